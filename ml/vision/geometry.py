@@ -1,0 +1,91 @@
+"""Boxes, clicks and masks on their way between the image and a method's working grid."""
+
+import math
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from datasets.masks import MaskPatch
+from ml.vision.outlining import Prompt, Window
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A window of the image, divided into `size_wh` cells."""
+
+    window_xyxy: Window
+    size_wh: tuple[int, int]
+
+    def locate(self, points_xy: ArrayLike) -> NDArray[np.float64]:
+        """Image points, or a box, as N x 2 continuous grid coordinates."""
+        near, far = np.array(self.window_xyxy, np.float64).reshape(2, 2)
+        located: NDArray[np.float64] = (np.reshape(points_xy, (-1, 2)) - near) / (far - near)
+        return located * np.array(self.size_wh, np.float64)
+
+    def cells(self, points_xy: ArrayLike) -> NDArray[np.int32]:
+        """The (column, row) of the cell nearest to each image point."""
+        cells = np.clip(self.locate(points_xy), 0, np.subtract(self.size_wh, 1))
+        return np.asarray(cells, np.int32)
+
+    def resample(self, values: NDArray[Any], onto: "Grid") -> NDArray[Any]:
+        """This grid's values, interpolated at the centres of another grid's cells."""
+        near, far = self.locate(onto.window_xyxy)
+        step = (far - near) / onto.size_wh
+        transform = np.column_stack([np.diag(step), near + step / 2 - 0.5])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(
+            values, transform, onto.size_wh, flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+
+
+def fit_grid(window_xyxy: Window, max_side: int) -> Grid:
+    """One cell for each pixel, or fewer where a side would exceed `max_side`."""
+    x0, y0, x1, y1 = window_xyxy
+    scale = min(1.0, max_side / max(x1 - x0, y1 - y0))
+    return Grid(window_xyxy, (max(1, round((x1 - x0) * scale)), max(1, round((y1 - y0) * scale))))
+
+
+def pixel_window(
+    box_xyxy: tuple[float, float, float, float], size_wh: tuple[int, int], margin_px: float = 0
+) -> Window:
+    """The box and its margin, rounded outwards and kept in the image; at least one pixel."""
+    width, height = size_wh
+    x0 = min(max(math.floor(box_xyxy[0] - margin_px), 0), width - 1)
+    y0 = min(max(math.floor(box_xyxy[1] - margin_px), 0), height - 1)
+    x1 = min(max(math.ceil(box_xyxy[2] + margin_px), x0 + 1), width)
+    y1 = min(max(math.ceil(box_xyxy[3] + margin_px), y0 + 1), height)
+    return x0, y0, x1, y1
+
+
+def ordered_clicks(prompt: Prompt, box_xyxy: Window) -> NDArray[np.float64] | None:
+    """The left, top, right and bottom clicks, each moved onto its side of the box.
+
+    Moving them makes pixel indices and continuous coordinates mean the same.
+    """
+    if not prompt.extreme_points_xy:
+        return None
+    clicks = np.clip(np.array(sorted(prompt.extreme_points_xy), float), box_xyxy[:2], box_xyxy[2:])
+    sides, axes = [0, 1, 2, 3], [0, 1, 0, 1]
+    # A click in a corner is extreme for two sides, so the sides are shared out together.
+    order = min(
+        permutations(sides), key=lambda order: np.abs(clicks[list(order), axes] - box_xyxy).sum()
+    )
+    clicks = clicks[list(order)]
+    clicks[sides, axes] = box_xyxy
+    return clicks
+
+
+def full_size_patch(scores: NDArray[Any], box_xyxy: Window) -> MaskPatch:
+    """The mask where scores, given on any grid over the box, are positive; else the whole box."""
+    x0, y0, x1, y1 = box_xyxy
+    # Enlarging scores, not a mask, keeps the edge smooth; bytes keep a huge box affordable.
+    levels = np.clip(np.ceil(scores * 16) + 127, 0, 255).astype(np.uint8)
+    enlarged = cv2.resize(levels, (x1 - x0, y1 - y0), interpolation=cv2.INTER_LINEAR)
+    mask = np.greater(enlarged, 127, out=enlarged.view(np.bool_))
+    if not mask.any():
+        mask.fill(True)
+    return MaskPatch(mask, (x0, y0))
