@@ -1,0 +1,35 @@
+"""The `impasto` command: Django's management commands, with a help page of our own."""
+
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from impasto import __version__
+
+OUR_APPS = ("impasto", "ml", "curation")
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "impasto.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(overview())
+    elif sys.argv[1:] == ["--version"]:
+        print(__version__)
+    else:
+        execute_from_command_line(["impasto", *sys.argv[1:]])
+
+
+def overview() -> str:
+    commands = [
+        f"  {name:8} {load_command_class(app, name).help}"
+        for name, app in sorted(get_commands().items())
+        if app in OUR_APPS
+    ]
+    return "\n".join(["usage: impasto COMMAND [--help]", "", *commands])

@@ -1,0 +1,76 @@
+"""Reads the environment for the settings, and refuses what is malformed."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
+
+
+def prepare_home() -> Path:
+    chosen = os.environ.get("IMPASTO_HOME") or platformdirs.user_data_dir("impasto")
+    home = Path(chosen).expanduser().resolve()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / "broker").mkdir(exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot keep data in {home} ({error.strerror}). Set IMPASTO_HOME to a writable folder."
+        ) from error
+    return home
+
+
+def secret_key(home: Path) -> str:
+    if given := os.environ.get("IMPASTO_SECRET_KEY"):
+        return given
+    file = home / "secret-key"
+    with FileLock(home / "secret-key.lock"):
+        file.touch(mode=0o600)
+        if not file.read_text():
+            file.write_text(secrets.token_urlsafe(50))
+        return file.read_text()
+
+
+def database(home: Path) -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL")
+    if not url:
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": home / "impasto.sqlite3",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                # Writers queue for the lock at BEGIN, where the timeout applies.
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 60,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            },
+        }
+    if urlsplit(url).scheme not in ("postgres", "postgresql"):
+        raise ImproperlyConfigured(
+            "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME. Unset it for SQLite."
+        )
+    return dict(dj_database_url.parse(url, conn_max_age=300, conn_health_checks=True))
+
+
+def redis_url() -> str:
+    url = os.environ.get("REDIS_URL", "")
+    if url and urlsplit(url).scheme not in ("redis", "rediss"):
+        raise ImproperlyConfigured(
+            "REDIS_URL must look like redis://HOST:6379/0. Unset it for the file broker."
+        )
+    return url
+
+
+def public_url() -> str:
+    url = os.environ.get("IMPASTO_URL", "").rstrip("/")
+    parts = urlsplit(url)
+    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
+        raise ImproperlyConfigured(
+            "IMPASTO_URL must be an address with no path, like https://study.example.org."
+        )
+    return url

@@ -1,0 +1,141 @@
+"""Every setting comes from the environment; docs/configuration.md lists them."""
+
+import hashlib
+import os
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+
+from impasto import APPS_ROOT, __version__, environment
+
+django_stubs_ext.monkeypatch()
+
+IMPASTO_HOME = environment.prepare_home()
+IMPASTO_URL = environment.public_url()
+IMPASTO_SAM_MODEL = os.environ.get("IMPASTO_SAM_MODEL") or "facebook/sam2.1-hiera-tiny"
+REDIS_URL = environment.redis_url()
+
+SECRET_KEY = environment.secret_key(IMPASTO_HOME)
+DEBUG = os.environ.get("IMPASTO_DEBUG") == "1"
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if IMPASTO_URL:
+    ALLOWED_HOSTS.append(str(urlsplit(IMPASTO_URL).hostname))
+    CSRF_TRUSTED_ORIGINS = [IMPASTO_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IMPASTO_URL.startswith("https:")
+# Browsers share cookies between ports, so two sites on one machine need different names.
+SESSION_COOKIE_NAME = f"impasto-{hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]}"
+SESSION_COOKIE_AGE = 30 * 24 * 3600
+LOGIN_URL = "signed-out"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "impasto",
+    "jobs",
+    "datasets",
+    "annotation",
+    "ml",
+    "curation",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "impasto.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [APPS_ROOT / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+TIME_ZONE = "UTC"
+
+DATABASES = {"default": environment.database(IMPASTO_HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+MEDIA_ROOT = IMPASTO_HOME / "files"
+STORAGES = {
+    "default": {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        # Names come from content hashes: a second write finishes an interrupted first.
+        "OPTIONS": {"allow_overwrite": True},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [APPS_ROOT / "static"]
+WHITENOISE_USE_FINDERS = True
+# The settings page posts three fields for each label of the taxonomy.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 40_000
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Impasto",
+    "VERSION": __version__,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SCHEMA_PATH_PREFIX": "/api/",
+}
+
+QUEUES = ("default", "bulk", "infer")
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+else:
+    CELERY_BROKER_URL = "filesystem://localhost//"
+    CELERY_BROKER_TRANSPORT = "jobs.file_broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(IMPASTO_HOME / "broker"),
+        "data_folder_out": str(IMPASTO_HOME / "broker"),
+        "polling_interval": 0.1,
+    }
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {
+    app: {"task": f"{app}.tasks.sweep", "schedule": seconds, "options": {"expires": 60}}
+    for app, seconds in {"jobs": 5, "annotation": 5, "ml": 5, "curation": 600}.items()
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        # A refused request is no fault of the site, and its path may hold a worker's token.
+        "django": {"level": "ERROR"},
+        # A page of thumbnails always queues more requests than there are threads.
+        "waitress.queue": {"level": "ERROR"},
+        # libvips warns about each odd file; the import report names the ones that matter.
+        "pyvips": {"level": "ERROR"},
+    },
+}

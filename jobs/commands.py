@@ -1,0 +1,115 @@
+"""What every `impasto` command shares: migration, progress, --json and one-line errors."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import rich.progress
+from django.conf import settings
+from django.core import management
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+from rich.console import Console
+
+from jobs.errors import Refusal
+from jobs.progress import Progress
+
+INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Outcome:
+    data: dict[str, Any]
+    text: str
+    failed: bool = False
+
+
+class BaseCommand(management.BaseCommand):
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def run(self, *args: Any, **options: Any) -> Outcome | None:
+        raise NotImplementedError
+
+    def create_parser(
+        self, prog_name: str, subcommand: str, **kwargs: Any
+    ) -> management.CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+        def one_line_error(message: str) -> NoReturn:
+            parser.exit(2, f"{parser.prog}: {message}. See `{parser.prog} --help`.\n")
+
+        parser.error = one_line_error  # type: ignore[method-assign]
+        return parser
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.as_json = options["json"]
+        try:
+            migrate_if_needed()
+            outcome = self.run(**options)
+        except (Refusal, OSError) as error:
+            self.stop(str(error), status=1)
+        except KeyboardInterrupt:
+            self.stop(
+                "Stopped. Finished work is kept; run the command again to go on.", INTERRUPTED
+            )
+        if outcome:
+            self.report(outcome)
+            if outcome.failed:
+                sys.exit(1)
+
+    def report(self, outcome: Outcome) -> None:
+        self.stdout.write(json.dumps(outcome.data) if self.as_json else outcome.text)
+        self.stdout.flush()
+
+    def stop(self, message: str, status: int) -> NoReturn:
+        if self.as_json:
+            self.stdout.write(json.dumps({"error": message}))
+        self.stderr.write(message)
+        sys.exit(status)
+
+    @contextmanager
+    def progress(self, title: str) -> Iterator[Progress]:
+        bar = rich.progress.Progress(
+            rich.progress.TextColumn(title),
+            rich.progress.BarColumn(),
+            rich.progress.MofNCompleteColumn(),
+            rich.progress.TimeRemainingColumn(elapsed_when_finished=True),
+            console=Console(stderr=True),
+        )
+        task = bar.add_task(title, total=None)
+
+        def show(done: int, total: int) -> None:
+            # Started late, so that a refusal up front is the only line printed.
+            bar.start()
+            bar.update(task, completed=done, total=total)
+
+        try:
+            yield show
+        finally:
+            if bar.live.is_started:
+                bar.stop()
+
+
+def migrate_if_needed() -> None:
+    with FileLock(settings.IMPASTO_HOME / "migrate.lock"):
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            cause = str(error).splitlines()[0]
+            raise Refusal(f"Cannot open the database ({cause}). Check DATABASE_URL.") from error
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            management.call_command("migrate", verbosity=0)

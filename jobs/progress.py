@@ -1,0 +1,8 @@
+from collections.abc import Callable
+
+# Called with (done, total). It may raise to stop the work, so call it between transactions.
+Progress = Callable[[int, int], None]
+
+
+def no_progress(done: int, total: int) -> None:
+    """For callers that have nobody to tell."""

@@ -1,0 +1,47 @@
+"""Finds jobs whose worker died or whose message was lost."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from jobs.kinds import wake_runner
+from jobs.models import Job
+
+SILENCE = timedelta(seconds=60)
+MAX_ATTEMPTS = 3
+
+
+def sweep_jobs() -> None:
+    now = timezone.now()
+    silent = Job.objects.filter(heartbeat_at__lt=now - SILENCE)
+    lost = silent.filter(state=Job.State.RUNNING)
+    lost.filter(attempts__gte=MAX_ATTEMPTS).update(
+        state=Job.State.FAILED,
+        attempt_token=None,
+        finished_at=now,
+        error=f"Its process died {MAX_ATTEMPTS} times. The machine may be out of memory.",
+    )
+    _requeue(lost)
+    _remind(silent.filter(state=Job.State.QUEUED))
+
+
+def requeue_interrupted_jobs() -> None:
+    """For a start with no worker alive: what was running was interrupted, through no fault."""
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    running.update(attempts=0)
+    _requeue(running)
+    _remind(Job.objects.filter(state=Job.State.QUEUED))
+
+
+def _requeue(jobs: QuerySet[Job]) -> None:
+    jobs.filter(cancel_requested=True).update(
+        state=Job.State.CANCELLED, attempt_token=None, finished_at=timezone.now()
+    )
+    jobs.update(state=Job.State.QUEUED, attempt_token=None)
+
+
+def _remind(jobs: QuerySet[Job]) -> None:
+    for job in list(jobs):
+        Job.objects.filter(pk=job.pk).update(heartbeat_at=timezone.now())
+        wake_runner(job)
