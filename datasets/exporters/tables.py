@@ -1,0 +1,90 @@
+"""CSV: one table each for images, presence and regions, and any that the caller adds."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from datasets.exporters.base import CHUNK_SIZE, Dataset, Destination, Table
+from datasets.models import Image
+
+IMAGE_COLUMNS = ("source_name", "width", "height", *Image.METADATA_FIELDS, "split", "sha256")
+PRESENCE_COLUMNS = {
+    "image_id": "image_id",
+    "source_name": "image__source_name",
+    "material": "material__name",
+    "state": "state",
+    "origin": "origin",
+}
+REGION_COLUMNS = {
+    "region_id": "id",
+    "image_id": "image_id",
+    "source_name": "image__source_name",
+    "material": "material__name",
+    "x0": "x0",
+    "y0": "y0",
+    "x1": "x1",
+    "y1": "y1",
+    "extreme_points": "extreme_points",
+    "origin": "origin",
+    "review": "review",
+    "score": "score",
+    "fine_state": "fine_state",
+    "fine_label": "fine_label__name",
+    "fine_label_origin": "fine_origin",
+    "outline_area": "outline__area",
+    "outline_origin": "outline__origin",
+    "outline_method": "outline__method",
+}
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def export(dataset: Dataset, destination: Destination) -> dict[str, int]:
+    presences = dataset.presences().values_list(*PRESENCE_COLUMNS.values())
+    regions = dataset.regions().values_list(*REGION_COLUMNS.values())
+    tables = [
+        _images(dataset),
+        Table("presence", list(PRESENCE_COLUMNS), presences.iterator(CHUNK_SIZE)),
+        Table("regions", list(REGION_COLUMNS), regions.iterator(CHUNK_SIZE)),
+        *dataset.extra_tables,
+    ]
+    counts = {}
+    for done, table in enumerate(tables, start=1):
+        counts[table.name] = write_table(table, destination)
+        dataset.progress(done, len(tables))
+    return counts
+
+
+def write_table(table: Table, destination: Destination) -> int:
+    count = 0
+    with (
+        destination.open(f"{table.name}.csv") as file,
+        io.TextIOWrapper(file, "utf-8", newline="") as text,
+    ):
+        writer = csv.writer(text)
+        writer.writerow(map(_cell, table.columns))
+        for row in table.rows:
+            writer.writerow(map(_cell, row))
+            count += 1
+    return count
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    # The apostrophe keeps a spreadsheet from running the text as a formula.
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def _images(dataset: Dataset) -> Table:
+    extras = dataset.images().values_list("extra", flat=True).iterator(CHUNK_SIZE)
+    extra_keys = sorted({key for extra in extras for key in extra})
+
+    def rows() -> Iterator[Sequence[Any]]:
+        stored = dataset.images().values_list(*IMAGE_COLUMNS, "id", "extra")
+        for *cells, extra in stored.iterator(CHUNK_SIZE):
+            yield [*cells, *map(extra.get, extra_keys)]
+
+    columns = [*IMAGE_COLUMNS, "image_id", *(f"extra.{key}" for key in extra_keys)]
+    return Table("images", columns, rows())

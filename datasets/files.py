@@ -1,0 +1,59 @@
+"""Where an image's files live in storage. Names come from the hash of the original."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404
+
+from datasets.pixels import make_derivatives
+
+# The derivatives that a browser may ask for.
+VIEWABLE_PATTERN = r"thumbnail\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg"
+
+
+def original_name(sha256: str) -> str:
+    return f"originals/{sha256[:2]}/{sha256}"
+
+
+def derivative_name(sha256: str, name: str) -> str:
+    return f"derivatives/{sha256[:2]}/{sha256}/{name}"
+
+
+def store_image(original: Path, sha256: str) -> tuple[int, int]:
+    """Keep the original untouched, with its derivatives. Returns the upright (w, h)."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        size_wh = make_derivatives(original, folder)
+        for file in folder.rglob("*.jpg"):
+            store_file(file, derivative_name(sha256, file.relative_to(folder).as_posix()))
+    store_file(original, original_name(sha256))
+    return size_wh
+
+
+def store_file(path: Path, name: str) -> None:
+    with path.open("rb") as content:
+        default_storage.save(name, File(content))
+
+
+@contextmanager
+def local_copy(name: str) -> Iterator[Path]:
+    """A stored file as a path, for libraries that cannot read from storage."""
+    with tempfile.NamedTemporaryFile() as copy:
+        with default_storage.open(name) as stored:
+            shutil.copyfileobj(stored, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def derivative_response(sha256: str, name: str) -> FileResponse:
+    """The caller has checked that this person may see the image."""
+    try:
+        file = default_storage.open(derivative_name(sha256, name))
+    except FileNotFoundError:
+        raise Http404 from None
+    return FileResponse(file, headers={"Cache-Control": "private, max-age=86400, immutable"})

@@ -1,0 +1,47 @@
+"""Checks points and boxes that come from outside, in the upright image's pixels."""
+
+import math
+
+Box = tuple[float, float, float, float]
+Points = list[list[float]]
+
+
+def numbers(raw: object, count: int, what: str) -> list[float]:
+    """Raises ValueError unless `raw` is a list of `count` finite numbers."""
+    if not isinstance(raw, list) or len(raw) != count:
+        raise ValueError(f"{what} must be a list of {count} numbers")
+    for value in raw:
+        if type(value) not in (int, float) or not -math.inf < value < math.inf or abs(value) > 1e9:
+            raise ValueError(f"{what} holds {str(value)[:20]!r}, which is not a coordinate")
+    return [float(value) for value in raw]
+
+
+def clean_extreme_points(raw: object, size_wh: tuple[int, int]) -> Points:
+    if not isinstance(raw, list) or len(raw) != 4:
+        raise ValueError("an instance needs exactly four [x, y] points")
+    width, height = size_wh
+    points = [numbers(point, 2, "a point") for point in raw]
+    for x, y in points:
+        if not (0 <= x <= width and 0 <= y <= height):
+            raise ValueError(f"the point ({x:g}, {y:g}) is outside the {width}×{height} image")
+    return points
+
+
+def box_around(points: Points) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def surroundings(box_xyxy: Box, size_wh: tuple[int, int], aspect: float) -> Box:
+    """A window of the given width/height with a margin round the box, in the image if it fits."""
+    x0, y0, x1, y1 = box_xyxy
+    width = max(x1 - x0, (y1 - y0) * aspect, 32) * 1.25
+    height = width / aspect
+
+    def start(centre: float, extent: float, limit: int) -> float:
+        if extent >= limit:
+            return (limit - extent) / 2
+        return min(max(centre - extent / 2, 0), limit - extent)
+
+    left, top = start((x0 + x1) / 2, width, size_wh[0]), start((y0 + y1) / 2, height, size_wh[1])
+    return left, top, left + width, top + height

@@ -1,0 +1,131 @@
+"""Stores a COCO file's regions and what it says about presence."""
+
+import hashlib
+from collections import Counter
+
+from django.db import transaction
+
+from datasets import changes
+from datasets.importers.base import ImportReport
+from datasets.importers.coco_file import CocoFile, ImageEntry
+from datasets.importers.coco_regions import read_region
+from datasets.models import Image, Material, Origin, Outline, Presence, Project, Region, Review
+from jobs.errors import Refusal
+from jobs.progress import Progress
+
+
+def match_categories(coco: CocoFile, material_names: list[str]) -> None:
+    """Refuse a file whose categories the study lacks, before anything is stored."""
+    known = {name.casefold() for name in material_names}
+    unknown = [c.name for c in coco.categories if c.name.strip().casefold() not in known]
+    if unknown:
+        raise Refusal(
+            f"{len(unknown)} categories of {coco.name} are not materials of the study "
+            f"({', '.join(unknown[:5])}). Add them to the study, or import into a new project."
+        )
+
+
+class CocoImport:
+    def __init__(self, project: Project, coco: CocoFile, report: ImportReport) -> None:
+        self.project, self.coco, self.report = project, coco, report
+        live = project.materials.filter(retired=False).prefetch_related("fine_labels")
+        by_name = {material.name.casefold(): material for material in live}
+        self.materials = {c.id: by_name[c.name.strip().casefold()] for c in coco.categories}
+
+    def run(self, image_ids: dict[str, int], progress: Progress) -> None:
+        """`image_ids` maps the COCO file's `file_name`s to the images they were matched to."""
+        for done, entry in enumerate(self.coco.images, start=1):
+            if entry.file_name in image_ids:
+                self._import_entry(entry, Image.objects.get(pk=image_ids[entry.file_name]))
+            else:
+                reason = f"{self.coco.name} lists it, but no single imported file has that name."
+                self.report.refuse(entry.file_name, reason)
+            progress(done, len(self.coco.images))
+        for image_id in self.coco.annotations.keys() - {str(e.id) for e in self.coco.images}:
+            self.report.refuse(self.coco.name, f"Annotations name the unlisted image {image_id}.")
+        changes.questions_owed.send(Project, project=self.project)
+        changes.outlines_owed.send(Project, project=self.project)
+
+    @transaction.atomic
+    def _import_entry(self, entry: ImageEntry, image: Image) -> None:
+        stated_wh = (entry.width or image.width, entry.height or image.height)
+        if stated_wh != image.size_wh:
+            turned = " They may ignore its EXIF orientation." * (stated_wh[::-1] == image.size_wh)
+            self.report.refuse(
+                entry.file_name,
+                f"Its annotations are for {stated_wh[0]}×{stated_wh[1]} pixels, but upright it "
+                f"is {image.width}×{image.height}, so they were left out.{turned}",
+            )
+            return
+        changes.lock_project(self.project)
+        regions = self._add_regions(entry, image)
+        self._set_presence(entry, image, regions)
+        self._fill_metadata(entry, image)
+        image.questions_owed = True
+        image.save()
+
+    def _add_regions(self, entry: ImageEntry, image: Image) -> list[Region]:
+        """Returns every good region of the entry, those from an earlier import included."""
+        rows = []
+        seen = Counter[str]()
+        for annotation in self.coco.annotations.get(str(entry.id), []):
+            try:
+                region, outline = read_region(annotation, image, self.materials)
+            except ValueError as error:
+                name = f"{entry.file_name}, annotation {annotation.get('id', 'with no id')}"
+                self.report.refuse(name, f"{error}".rstrip(".") + ".")
+                continue
+            # Known by its box, not its id: ids start again in every file.
+            identity = _identity(region)
+            seen[identity] += 1
+            region.source_key = f"import:{identity}:{seen[identity]}"
+            rows.append((region, outline, seen[identity]))
+
+        stored = Counter(_identity(region) for region in image.regions.all())
+        new = [(r, outline) for r, outline, nth in rows if nth > stored[_identity(r)]]
+        Region.objects.bulk_create(region for region, _ in new)
+        Outline.objects.bulk_create(outline for _, outline in new if outline)
+        self.report.regions_added += len(new)
+        return [region for region, _, _ in rows]
+
+    def _set_presence(self, entry: ImageEntry, image: Image, regions: list[Region]) -> None:
+        states: dict[Material, Presence.State] = {}
+        for state, category_ids in [
+            (Presence.State.ABSENT, entry.neg_category_ids),
+            (Presence.State.DOUBTFUL, entry.doubtful_category_ids),
+            (Presence.State.PRESENT, entry.pos_category_ids),
+        ]:
+            states |= {self.materials[id_]: state for id_ in category_ids if id_ in self.materials}
+        for region in regions:
+            # An unreviewed detection is a guess, and must not settle a question.
+            if region.origin != Origin.MODEL or region.review == Review.ACCEPTED:
+                states[region.material] = Presence.State.PRESENT
+
+        curated = {p.material_id for p in image.presences.filter(origin=Origin.CURATOR)}
+        Presence.objects.bulk_create(
+            [
+                Presence(image=image, material=material, state=state, origin=Origin.IMPORT)
+                for material, state in states.items()
+                if material.pk not in curated
+            ],
+            update_conflicts=True,
+            unique_fields=["image", "material"],
+            update_fields=["state", "origin"],
+        )
+
+    def _fill_metadata(self, entry: ImageEntry, image: Image) -> None:
+        """Impasto's own COCO files carry titles and artists. A metadata table has the last word."""
+        for field, value in (entry.model_extra or {}).items():
+            if field not in Image.METADATA_FIELDS or getattr(image, field) not in ("", None):
+                continue
+            if field.startswith("year_"):
+                usable = type(value) is int and abs(value) < 10**6
+            else:
+                usable = isinstance(value, str) and "\0" not in value
+            if usable:
+                setattr(image, field, value)
+
+
+def _identity(region: Region) -> str:
+    text = f"{region.material_id}:" + ",".join(f"{edge:.2f}" for edge in region.box_xyxy)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -1,0 +1,105 @@
+"""Reads a COCO file's structure: its categories, images and splits."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from datasets.models import Split
+from datasets.study.taxonomy import Label, MaterialLabel
+from datasets.text_files import read_text
+from jobs.errors import Refusal
+
+MAX_BYTES = 2**30
+Id = int | str
+
+
+class FineLabelEntry(BaseModel):
+    name: str
+    description: str = ""
+
+
+class CategoryEntry(BaseModel):
+    id: Annotated[int, Field(ge=0, lt=2**30)]
+    name: str
+    description: str = ""
+    fine_labels: list[FineLabelEntry] = []
+
+
+class ImageEntry(BaseModel, extra="allow"):
+    id: Id
+    file_name: str
+    width: int | None = None
+    height: int | None = None
+    split: Literal["train", "val", "test"] | None = None
+    neg_category_ids: list[int] = []
+    pos_category_ids: list[int] = []
+    doubtful_category_ids: list[int] = []
+
+
+class Document(BaseModel):
+    categories: list[CategoryEntry]
+    images: list[ImageEntry]
+    # Checked one at a time later, so that a bad annotation costs only itself.
+    annotations: list[dict[str, Any]] = []
+
+
+@dataclass(frozen=True)
+class CocoFile:
+    name: str
+    categories: list[CategoryEntry]
+    images: list[ImageEntry]
+    # By the image's id as text: some tools write 7 in one place and "7" in another.
+    annotations: dict[str, list[dict[str, Any]]]
+
+    def taxonomy(self) -> tuple[MaterialLabel, ...]:
+        return tuple(
+            MaterialLabel(
+                category.name.strip(),
+                category.description,
+                fine_labels=tuple(Label(f.name, f.description) for f in category.fine_labels),
+                category_id=category.id,
+            )
+            for category in self.categories
+        )
+
+    def splits(self) -> dict[str, Split]:
+        """By file name. Where no image is `val`, a tenth of `train` becomes so."""
+        splits = {image.file_name: Split(image.split) for image in self.images if image.split}
+        if Split.VAL not in splits.values():
+            train = [name for name, split in splits.items() if split == Split.TRAIN]
+            train.sort(key=lambda name: hashlib.sha256(ascii(name).encode()).digest())
+            splits |= dict.fromkeys(train[: round(len(train) / 10)], Split.VAL)
+        return splits
+
+
+def read_coco(path: Path) -> CocoFile:
+    try:
+        document = Document.model_validate(json.loads(read_text(path, max_bytes=MAX_BYTES)))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the top level"
+        problem = "it should be an object" if first["type"] == "model_type" else first["msg"]
+        raise Refusal(f"{path.name} is not a COCO file: {where}: {problem}.") from error
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"{path.name} is not valid JSON: {error}.") from error
+
+    for what, values in [
+        ("category id", [str(category.id) for category in document.categories]),
+        ("image id", [str(image.id) for image in document.images]),
+        ("file_name", [image.file_name for image in document.images]),
+    ]:
+        for value, count in Counter(values).most_common(1):
+            if count > 1:
+                raise Refusal(
+                    f"{path.name} uses the {what} {value} {count} times. Make each unique."
+                )
+
+    annotations = defaultdict(list)
+    for annotation in document.annotations:
+        annotations[str(annotation.get("image_id"))].append(annotation)
+    return CocoFile(path.name, document.categories, document.images, dict(annotations))

@@ -1,0 +1,44 @@
+"""Imports a folder on this machine, with the folders inside it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from django.conf import settings
+
+from datasets.importers.base import SourceFile, is_clutter
+from jobs.errors import Refusal
+
+
+class FolderImporter:
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            problem = "is not a folder" if folder.exists() else "does not exist"
+            raise Refusal(f"{folder} {problem}. Give a folder of images.")
+        self.folder = folder
+
+    def files(self) -> list[SourceFile]:
+        # Our own thumbnails must not come back in, should the home lie inside the folder.
+        paths = _walk(self.folder, visited={settings.MEDIA_ROOT.resolve()})
+        return sorted(map(self._describe, paths), key=lambda file: file.name)
+
+    def _describe(self, path: Path) -> SourceFile:
+        name = os.fsencode(path.relative_to(self.folder).as_posix()).decode(errors="replace")
+        stamp = ""
+        if path.is_file():
+            status = path.stat()
+            stamp = f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
+        return SourceFile(name, lambda: nullcontext(path), stamp)
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Follows links to folders, each folder once."""
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if is_clutter(path.name):
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in visited:
+            yield from _walk(path, visited)

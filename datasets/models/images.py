@@ -1,0 +1,80 @@
+from django.db import models
+
+from datasets.models.projects import Project
+
+
+class Split(models.TextChoices):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
+class Image(models.Model):
+    """Width, height and all coordinates are those of the upright image at full size."""
+
+    METADATA_FIELDS = (
+        "title",
+        "artist",
+        "date_text",
+        "year_from",
+        "year_to",
+        "gallery",
+        "accession_number",
+        "licence",
+        "source_url",
+    )
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="images")
+    sha256 = models.CharField(max_length=64, db_index=True, help_text="Of the original file")
+    source_name = models.TextField(help_text="Its path as imported, relative to the source")
+    source_stamp = models.CharField(
+        max_length=80, blank=True, help_text="Spares reading an unchanged file again"
+    )
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    split = models.CharField(max_length=5, choices=Split)
+
+    title = models.TextField(blank=True)
+    artist = models.TextField(blank=True)
+    date_text = models.TextField(blank=True)
+    year_from = models.IntegerField(null=True)
+    year_to = models.IntegerField(null=True)
+    gallery = models.TextField(blank=True)
+    accession_number = models.TextField(blank=True)
+    licence = models.TextField(blank=True)
+    source_url = models.TextField(blank=True)
+    extra = models.JSONField(default=dict, help_text="The metadata table's other columns")
+
+    questions_owed = models.BooleanField(
+        default=True, help_text="What is known has changed since its questions were planned"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "sha256"], name="one_image")]
+        indexes = [
+            models.Index(
+                fields=["project", "id"],
+                condition=models.Q(questions_owed=True),
+                name="image_questions_owed",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.source_name
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self.width, self.height
+
+
+class Upload(models.Model):
+    """A file dropped on the site, waiting in storage for its import."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
+    name = models.TextField(help_text="Its path inside what was dropped")
+    storage_name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,159 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import F, Q
+
+from datasets.models.images import Image
+from datasets.models.projects import FineLabel, Material, Project
+
+
+class Origin(models.TextChoices):
+    WORKER = "worker"
+    CURATOR = "curator"
+    IMPORT = "import"
+    MODEL = "model"
+
+
+class Review(models.TextChoices):
+    UNREVIEWED = "unreviewed"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+class Presence(models.Model):
+    """Whether a material is in an image. No row means unknown, which is not absent."""
+
+    class State(models.TextChoices):
+        PRESENT = "present"
+        DOUBTFUL = "doubtful"
+        ABSENT = "absent"
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="presences", db_index=False)
+    material = models.ForeignKey(Material, models.CASCADE, related_name="presences")
+    state = models.CharField(max_length=10, choices=State)
+    origin = models.CharField(max_length=10, choices=Origin)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["image", "material"], name="one_presence")]
+
+    def __str__(self) -> str:
+        return f"{self.material} is {self.state} in {self.image}"
+
+
+class RegionQuerySet(models.QuerySet["Region"]):
+    def standing(self) -> "RegionQuerySet":
+        """Not withdrawn, and of a material that is still in the study."""
+        return self.filter(material__retired=False).exclude(review=Review.REJECTED)
+
+    def exportable(self) -> "RegionQuerySet":
+        """Standing, and not voted "not this material" unless a curator restored it."""
+        return self.standing().exclude(
+            fine_state=Region.FineState.NOT_MATERIAL, review=Review.UNREVIEWED
+        )
+
+
+class Region(models.Model):
+    """One instance of a material. Coordinates are continuous: pixel (0, 0) spans 0 to 1."""
+
+    class FineState(models.TextChoices):
+        UNKNOWN = "unknown"
+        LABELLED = "labelled"
+        UNDECIDED = "undecided"
+        NOT_MATERIAL = "not_material", "Not this material"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="regions", db_index=False)
+    image = models.ForeignKey(Image, models.CASCADE, related_name="regions", db_index=False)
+    material = models.ForeignKey(Material, models.CASCADE, related_name="regions")
+    source_key = models.CharField(
+        max_length=80, help_text="Names the answer or annotation behind it, so it is made once"
+    )
+
+    x0 = models.FloatField()
+    y0 = models.FloatField()
+    x1 = models.FloatField()
+    y1 = models.FloatField()
+    extreme_points = models.JSONField(null=True, help_text="Four [x, y] pairs, as clicked")
+    is_crowd = models.BooleanField(default=False, help_text="COCO's iscrowd, kept from an import")
+    score = models.FloatField(null=True)
+    origin = models.CharField(max_length=10, choices=Origin)
+    review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
+
+    fine_state = models.CharField(max_length=12, choices=FineState, default=FineState.UNKNOWN)
+    fine_label = models.ForeignKey(FineLabel, models.RESTRICT, null=True, related_name="regions")
+    fine_origin = models.CharField(max_length=10, choices=Origin, blank=True)
+    fine_review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
+
+    outline_owed = models.BooleanField(default=True)
+    outline_error = models.TextField(blank=True, help_text="Why the last try made no outline")
+
+    objects = RegionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["image", "source_key"], name="one_region_per_source"),
+            models.CheckConstraint(
+                condition=Q(x0__gte=0, y0__gte=0, x1__gt=F("x0"), y1__gt=F("y0")),
+                name="region_has_area",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["project", "id"], name="region_by_project"),
+            models.Index(
+                fields=["project", "id"], condition=Q(outline_owed=True), name="region_outline_owed"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.material} in {self.image}"
+
+    @property
+    def box_xyxy(self) -> tuple[float, float, float, float]:
+        return self.x0, self.y0, self.x1, self.y1
+
+    @property
+    def is_left_out(self) -> bool:
+        """The opposite of `exportable`, for one region."""
+        voted_out = self.fine_state == self.FineState.NOT_MATERIAL
+        return self.review == Review.REJECTED or (voted_out and self.review == Review.UNREVIEWED)
+
+
+class Outline(models.Model):
+    region = models.OneToOneField(Region, models.CASCADE, primary_key=True, related_name="outline")
+    segmentation = models.JSONField(help_text="COCO polygons, or compressed RLE")
+    area = models.BigIntegerField(help_text="In pixels")
+    method = models.CharField(max_length=40, blank=True)
+    origin = models.CharField(max_length=10, choices=Origin)
+    review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
+
+    def __str__(self) -> str:
+        return f"Outline of {self.region}"
+
+
+class Flag(models.Model):
+    """Something that a curator should look at."""
+
+    class Kind(models.TextChoices):
+        NONE_FOUND = "none_found"
+        NOT_MATERIAL = "not_material"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="flags")
+    kind = models.CharField(max_length=20, choices=Kind)
+    image = models.ForeignKey(Image, models.CASCADE, related_name="flags")
+    material = models.ForeignKey(Material, models.CASCADE, related_name="flags")
+    region = models.ForeignKey(Region, models.CASCADE, null=True, related_name="flags")
+    resolved_at = models.DateTimeField(null=True)
+    resolved_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind", "image", "material"],
+                condition=Q(region=None),
+                name="one_flag_per_presence",
+            ),
+            models.UniqueConstraint(fields=["kind", "region"], name="one_flag_per_region"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.material} in {self.image}"

@@ -1,0 +1,86 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from datasets.study.rules import Rules
+from datasets.study.taxonomy import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    slug = models.SlugField(max_length=MAX_NAME_LENGTH, unique=True, allow_unicode=True)
+    rules_document = models.JSONField()
+    revision = models.PositiveIntegerField(default=0, help_text="Counts changes to the study")
+    one_vote_crowd_confirmed = models.BooleanField(
+        default=False, help_text="A curator chose to let a single stranger's vote settle a label"
+    )
+    source_folder = models.TextField(blank=True, help_text="The folder it was made from, if any")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("dashboard", args=[self.slug])
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.model_validate(self.rules_document)
+
+
+class Member(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        CURATOR = "curator"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"
+
+
+class TaxonomyRow(models.Model):
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    description = models.CharField(max_length=MAX_DESCRIPTION_LENGTH, blank=True)
+    position = models.PositiveIntegerField()
+    retired = models.BooleanField(default=False, help_text="Removed from the study")
+
+    class Meta:
+        abstract = True
+        ordering = ["position"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Material(TaxonomyRow):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="materials")
+    category_id = models.PositiveIntegerField(help_text="Its id in every export; never reused")
+
+    class Meta(TaxonomyRow.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["project", "category_id"], name="one_category_id"),
+            models.UniqueConstraint(
+                fields=["project", "name"],
+                condition=models.Q(retired=False),
+                name="one_material_name",
+            ),
+        ]
+
+
+class FineLabel(TaxonomyRow):
+    material = models.ForeignKey(Material, models.CASCADE, related_name="fine_labels")
+
+    class Meta(TaxonomyRow.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["material", "name"],
+                condition=models.Q(retired=False),
+                name="one_fine_label_name",
+            )
+        ]

@@ -1,0 +1,92 @@
+"""Reads and writes study files (TOML). The presets are such files, beside this one."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import ValidationError
+
+from datasets.study.rules import Rules, Section
+from datasets.study.taxonomy import Label, MaterialLabel, Study
+from datasets.text_files import read_text
+from jobs.errors import Refusal
+
+PRESETS = ("solo", "paper")
+DEFAULT_PRESET = "solo"
+MAX_BYTES = 2**21
+
+
+class MaterialEntry(Section):
+    description: str = ""
+    fine_labels: dict[str, str] = {}
+
+
+class StudyFile(Rules):
+    materials: dict[str, MaterialEntry]
+
+
+def read_study(preset_or_path: str) -> Study:
+    if preset_or_path in PRESETS:
+        return _validate(_preset(preset_or_path), preset_or_path)
+    path = Path(preset_or_path)
+    if not path.is_file():
+        raise Refusal(f"There is no study “{path}”. Give solo, paper or the path of a TOML file.")
+    try:
+        document = tomllib.loads(read_text(path, max_bytes=MAX_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(f"{path.name} is not valid TOML: {error}.") from error
+    preset = document.pop("preset", DEFAULT_PRESET)
+    if preset not in PRESETS:
+        raise Refusal(f'{path.name}: preset must be "solo" or "paper".')
+    return _validate(_overlay(_preset(preset), document), path.name)
+
+
+def study_document(study: Study) -> dict[str, Any]:
+    materials = {
+        material.name: {
+            "description": material.description,
+            "fine_labels": {label.name: label.description for label in material.fine_labels},
+        }
+        for material in study.materials
+    }
+    return study.rules.model_dump() | {"materials": materials}
+
+
+def study_toml(study: Study) -> str:
+    return tomli_w.dumps(study_document(study))
+
+
+def _preset(name: str) -> dict[str, Any]:
+    document = tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text("utf-8"))
+    base = document.pop("preset", None)
+    return _overlay(_preset(base), document) if base else document
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Rules merge key by key; a taxonomy replaces the preset's whole."""
+    merged = base | changes
+    for section in Rules.model_fields:
+        if isinstance(changes.get(section), dict):
+            merged[section] = base[section] | changes[section]
+    return merged
+
+
+def _validate(document: dict[str, Any], source: str) -> Study:
+    try:
+        file = StudyFile.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise Refusal(f"{source}: {'.'.join(map(str, first['loc']))}: {problem}.") from error
+    materials = tuple(
+        MaterialLabel(
+            name.strip(),
+            entry.description,
+            fine_labels=tuple(
+                Label(fine.strip(), text) for fine, text in entry.fine_labels.items()
+            ),
+        )
+        for name, entry in file.materials.items()
+    )
+    return Study(Rules.model_validate(file.model_dump(exclude={"materials"})), materials)
