@@ -1,0 +1,59 @@
+"""Moves a study on: decided questions become labels, and labels open the next questions."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation import planning
+from annotation.models import Question
+from annotation.stages import STAGES
+from datasets import changes
+from datasets.models import Image, Project
+from datasets.study.storing import load_study
+
+LABELS_PER_BATCH = 500
+
+
+def advance_one_batch(project: Project) -> bool:
+    """Short, so that no vote waits long behind it. Returns whether there was anything to do."""
+    wrote, planned = _write_labels(project), _plan_questions(project)
+    return wrote or planned
+
+
+def catch_up(project: Project) -> None:
+    while advance_one_batch(project):
+        pass
+
+
+def projects_behind() -> QuerySet[Project]:
+    return Project.objects.filter(
+        Exists(Question.objects.filter(project=OuterRef("pk"), label_owed=True))
+        | Exists(Image.objects.filter(project=OuterRef("pk"), questions_owed=True))
+    )
+
+
+def _write_labels(project: Project) -> bool:
+    owed = project.questions.filter(label_owed=True).order_by("id")
+    if not owed.exists():
+        return False
+    with transaction.atomic():
+        changes.lock_project(project)
+        questions = list(owed.select_for_update(no_key=True)[:LABELS_PER_BATCH])
+        for stage in STAGES.values():
+            if its := [question for question in questions if question.stage == stage.name]:
+                stage.write_labels(its)
+        Question.objects.filter(pk__in=[q.pk for q in questions]).update(label_owed=False)
+        Image.objects.filter(pk__in={q.image_id for q in questions}).update(questions_owed=True)
+    return True
+
+
+def _plan_questions(project: Project) -> bool:
+    owed = project.images.filter(questions_owed=True).order_by("id")
+    if not owed.exists():
+        return False
+    with transaction.atomic():
+        changes.lock_project(project)
+        study = load_study(project)
+        image_ids = list(owed.values_list("id", flat=True)[: planning.images_per_batch(study)])
+        planning.carry_out(planning.make_plan(project, study, image_ids))
+        Image.objects.filter(pk__in=image_ids).update(questions_owed=False)
+    return True

@@ -1,0 +1,28 @@
+"""The answers as a table for export. Workers appear only under their pseudonyms."""
+
+from annotation.models import Answer
+from datasets.exporters.base import CHUNK_SIZE, Table
+from datasets.models import Project
+
+COLUMNS = {
+    "answer_id": "id",
+    "stage": "question__stage",
+    "question_id": "question_id",
+    "image_id": "question__image_id",
+    "source_name": "question__image__source_name",
+    "material": "question__material__name",
+    "region_id": "question__region_id",
+    "worker": "worker__pseudonym",
+    "choice": "choice",
+    "content": "content",
+    "status": "status",
+    "seconds": "seconds",
+    "submitted_at": "assignment__submitted_at",
+}
+
+
+def answer_table(project: Project) -> Table:
+    answers = Answer.objects.filter(worker__project=project).order_by("id")
+    return Table(
+        "answers", list(COLUMNS), answers.values_list(*COLUMNS.values()).iterator(CHUNK_SIZE)
+    )

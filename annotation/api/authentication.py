@@ -1,0 +1,31 @@
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from annotation import tokens
+from annotation.models import Worker
+
+
+class WorkerTokenAuthentication(BaseAuthentication):
+    """Sets `request.auth` to the worker. Cookies play no part."""
+
+    def authenticate(self, request: Request) -> tuple[None, Worker]:
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if worker := tokens.worker_for(token):
+            return None, worker
+        raise AuthenticationFailed("This link no longer works. Ask whoever sent it for a new one.")
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class WorkerTokenScheme(OpenApiAuthenticationExtension):
+    target_class = WorkerTokenAuthentication
+    name = "workerToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        description = "The last part of a worker's personal link."
+        return {"type": "http", "scheme": "bearer", "description": description}

@@ -1,0 +1,28 @@
+from typing import Any
+
+from celery import shared_task
+from django.dispatch import receiver
+
+from annotation import advancing, leasing
+from datasets import changes
+from datasets.models import Project
+from jobs.waking import wake
+
+
+@shared_task
+def advance(project_id: int) -> None:
+    # A batch at a time, then to the back of the queue, so that other projects get a turn.
+    if advancing.advance_one_batch(Project.objects.get(pk=project_id)):
+        wake(advance, project_id)
+
+
+@shared_task
+def sweep() -> None:
+    leasing.expire_leases()
+    for project in advancing.projects_behind():
+        wake(advance, project.pk)
+
+
+@receiver(changes.questions_owed)
+def wake_planner(project: Project, **kwargs: Any) -> None:
+    wake(advance, project.pk)

@@ -1,0 +1,18 @@
+from django.urls import path, re_path
+
+from annotation import views
+from annotation.api import views as api
+from datasets.files import VIEWABLE_PATTERN
+
+urlpatterns = [
+    path("work/<str:token>", views.work, name="work"),
+    re_path(
+        rf"^work/media/(?P<token>[^/]+)/(?P<position>[0-9]{{1,3}})/(?P<name>{VIEWABLE_PATTERN})$",
+        views.media,
+    ),
+    path("api/work/stages", api.StagesView.as_view()),
+    path("api/work/pages", api.LeaseView.as_view()),
+    path("api/work/pages/<int:page_id>/renew", api.RenewView.as_view()),
+    path("api/work/pages/<int:page_id>/release", api.ReleaseView.as_view()),
+    path("api/work/pages/<int:page_id>/submit", api.SubmitView.as_view()),
+]
