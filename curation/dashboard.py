@@ -1,0 +1,39 @@
+"""What the curator's home page shows."""
+
+from typing import Any
+
+from django.db.models import Count, Q
+
+from annotation.progress import study_progress
+from curation.drawing import DRAWING_NEEDS, DrawnRegion
+from curation.ingesting import import_job
+from curation.next_step import next_step
+from datasets.models import Project, Region
+from datasets.review import open_flags
+from jobs.models import Job
+from ml import outline_jobs, outlines
+
+LATEST_REGIONS = 12
+
+
+def dashboard_context(project: Project) -> dict[str, Any]:
+    stages = study_progress(project)
+    regions = Region.objects.filter(project=project).exportable()
+    latest = regions.select_related(*DRAWING_NEEDS).order_by("-id")[:LATEST_REGIONS]
+    failed = outlines.regions_failed(project)
+    return {
+        "image_count": project.images.count(),
+        "step": next_step(project, stages),
+        "stages": stages,
+        "regions": regions.aggregate(
+            total=Count("id"), outlined=Count("id", filter=Q(outline_owed=False, outline_error=""))
+        ),
+        "latest": [DrawnRegion(region) for region in latest],
+        "first_images": project.images.order_by("id")[:LATEST_REGIONS],
+        "jobs": Job.objects.filter(project_id=project.pk, state__in=Job.ACTIVE).order_by("id"),
+        "last_import": import_job.jobs(project.pk).exclude(finished_at=None).first(),
+        "outline_failure": outline_jobs.blocking_failure(project),
+        "failed_outlines": failed.count(),
+        "failed_outline": failed.select_related("image").first(),
+        "flag_count": open_flags(project).count(),
+    }

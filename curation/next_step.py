@@ -1,0 +1,69 @@
+"""The one thing most worth doing next, for the top of the dashboard."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from annotation.progress import StageProgress
+from curation.exporting import export_job
+from datasets.models import Project, Region
+from datasets.review import open_flags
+
+FIRST_TRY = {
+    "presence": (
+        "Say which materials are present",
+        "You get a page of images and one material. Click each image that shows it.",
+    ),
+    "clicks": (
+        "Mark where the materials are",
+        "Click the top, bottom, left and right of each instance. Its outline follows by itself.",
+    ),
+    "fine": (
+        "Give the regions fine labels",
+        "One region at a time: velvet or lace, pearls or gemstones.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    text: str
+    button: str
+    url: str
+
+
+def next_step(project: Project, stages: list[StageProgress]) -> Step | None:
+    """None if the project has no images yet."""
+
+    def url(name: str) -> str:
+        return reverse(name, args=[project.slug])
+
+    if not project.images.exists():
+        return None
+    waiting = [progress for progress in stages if progress.open]
+    for progress in waiting:
+        if progress.lacks_workers:
+            missing = progress.workers_needed - progress.eligible_workers
+            return Step(
+                f"Invite {missing} more {'worker' if missing == 1 else 'workers'}",
+                f"A question in {progress.stage.title} can need {progress.workers_needed} "
+                "different people. With fewer, some will never settle.",
+                "Invite workers",
+                url("workers"),
+            )
+    for progress in waiting:
+        if not progress.settled and progress.stage.name in FIRST_TRY:
+            stage_url = f"{url('annotate')}#{progress.stage.name}"
+            return Step(*FIRST_TRY[progress.stage.name], "Annotate", stage_url)
+    if open_flags(project).exists():
+        text = "Workers contradicted an earlier label. You have the last word."
+        return Step("Look at what was flagged", text, "Review", url("flags"))
+    if Region.objects.filter(project=project).exists() and not export_job.jobs(project.pk).exists():
+        text = "It holds the regions, outlines and labels so far. Export again whenever you like."
+        return Step("Download a COCO file", text, "Export", url("exports"))
+    if waiting or project.images.filter(questions_owed=True).exists():
+        text = "Questions are open. Answer them yourself, or invite others on the Workers page."
+        return Step("Keep going", text, "Annotate", url("annotate"))
+    text = "Export the dataset, or add more images."
+    return Step("Every question is settled", text, "Export", url("exports"))

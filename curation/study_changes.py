@@ -1,0 +1,93 @@
+"""Changes a running study: first what would happen, then the change itself."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db import transaction
+
+from annotation.previewing import Preview, preview_study
+from datasets import changes
+from datasets.models import Project
+from datasets.study.files import read_study
+from datasets.study.rules import OutlineRules
+from datasets.study.storing import identify_labels, load_study, save_study
+from datasets.study.taxonomy import Label, Study
+from jobs.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Proposal:
+    differences: list[str]
+    preview: Preview
+
+
+def with_preset_rules(project: Project, preset: str) -> Study:
+    """The project's own taxonomy and outline method under a preset's way of asking."""
+    rules = read_study(preset).rules.model_copy(update={"outlines": project.rules.outlines})
+    return replace(load_study(project), rules=rules)
+
+
+def propose(project: Project, study: Study) -> Proposal:
+    study, current = identify_labels(project, study), load_study(project)
+    differences = _rule_differences(current, study) + _label_differences(current, study)
+    return Proposal(differences, preview_study(project, study))
+
+
+@transaction.atomic
+def change_study(project: Project, study: Study, *, seen_revision: int) -> None:
+    changes.lock_project(project)
+    if project.revision != seen_revision:
+        raise Refusal("The study was changed after you opened this page. Look it over again.")
+    save_study(project, study)
+
+
+@transaction.atomic
+def switch_outline_method(project: Project, outlines: OutlineRules) -> None:
+    changes.lock_project(project)
+    rules = project.rules.model_copy(update={"outlines": outlines})
+    save_study(project, replace(load_study(project), rules=rules))
+
+
+def _rule_differences(old: Study, new: Study) -> list[str]:
+    def settings(study: Study) -> dict[str, Any]:
+        return {
+            f"{type(study.rules).model_fields[name].title}, "
+            f"{str(type(section).model_fields[key].title).lower()}": value
+            for name, section in study.rules
+            for key, value in section
+        }
+
+    def shown(value: Any) -> str:
+        return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+    before = settings(old)
+    return [
+        f"{title}: {shown(before[title])} → {shown(value)}"
+        for title, value in settings(new).items()
+        if value != before[title]
+    ]
+
+
+def _label_differences(old: Study, new: Study) -> list[str]:
+    removal = "Its answers stay stored, but it leaves the exports until you add it back."
+    lines = _compare(old.materials, new.materials, "material", removal)
+    for material in new.materials:
+        if material.id in old.materials_by_id:
+            before = old.materials_by_id[material.id].fine_labels
+            what = f"fine label of {material.name}:"
+            lines += _compare(before, material.fine_labels, what, "Regions that have it keep it.")
+    return lines
+
+
+def _compare(old: tuple[Label, ...], new: tuple[Label, ...], what: str, removal: str) -> list[str]:
+    remaining = {label.id: label for label in old}
+    lines = []
+    for label in new:
+        before = remaining.pop(label.id, None)
+        if before is None:
+            lines.append(f"Add {what} “{label.name}”")
+        elif before.name != label.name:
+            lines.append(f"Rename {what} “{before.name}” to “{label.name}”, keeping its answers")
+        elif before.description != label.description:
+            lines.append(f"Reword the description of “{label.name}”")
+    return lines + [f"Remove {what} “{label.name}”. {removal}" for label in remaining.values()]

@@ -1,0 +1,80 @@
+"""The settings page's form. Its rule fields are derived from the study's own schema."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from pydantic import ValidationError
+
+from datasets.study.rules import Rules, Section
+from datasets.study.taxonomy import Label, MaterialLabel, Study
+from jobs.errors import Refusal
+
+
+class StudyForm(forms.Form):
+    """Labels are not form fields: they arrive as rows, each under a key of the page's choosing.
+
+    `material` lists the keys in order, `<key>.fine` lists a material's fine labels, and each
+    key has `.name`, `.description` and `.id`.
+    """
+
+    data: QueryDict
+
+    def __init__(self, current: Study, data: QueryDict | None = None) -> None:
+        super().__init__(data, label_suffix="")
+        self.materials = self._posted_materials() if data else current.materials
+        for name, section in current.rules:
+            for key, value in section:
+                self.fields[f"{name}.{key}"] = _field(section, key, value)
+
+    def sections(self) -> Iterator[tuple[str | None, list[forms.BoundField]]]:
+        for name, section in Rules.model_fields.items():
+            yield section.title, [field for field in self if field.name.startswith(f"{name}.")]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        document: dict[str, dict[str, Any]] = {name: {} for name in Rules.model_fields}
+        for field_name, value in self.cleaned_data.items():
+            name, key = field_name.split(".")
+            document[name][key] = value
+        try:
+            self.study = Study(Rules.model_validate(document), self.materials)
+        except ValidationError as error:
+            for problem in error.errors():
+                self.add_error(".".join(map(str, problem["loc"])), f"{problem['msg']}.")
+        except Refusal as refusal:
+            self.add_error(None, str(refusal))
+
+    def _posted_materials(self) -> tuple[MaterialLabel, ...]:
+        return tuple(
+            MaterialLabel(
+                **self._posted_label(key),
+                fine_labels=tuple(
+                    Label(**self._posted_label(fine)) for fine in self.data.getlist(f"{key}.fine")
+                ),
+            )
+            for key in self.data.getlist("material")
+        )
+
+    def _posted_label(self, key: str) -> dict[str, Any]:
+        name, description, pk = (
+            self.data.get(f"{key}.{part}", "").strip() for part in ("name", "description", "id")
+        )
+        return {"name": name, "description": description, "id": int(pk) if pk.isdecimal() else None}
+
+
+def _field(section: Section, key: str, value: Any) -> forms.Field:
+    schema = section.model_json_schema()["properties"][key]
+    common = {
+        "label": schema["title"],
+        "help_text": schema.get("description", ""),
+        "initial": value,
+    }
+    if "enum" in schema:
+        return forms.ChoiceField(choices=[(name, name) for name in schema["enum"]], **common)
+    if schema["type"] == "boolean":
+        return forms.BooleanField(required=False, **common)
+    number = forms.IntegerField if schema["type"] == "integer" else forms.FloatField
+    return number(min_value=schema.get("minimum"), max_value=schema.get("maximum"), **common)

@@ -1,0 +1,43 @@
+"""A project's home page and its buttons."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from annotation import tokens, workers
+from curation import study_changes
+from curation.dashboard import dashboard_context
+from curation.views.access import curator, project_view
+from curation.views.polling import render_live
+from datasets.models import Project
+from datasets.study.rules import OutlineRules
+from jobs.kinds import cancel_job
+from jobs.models import Job
+from ml import outline_jobs
+
+
+@project_view
+def dashboard(request: HttpRequest, project: Project) -> HttpResponse:
+    context = {"project": project, **dashboard_context(project)}
+    return render_live(request, "curation/dashboard.html", "curation/parts/dashboard.html", context)
+
+
+@project_view
+def annotate(request: HttpRequest, project: Project) -> HttpResponse:
+    return redirect(tokens.worker_path(workers.curator_as_worker(project, curator(request))))
+
+
+@require_POST
+@project_view
+def retry_outlines(request: HttpRequest, project: Project) -> HttpResponse:
+    if "grabcut" in request.POST:
+        study_changes.switch_outline_method(project, OutlineRules(method="grabcut"))
+    outline_jobs.try_again(project)
+    return redirect(project)
+
+
+@require_POST
+@project_view
+def cancel(request: HttpRequest, project: Project, job_id: int) -> HttpResponse:
+    cancel_job(get_object_or_404(Job, pk=job_id, project_id=project.pk, exclusive=False))
+    return redirect(project)

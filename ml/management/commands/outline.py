@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from datasets.projects import require_project
+from jobs.commands import BaseCommand, Outcome
+from ml import outlines
+from ml.vision.outliners import METHODS
+
+
+class Command(BaseCommand):
+    help = "Outline each region that has no outline."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="PROJECT")
+        parser.add_argument("--method", choices=METHODS, help="default: the study's method")
+
+    def run(self, *, name: str, method: str | None, **options: Any) -> Outcome:
+        project = require_project(name)
+        outlines.forgive_failures(project)
+        with self.progress("Outlining") as progress:
+            counts = outlines.outline_regions(project, method=method, progress=progress)
+        text = f"Regions outlined: {counts.outlined:,}."
+        if counts.failed:
+            text += f" Failed: {counts.failed:,}; the cause is printed above."
+        return Outcome(asdict(counts), text, failed=counts.failed > 0)

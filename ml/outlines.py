@@ -1,0 +1,91 @@
+"""Makes the outlines that regions are owed."""
+
+import logging
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import DatabaseError, transaction
+from django.db.models import QuerySet
+
+from datasets import masks
+from datasets.files import derivative_name, local_copy
+from datasets.models import Image, Origin, Outline, Project, Region
+from datasets.pixels import FULL
+from jobs.errors import Refusal
+from jobs.progress import Progress, no_progress
+from ml.pictures import FilePicture
+from ml.vision.outliners import load_outliner
+from ml.vision.outlining import Outliner, Prompt, WeightsUnavailable
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class OutlineCounts:
+    outlined: int = 0
+    failed: int = 0
+
+
+def regions_owed(project: Project) -> QuerySet[Region]:
+    return Region.objects.filter(project=project, outline_owed=True).standing()
+
+
+def regions_failed(project: Project) -> QuerySet[Region]:
+    return Region.objects.filter(project=project).standing().exclude(outline_error="")
+
+
+def forgive_failures(project: Project) -> None:
+    regions_failed(project).update(outline_owed=True, outline_error="")
+
+
+def outline_regions(
+    project: Project, *, method: str | None = None, progress: Progress = no_progress
+) -> OutlineCounts:
+    """Work until none is owed, an image at a time. `method` defaults to the study's."""
+    counts = OutlineCounts()
+    owed = regions_owed(project)
+    # Newest first: someone may be watching for the region that they have just marked.
+    while newest := owed.select_related("image", "project").order_by("-id").first():
+        done = counts.outlined + counts.failed
+        progress(done, done + owed.count())
+        name = method or newest.project.rules.outlines.method
+        try:
+            outliner = load_outliner(name, sam_model=settings.IMPASTO_SAM_MODEL)
+        except WeightsUnavailable as error:
+            raise Refusal(str(error)) from error
+        _outline_image(newest.image, owed.filter(image=newest.image), outliner, name, counts)
+    progress(counts.outlined + counts.failed, counts.outlined + counts.failed)
+    return counts
+
+
+def _outline_image(
+    image: Image, regions: QuerySet[Region], outliner: Outliner, method: str, counts: OutlineCounts
+) -> None:
+    try:
+        with local_copy(derivative_name(image.sha256, FULL)) as path:
+            picture = FilePicture(path, image.sha256)
+            for region in list(regions.order_by("id")):
+                points = tuple((x, y) for x, y in region.extreme_points or []) or None
+                patch = outliner.outline(picture, Prompt(region.box_xyxy, points))
+                counts.outlined += _store(region, masks.encode_patch(patch, image.size_wh), method)
+    except DatabaseError:
+        raise
+    except Exception as error:
+        # One image that cannot be outlined must not hold up all the others.
+        logger.exception("Could not outline the regions of %s", image.source_name)
+        counts.failed += regions.update(outline_owed=False, outline_error=repr(error)[:300])
+
+
+def _store(region: Region, segmentation: masks.Segmentation, method: str) -> bool:
+    area = masks.segmentation_area(segmentation, region.image.size_wh)
+    with transaction.atomic():
+        # Only if nobody else has outlined or moved the region meanwhile.
+        box = {"x0": region.x0, "y0": region.y0, "x1": region.x1, "y1": region.y1}
+        if not Region.objects.filter(pk=region.pk, outline_owed=True, **box).update(
+            outline_owed=False
+        ):
+            return False
+        Outline(
+            region=region, segmentation=segmentation, area=area, method=method, origin=Origin.MODEL
+        ).save()
+    return True

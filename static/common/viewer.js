@@ -1,0 +1,178 @@
+/**
+ * A deep-zoom view of one image, with an SVG layer above it.
+ *
+ * "Image" points are [x, y] in the upright full-size image, from the top-left corner of its first
+ * pixel. "Screen" points are [x, y] in CSS pixels from the viewer's top-left corner.
+ */
+
+const ZOOM_STEP = 1.6;
+const ZOOM_KEYS = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP };
+
+export class Viewer extends EventTarget {
+  /** Whether any of the current image has arrived. Emits "load" and "move". */
+  isLoaded = false;
+
+  #source = null;
+  #focusBox = null;
+
+  /** `element` is the markup of templates/viewer.html. */
+  constructor(element) {
+    super();
+    this.element = element;
+    this.overlay = element.querySelector(".viewer-overlay");
+    this.failure = element.querySelector(".viewer-failure");
+    const gestures = { clickToZoom: false, dblClickToZoom: false, flickEnabled: false };
+    this.osd = OpenSeadragon({
+      element: element.querySelector(".viewer-tiles"),
+      drawer: "canvas",
+      showNavigationControl: false,
+      keyboardNavEnabled: false,
+      tabIndex: -1,
+      animationTime: 0.25,
+      zoomPerScroll: 1.3,
+      maxZoomPixelRatio: 12,
+      minZoomImageRatio: 0.7,
+      visibilityRatio: 0.3,
+      minPixelRatio: 0.6,
+      // A careful click is a slow one.
+      clickTimeThreshold: 10_000,
+      gestureSettingsMouse: gestures,
+      gestureSettingsTouch: gestures,
+      gestureSettingsPen: gestures,
+    });
+    this.osd.addHandler("open", () => this.fit({ immediately: true }));
+    this.osd.addHandler("update-viewport", () => this.#moved());
+    this.osd.addHandler("tile-loaded", ({ tiledImage }) => this.#tileArrived(tiledImage));
+    this.osd.addHandler("tile-load-failed", () => (this.failure.hidden = false));
+
+    this.failure.addEventListener("click", () => this.#open());
+    element.querySelector("[data-zoom=in]").addEventListener("click", () => this.zoom(ZOOM_STEP));
+    element.querySelector("[data-zoom=out]").addEventListener("click", () => this.zoom(1 / ZOOM_STEP));
+    element.querySelector("[data-zoom=fit]").addEventListener("click", () => this.fit());
+  }
+
+  /** Shows the image whose tiles are under `baseUrl`, framed on `focusBox` if there is one. */
+  show(pyramid, baseUrl, focusBox = null) {
+    this.size = [pyramid.width, pyramid.height];
+    this.#focusBox = focusBox;
+    this.#source = {
+      width: pyramid.width,
+      height: pyramid.height,
+      tileSize: pyramid.tile_size,
+      tileOverlap: pyramid.tile_overlap,
+      minLevel: 0,
+      maxLevel: pyramid.top_level,
+      getTileUrl: (level, x, y) => `${baseUrl}tiles/${level}/${x}_${y}.jpg`,
+    };
+    this.#open();
+  }
+
+  fit({ immediately = false } = {}) {
+    if (this.#focusBox) this.frame(this.#focusBox, { immediately });
+    else this.#fitBounds([0, 0, ...this.size], 0.02, immediately);
+  }
+
+  /** Shows a box [x0, y0, x1, y1] in its surroundings. */
+  frame(box, { immediately = false } = {}) {
+    const [x0, y0, x1, y1] = box;
+    const [width, height] = this.size;
+    const margin = Math.max(x1 - x0, y1 - y0, 60) * 0.5;
+    const surroundings = [
+      Math.max(x0 - margin, 0),
+      Math.max(y0 - margin, 0),
+      Math.min(x1 + margin, width),
+      Math.min(y1 + margin, height),
+    ];
+    this.#fitBounds(surroundings, 0.02, immediately);
+  }
+
+  zoom(factor, aroundScreenPoint = null) {
+    const { viewport } = this.osd;
+    const centre = aroundScreenPoint && viewport.pointFromPixel(new OpenSeadragon.Point(...aroundScreenPoint), true);
+    viewport.zoomBy(factor, centre).applyConstraints();
+  }
+
+  pan(screenDx, screenDy) {
+    const { viewport } = this.osd;
+    viewport.panBy(viewport.deltaPointsFromPixels(new OpenSeadragon.Point(screenDx, screenDy)));
+    viewport.applyConstraints();
+  }
+
+  /** Handles + - and 0. Returns whether the key was one of them. */
+  zoomByKey(key, aroundScreenPoint = null) {
+    if (key in ZOOM_KEYS) this.zoom(ZOOM_KEYS[key], aroundScreenPoint);
+    else if (key === "0") this.fit();
+    else return false;
+    return true;
+  }
+
+  toImage([x, y]) {
+    const { scale, left, top } = this.#placement();
+    return [(x - left) / scale, (y - top) / scale];
+  }
+
+  toScreen([x, y]) {
+    const { scale, left, top } = this.#placement();
+    return [left + x * scale, top + y * scale];
+  }
+
+  /** An SVG transform from image to screen points. */
+  get transform() {
+    const { scale, left, top } = this.#placement();
+    return `translate(${left} ${top}) scale(${scale})`;
+  }
+
+  destroy() {
+    this.osd.destroy();
+  }
+
+  // OpenSeadragon's own unit is the image's width.
+  #placement() {
+    const { viewport } = this.osd;
+    const bounds = viewport.getBounds(true);
+    const unit = viewport.getContainerSize().x / bounds.width;
+    return { scale: unit / this.size[0], left: -bounds.x * unit, top: -bounds.y * unit };
+  }
+
+  #fitBounds([x0, y0, x1, y1], padding, immediately) {
+    const pad = Math.max(x1 - x0, y1 - y0) * padding;
+    const inWidths = [x0 - pad, y0 - pad, x1 - x0 + 2 * pad, y1 - y0 + 2 * pad].map((n) => n / this.size[0]);
+    this.osd.viewport.fitBounds(new OpenSeadragon.Rect(...inWidths), immediately);
+  }
+
+  #open() {
+    this.#setLoaded(false);
+    this.failure.hidden = true;
+    this.osd.open({ tileSource: { ...this.#source } });
+  }
+
+  #tileArrived(tiledImage) {
+    // A tile of the previous image may still come in.
+    if (this.isLoaded || tiledImage?.source.getTileUrl !== this.#source.getTileUrl) return;
+    this.#setLoaded(true);
+    this.#moved();
+    this.dispatchEvent(new Event("load"));
+  }
+
+  #setLoaded(isLoaded) {
+    this.isLoaded = isLoaded;
+    this.element.classList.toggle("is-loaded", isLoaded);
+    this.overlay.toggleAttribute("hidden", !isLoaded);
+  }
+
+  #moved() {
+    if (this.isLoaded) this.dispatchEvent(new Event("move"));
+  }
+}
+
+/** Warms the browser's cache with the pyramid's small levels, which every first view needs. */
+export function preloadTiles(pyramid, baseUrl) {
+  for (let level = 0; level <= Math.min(pyramid.top_level, 1); level += 1) {
+    const span = pyramid.tile_size * 2 ** (pyramid.top_level - level);
+    for (let x = 0; x * span < pyramid.width; x += 1) {
+      for (let y = 0; y * span < pyramid.height; y += 1) {
+        new Image().src = `${baseUrl}tiles/${level}/${x}_${y}.jpg`;
+      }
+    }
+  }
+}

@@ -1,0 +1,132 @@
+/** Everything round a stage: its tabs, the save state, instructions, and the idle screen. */
+
+import { counted, fill, fromTemplate } from "../common/dom.js";
+
+const COUNT_UP_TO = 1000;
+const TOAST_MS = 6000;
+const SAVE_STATES = {
+  draft: { text: "Draft kept on this device" },
+  volatile: { text: "Not saved yet: do not reload" },
+  sending: { text: "Saving…", locks: true },
+  unsent: { text: "No connection. Not saved yet; retrying…", tone: "offline", locks: true },
+  unreachable: { text: "No connection; retrying…", tone: "offline", locks: true },
+  saved: { text: "Saved", tone: "saved", locks: true },
+  online: { text: "" },
+};
+
+export class Shell extends EventTarget {
+  current = null;
+  stages = [];
+
+  #root = document.getElementById("stage");
+  #tabs = document.getElementById("tabs");
+  #help = document.getElementById("help");
+  #toastTimer = null;
+
+  constructor() {
+    super();
+    document.getElementById("open-help").addEventListener("click", () => this.showHelp());
+  }
+
+  get acceptsKeys() {
+    return !this.#help.open && !this.#root.inert;
+  }
+
+  setStages(stages) {
+    for (const [index, stage] of stages.entries()) {
+      const hasJustOpened = stage.waiting && !stage.answered && this.stages[index]?.waiting === 0;
+      if (hasJustOpened && stage.name !== this.current && !this.#root.querySelector(".idle")) {
+        this.toast(`“${stage.title}” now has work. Switch to it at the top whenever you like.`);
+      }
+    }
+    this.stages = stages;
+    this.#drawTabs();
+    this.#drawIdleLinks();
+    const answered = stages.reduce((sum, stage) => sum + stage.answered, 0);
+    fill(document, { total: answered ? `${counted(answered, "answer")} given` : "" });
+  }
+
+  setCurrent(name) {
+    this.current = name;
+    document.getElementById("toast").hidden = true;
+    this.clearStage();
+    this.showSaveState("online");
+    this.#drawTabs();
+  }
+
+  clearStage() {
+    this.#root.replaceChildren();
+    this.#root.inert = false;
+    return this.#root;
+  }
+
+  showIdle() {
+    this.#root.inert = false;
+    if (!this.#root.querySelector(".idle")) this.clearStage().append(fromTemplate("idle"));
+    this.#drawIdleLinks();
+    this.dispatchEvent(new Event("stale"));
+  }
+
+  showRefusal(message) {
+    this.showSaveState("online");
+    this.clearStage().append(fromTemplate("refusal"));
+    fill(this.#root, { message });
+  }
+
+  showSaveState(name) {
+    const { text, tone = "", locks = false } = SAVE_STATES[name];
+    const element = document.getElementById("save-state");
+    element.textContent = text;
+    element.dataset.state = tone;
+    this.#root.inert = locks;
+    if (name === "saved") this.dispatchEvent(new Event("saved"));
+  }
+
+  showHelp() {
+    this.#help.querySelector("[data-body]").replaceChildren(fromTemplate(`${this.current}-help`));
+    this.#help.showModal();
+  }
+
+  toast(text) {
+    const element = document.getElementById("toast");
+    element.textContent = text;
+    element.hidden = false;
+    clearTimeout(this.#toastTimer);
+    this.#toastTimer = setTimeout(() => (element.hidden = true), TOAST_MS);
+  }
+
+  #drawTabs() {
+    for (const [index, stage] of this.stages.entries()) {
+      const tab = this.#tabs.children[index] ?? this.#addTab(stage);
+      const waiting = stage.waiting.toLocaleString("en") + (stage.waiting >= COUNT_UP_TO ? "+" : "");
+      fill(tab, { title: stage.title, waiting: stage.allowed ? waiting : "locked" });
+      tab.classList.toggle("has-work", stage.waiting > 0);
+      tab.setAttribute("aria-current", stage.name === this.current);
+    }
+  }
+
+  #addTab(stage) {
+    const tab = fromTemplate("tab");
+    tab.addEventListener("click", () => {
+      // Or Enter and Space would press the tab again.
+      tab.blur();
+      location.hash = stage.name;
+    });
+    return this.#tabs.appendChild(tab);
+  }
+
+  #drawIdleLinks() {
+    const holder = this.#root.querySelector("[data-other-stages]");
+    const others = this.stages.filter((stage) => stage.waiting && stage.name !== this.current);
+    const names = others.map((stage) => stage.name).join();
+    if (!holder || holder.dataset.otherStages === names) return;
+    holder.dataset.otherStages = names;
+    holder.replaceChildren(
+      ...others.map((stage) => {
+        const link = Object.assign(fromTemplate("stage-link"), { href: `#${stage.name}` });
+        fill(link, { title: stage.title });
+        return link;
+      }),
+    );
+  }
+}

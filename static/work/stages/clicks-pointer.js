@@ -1,0 +1,88 @@
+/** Turns mouse, pen and touch on the viewer into clicks, drags of a point, and a crosshair. */
+
+const GRAB_RADIUS = { mouse: 10, pen: 12, touch: 22 };
+const DRAG_STARTS_AT = 4;
+
+export class Pointer {
+  /** Where the crosshair is, as a screen point, or null. */
+  position = null;
+
+  #press = null;
+
+  /** `stage` offers `marks`, `place(point)`, `select(instance)`, `edited()` and `drawOverlay()`. */
+  constructor(viewer, stage) {
+    this.viewer = viewer;
+    this.stage = stage;
+    viewer.osd.addHandler("canvas-press", (event) => this.#pressed(event));
+    viewer.osd.addHandler("canvas-drag", (event) => this.#dragged(event));
+    viewer.osd.addHandler("canvas-pinch", () => this.#press && (this.#press.hasMoved = true));
+    viewer.osd.addHandler("canvas-click", () => this.#clicked());
+    viewer.osd.addHandler("canvas-drag-end", () => this.#press?.isMovingPoint && stage.edited());
+    viewer.element.addEventListener("pointermove", (event) => this.#hover(event));
+    viewer.element.addEventListener("pointerleave", () => this.moveTo(null));
+  }
+
+  moveTo(position) {
+    this.position = position;
+    this.viewer.element.classList.toggle("is-over-point", Boolean(position && this.#pointNear(position, "mouse")));
+    this.stage.drawOverlay();
+  }
+
+  /** Moves the crosshair by keyboard; at the viewer's edge, the image moves instead. */
+  nudge(dx, dy) {
+    const { clientWidth: width, clientHeight: height } = this.viewer.element;
+    const [x, y] = this.position ?? [width / 2, height / 2];
+    const inside = [Math.min(Math.max(x + dx, 1), width - 1), Math.min(Math.max(y + dy, 1), height - 1)];
+    if (inside[0] !== x + dx || inside[1] !== y + dy) this.viewer.pan(dx * 4, dy * 4);
+    this.moveTo(inside);
+  }
+
+  #screenPoint(event) {
+    const { left, top } = this.viewer.element.getBoundingClientRect();
+    return [event.clientX - left, event.clientY - top];
+  }
+
+  #hover(event) {
+    if (event.pointerType !== "touch") this.moveTo(this.#screenPoint(event));
+  }
+
+  #pressed({ originalEvent, pointerType }) {
+    const at = this.#screenPoint(originalEvent);
+    // Converted now: the click is where the button went down, whatever the view does next.
+    this.#press = { at, point: this.viewer.toImage(at), grabbed: this.#pointNear(at, pointerType) };
+    this.#press.pointerType = pointerType;
+  }
+
+  #dragged(event) {
+    const press = this.#press;
+    if (!press) return;
+    const at = this.#screenPoint(event.originalEvent);
+    const slop = press.pointerType === "touch" ? 2 * DRAG_STARTS_AT : DRAG_STARTS_AT;
+    press.hasMoved ||= distance(at, press.at) > slop;
+    event.preventDefaultAction = !press.hasMoved || Boolean(press.grabbed);
+    if (!press.hasMoved || !press.grabbed) return;
+    if (!press.isMovingPoint) this.stage.marks.remember();
+    press.isMovingPoint = true;
+    this.stage.marks.move(press.grabbed, this.viewer.toImage(at));
+    this.stage.select(press.grabbed.instance);
+  }
+
+  // Even on top of another point: a corner can be both the top and the left.
+  #clicked() {
+    if (this.#press && !this.#press.hasMoved) this.stage.place(this.#press.point);
+  }
+
+  #pointNear(at, pointerType) {
+    let nearest = null;
+    let reach = GRAB_RADIUS[pointerType] ?? GRAB_RADIUS.mouse;
+    for (const [instance, points] of this.stage.marks.instances.entries()) {
+      for (const [index, point] of points.entries()) {
+        const away = distance(at, this.viewer.toScreen(point));
+        if (away <= reach) [nearest, reach] = [{ instance, index }, away];
+      }
+    }
+    return nearest;
+  }
+}
+
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);

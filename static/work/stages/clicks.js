@@ -1,0 +1,144 @@
+/** Four extreme clicks for each instance of a material. */
+
+import { counted, fill, fromTemplate, svg } from "../../common/dom.js";
+import { Stepper } from "../stepper.js";
+import { boxAround, isComplete, Marks, POINTS_PER_INSTANCE } from "./clicks-marks.js";
+import { Pointer } from "./clicks-pointer.js";
+
+export { preload } from "../stepper.js";
+
+const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
+const NUDGE_PIXELS = { plain: 12, shift: 1 };
+
+export class View extends Stepper {
+  #selected = -1;
+
+  constructor(context) {
+    super(context, "clicks");
+    this.work.marks ??= this.page.items.map(() => ({}));
+    this.allMarks = this.page.items.map((item, position) => new Marks(this.work.marks[position], item));
+    this.pointer = new Pointer(this.viewer, this);
+    this.viewer.addEventListener("move", () => this.drawOverlay());
+    this.find("[data-undo]").addEventListener("click", () => this.#undo());
+    this.find("[data-none]").addEventListener("click", () => this.#sayNone());
+    this.begin();
+  }
+
+  get marks() {
+    return this.allMarks[this.work.position];
+  }
+
+  showItem() {
+    this.#selected = this.marks.instances.length - 1;
+  }
+
+  answerFor(position) {
+    return this.allMarks[position].answer;
+  }
+
+  objection() {
+    const { unfinished, flatIndex, answer } = this.marks;
+    if (unfinished) return `One instance has only ${counted(unfinished.length, "point")}. Finish it or delete it.`;
+    if (flatIndex >= 0) return `Instance ${flatIndex + 1} has no width or no height. Drag its points apart.`;
+    return answer ? null : "Mark an instance, or choose “There is none”.";
+  }
+
+  place(point) {
+    if (!this.viewer.isLoaded) return;
+    if (this.marks.isFull) return this.toast(`${counted(this.item.max_instances, "instance")} is the most for one image.`);
+    this.#selected = this.marks.add(point);
+    this.edited();
+  }
+
+  select(instance) {
+    this.#selected = instance;
+    this.draw();
+  }
+
+  onKey(event) {
+    const key = event.key.toLowerCase();
+    const { position } = this.pointer;
+    const step = event.shiftKey ? NUDGE_PIXELS.shift : NUDGE_PIXELS.plain;
+    if (key in ARROWS) this.pointer.nudge(...ARROWS[key].map((unit) => unit * step));
+    else if (key === " " && position) this.place(this.viewer.toImage(position));
+    else if (key === "z") this.#undo();
+    else if (key === "delete" || key === "backspace") this.#remove(this.#selected);
+    else if (key === "n") this.#sayNone();
+    else if (key === "s") this.skip();
+    else if (key === "enter") this.next();
+    else if (this.marks.instances[key - 1]) this.select(key - 1);
+    else return this.viewer.zoomByKey(key, position);
+    return true;
+  }
+
+  draw() {
+    const { instances, state } = this.marks;
+    fill(this.element, { prompt: this.#prompt() });
+    this.find(".instances").replaceChildren(...instances.map((points, index) => this.#row(points, index)));
+    this.find("[data-undo]").disabled = !state.history.length;
+    this.find("[data-none]").disabled = !this.viewer.isLoaded || instances.length > 0;
+    this.find("[data-none]").setAttribute("aria-pressed", state.isNone);
+    this.drawOverlay();
+  }
+
+  drawOverlay() {
+    if (!this.viewer.isLoaded) return;
+    const shapes = this.marks.instances.map((points, index) => this.#shape(points, index));
+    if (this.pointer.position) {
+      const [x, y] = this.pointer.position;
+      shapes.unshift(svg("path", { class: "crosshair", d: `M0 ${y}H9999M${x} 0V9999` }));
+    }
+    this.viewer.overlay.replaceChildren(svg("g", { class: "marks" }, ...shapes));
+  }
+
+  #prompt() {
+    const { unfinished, instances, isFull, state } = this.marks;
+    if (state.isNone) return "You found none in this image.";
+    if (unfinished) return `${counted(POINTS_PER_INSTANCE - unfinished.length, "more click")} for this instance.`;
+    if (isFull) return "That is the most for one image. Drag any point to adjust it.";
+    if (instances.length) return `Drag a point to adjust it, or mark another (up to ${this.item.max_instances}).`;
+    return "Pick one instance. Click its top, bottom, left and right points, in any order.";
+  }
+
+  #row(points, index) {
+    const row = fromTemplate("clicks-instance");
+    const detail = isComplete(points) ? "" : `${points.length} of ${POINTS_PER_INSTANCE} points`;
+    fill(row, { name: `Instance ${index + 1}`, detail });
+    row.querySelector("[data-select]").setAttribute("aria-current", index === this.#selected);
+    row.querySelector("[data-select]").addEventListener("click", () => this.select(index));
+    row.querySelector("[data-delete]").addEventListener("click", () => this.#remove(index));
+    return row;
+  }
+
+  #shape(points, index) {
+    const onScreen = points.map((point) => this.viewer.toScreen(point));
+    const [x0, y0, x1, y1] = boxAround(onScreen);
+    const classes = [index === this.#selected && "is-selected", !isComplete(points) && "is-partial"];
+    return svg(
+      "g",
+      { class: classes.filter(Boolean).join(" ") },
+      svg("rect", { x: x0, y: y0, width: x1 - x0, height: y1 - y0 }),
+      ...onScreen.map(([cx, cy]) => svg("circle", { cx, cy, r: 5.5 })),
+      svg("text", { x: x0 + 6, y: y0 + 18 }, isComplete(points) ? `${index + 1}` : ""),
+    );
+  }
+
+  #undo() {
+    this.marks.undo();
+    this.showItem();
+    this.edited();
+  }
+
+  #remove(index) {
+    if (!this.marks.instances[index]) return;
+    this.marks.remove(index);
+    this.showItem();
+    this.edited();
+  }
+
+  #sayNone() {
+    if (this.find("[data-none]").disabled) return;
+    this.marks.toggleNone();
+    this.edited();
+  }
+}

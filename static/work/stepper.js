@@ -1,0 +1,105 @@
+/** The frame of a stage that shows one item at a time: a viewer, a panel, back and next. */
+
+import { fill, fromTemplate } from "../common/dom.js";
+import { preloadTiles, Viewer } from "../common/viewer.js";
+import { Stopwatch } from "./stopwatch.js";
+
+export function preload(page) {
+  preloadTiles(page.items[0].image, `${page.media}0/`);
+}
+
+/**
+ * A subclass supplies `showItem()`, `draw()` and `answerFor(position)`, which gives an answer's
+ * content or null, and may supply `objection()`. It calls `begin()` once it is set up.
+ */
+export class Stepper {
+  constructor(context, templateId) {
+    Object.assign(this, context);
+    this.work.position ??= 0;
+    this.work.seconds ??= this.page.items.map(() => 0);
+    this.element = this.root.appendChild(fromTemplate(templateId));
+    this.stopwatch = new Stopwatch(this.signal);
+    this.viewer = new Viewer(this.find(".viewer"));
+    this.viewer.addEventListener("load", () => this.draw());
+    this.signal.addEventListener("abort", () => this.viewer.destroy());
+
+    this.find("[data-back]").addEventListener("click", () => this.goTo(this.work.position - 1));
+    this.find("[data-skip]").addEventListener("click", () => this.skip());
+    this.find("[data-next]").addEventListener("click", () => this.next());
+  }
+
+  get item() {
+    return this.page.items[this.work.position];
+  }
+
+  get isLast() {
+    return this.work.position === this.page.items.length - 1;
+  }
+
+  find(selector) {
+    return this.element.querySelector(selector);
+  }
+
+  begin() {
+    this.goTo(this.work.position);
+  }
+
+  goTo(position) {
+    const { items, media } = this.page;
+    if (!items[position]) return;
+    this.#addTime();
+    this.work.position = position;
+    this.changed({ byWorker: false });
+
+    fill(this.element, {
+      material: this.item.material.name,
+      description: this.item.material.description,
+      position: `${position + 1} of ${items.length} on this page`,
+      next: this.isLast ? "Save" : "Next",
+    });
+    Object.assign(this.find("progress"), { value: position, max: items.length });
+    this.find("[data-progress]").hidden = this.find("[data-back]").hidden = items.length === 1;
+    this.find("[data-back]").disabled = position === 0;
+    this.viewer.show(this.item.image, `${media}${position}/`, this.item.box);
+    this.showItem();
+    this.draw();
+    if (!this.isLast) preloadTiles(items[position + 1].image, `${media}${position + 1}/`);
+  }
+
+  /** Why the worker cannot go on yet, or null. */
+  objection() {
+    return null;
+  }
+
+  next() {
+    const objection = this.objection();
+    if (objection) this.toast(objection);
+    else this.#advance();
+  }
+
+  skip() {
+    if (this.answerFor(this.work.position)) this.next();
+    else this.#advance();
+  }
+
+  edited() {
+    this.#addTime();
+    this.changed();
+    this.draw();
+  }
+
+  #advance() {
+    if (!this.isLast) return this.goTo(this.work.position + 1);
+    this.#addTime();
+    const answers = this.work.seconds.map((seconds, position) => ({
+      position,
+      seconds,
+      content: this.answerFor(position),
+    }));
+    this.submit(answers.filter((answer) => answer.content));
+  }
+
+  #addTime() {
+    this.work.seconds[this.work.position] += this.stopwatch.lap();
+  }
+}
