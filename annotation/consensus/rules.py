@@ -1,17 +1,23 @@
 """Stopping rules: given the votes so far, the outcome, or the fewest more that could give one.
 
-The thresholds are those of van Zuijlen et al., "Materials In Paintings (MIP)", 2021. The paper
-always bought every vote; these rules stop once the rest could not change the result.
+`Threshold` and `Agreement` are the rules of van Zuijlen et al., "Materials In Paintings (MIP)",
+2021. The paper always bought every vote; they stop once the rest could not change the result.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fractions import Fraction
+from types import MappingProxyType
 from typing import Any, ClassVar, Protocol
+
+from annotation.consensus.weights import max_weight, vote_weight
 
 # Votes for each choice.
 Tally = Mapping[str, int]
+# The summed weights of the votes for each choice.
+Support = Mapping[str, float]
+NO_SUPPORT: Support = MappingProxyType({})
 
 YES, NO = "yes", "no"
 PRESENT, DOUBTFUL, ABSENT = "present", "doubtful", "absent"
@@ -30,7 +36,7 @@ class Verdict:
 class Rule(Protocol):
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
-    def judge(self, tally: Tally) -> Verdict: ...
+    def judge(self, tally: Tally, support: Support = NO_SUPPORT) -> Verdict: ...
 
     def __hash__(self) -> int: ...
 
@@ -47,7 +53,7 @@ class Threshold:
     votes: int
     threshold: float
 
-    def judge(self, tally: Tally) -> Verdict:
+    def judge(self, tally: Tally, support: Support = NO_SUPPORT) -> Verdict:
         yes, no = tally.get(YES, 0), tally.get(NO, 0)
         # Votes bought under an earlier, larger rule all still count.
         votes = max(self.votes, yes + no)
@@ -68,7 +74,7 @@ class Agreement:
     threshold: float
     choices: int
 
-    def judge(self, tally: Tally) -> Verdict:
+    def judge(self, tally: Tally, support: Support = NO_SUPPORT) -> Verdict:
         cast, lead = sum(tally.values()), max(tally.values(), default=0)
         votes = max(self.votes, cast)
         required = votes_required(self.threshold, votes)
@@ -90,12 +96,62 @@ class Collect:
 
     votes: int
 
-    def judge(self, tally: Tally) -> Verdict:
+    def judge(self, tally: Tally, support: Support = NO_SUPPORT) -> Verdict:
         missing = self.votes - sum(tally.values())
         return Verdict(needed=missing) if missing > 0 else Verdict(COLLECTED)
 
 
-RULES: dict[str, type[Rule]] = {"threshold": Threshold, "agreement": Agreement, "collect": Collect}
+@dataclass(frozen=True)
+class Weighted:
+    """The choice with most weight, once it is likely enough or `votes` are cast.
+
+    A sequential probability ratio test (Wald, "Sequential Tests of Statistical Hypotheses", 1945)
+    whose bounds close in as the votes run out (Anderson, "A Modification of the Sequential
+    Probability Ratio Test to Reduce the Sample Size", 1960): a last vote is not worth buying if
+    it is unlikely to change the leader. `confidence` is what the first `min_votes` must reach.
+    """
+
+    votes: int
+    choices: int
+    confidence: float = 0.9
+    min_votes: int = 2
+
+    def judge(self, tally: Tally, support: Support = NO_SUPPORT) -> Verdict:
+        cast = sum(tally.values())
+        # Votes cast under another rule may have no stored weight.
+        weights = {
+            choice: support.get(choice, count * vote_weight({}, choice, self.choices))
+            for choice, count in tally.items()
+            if count
+        }
+        unchosen = [0.0] * (max(self.choices, 2) - len(weights))
+        lead, *rivals = sorted([*weights.values(), *unchosen], reverse=True)
+        if self._settles(cast, lead, rivals):
+            tied = lead == rivals[0]
+            return Verdict(UNDECIDED if tied else max(weights, key=weights.__getitem__))
+
+        # The quickest way to an outcome: each further vote backs the leader with the most weight.
+        more = 1
+        while not self._settles(cast + more, lead + more * max_weight(self.choices), rivals):
+            more += 1
+        return Verdict(needed=more)
+
+    def _settles(self, cast: int, lead: float, rivals: list[float]) -> bool:
+        if cast >= self.votes:
+            return True
+        if cast < self.min_votes or lead == rivals[0]:
+            return False
+        log_odds = lead - rivals[0] - math.log(sum(math.exp(r - rivals[0]) for r in rivals))
+        share_left = (self.votes - cast) / (self.votes - self.min_votes)
+        return log_odds >= share_left * math.log(self.confidence / (1 - self.confidence))
+
+
+RULES: dict[str, type[Rule]] = {
+    "threshold": Threshold,
+    "agreement": Agreement,
+    "collect": Collect,
+    "weighted": Weighted,
+}
 
 
 def rule_document(rule: Rule) -> dict[str, Any]:
