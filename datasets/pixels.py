@@ -1,5 +1,6 @@
 """Turns an original into upright sRGB derivatives. Nothing else reads an original's pixels."""
 
+import os
 from pathlib import Path
 
 import pyvips
@@ -29,7 +30,7 @@ def make_derivatives(original: Path, folder: Path) -> tuple[int, int]:
     # Turning needs the whole image at hand; libvips keeps a large one on disk.
     access = "random" if _orientation(header) > 1 else "sequential"
     try:
-        image = pyvips.Image.new_from_file(str(original), access=access, fail_on="truncated")
+        image = _open(original, access=access, fail_on="truncated")
         upright = _to_srgb(image.autorot())
         upright.jpegsave(str(full), Q=95, subsample_mode="off", keep="none")
     except pyvips.Error as error:
@@ -56,18 +57,24 @@ def is_readable_image(path: Path) -> bool:
         return False
 
 
+def _open(original: Path, **options: str) -> pyvips.Image:
+    # Through a source, or libvips would read brackets in the file's name as options.
+    source = pyvips.Source.new_from_file(os.fsencode(original))
+    return pyvips.Image.new_from_source(source, "", **options)
+
+
 def _read_header(original: Path) -> pyvips.Image:
     if original.stat().st_size == 0:
         raise Refusal("The file is empty.")
     unknown = Refusal(f"It is not a readable {FORMATS} image.")
     try:
-        header = pyvips.Image.new_from_file(str(original))
+        header = _open(original)
     except pyvips.Error as error:
         with original.open("rb") as file:
             if file.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html")):
                 raise Refusal("It is a web page, not an image. Download it again.") from error
         raise unknown from error
-    if header.get("vips-loader") not in LOADERS:
+    if header.get("vips-loader").removesuffix("_source") not in LOADERS:
         raise unknown
     if header.width * header.height > MAX_PIXELS or max(header.width, header.height) > MAX_SIDE:
         raise Refusal(

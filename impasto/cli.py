@@ -2,6 +2,8 @@
 
 import os
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -9,11 +11,13 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 from impasto import __version__
 
-OUR_APPS = ("impasto", "ml", "curation")
+OUR_APPS = ("impasto", "annotation", "ml", "curation")
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "impasto.settings"
+    # A file name that the terminal cannot show must not end a finished import in a traceback.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         django.setup()
     except ImproperlyConfigured as error:
@@ -28,7 +32,7 @@ def main() -> None:
 
 def overview() -> str:
     commands = [
-        f"  {name:8} {load_command_class(app, name).help}"
+        f"  {name:10} {load_command_class(app, name).help}"
         for name, app in sorted(get_commands().items())
         if app in OUR_APPS
     ]

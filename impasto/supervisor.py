@@ -1,7 +1,6 @@
 """Runs the web server, the Celery workers and beat as children, and restarts any that dies."""
 
 import logging
-import os
 import socket
 import subprocess
 import sys

@@ -29,6 +29,7 @@ class Outcome:
 
 
 class BaseCommand(management.BaseCommand):
+    needs_database = True
     requires_system_checks = []
     suppressed_base_arguments = {
         "--force-color",
@@ -58,7 +59,8 @@ class BaseCommand(management.BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self.as_json = options["json"]
         try:
-            migrate_if_needed()
+            if self.needs_database:
+                migrate_if_needed()
             outcome = self.run(**options)
         except (Refusal, OSError) as error:
             self.stop(str(error), status=1)

@@ -53,7 +53,7 @@ class CocoFile:
     name: str
     categories: list[CategoryEntry]
     images: list[ImageEntry]
-    # By the image's id as text: some tools write 7 in one place and "7" in another.
+    # By `id_text` of the image's id.
     annotations: dict[str, list[dict[str, Any]]]
 
     def taxonomy(self) -> tuple[MaterialLabel, ...]:
@@ -75,6 +75,11 @@ class CocoFile:
             train.sort(key=lambda name: hashlib.sha256(ascii(name).encode()).digest())
             splits |= dict.fromkeys(train[: round(len(train) / 10)], Split.VAL)
         return splits
+
+
+def id_text(raw: object) -> str:
+    """Tools write one id as 7, 7.0 and "7", even within a file."""
+    return str(int(raw) if isinstance(raw, float) and raw.is_integer() else raw)
 
 
 def read_coco(path: Path) -> CocoFile:
@@ -101,5 +106,5 @@ def read_coco(path: Path) -> CocoFile:
 
     annotations = defaultdict(list)
     for annotation in document.annotations:
-        annotations[str(annotation.get("image_id"))].append(annotation)
+        annotations[id_text(annotation.get("image_id"))].append(annotation)
     return CocoFile(path.name, document.categories, document.images, dict(annotations))

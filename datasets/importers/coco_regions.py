@@ -3,6 +3,7 @@
 from typing import Any
 
 from datasets import geometry, masks
+from datasets.importers.coco_file import id_text
 from datasets.models import Image, Material, Origin, Outline, Region, Review
 
 # Tools round boxes, and some count both end pixels.
@@ -13,7 +14,7 @@ def read_region(
     annotation: dict[str, Any], image: Image, materials: dict[int, Material]
 ) -> tuple[Region, Outline | None]:
     """Unsaved rows. Raises ValueError with the cause."""
-    category_id = str(annotation.get("category_id"))
+    category_id = id_text(annotation.get("category_id"))
     material = materials.get(int(category_id)) if category_id.isdecimal() else None
     if material is None:
         raise ValueError(f"its category_id {category_id[:20]} is not among the categories")

@@ -33,7 +33,7 @@ def read_table(path: Path, *, name: str, key_headings: Collection[str]) -> Table
     """The header is the first line with one of `key_headings`; lines above it are a title."""
     text = read_text(path, max_bytes=MAX_BYTES, name=name)
     if "\0" in text:
-        raise Refusal(f"{name} is not UTF-8 text. Save it as UTF-8 (in Excel, as “CSV UTF-8”).")
+        raise Refusal(f"{name} holds NUL bytes, so it is not UTF-8 text. Save it as “CSV UTF-8”.")
     lines = io.StringIO(text)
     keys = {column_key(heading) for heading in key_headings}
     for line_number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), start=1):

@@ -8,7 +8,7 @@ const SAVE_STATES = {
   draft: { text: "Draft kept on this device" },
   volatile: { text: "Not saved yet: do not reload" },
   sending: { text: "Saving…", locks: true },
-  unsent: { text: "No connection. Not saved yet; retrying…", tone: "offline", locks: true },
+  unsent: { text: "Not saved yet: no connection. Retrying…", tone: "offline", locks: true },
   unreachable: { text: "No connection; retrying…", tone: "offline", locks: true },
   saved: { text: "Saved", tone: "saved", locks: true },
   online: { text: "" },

@@ -1,0 +1,61 @@
+"""Chromium against a real `impasto up`, with its Celery workers."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import parts
+from tests.support.site import Installation
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+expect.set_options(timeout=30_000)
+
+
+# Not for the session: while Playwright runs, Django refuses database calls in this thread.
+@pytest.fixture(scope="module")
+def chromium():
+    path = parts.chromium_path()
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def impasto(tmp_path_factory):
+    return Installation(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="module")
+def signed_in(chromium, impasto):
+    """Options for a browser context with the owner's session."""
+    with impasto.up() as site, chromium.new_context() as context:
+        context.new_page().goto(site.sign_in)
+        yield {"base_url": site.url, "storage_state": context.storage_state()}
+
+
+@pytest.fixture
+def new_page(chromium, signed_in):
+    contexts, errors = [], []
+
+    def open_page(**options):
+        defaults = signed_in | {"viewport": {"width": 1280, "height": 800}}
+        contexts.append(chromium.new_context(**defaults | options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", errors.append)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def project(request):
+    """A project name of this test's own."""
+    return re.sub(r"\W+", "-", request.node.name)[5:80].strip("-_")

@@ -1,0 +1,108 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browsing import dismiss_instructions, open_stage, save_page
+from tests.support.pictures import save_pictures
+
+
+@pytest.fixture
+def ingest(impasto, project, tmp_path):
+    def run(count, study="solo"):
+        impasto.json("ingest", project, save_pictures(tmp_path, count), "--study", study)
+
+    return run
+
+
+def choices(impasto, project):
+    return {row["source_name"]: row["choice"] for row in impasto.table(project, "answers")}
+
+
+def test_an_image_that_failed_or_was_never_in_view_is_not_a_no(ingest, page, impasto, project):
+    ingest(40)
+    page.route("**/1/thumbnail.jpg", lambda route: route.abort())
+    open_stage(page, project, "presence")
+    expect(page.get_by_text("This image did not load").nth(1)).to_be_visible()
+    expect(page.locator("[data-text=summary]")).to_contain_text("7 of 40 seen")
+    with page.expect_response("**/submit"):
+        page.get_by_role("button", name="Save those seen").click()
+
+    assert choices(impasto, project) == {f"0{n}.png": "no" for n in (0, 2, 3, 4, 5, 6, 7)}
+
+
+def test_a_page_can_be_done_by_keyboard_alone(ingest, page, impasto, project):
+    ingest(12)
+    open_stage(page, project, "presence")
+    expect(page.locator("[data-text=summary]")).to_contain_text("8 of 12 seen")
+    for key in ("ArrowRight", "ArrowRight", "Space", "e", "ArrowRight", "Space", "Escape"):
+        page.keyboard.press(key)
+    page.keyboard.press("Enter")
+    save_page(page)
+
+    answers = choices(impasto, project)
+    assert len(answers) == 12
+    assert [name for name in answers if answers[name] == "yes"] == ["01.png", "02.png"]
+
+
+def test_work_survives_a_reload_and_a_dropped_connection(ingest, page, impasto, project):
+    ingest(3)
+    open_stage(page, project, "presence")
+    page.get_by_alt_text("Image 2").click()
+    page.reload()
+    expect(page.locator(".pick").nth(1)).to_have_attribute("aria-pressed", "true")
+
+    page.route("**/submit", lambda route: route.abort())
+    page.get_by_role("button", name="Save page").click()
+    expect(page.locator("#save-state")).to_contain_text("Not saved yet")
+    assert choices(impasto, project) == {}
+
+    page.reload()
+    expect(page.locator("#save-state")).to_contain_text("Not saved yet")
+    page.unroute("**/submit")
+    expect(page.locator("#save-state")).to_have_text("Saved")
+    assert choices(impasto, project) == {"00.png": "no", "01.png": "yes", "02.png": "no"}
+
+
+def test_a_double_click_and_a_lost_reply_make_one_submission(ingest, page, impasto, project):
+    ingest(3)
+    open_stage(page, project, "presence")
+    page.route("**/submit", lambda route: (route.fetch(), route.abort()), times=1)
+    page.get_by_role("button", name="Save page").dblclick()
+
+    expect(page.locator(".ask")).to_contain_text("ceramic")
+    assert [row["material"] for row in impasto.table(project, "answers")] == ["animal"] * 3
+
+
+def test_the_next_pages_images_are_fetched_while_this_one_is_worked_on(ingest, page, project):
+    ingest(1)
+    thumbnails = set()
+    page.on("request", lambda request: "thumbnail" in request.url and thumbnails.add(request.url))
+    open_stage(page, project, "presence")
+    page.get_by_alt_text("Image 1").click()
+    page.wait_for_function(
+        "performance.getEntriesByType('resource').filter(e => e.name.includes('thumb')).length > 1"
+    )
+    prefetched = set(thumbnails)
+    save_page(page)
+
+    expect(page.locator(".ask")).to_contain_text("ceramic")
+    assert page.get_by_alt_text("Image 1").evaluate("image => image.src") in prefetched
+
+
+def test_an_invited_worker_is_their_link_until_it_is_revoked(ingest, page, new_page, project):
+    ingest(1, "paper")
+    page.goto(f"/p/{project}/workers")
+    page.locator("textarea").fill("First")
+    page.get_by_role("button", name="Make links").click()
+    link = page.get_by_label("Link for First").input_value()
+
+    for material in ("animal", "ceramic"):
+        fresh_browser = new_page(storage_state=None)
+        fresh_browser.goto(link)
+        dismiss_instructions(fresh_browser)
+        expect(fresh_browser.locator(".ask")).to_contain_text(material)
+        save_page(fresh_browser)
+        assert fresh_browser.context.cookies() == []
+
+    page.get_by_role("button", name="Revoke").click()
+    fresh_browser.get_by_role("button", name="Save page").click()
+    expect(fresh_browser.get_by_text("This link no longer works")).to_be_visible()

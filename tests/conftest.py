@@ -1,0 +1,60 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+from django.conf import settings as django_settings
+from django.db import connections
+from django.test.utils import setup_databases, teardown_databases
+
+from impasto import environment
+from tests.support import parts
+from tests.support.study import make_project
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def django_db_setup(request, django_test_environment, django_db_blocker):
+    """Every test that asks for `db` or `transactional_db` runs on both databases."""
+    home = django_settings.IMPASTO_HOME
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "postgresql":
+            patch.setenv("DATABASE_URL", parts.postgresql_url())
+        database = environment.database(home)
+    # A file, not memory: locking and WAL are part of what is tested.
+    name = home / "test.sqlite3" if request.param == "sqlite" else f"impasto_test_{os.getpid()}"
+    database["TEST"] = {"NAME": str(name)}
+
+    connections.settings.update(connections.configure_settings({"default": database}))
+    connections["default"] = connections.create_connection("default")
+    with django_db_blocker.unblock():
+        assert connections["default"].vendor == request.param
+        created = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
+    yield
+    with django_db_blocker.unblock():
+        teardown_databases(created, verbosity=0)
+        connections.close_all()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("weights"):
+        parts.require_weights()
+
+
+@pytest.fixture
+def solo(db):
+    return make_project("solo")
+
+
+@pytest.fixture
+def paper(db):
+    return make_project("paper")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("IMPASTO_TEST_DATA"):
+        pytest.skip("IMPASTO_TEST_DATA does not name a folder of real data")
+    return Path(os.environ["IMPASTO_TEST_DATA"]).resolve(strict=True)

@@ -1,0 +1,57 @@
+"""Steps that browser tests share. They go by what is on the screen, as a person would."""
+
+import io
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support.pictures import red_mask
+from tests.support.site import eventually
+
+
+def open_stage(page, project, stage):
+    page.goto(f"/p/{project}/annotate#{stage}")
+    dismiss_instructions(page)
+
+
+def dismiss_instructions(page):
+    page.get_by_role("button", name="Got it").click()
+
+
+def wait_for_image(page):
+    expect(page.locator(".viewer.is-loaded")).to_be_visible()
+
+
+def save_page(page):
+    expect(page.locator("[data-next]")).to_contain_text("Save")
+    with page.expect_response("**/submit") as saved:
+        page.keyboard.press("Enter")
+    assert saved.value.ok
+
+
+def still_screenshot(page):
+    """The screen once animation and tile loading have stopped."""
+    shots = [b""]
+
+    def is_still():
+        shots.append(page.screenshot())
+        return len(shots) > 3 and shots[-1] == shots[-2] == shots[-3]
+
+    eventually(is_still)
+    return Image.open(io.BytesIO(shots[-1])).convert("RGB")
+
+
+def centre_of(mask):
+    ys, xs = np.nonzero(mask)
+    assert len(xs), "It is not on the screen"
+    return float(xs.mean()) + 0.5, float(ys.mean()) + 0.5
+
+
+def red_box_on_screen(page):
+    viewer = page.locator(".viewer").bounding_box()
+    mask = red_mask(still_screenshot(page))
+    mask[: int(viewer["y"])] = mask[int(viewer["y"] + viewer["height"]) :] = False
+    mask[:, int(viewer["x"] + viewer["width"]) :] = False
+    ys, xs = np.nonzero(mask)
+    return int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1

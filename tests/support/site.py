@@ -1,0 +1,68 @@
+"""Runs Impasto as a user does: commands and `impasto up`, in processes of their own."""
+
+import csv
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from impasto import APPS_ROOT
+
+PATIENCE_SECONDS = 180
+
+
+@dataclass
+class Running:
+    process: subprocess.Popen
+    url: str
+    sign_in: str
+
+
+class Installation:
+    def __init__(self, home, **environment):
+        self.home = home
+        self.environment = os.environ | {"IMPASTO_HOME": str(home)} | environment
+
+    def _command(self, *arguments):
+        return [sys.executable, APPS_ROOT / "manage.py", *map(str, arguments)]
+
+    def run(self, *arguments):
+        command = self._command(*arguments)
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True)
+
+    def json(self, *arguments):
+        result = self.run(*arguments, "--json")
+        assert result.returncode == 0, result.stdout + result.stderr
+        return json.loads(result.stdout)
+
+    def table(self, project, name):
+        with tempfile.TemporaryDirectory() as folder:
+            self.json("export", project, "--format", "csv", "--out", folder)
+            with (Path(folder) / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+                return list(csv.DictReader(file))
+
+    @contextmanager
+    def up(self, *arguments):
+        command = self._command("up", *arguments, "--port", "0", "--json")
+        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE) as process:
+            try:
+                assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0], "No link came"
+                yield Running(process, **json.loads(process.stdout.readline()))
+            finally:
+                process.send_signal(signal.SIGINT)
+
+
+def eventually(check):
+    """The first true result of `check`."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := check()):
+        assert time.monotonic() < deadline, "It never happened"
+        time.sleep(0.2)
+    return result

@@ -1,0 +1,104 @@
+"""Builds small studies and plays workers in them, through the real services."""
+
+import hashlib
+from dataclasses import replace
+
+from annotation import leasing, submitting
+from annotation.advancing import catch_up
+from annotation.models import Question, Worker
+from annotation.stages import STAGES
+from datasets import projects
+from datasets.models import Presence
+from datasets.study.files import read_study
+from datasets.study.rules import Rules
+from datasets.study.storing import load_study, save_study
+from tests.support.pictures import extreme_points
+
+LARGE_BOX = (100, 100, 300, 250)
+
+
+def make_project(preset, *, images=1, materials=("wood",), name=None, **rules):
+    """The images are rows of 800×600 with no files. `rules` are by section: presence={...}."""
+    study = read_study(preset)
+    kept = tuple(m for wanted in materials for m in study.materials if m.name == wanted)
+    study = with_rules(replace(study, materials=kept), **rules)
+    project = projects.create_project(name=name or preset, study=study, owner=projects.operator())
+    for number in range(images):
+        sha256 = hashlib.sha256(f"{project.slug}{number}".encode()).hexdigest()
+        project.images.create(
+            sha256=sha256, source_name=f"{number}.jpg", width=800, height=600, split="train"
+        )
+    catch_up(project)
+    return project
+
+
+def with_rules(study, **changes):
+    document = study.rules.model_dump()
+    for section, values in changes.items():
+        document[section] |= values
+    return replace(study, rules=Rules.model_validate(document))
+
+
+def change_study(project, *, materials=None, **rules):
+    study = with_rules(load_study(project), **rules)
+    save_study(project, replace(study, materials=materials or study.materials))
+    catch_up(project)
+
+
+def new_worker(project, **fields):
+    return Worker.objects.create(project=project, name="A worker", **fields)
+
+
+def lease(worker, stage, after=None):
+    return leasing.lease_page(worker, STAGES[stage], after=after and after.pk)
+
+
+def submit(page, contents):
+    """`contents` is one answer for every item, or a list with None for an item left out."""
+    if isinstance(contents, dict):
+        contents = [contents] * len(page.question_ids)
+    answers = [submitting.Submitted(at, c) for at, c in enumerate(contents) if c is not None]
+    return submitting.submit_page(page.worker, page.pk, answers)
+
+
+def answer(project, stage, contents, worker=None):
+    """A new trusted worker answers one page, and the study moves on."""
+    page = submit(lease(worker or new_worker(project, trusted=True), stage), contents)
+    catch_up(project)
+    return page
+
+
+def vote(project, votes):
+    """One worker for each letter of a string such as "yyn"."""
+    for letter in votes:
+        answer(project, "presence", {"present": letter == "y"})
+
+
+def mark(project, *boxes):
+    answer(project, "clicks", {"instances": [extreme_points(box) for box in boxes]})
+
+
+def label(project, *names):
+    for name in names:
+        page = lease(new_worker(project), "fine")
+        submit(page, {"label": option_id(page, name)})
+        catch_up(project)
+
+
+def option_id(page, name):
+    return next(option["id"] for option in page.page[0]["options"] if option["name"] == name)
+
+
+def make_region(project, box=LARGE_BOX):
+    vote(project, "y" if project.rules.presence.votes == 1 else "yyyy")
+    mark(project, box)
+    return project.regions.latest("id")
+
+
+def question(project, stage):
+    return Question.objects.get(project=project, stage=stage)
+
+
+def presence_states(project):
+    known = Presence.objects.filter(image__project=project).order_by("image", "material")
+    return [presence.state for presence in known]
