@@ -68,7 +68,8 @@ def ordered_clicks(prompt: Prompt, box_xyxy: Window) -> NDArray[np.float64] | No
     """
     if not prompt.extreme_points_xy:
         return None
-    clicks = np.clip(np.array(sorted(prompt.extreme_points_xy), float), box_xyxy[:2], box_xyxy[2:])
+    clicks: NDArray[np.float64] = np.array(sorted(prompt.extreme_points_xy), np.float64)
+    clicks = clicks.clip(box_xyxy[:2], box_xyxy[2:])
     sides, axes = [0, 1, 2, 3], [0, 1, 0, 1]
     # A click in a corner is extreme for two sides, so the sides are shared out together.
     order = min(

@@ -16,8 +16,10 @@ from ml.vision.grabcut_box import GrabCutBoxOutliner
 from ml.vision.graph_cut import Crop, crop_around, cut
 from ml.vision.outlining import Outliner, Picture, Prompt
 
-_STEP_COST = 0.1
-_EDGE_SIGMA = 1.0
+# Without a price on length, a path wanders off along any strong edge, or hugs the one before it.
+_STEP_COST = 4.0
+_EDGE_SIGMA = 1.5
+_FRAME_EDGE_PROBABILITY = 0.7
 _ITERATIONS = 2
 
 
@@ -51,11 +53,8 @@ def _boundary_cost(crop: Crop, size_wh: tuple[int, int]) -> NDArray[np.float64]:
     on_frame = np.equal(crop.grid.window_xyxy, (0, 0, *size_wh))
     for side, is_frame in zip((np.s_[:, 0], 0, np.s_[:, -1], -1), on_frame, strict=True):
         if is_frame:
-            probability[side] = _FRAME
+            probability[side] = _FRAME_EDGE_PROBABILITY
     return np.where(crop.in_box, _STEP_COST - np.log(probability), np.inf)
-
-
-_FRAME = 0.7
 
 
 def _enclosed_surface(cost: NDArray[np.float64], cells_xy: NDArray[np.int32]) -> NDArray[np.bool_]:

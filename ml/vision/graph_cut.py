@@ -12,7 +12,7 @@ from ml.vision.outlining import Picture, Window
 from ml.vision.tidying import tidy
 
 _CROP_SIDE = 256
-_MARGIN_SHARE = 0.1
+_MARGIN_SHARE = 0.2
 _SCORE_SIDE = 512
 # OpenCV fits five Gaussians to each side's colours, and fails on a side with no pixels.
 _MIN_SAMPLES = 5
@@ -34,14 +34,15 @@ def crop_around(picture: Picture, box_xyxy: Window) -> Crop:
     window_xyxy = pixel_window(box_xyxy, picture.size_wh, margin_px)
     rgb = picture.read(window_xyxy, _CROP_SIDE)
     grid = Grid(window_xyxy, (rgb.shape[1], rgb.shape[0]))
-    left, top, right, bottom = pixel_window(tuple(grid.locate(box_xyxy).ravel()), grid.size_wh)
+    near, far = grid.locate(box_xyxy)
+    left, top, right, bottom = pixel_window((near[0], near[1], far[0], far[1]), grid.size_wh)
     in_box = np.zeros(rgb.shape[:2], np.bool_)
     in_box[top:bottom, left:right] = True
     return Crop(box_xyxy, grid, rgb, in_box)
 
 
 def cut(crop: Crop, labels: NDArray[np.uint8], *, iterations: int) -> MaskPatch:
-    """Refines a first guess, given as OpenCV's GC_* labels. With nothing to learn from, keeps it."""
+    """Refines a guess given as OpenCV's GC_* labels, or keeps it if one side is missing."""
     inside = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD))
     if min(inside.sum(), (~inside).sum()) >= _MIN_SAMPLES:
         # The colour models start from k-means, which draws on this thread's generator.
@@ -51,6 +52,6 @@ def cut(crop: Crop, labels: NDArray[np.uint8], *, iterations: int) -> MaskPatch:
             crop.rgb, labels.copy(), (0, 0, 0, 0), *models, iterations, cv2.GC_INIT_WITH_MASK
         )
         inside = np.isin(refined, (cv2.GC_FGD, cv2.GC_PR_FGD))
-    scores = cv2.GaussianBlur(np.where(inside, 4, -4).astype(np.float32), (0, 0), 0.8)
-    scores = crop.grid.resample(scores, fit_grid(crop.box_xyxy, _SCORE_SIDE))
+    smoothed = cv2.GaussianBlur(np.where(inside, 4, -4).astype(np.float32), (0, 0), 0.8)
+    scores = crop.grid.resample(smoothed, fit_grid(crop.box_xyxy, _SCORE_SIDE))
     return full_size_patch(tidy(scores), crop.box_xyxy)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import torch
 from transformers import Sam2Model
@@ -37,10 +38,10 @@ def load_sam(name_or_folder: str) -> Sam2Model:
 
 
 def _read(source: str, *, local_files_only: bool) -> Sam2Model:
-    model: Sam2Model
-    model, report = Sam2Model.from_pretrained(
+    loaded = Sam2Model.from_pretrained(
         source, local_files_only=local_files_only, dtype=torch.float32, output_loading_info=True
     )
+    model, report = cast(tuple[Sam2Model, dict[str, set[str]]], loaded)
     # transformers fills what a checkpoint lacks with random numbers, and only warns.
     if report["missing_keys"]:
         raise ValueError(f"{source} lacks {len(report['missing_keys'])} of SAM 2's tensors")
