@@ -10,9 +10,9 @@ from collections.abc import Mapping
 
 # A worker with no record is taken to be this accurate, and that belief counts as so many answers.
 ASSUMED_ACCURACY = 0.75
-ASSUMED_ANSWERS = 4
-# A worker's accuracy overall counts as so many answers in each class.
-POOLED_ANSWERS = 2
+ASSUMED_ANSWERS = 8
+# In each class, a worker's accuracy in the other classes counts as so many answers.
+POOLED_ANSWERS = 4
 # Gold is easier than real work and workers share mistakes, so nobody is trusted beyond this.
 BEST_ACCURACY = 0.95
 # A power of two: weights add exactly in any order, so a recount gives the same outcome.
@@ -24,22 +24,21 @@ def vote_weight(record: Mapping[str, tuple[int, int]], choice: str, choices: int
 
     The weight is always positive: a vote never counts against its own choice.
     """
-    right = sum(right for right, _ in record.values())
-    asked = sum(asked for _, asked in record.values())
-    overall = (right + ASSUMED_ACCURACY * ASSUMED_ANSWERS) / (asked + ASSUMED_ANSWERS)
-
-    def accuracy(right: int, asked: int) -> float:
-        return (right + overall * POOLED_ANSWERS) / (asked + POOLED_ANSWERS)
-
-    right_here, asked_here = record.get(choice, (0, 0))
-    weight = _evidence(
-        accuracy(right_here, asked_here), accuracy(right - right_here, asked - asked_here), choices
-    )
+    here = record.get(choice, (0, 0))
+    others = [score for name, score in record.items() if name != choice]
+    elsewhere = sum(right for right, _ in others), sum(asked for _, asked in others)
+    weight = _evidence(_accuracy(here, elsewhere), _accuracy(elsewhere, here), choices)
     return min(max(weight, WEIGHT_STEP), max_weight(choices))
 
 
 def max_weight(choices: int) -> float:
     return _evidence(BEST_ACCURACY, BEST_ACCURACY, choices)
+
+
+def _accuracy(own: tuple[int, int], other: tuple[int, int]) -> float:
+    (right, asked), (right_other, asked_other) = own, other
+    expected = (right_other + ASSUMED_ACCURACY * ASSUMED_ANSWERS) / (asked_other + ASSUMED_ANSWERS)
+    return (right + expected * POOLED_ANSWERS) / (asked + POOLED_ANSWERS)
 
 
 def _evidence(accuracy_here: float, accuracy_elsewhere: float, choices: int) -> float:

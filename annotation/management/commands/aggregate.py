@@ -1,0 +1,49 @@
+import csv
+import io
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.vote_files import METHODS, aggregate_votes, counted, read_votes
+from jobs.commands import BaseCommand, Outcome
+
+
+class Command(BaseCommand):
+    help = "Settle a CSV file of item, worker, label votes, and print the labels as CSV."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", metavar="VOTES.csv", type=Path)
+        parser.add_argument(
+            "--method", choices=METHODS, default="majority", help="default: majority"
+        )
+
+    def run(self, *, path: Path, method: str, **options: Any) -> Outcome:
+        file = read_votes(path)
+        result = aggregate_votes(file, method=method)
+
+        notes = [
+            f"Settled {counted(len(result.labels), 'item')} "
+            f"from {counted(file.vote_count, 'vote')}.",
+            *file.notes,
+        ]
+        if ties := len(result.tied_items):
+            notes.append(f"{counted(ties, 'tie')} went to the label that sorts first.")
+        # Standard output holds the table alone, so that it can be saved.
+        self.stderr.write(" ".join(notes), style_func=str)
+
+        table = io.StringIO()
+        writer = csv.writer(table, lineterminator="\n")
+        writer.writerow(["item", "label", "confidence"])
+        for item, label in result.labels.items():
+            writer.writerow([item, label, result.confidences[item]])
+        data = {
+            "method": method,
+            "labels": result.labels,
+            "confidences": result.confidences,
+            "tied_items": result.tied_items,
+            "votes": file.vote_count,
+            "repeated_rows": file.repeated_rows,
+            "unlabelled_rows": file.unlabelled_rows,
+        }
+        return Outcome(data, table.getvalue())

@@ -1,0 +1,78 @@
+from argparse import ArgumentParser
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from annotation.consensus.replay import RULE_NAMES, Plan
+from annotation.vote_files import Trial, counted, read_truth, read_votes, replay_votes
+from jobs.commands import BaseCommand, Outcome
+
+
+class Command(BaseCommand):
+    help = "Try a stopping rule on recorded votes, and report its cost and accuracy."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", metavar="VOTES.csv", type=Path, help="item, worker, label")
+        parser.add_argument(
+            "--truth", metavar="TRUTH.csv", type=Path, required=True, help="item, label"
+        )
+        parser.add_argument("--rule", choices=RULE_NAMES, required=True)
+        parser.add_argument("--yes", metavar="LABEL", help="which of two labels means present")
+        for flag, metavar, default, purpose in [
+            ("--seed", "N", Plan.seed, "shuffles the votes and picks the gold"),
+            ("--votes", "N", Plan.votes, "the most votes for one item"),
+            ("--gold-share", "SHARE", Plan.gold_share, "weighted: the share of items made gold"),
+            ("--gold-per-worker", "N", Plan.gold_per_worker, "weighted: gold answers per worker"),
+        ]:
+            parser.add_argument(
+                flag,
+                metavar=metavar,
+                type=type(default),
+                default=default,
+                help=f"{purpose} (default: {default})",
+            )
+
+    def run(self, *, path: Path, truth: Path, **options: Any) -> Outcome:
+        file = read_votes(path)
+        plan = Plan(**{field.name: options[field.name] for field in fields(Plan)})
+        trial = replay_votes(file, read_truth(truth), plan=plan)
+        notes = file.notes
+        if trial.unvoted_labels:
+            notes.append(f"No vote has the true label “{trial.unvoted_labels[0]}”: is it misspelt?")
+        self.stderr.write(" ".join(notes), style_func=str)
+        data = asdict(trial.score) | {
+            "rule": plan.rule,
+            "seed": plan.seed,
+            "yes": trial.plan.yes,
+            "items": len(trial.replay.settled),
+            "skipped_items": trial.skipped_items,
+            "gold_items": trial.replay.gold_items,
+            "gold_answers": trial.replay.gold_answers,
+            "repeated_rows": file.repeated_rows,
+            "unlabelled_rows": file.unlabelled_rows,
+        }
+        return Outcome(data, describe(trial))
+
+
+def describe(trial: Trial) -> str:
+    plan, replay, score = trial.plan, trial.replay, trial.score
+    right = "" if score.accuracy is None else f", and {score.accuracy:.1%} of those are right"
+    lines = [
+        f"The {plan.rule} rule used {score.votes_per_item:.2f} votes an item "
+        f"on {counted(len(replay.settled), 'item')}.",
+        f"It labelled {score.coverage:.1%} of them{right}.",
+    ]
+    if plan.rule == "weighted":
+        lines.append(
+            f"Gold cost a further {counted(replay.gold_answers, 'answer')}, "
+            f"on {counted(replay.gold_items, 'item')} left out of the score."
+        )
+    elif plan.yes is not None:
+        lines.append(f"The label “{plan.yes}” was taken to mean present.")
+    if trial.skipped_items:
+        lines.append(
+            f"Skipped {counted(trial.skipped_items, 'item')} with no true label "
+            f"or fewer than {counted(plan.votes, 'vote')}."
+        )
+    return "\n".join(lines)
