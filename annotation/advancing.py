@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation import planning
 from annotation.models import Question
+from annotation.quality import gold
 from annotation.stages import STAGES
 from datasets import changes
 from datasets.models import Image, Project
@@ -54,6 +55,7 @@ def _plan_questions(project: Project) -> bool:
         changes.lock_project(project)
         study = load_study(project)
         image_ids = list(owed.values_list("id", flat=True)[: planning.images_per_batch(study)])
+        gold.follow_labels(image_ids)
         planning.carry_out(planning.make_plan(project, study, image_ids))
         Image.objects.filter(pk__in=image_ids).update(questions_owed=False)
     return True

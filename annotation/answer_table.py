@@ -16,6 +16,9 @@ COLUMNS = {
     "choice": "choice",
     "content": "content",
     "status": "status",
+    "page_kind": "assignment__kind",
+    "weight": "weight",
+    "gold_score": "score",
     "seconds": "seconds",
     "submitted_at": "assignment__submitted_at",
 }
@@ -23,6 +26,8 @@ COLUMNS = {
 
 def answer_table(project: Project) -> Table:
     answers = Answer.objects.filter(worker__project=project).order_by("id")
+    # Someone who withdrew and had their work undone is not published at all.
+    answers = answers.exclude(worker__withdrawn_at__isnull=False, worker__voided_at__isnull=False)
     return Table(
         "answers", list(COLUMNS), answers.values_list(*COLUMNS.values()).iterator(CHUNK_SIZE)
     )

@@ -1,12 +1,19 @@
 """Keeps a question's tally, outcome and slots in step with its answers (invariant 3)."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
-from annotation.consensus.rules import rule_from
-from annotation.models import Answer, Question
+from django.db.models import Exists, OuterRef, Q
 
-CHANGING_FIELDS = ["rule", "state", "tally", "outcome", "needed", "held", "rank", "label_owed"]
+from annotation.consensus.rules import Verdict, Weighted, rule_from
+from annotation.consensus.weights import vote_weight
+from annotation.models import Answer, Assignment, Question, Standing, Worker
+from annotation.stages import STAGES
+
+CHANGING_FIELDS = [
+    *("rule", "gets_all_votes", "turn", "rank", "needed", "held"),
+    *("state", "tally", "support", "votes", "dissent", "outcome", "doubt", "label_owed"),
+]
 
 
 def lock_questions(ids: Iterable[int]) -> dict[int, Question]:
@@ -22,41 +29,84 @@ def save_questions(questions: Iterable[Question]) -> None:
     )
 
 
-def count_vote(question: Question, choice: str) -> Answer.Status:
-    """A vote that comes after the outcome is kept, and changes nothing."""
+def weigh(question: Question, choice: str, record: Mapping[str, tuple[int, int]]) -> float | None:
+    """What a vote from a worker with this gold record is worth, if the question's rule asks."""
+    rule = rule_from(question.rule)
+    return vote_weight(record, choice, rule.choices) if isinstance(rule, Weighted) else None
+
+
+def count_vote(question: Question, answer: Answer) -> None:
+    """Sets the answer's status. One that comes after the outcome is kept, and changes nothing."""
     if question.state != Question.State.OPEN:
-        return Answer.Status.SURPLUS
-    question.tally = question.tally | {choice: question.tally.get(choice, 0) + 1}
+        answer.status = Answer.Status.SURPLUS
+        return
+    answer.status = Answer.Status.COUNTED
+    _add_to_tally(question, answer)
     judge(question)
-    return Answer.Status.COUNTED
 
 
 def judge(question: Question) -> None:
-    verdict = rule_from(question.rule).judge(question.tally)
-    question.label_owed |= verdict.outcome != question.outcome
-    question.outcome, question.needed = verdict.outcome, verdict.needed
-    question.state = Question.State.DECIDED if verdict.outcome else Question.State.OPEN
+    question.votes = sum(question.tally.values())
+    question.dissent = question.votes - max(question.tally.values(), default=0)
+    verdict = rule_from(question.rule).judge(question.tally, question.support)
+    if question.gets_all_votes and question.votes < question.rule["votes"]:
+        verdict = Verdict(needed=question.rule["votes"] - question.votes)
+
+    outcome = verdict.outcome and STAGES[question.stage].interpret(verdict.outcome, question.tally)
+    if outcome != question.outcome:
+        question.label_owed, question.doubt = True, 0
+    question.outcome, question.needed = outcome, verdict.needed
+    question.state = Question.State.DECIDED if outcome else Question.State.OPEN
     if question.tally:
         question.rank = Question.Rank.PART_ANSWERED
 
 
-def recount(questions: Sequence[Question]) -> list[Answer]:
+def recount(questions: Sequence[Question], *, without: Worker | None = None) -> list[int]:
     """Judge each question afresh from its answers, in memory.
 
     Surplus answers are counted too, in stored order, for as long as the question needs votes:
-    their workers cannot be asked again. Returns those, for the caller to save.
+    their workers cannot be asked again. Returns their ids, for `save_recount`.
     """
     answers = defaultdict(list)
-    for answer in Answer.objects.filter(question__in=questions).order_by("id").defer("content"):
+    usable = Answer.objects.filter(Q(status=Answer.Status.COUNTED) | _may_still_count())
+    if without:
+        usable = usable.exclude(worker=without)
+    for answer in usable.filter(question__in=questions).order_by("id").defer("content"):
         answers[answer.question_id].append(answer)
 
     promoted = []
     for question in questions:
-        own = answers[question.pk]
-        question.tally = dict(Counter(a.choice for a in own if a.status == Answer.Status.COUNTED))
+        tally_before, question.tally, question.support = question.tally, {}, {}
+        for answer in answers[question.pk]:
+            if answer.status == Answer.Status.COUNTED:
+                _add_to_tally(question, answer)
         judge(question)
-        for answer in own:
+        for answer in answers[question.pk]:
             if answer.status == Answer.Status.SURPLUS and question.state == Question.State.OPEN:
-                answer.status = count_vote(question, answer.choice)
-                promoted.append(answer)
+                count_vote(question, answer)
+                promoted.append(answer.pk)
+        question.label_owed |= question.tally != tally_before
     return promoted
+
+
+def save_recount(questions: Iterable[Question], promoted_ids: list[int]) -> None:
+    Answer.objects.filter(pk__in=promoted_ids).update(status=Answer.Status.COUNTED)
+    save_questions(questions)
+
+
+def _add_to_tally(question: Question, answer: Answer) -> None:
+    choice = answer.choice
+    question.tally = question.tally | {choice: question.tally.get(choice, 0) + 1}
+    # A vote cast before the rule became weighted counts as a stranger's.
+    if (plain := weigh(question, choice, {})) is not None:
+        weight = answer.weight or plain
+        question.support = question.support | {choice: question.support.get(choice, 0) + weight}
+
+
+def _may_still_count() -> Q:
+    """Surplus, unless its worker is suspended, or it was a trial that nobody has approved."""
+    standing = Standing.objects.filter(worker=OuterRef("worker"), stage=OuterRef("question__stage"))
+    is_suspended = Exists(standing.filter(state=Standing.State.SUSPENDED))
+    is_qualified = Exists(standing.filter(state=Standing.State.QUALIFIED))
+    is_real_work = ~Q(assignment__kind=Assignment.Kind.TRIAL)
+    return Q(status=Answer.Status.SURPLUS) & ~is_suspended & (is_real_work | is_qualified)

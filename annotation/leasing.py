@@ -1,64 +1,35 @@
 """Leases pages of questions to workers, and takes back the slots of those who leave.
 
-Locks are taken in one order everywhere: worker, assignment, questions by id.
+Locks are taken in one order everywhere: project, worker, assignment, questions by id.
 """
 
-from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation import counting
-from annotation.models import HAS_OPEN_SLOT, Answer, Assignment, Question, Worker
+from annotation import counting, pages
+from annotation.models import Assignment, Question, Worker
+from annotation.quality import admission
+from annotation.quality.standing import standing_of
 from annotation.stages.base import Stage
-from jobs.errors import Refusal
-
-
-def unanswered_by(worker: Worker, stage: Stage) -> QuerySet[Question]:
-    """Questions with an open slot that this worker has not answered, in the order of asking."""
-    answered = Answer.objects.filter(question=OuterRef("pk"), worker=worker)
-    return Question.objects.filter(
-        HAS_OPEN_SLOT, ~Exists(answered), project=worker.project_id, stage=stage.name
-    ).order_by("rank", "id")
 
 
 def held_pages(worker: Worker) -> QuerySet[Assignment]:
     return worker.assignments.filter(state=Assignment.State.LEASED).order_by("id")
 
 
-@transaction.atomic
 def lease_page(worker: Worker, stage: Stage, *, after: int | None = None) -> Assignment | None:
     """The page that the worker already holds, or else a new one; None if there is no work.
 
-    `after` is the page in hand, when asking for the one to follow it.
+    `after` is the page in hand, when asking for the one to follow it. Raises `admission.Closed`.
     """
-    rules = worker.project.rules
-    if not stage.admits(worker, rules):
-        raise Refusal(f"{stage.title} is open only to workers whom a curator has trusted.")
-    # One worker's two tabs take turns, or each could lease a slot of the same question.
-    Worker.objects.filter(pk=worker.pk).select_for_update(no_key=True).values("pk").get()
-
-    # A worker can hold no more than two: `after` excludes one, and the other is returned.
-    for held in held_pages(worker).filter(stage=stage.name):
-        if held.pk != after:
-            return held
-    in_hand = worker.assignments.filter(pk=after).first() if after else None
-
-    questions = _take_questions(
-        worker, stage, stage.page_size(rules), in_hand.question_ids if in_hand else []
-    )
-    if not questions:
-        return None
-    question_ids = [question.pk for question in questions]
-    Question.objects.filter(pk__in=question_ids).update(held=F("held") + 1)
-    return worker.assignments.create(
-        stage=stage.name,
-        question_ids=question_ids,
-        page=stage.show(questions, rules),
-        expires_at=_expiry(worker),
-    )
+    try:
+        return _lease(worker, stage, after)
+    except admission.Closed:
+        release_pages(held_pages(worker).filter(stage=stage.name))
+        raise
 
 
 def renew_lease(assignment: Assignment) -> str:
@@ -70,11 +41,11 @@ def renew_lease(assignment: Assignment) -> str:
 
 def release_pages(assignments: QuerySet[Assignment]) -> None:
     live = assignments.filter(state=Assignment.State.LEASED)
-    for pk, question_ids in list(live.values_list("pk", "question_ids")):
+    for page in list(live.defer("page")):
         with transaction.atomic():
             # Conditional, since a submission or a renewal may have come first.
-            if live.filter(pk=pk).update(state=Assignment.State.LAPSED):
-                questions = counting.lock_questions(question_ids)
+            if live.filter(pk=page.pk).update(state=Assignment.State.LAPSED):
+                questions = counting.lock_questions(page.slot_question_ids)
                 Question.objects.filter(pk__in=questions).update(held=F("held") - 1)
 
 
@@ -82,20 +53,35 @@ def expire_leases() -> None:
     release_pages(Assignment.objects.filter(expires_at__lt=timezone.now()))
 
 
-def _take_questions(
-    worker: Worker, stage: Stage, count: int, excluded_ids: Collection[int]
-) -> list[Question]:
-    candidates = (
-        unanswered_by(worker, stage)
-        .exclude(pk__in=excluded_ids)
-        .select_for_update(skip_locked=True, no_key=True, of=["self"])
+@transaction.atomic
+def _lease(worker: Worker, stage: Stage, after: int | None) -> Assignment | None:
+    # Or two tabs could each lease a slot of the same question.
+    worker.lock()
+    rules, standing = worker.project.rules, standing_of(worker, stage)
+    kind = admission.next_kind(worker, stage, standing, rules)
+
+    # A worker can hold no more than two: `after` excludes one, and the other is returned.
+    for held in held_pages(worker).filter(stage=stage.name):
+        if held.pk != after:
+            return held
+    # What follows a tutorial, test or trial depends on how it went.
+    if after and kind != Assignment.Kind.WORK:
+        return None
+    in_hand = worker.assignments.filter(pk=after).first() if after else None
+
+    entries = pages.compose(kind, standing, rules, in_hand.question_ids if in_hand else [])
+    if not entries:
+        return None
+    page = worker.assignments.create(
+        stage=stage.name,
+        kind=kind,
+        question_ids=[entry.question.pk for entry in entries],
+        gold_ids=[entry.gold_id for entry in entries],
+        page=stage.show([entry.question for entry in entries], rules),
+        expires_at=_expiry(worker),
     )
-    if stage.one_material_per_page:
-        first = candidates.only("material_id").first()
-        if first is None:
-            return []
-        candidates = candidates.filter(material=first.material_id)
-    return list(candidates.select_related("image", "material")[:count])
+    Question.objects.filter(pk__in=page.slot_question_ids).update(held=F("held") + 1)
+    return page
 
 
 def _expiry(worker: Worker) -> datetime:

@@ -3,25 +3,41 @@
 Imports, settled labels, curators' decisions and changes to the study all come down to this.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any, NamedTuple
 
 from annotation import counting
-from annotation.consensus.rules import Rule, rule_document
-from annotation.models import Answer, Question
+from annotation.consensus.rules import rule_document
+from annotation.models import Gold, Question
 from annotation.stages import STAGES
-from datasets.models import Project
+from annotation.stages.base import Stage, Subject
+from datasets.models import Image, Project
+from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
 QUESTIONS_PER_BATCH = 1500
+SHUFFLED_TOGETHER = 1000
+DRAWS = 2**32
+
+_rule_document = cache(rule_document)
+
+
+class Terms(NamedTuple):
+    """How a question is asked. The names are those of its fields."""
+
+    rule: dict[str, Any]
+    gets_all_votes: bool
+    turn: int
 
 
 @dataclass
 class Plan:
     new: list[Question] = field(default_factory=list)
-    # Questions to judge again, because their rule has changed or they are wanted once more.
-    rules: dict[int, Rule] = field(default_factory=dict)
+    # Questions to judge again, because their terms have changed or they are wanted once more.
+    changed: dict[int, Terms] = field(default_factory=dict)
     # Open questions that are no longer wanted, each with its stage.
     unwanted: dict[int, str] = field(default_factory=dict)
 
@@ -30,33 +46,43 @@ def images_per_batch(study: Study) -> int:
     return max(1, QUESTIONS_PER_BATCH // len(study.materials))
 
 
+def wanted_subjects(study: Study, image_ids: Sequence[int]) -> dict[tuple[str, str], Subject]:
+    """By stage and subject key. Gold has its answer, and needs no more votes."""
+    on_hold = set(Image.objects.filter(pk__in=image_ids, on_hold=True).values_list("pk", flat=True))
+    shown = [pk for pk in image_ids if pk not in on_hold]
+    live_gold = Gold.objects.filter(question__image__in=image_ids, retired_at=None)
+    gold = set(live_gold.values_list("question__stage", "question__subject_key"))
+    return {
+        (stage.name, subject.key): subject
+        for stage in STAGES.values()
+        for subject in stage.subjects(study, shown)
+        if (stage.name, subject.key) not in gold
+    }
+
+
 def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
     """Only reads, so it also serves to preview a study that is not saved."""
-    asked = Question.objects.filter(image_id__in=image_ids)
-    existing = {
-        (row.stage, row.subject_key): row
-        for row in asked.values_list("id", "stage", "subject_key", "rule", "state", named=True)
-    }
-    document = cache(rule_document)
+    rows = Question.objects.filter(image_id__in=image_ids).values_list(
+        "id", "stage", "subject_key", "state", "rule", "gets_all_votes", "turn", named=True
+    )
+    existing = {(row.stage, row.subject_key): row for row in rows}
     plan = Plan()
-    for stage in STAGES.values():
-        for subject in stage.subjects(study, image_ids):
-            row = existing.pop((stage.name, subject.key), None)
-            if row is None:
-                plan.new.append(
-                    Question(
-                        project=project,
-                        stage=stage.name,
-                        subject_key=subject.key,
-                        image_id=subject.image_id,
-                        material_id=subject.material_id,
-                        region_id=subject.region_id,
-                        rule=document(subject.rule),
-                        needed=subject.rule.judge({}).needed,
-                    )
-                )
-            elif row.rule != document(subject.rule) or row.state == Question.State.CANCELLED:
-                plan.rules[row.id] = subject.rule
+    for (stage, key), subject in wanted_subjects(study, image_ids).items():
+        terms, row = _terms(STAGES[stage], subject, study.rules), existing.pop((stage, key), None)
+        if row is None:
+            question = Question(
+                project=project,
+                stage=stage,
+                subject_key=key,
+                image_id=subject.image_id,
+                material_id=subject.material_id,
+                region_id=subject.region_id,
+                **terms._asdict(),
+            )
+            counting.judge(question)
+            plan.new.append(question)
+        elif row.state == Question.State.CANCELLED or terms != row[-len(terms) :]:
+            plan.changed[row.id] = terms
     plan.unwanted = {r.id: r.stage for r in existing.values() if r.state == Question.State.OPEN}
     return plan
 
@@ -64,18 +90,31 @@ def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
 def carry_out(plan: Plan) -> None:
     """Call it under the project's lock."""
     Question.objects.bulk_create(plan.new)
-    questions = counting.lock_questions([*plan.rules, *plan.unwanted])
-    promoted = rejudge(plan, [questions[pk] for pk in plan.rules])
-    Answer.objects.filter(pk__in=[a.pk for a in promoted]).update(status=Answer.Status.COUNTED)
+    questions = counting.lock_questions([*plan.changed, *plan.unwanted])
+    promoted = rejudge(plan, [questions[pk] for pk in plan.changed])
     for pk in plan.unwanted:
         # It may have been decided since the plan was made.
         if questions[pk].state == Question.State.OPEN:
             questions[pk].state, questions[pk].needed = Question.State.CANCELLED, 0
-    counting.save_questions(questions.values())
+    counting.save_recount(questions.values(), promoted)
 
 
-def rejudge(plan: Plan, questions: Sequence[Question]) -> list[Answer]:
-    """Put questions under their planned rules, in memory; see `counting.recount`."""
+def rejudge(plan: Plan, questions: Sequence[Question]) -> list[int]:
+    """Put questions under their planned terms, in memory; see `counting.recount`."""
     for question in questions:
-        question.rule = rule_document(plan.rules[question.pk])
+        question.rule, question.gets_all_votes, question.turn = plan.changed[question.pk]
     return counting.recount(questions)
+
+
+def _terms(stage: Stage, subject: Subject, rules: Rules) -> Terms:
+    # Drawn from the subject, not from chance, so that planning twice gives the same terms.
+    digest = hashlib.sha256(f"{stage.name}:{subject.key}".encode()).digest()
+    sample_draw, turn_draw = int.from_bytes(digest[:4]), int.from_bytes(digest[4:8])
+    # In order, page after page shows the same images, and any gold among them would stand out.
+    # Shuffling only within a block still finishes the first images first.
+    shuffled_turn = subject.image_id // SHUFFLED_TOGETHER * DRAWS + turn_draw
+    return Terms(
+        _rule_document(subject.rule),
+        gets_all_votes=stage.is_voted_on and sample_draw < rules.quality.all_votes_share * DRAWS,
+        turn=shuffled_turn if rules.quality.gold_rate else 0,
+    )

@@ -1,5 +1,7 @@
-"""What a change to the study would do to the questions, before it is made."""
+"""What a change would do to the questions, before it is made."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from annotation import planning
@@ -23,6 +25,8 @@ class Effect:
 
 @dataclass
 class Preview:
+    """Direct effects only, not those on later stages."""
+
     effects: list[Effect]
     reopened_examples: list[Question]
 
@@ -31,27 +35,21 @@ class Preview:
         return sum(effect.reopened for effect in self.effects)
 
 
-def preview_study(project: Project, study: Study) -> Preview:
-    """Direct effects only, not those on later stages. The study's labels must be identified."""
-    effects = {name: Effect(stage.title) for name, stage in STAGES.items()}
-    example_ids = []
-    image_ids = list(project.images.order_by("id").values_list("id", flat=True))
-    step = planning.images_per_batch(study)
-    for start in range(0, len(image_ids), step):
-        plan = planning.make_plan(project, study, image_ids[start : start + step])
-        for question in plan.new:
-            effects[question.stage].added += 1
-        for stage in plan.unwanted.values():
-            effects[stage].cancelled += 1
+class PreviewBuilder:
+    def __init__(self) -> None:
+        self.effects = {name: Effect(stage.title) for name, stage in STAGES.items()}
+        self.reopened_ids: list[int] = []
 
-        questions = list(Question.objects.filter(pk__in=plan.rules))
-        before = {question.pk: (question.state, question.outcome) for question in questions}
-        planning.rejudge(plan, questions)
-        for question in questions:
-            effect, (state, outcome) = effects[question.stage], before[question.pk]
+    @contextmanager
+    def watching(self, questions: Sequence[Question]) -> Iterator[None]:
+        """Counts what the block does to these questions in memory."""
+        before = [(question.state, question.outcome) for question in questions]
+        yield
+        for question, (state, outcome) in zip(questions, before, strict=True):
+            effect = self.effects[question.stage]
             if outcome and not question.outcome:
                 effect.reopened += 1
-                example_ids.append(question.pk)
+                self.reopened_ids.append(question.pk)
             elif outcome:
                 effect.relabelled += outcome != question.outcome
             elif question.outcome:
@@ -59,5 +57,23 @@ def preview_study(project: Project, study: Study) -> Preview:
             else:
                 effect.added += state == Question.State.CANCELLED
 
-    examples = Question.objects.filter(pk__in=example_ids[:MAX_EXAMPLES])
-    return Preview(list(effects.values()), list(examples.select_related("image", "material")))
+    def build(self) -> Preview:
+        examples = Question.objects.filter(pk__in=self.reopened_ids[:MAX_EXAMPLES])
+        return Preview([*self.effects.values()], [*examples.select_related("image", "material")])
+
+
+def preview_study(project: Project, study: Study) -> Preview:
+    """The study's labels must have been identified."""
+    builder = PreviewBuilder()
+    image_ids = list(project.images.order_by("id").values_list("id", flat=True))
+    step = planning.images_per_batch(study)
+    for start in range(0, len(image_ids), step):
+        plan = planning.make_plan(project, study, image_ids[start : start + step])
+        for question in plan.new:
+            builder.effects[question.stage].added += 1
+        for stage in plan.unwanted.values():
+            builder.effects[stage].cancelled += 1
+        questions = list(Question.objects.filter(pk__in=plan.changed))
+        with builder.watching(questions):
+            planning.rejudge(plan, questions)
+    return builder.build()

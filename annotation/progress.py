@@ -1,18 +1,21 @@
 """How far each stage has come, for a curator and for one worker."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from django.db.models import Count, Sum
 
-from annotation import leasing, workers
-from annotation.models import Question, Worker
+from annotation import leasing, pages
+from annotation.models import Assignment, Question, Worker
+from annotation.quality import admission
+from annotation.quality.standing import standing_of
 from annotation.stages import STAGES
 from annotation.stages.base import Stage
 from datasets.models import Project
 
 # A worker is told "1,000+" beyond this, which keeps the count cheap in a large study.
 COUNT_UP_TO = 1000
+CLOSED = "closed"
+Kind = Assignment.Kind
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class StageProgress:
     open: int
     settled: int
     eligible_workers: int
+    gold_lacking: str
     workers_needed: int
 
     @property
@@ -36,9 +40,11 @@ class StageProgress:
 class WorkerProgress:
     name: str
     title: str
-    allowed: bool
+    # The kind of page that comes next, or CLOSED.
+    next: str
     answered: int
     waiting: int
+    waiting_is_exact: bool
 
 
 def study_progress(project: Project) -> list[StageProgress]:
@@ -49,7 +55,8 @@ def study_progress(project: Project) -> list[StageProgress]:
             stage,
             open=counts.get((name, Question.State.OPEN), 0),
             settled=counts.get((name, Question.State.DECIDED), 0),
-            eligible_workers=workers.count_eligible(project, stage),
+            eligible_workers=admission.count_eligible(project, stage),
+            gold_lacking=admission.gold_lacking(project, stage, project.rules),
             workers_needed=stage.workers_needed(project.rules),
         )
         for name, stage in STAGES.items()
@@ -58,18 +65,30 @@ def study_progress(project: Project) -> list[StageProgress]:
 
 def worker_progress(worker: Worker) -> list[WorkerProgress]:
     answered = dict(worker.assignments.values_list("stage").annotate(Sum("saved_answers")))
-    held_ids = {name: set[int]() for name in STAGES}
-    for name, question_ids in leasing.held_pages(worker).values_list("stage", "question_ids"):
-        held_ids[name].update(question_ids)
-
-    rules, waiting = worker.project.rules, Counter[str]()
+    rules, stages = worker.project.rules, []
     for name, stage in STAGES.items():
-        if stage.admits(worker, rules):
-            free = leasing.unanswered_by(worker, stage).exclude(pk__in=held_ids[name])
-            waiting[name] = min(free[:COUNT_UP_TO].count() + len(held_ids[name]), COUNT_UP_TO)
-    return [
-        WorkerProgress(
-            name, stage.title, stage.admits(worker, rules), answered.get(name, 0), waiting[name]
+        try:
+            kind: str = admission.next_kind(worker, stage, standing_of(worker, stage), rules)
+        except admission.Closed:
+            kind = CLOSED
+        waiting = _waiting(worker, stage) if kind in (Kind.WORK, Kind.TRIAL) else 0
+        # An exact count would show whether the page just leased was gold.
+        is_exact = waiting == 0 or (
+            waiting < COUNT_UP_TO and (worker.is_curator or not rules.quality.gold_rate)
         )
-        for name, stage in STAGES.items()
-    ]
+        rounded = waiting if is_exact else 10 ** (len(str(waiting)) - 1)
+        stages.append(
+            WorkerProgress(name, stage.title, kind, answered.get(name, 0), rounded, is_exact)
+        )
+    return stages
+
+
+def has_work(worker: Worker, stage: Stage) -> bool:
+    return _waiting(worker, stage) > 0
+
+
+def _waiting(worker: Worker, stage: Stage) -> int:
+    in_hand = leasing.held_pages(worker).filter(stage=stage.name).defer("page")
+    held_ids = [pk for page in in_hand for pk in page.slot_question_ids]
+    free = pages.unanswered_by(worker, stage).exclude(pk__in=held_ids)
+    return free[:COUNT_UP_TO].count() + len(held_ids)

@@ -3,16 +3,18 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation import counting, tasks
-from annotation.models import Answer, Assignment, Question, Worker
+from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
+from annotation.quality.standing import record_page, standing_of
 from annotation.stages import STAGES
 from annotation.stages.base import Reply
+from datasets.study.rules import Rules
 from jobs.errors import Refusal
 from jobs.waking import wake
 
@@ -43,46 +45,101 @@ def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]
 
     Raises Assignment.DoesNotExist if the page is not this worker's.
     """
-    assignment = worker.assignments.select_for_update(no_key=True).get(pk=assignment_id)
-    replies = _check(assignment, answers)
+    worker.lock()
+    page = worker.assignments.select_for_update(no_key=True).get(pk=assignment_id)
+    replies = _check(page, answers)
     digest = _digest(replies)
-    if assignment.state == Assignment.State.SUBMITTED:
-        if digest != assignment.submission_digest:
+    if page.state == Assignment.State.SUBMITTED:
+        if digest != page.submission_digest:
             raise AlreadySubmitted("This page was already saved with other answers, which stand.")
-        return assignment
+        return page
 
-    questions = counting.lock_questions(assignment.question_ids)
-    # A lapsed page's question may have come round again and been answered there.
-    answered = set(worker.answers.filter(question__in=questions).values_list("question", flat=True))
-    seconds = {answer.position: answer.seconds for answer in answers}
-    rows = []
-    for position, question_id in enumerate(assignment.question_ids):
-        question, reply = questions[question_id], replies.get(position)
-        if assignment.state == Assignment.State.LEASED:
+    rules, standing = worker.project.rules, standing_of(worker, STAGES[page.stage])
+    rows = _new_answers(page, replies, answers)
+    _grade_gold(page, rows, replies, rules)
+    _count_votes(page, rows, replies, standing)
+    Answer.objects.bulk_create(rows.values())
+
+    page.state, page.submitted_at = Assignment.State.SUBMITTED, timezone.now()
+    page.submission_digest, page.saved_answers = digest, len(rows)
+    page.seconds = _seconds_spent(page, standing, answers)
+    page.notice = record_page(standing, page, rules)
+    page.save()
+    return page
+
+
+def _new_answers(
+    page: Assignment, replies: dict[int, Reply], answers: Sequence[Submitted]
+) -> dict[int, Answer]:
+    """By position. A lapsed page's question may have come round again and been answered there."""
+    earlier = page.worker.answers.filter(question__in=page.question_ids)
+    answered = set(earlier.values_list("question", flat=True))
+    return {
+        answer.position: Answer(
+            question_id=page.question_ids[answer.position],
+            gold_id=page.gold_ids[answer.position],
+            worker=page.worker,
+            assignment=page,
+            content=replies[answer.position].content,
+            choice=replies[answer.position].choice,
+            seconds=answer.seconds,
+        )
+        for answer in sorted(answers, key=lambda answer: answer.position)
+        if page.question_ids[answer.position] not in answered
+    }
+
+
+def _grade_gold(
+    page: Assignment, rows: dict[int, Answer], replies: dict[int, Reply], rules: Rules
+) -> None:
+    golds = Gold.objects.in_bulk([row.gold_id for row in rows.values() if row.gold_id])
+    for position, row in rows.items():
+        if not row.gold_id:
+            continue
+        item = page.page[position]
+        grade = STAGES[page.stage].grade(replies[position], golds[row.gold_id], item, rules)
+        row.status = Answer.Status.GOLD
+        if page.kind == Assignment.Kind.TUTORIAL:
+            page.feedback.append({"position": position, **asdict(grade)})
+        else:
+            row.score, row.is_right = grade.score, grade.is_right
+
+
+def _count_votes(
+    page: Assignment, rows: dict[int, Answer], replies: dict[int, Reply], standing: Standing
+) -> None:
+    questions = counting.lock_questions(page.slot_question_ids)
+    may_count = standing.state == Standing.State.QUALIFIED or (
+        standing.state == Standing.State.CANDIDATE and page.kind == Assignment.Kind.WORK
+    )
+    for position, question_id in enumerate(page.question_ids):
+        if page.gold_ids[position]:
+            continue
+        question, row = questions[question_id], rows.get(position)
+        if page.state == Assignment.State.LEASED:
             question.held -= 1
-        if reply is None and not question.tally:
+        if position not in replies:
             question.rank = Question.Rank.PASSED_OVER
-        elif reply and question_id not in answered:
-            rows.append(
-                Answer(
-                    question=question,
-                    worker=worker,
-                    assignment=assignment,
-                    content=reply.content,
-                    choice=reply.choice,
-                    status=counting.count_vote(question, reply.choice),
-                    seconds=seconds[position],
-                )
-            )
-    Answer.objects.bulk_create(rows)
+        if row:
+            row.weight = counting.weigh(question, row.choice, standing.record)
+            if page.worker.voided_at:
+                row.status = Answer.Status.VOID
+            elif may_count:
+                counting.count_vote(question, row)
+            else:
+                row.status = Answer.Status.SURPLUS
     counting.save_questions(questions.values())
-
-    assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
-    assignment.submission_digest, assignment.saved_answers = digest, len(rows)
-    assignment.save(update_fields=["state", "submitted_at", "submission_digest", "saved_answers"])
     if any(question.label_owed for question in questions.values()):
-        wake(tasks.advance, worker.project_id)
-    return assignment
+        wake(tasks.advance, page.worker.project_id)
+
+
+def _seconds_spent(page: Assignment, standing: Standing, answers: Sequence[Submitted]) -> float:
+    """A browser can claim any time, but no more can have passed than the server saw pass."""
+    # A prefetched page is leased while the one before it is still being worked on.
+    began = max(page.leased_at, standing.last_page_at or page.leased_at)
+    elapsed = (timezone.now() - began).total_seconds()
+    claimed = [answer.seconds for answer in answers if answer.seconds is not None]
+    return min(sum(claimed), elapsed) if claimed else elapsed
 
 
 def _check(assignment: Assignment, answers: Sequence[Submitted]) -> dict[int, Reply]:

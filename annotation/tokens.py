@@ -18,7 +18,7 @@ def worker_path(worker: Worker) -> str:
 def worker_for(token: str) -> Worker | None:
     pk, link_key = _unsign("worker", token)
     live = Worker.objects.filter(pk=pk, link_key=link_key, revoked_at=None)
-    return live.select_related("project").first()
+    return live.select_related("project", "consent").first()
 
 
 def media_path(assignment: Assignment) -> str:

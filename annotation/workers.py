@@ -1,12 +1,12 @@
-"""Who may work: invitations, trust and revocation."""
+"""Inviting workers, and their links."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
 from annotation import leasing
-from annotation.models import Worker, new_link_key
-from annotation.stages.base import Stage
+from annotation.models import Worker
+from annotation.models.workers import new_link_key
 from datasets.models import Project
 from jobs.errors import Refusal
 
@@ -25,6 +25,8 @@ def confirm_one_vote_crowd(project: Project) -> None:
 def invite_workers(project: Project, names: list[str]) -> list[Worker]:
     if needs_rule_choice(project):
         raise Refusal("Choose first which rule invited workers should work under.")
+    if not project.rules.consent.contact:
+        raise Refusal("Give a contact first: workers must know whom to ask about the study.")
     taken = {name.casefold() for name in project.workers.values_list("name", flat=True)}
     for name in names:
         # A second link for the same person would be a second vote.
@@ -38,30 +40,19 @@ def invite_workers(project: Project, names: list[str]) -> list[Worker]:
 
 
 def curator_as_worker(project: Project, user: User) -> Worker:
-    defaults = {"name": user.username, "trusted": True}
-    return project.workers.get_or_create(user=user, defaults=defaults)[0]
+    return project.workers.get_or_create(user=user, defaults={"name": user.username})[0]
 
 
-def revoke_link(worker: Worker) -> None:
+def revoke_link(worker: Worker, *, curator: User) -> None:
     """Their answers stay. The slots that they hold return at once."""
     worker.revoked_at = timezone.now()
     worker.save(update_fields=["revoked_at"])
+    worker.log("link revoked", "", actor=curator)
     leasing.release_pages(worker.assignments.all())
 
 
-def reissue_link(worker: Worker) -> None:
+def reissue_link(worker: Worker, *, curator: User) -> None:
     """A new link for the same worker, so that they cannot vote twice. The old one is dead."""
     worker.link_key, worker.revoked_at = new_link_key(), None
     worker.save(update_fields=["link_key", "revoked_at"])
-
-
-def set_trust(worker: Worker, *, trusted: bool) -> None:
-    worker.trusted = trusted
-    worker.save(update_fields=["trusted"])
-
-
-def count_eligible(project: Project, stage: Stage) -> int:
-    """Invited workers whom the stage admits, and every curator."""
-    rules = project.rules
-    invited = project.workers.filter(user=None, revoked_at=None)
-    return sum(stage.admits(worker, rules) for worker in invited) + project.members.count()
+    worker.log("link replaced", "", actor=curator)

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db.models import Count, Q
 
 from annotation.progress import study_progress
+from annotation.quality import evidence
+from annotation.quality.reports import open_reports
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.ingesting import import_job
 from curation.next_step import next_step
@@ -16,14 +19,14 @@ from ml import outline_jobs, outlines
 LATEST_REGIONS = 12
 
 
-def dashboard_context(project: Project) -> dict[str, Any]:
+def dashboard_context(project: Project, user: User) -> dict[str, Any]:
     stages = study_progress(project)
     regions = Region.objects.filter(project=project).exportable()
     latest = regions.select_related(*DRAWING_NEEDS).order_by("-id")[:LATEST_REGIONS]
     failed = outlines.regions_failed(project)
     return {
         "image_count": project.images.count(),
-        "step": next_step(project, stages),
+        "step": next_step(project, stages, user),
         "stages": stages,
         "regions": regions.aggregate(
             total=Count("id"), outlined=Count("id", filter=Q(outline_owed=False, outline_error=""))
@@ -35,5 +38,10 @@ def dashboard_context(project: Project) -> dict[str, Any]:
         "outline_failure": outline_jobs.blocking_failure(project),
         "failed_outlines": failed.count(),
         "failed_outline": failed.select_related("image").first(),
-        "flag_count": open_flags(project).count(),
+        "flag_count": open_flags(project).count() + open_reports(project).count(),
+        "dispute_count": evidence.disputed(project).count(),
+        "has_crowd": project.workers.filter(user=None, revoked_at=None).exists(),
+        "hasty_workers": project.workers.filter(
+            standings__is_too_fast=True, voided_at=None, revoked_at=None
+        ).distinct()[:LATEST_REGIONS],
     }

@@ -32,7 +32,7 @@ def export_to_folder(
     with_images: bool = True,
     progress: Progress = no_progress,
 ) -> dict[str, int]:
-    with staged_folder(folder) as destination:
+    with staged_folder(folder, owner=project.slug) as destination:
         return _export(project, format_name, destination, with_images, progress)
 
 

@@ -1,12 +1,14 @@
-"""What is known about an image, arranged for its page and for its card in the grid."""
+"""What is known about an image, arranged for its page and for its place in the grid."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 from annotation.consensus.rules import NO, YES
+from annotation.models import Question
+from annotation.stages.base import subject_key
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
-from datasets.models import Image, Material, Origin, Presence, Region
+from datasets.models import Image, Material, Origin, Presence, Region, Review
 from datasets.tiles import describe_pyramid
 
 
@@ -15,10 +17,20 @@ class PresenceRow:
     material: Material
     state: str
     evidence: str
+    question: Question | None
+    is_gold: bool
 
 
 @dataclass(frozen=True)
-class Card:
+class RegionRow:
+    drawn: DrawnRegion
+    fine_question: Question | None
+    is_gold_box: bool
+    is_gold_label: bool
+
+
+@dataclass(frozen=True)
+class Summary:
     image: Image
     materials: list[str]
     region_count: int
@@ -27,7 +39,10 @@ class Card:
 def image_context(image: Image) -> dict[str, Any]:
     regions = image.regions.filter(material__retired=False).select_related(*DRAWING_NEEDS)
     siblings = Image.objects.filter(project=image.project_id).values_list("id", flat=True)
-    presence = _presence_rows(image)
+    questions = {(q.stage, q.subject_key): q for q in image.questions.all()}
+    live_gold = image.questions.filter(golds__isnull=False, golds__retired_at=None)
+    gold = set(live_gold.values_list("stage", "subject_key"))
+    presence = _presence_rows(image, questions, gold)
     facts = {
         "gallery": image.gallery,
         "accession": image.accession_number,
@@ -37,7 +52,9 @@ def image_context(image: Image) -> dict[str, Any]:
     return {
         "image": image,
         "pyramid": describe_pyramid(image.size_wh),
-        "regions": [DrawnRegion(region) for region in regions.order_by("material__position", "id")],
+        "regions": [
+            _region_row(r, questions, gold) for r in regions.order_by("material__position", "id")
+        ],
         "presence": [row for row in presence if row.evidence],
         "unasked": [row.material.name for row in presence if not row.evidence],
         "facts": [fact for fact in (*facts.items(), *image.extra.items()) if fact[1]],
@@ -46,7 +63,7 @@ def image_context(image: Image) -> dict[str, Any]:
     }
 
 
-def with_materials(images: list[Image]) -> list[Card]:
+def with_materials(images: list[Image]) -> list[Summary]:
     present = Presence.objects.filter(
         image__in=images, state=Presence.State.PRESENT, material__retired=False
     ).order_by("material__position")
@@ -55,20 +72,32 @@ def with_materials(images: list[Image]) -> list[Card]:
         names[image_id].append(name)
     regions = Region.objects.filter(image__in=images).exportable()
     counts = Counter(regions.values_list("image_id", flat=True))
-    return [Card(image, names[image.pk], counts[image.pk]) for image in images]
+    return [Summary(image, names[image.pk], counts[image.pk]) for image in images]
 
 
-def _presence_rows(image: Image) -> list[PresenceRow]:
+def _presence_rows(
+    image: Image, questions: dict[tuple[str, str], Question], gold: set[tuple[str, str]]
+) -> list[PresenceRow]:
     known = {presence.material_id: presence for presence in image.presences.all()}
-    tallies = dict(image.questions.filter(stage="presence").values_list("material_id", "tally"))
     rows = []
     for material in Material.objects.filter(project=image.project_id, retired=False):
-        presence, tally = known.get(material.pk), tallies.get(material.pk)
+        key = ("presence", subject_key(image.pk, material.pk))
+        presence, question = known.get(material.pk), questions.get(key)
+        evidence = ""
         if presence and presence.origin != Origin.WORKER:
             evidence = f"by {presence.origin}"
-        else:
-            evidence = f"{tally.get(YES, 0)} yes, {tally.get(NO, 0)} no" if tally else ""
+        elif question and question.tally:
+            evidence = f"{question.tally.get(YES, 0)} yes, {question.tally.get(NO, 0)} no"
         state = presence.state if presence else "unknown"
-        rows.append(PresenceRow(material, state, evidence))
+        rows.append(PresenceRow(material, state, evidence, question, key in gold))
     order = [*Presence.State.values, "unknown"]
     return sorted(rows, key=lambda row: order.index(row.state))
+
+
+def _region_row(
+    region: Region, questions: dict[tuple[str, str], Question], gold: set[tuple[str, str]]
+) -> RegionRow:
+    box_key = ("clicks", subject_key(region.image_id, region.material_id))
+    fine_key = ("fine", subject_key(region.image_id, region.material_id, region.pk))
+    is_gold_box = box_key in gold and region.review == Review.ACCEPTED
+    return RegionRow(DrawnRegion(region), questions.get(fine_key), is_gold_box, fine_key in gold)

@@ -9,7 +9,7 @@ from annotation.previewing import Preview, preview_study
 from datasets import changes
 from datasets.models import Project
 from datasets.study.files import read_study
-from datasets.study.rules import OutlineRules
+from datasets.study.rules import Rules
 from datasets.study.storing import identify_labels, load_study, save_study
 from datasets.study.taxonomy import Label, Study
 from jobs.errors import Refusal
@@ -22,8 +22,9 @@ class Proposal:
 
 
 def with_preset_rules(project: Project, preset: str) -> Study:
-    """The project's own taxonomy and outline method under a preset's way of asking."""
-    rules = read_study(preset).rules.model_copy(update={"outlines": project.rules.outlines})
+    """The project's own taxonomy, outline method and consent under a preset's way of asking."""
+    own = {"outlines": project.rules.outlines, "consent": project.rules.consent}
+    rules = read_study(preset).rules.model_copy(update=own)
     return replace(load_study(project), rules=rules)
 
 
@@ -42,10 +43,13 @@ def change_study(project: Project, study: Study, *, seen_revision: int) -> None:
 
 
 @transaction.atomic
-def switch_outline_method(project: Project, outlines: OutlineRules) -> None:
+def adjust_rules(project: Project, **sections: dict[str, Any]) -> None:
+    """For settings that reopen nothing, and so need no preview."""
     changes.lock_project(project)
-    rules = project.rules.model_copy(update={"outlines": outlines})
-    save_study(project, replace(load_study(project), rules=rules))
+    document = project.rules.model_dump()
+    for name, values in sections.items():
+        document[name] |= values
+    save_study(project, replace(load_study(project), rules=Rules.model_validate(document)))
 
 
 def _rule_differences(old: Study, new: Study) -> list[str]:
@@ -62,7 +66,9 @@ def _rule_differences(old: Study, new: Study) -> list[str]:
 
     before = settings(old)
     return [
-        f"{title}: {shown(before[title])} → {shown(value)}"
+        f"{title}: reworded, so workers are asked to consent again"
+        if title.startswith("Consent")
+        else f"{title}: {shown(before[title])} → {shown(value)}"
         for title, value in settings(new).items()
         if value != before[title]
     ]

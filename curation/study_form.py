@@ -12,6 +12,12 @@ from datasets.study.taxonomy import Label, MaterialLabel, Study
 from jobs.errors import Refusal
 
 
+class TextField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        # Browsers send CRLF, which would make an untouched text look reworded.
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
 class StudyForm(forms.Form):
     """Labels are not form fields: they arrive as rows, each under a key of the page's choosing.
 
@@ -76,5 +82,9 @@ def _field(section: Section, key: str, value: Any) -> forms.Field:
         return forms.ChoiceField(choices=[(name, name) for name in schema["enum"]], **common)
     if schema["type"] == "boolean":
         return forms.BooleanField(required=False, **common)
+    if schema["type"] == "string":
+        rows = 1 + schema["maxLength"] // 2000
+        widget = forms.Textarea({"rows": rows}) if rows > 1 else forms.TextInput()
+        return TextField(max_length=schema["maxLength"], required=False, widget=widget, **common)
     number = forms.IntegerField if schema["type"] == "integer" else forms.FloatField
     return number(min_value=schema.get("minimum"), max_value=schema.get("maximum"), **common)

@@ -1,9 +1,10 @@
 from celery import shared_task
 
-from curation import exporting, ingesting
+from curation import disputes, exporting, ingesting
 
 
 @shared_task
 def sweep() -> None:
+    disputes.analyse_busy_projects()
     exporting.discard_old_archives()
     ingesting.discard_abandoned_uploads()

@@ -1,10 +1,42 @@
+from functools import partial
+
 from django.urls import include, path, re_path
 
+from annotation.quality import gold
 from curation.api import exports as export_api
-from curation.views import account, dashboard, exports, images, projects, review, study, workers
+from curation.views import (
+    account,
+    dashboard,
+    exports,
+    images,
+    projects,
+    quality,
+    review,
+    study,
+    workers,
+)
 from datasets.files import VIEWABLE_PATTERN
+from datasets.review import ask_for_boxes_again, decide_presence, review_region
 
-PRESENCE = "images/<int:image_id>/materials/<int:material_id>"
+IMAGE = "images/<int:image_id>"
+PRESENCE = f"{IMAGE}/materials/<int:material_id>"
+REGION = "regions/<int:region_id>"
+WORKER = "workers/<int:worker_id>"
+REPORT = "reports/<int:report_id>"
+GOLD = "gold/<int:gold_id>"
+
+MATERIAL_DECISIONS: dict[str, review.Decision] = {
+    "mark-present": partial(decide_presence, present=True),
+    "mark-absent": partial(decide_presence, present=False),
+    "ask-again": ask_for_boxes_again,
+    "gold-presence": gold.make_presence_gold,
+}
+REGION_DECISIONS: dict[str, review.Decision] = {
+    "restore": partial(review_region, keep=True),
+    "withdraw": partial(review_region, keep=False),
+    "gold-clicks": gold.make_box_gold,
+    "gold-fine": gold.make_fine_gold,
+}
 
 project_patterns = [
     path("", dashboard.dashboard, name="dashboard"),
@@ -15,19 +47,41 @@ project_patterns = [
     path("uploads", projects.upload),
     path("imports", projects.start_import),
     path("images", images.images, name="images"),
-    path("images/<int:image_id>/", images.image, name="image"),
+    path(f"{IMAGE}/", images.image, name="image"),
     re_path(rf"^images/(?P<image_id>[0-9]+)/(?P<name>{VIEWABLE_PATTERN})$", images.pixels),
-    path("flags", review.flags, name="flags"),
-    path("regions/<int:region_id>/restore", review.review_region, {"keep": True}, "restore"),
-    path("regions/<int:region_id>/withdraw", review.review_region, {"keep": False}, "withdraw"),
-    path(f"{PRESENCE}/present", review.decide_presence, {"present": True}, "mark-present"),
-    path(f"{PRESENCE}/absent", review.decide_presence, {"present": False}, "mark-absent"),
-    path("workers", workers.worker_list, name="workers"),
-    path("workers/invite", workers.invite, name="invite"),
-    path("workers/<int:worker_id>/<slug:action>", workers.change_worker, name="change-worker"),
     path("settings", study.study_settings, name="settings"),
     path("study.toml", study.study_file, name="study-file"),
     path("exports", exports.exports, name="exports"),
+    # Review
+    path("flags", review.flags, name="flags"),
+    path("disputes", review.dispute_queue, name="disputes"),
+    path("questions/<int:question_id>", review.question, name="question"),
+    path("questions/<int:question_id>/settle", review.settle, name="settle"),
+    path(f"{REPORT}/hold", review.resolve_report, {"hold": True}, "hold-reported"),
+    path(f"{REPORT}/dismiss", review.resolve_report, {"hold": False}, "dismiss-report"),
+    path(f"{IMAGE}/resume", review.resume_image, name="resume-image"),
+    *(
+        path(f"{PRESENCE}/{name}", review.decide_on_material, {"decide": decide}, name)
+        for name, decide in MATERIAL_DECISIONS.items()
+    ),
+    *(
+        path(f"{REGION}/{name}", review.decide_on_region, {"decide": decide}, name)
+        for name, decide in REGION_DECISIONS.items()
+    ),
+    # Quality
+    path("gold", quality.gold_list, name="gold"),
+    path("agreement", quality.agreement, name="agreement"),
+    path(f"{GOLD}/retire", quality.retire_gold, name="retire-gold"),
+    path(f"{GOLD}/exhaustive", quality.set_exhaustive, {"is_exhaustive": True}, "gold-exhaustive"),
+    path(f"{GOLD}/partial", quality.set_exhaustive, {"is_exhaustive": False}, "gold-partial"),
+    # Workers
+    path("workers", workers.worker_list, name="workers"),
+    path("workers/invite", workers.invite, name="invite"),
+    path(WORKER, workers.worker, name="worker"),
+    path(f"{WORKER}/standing", workers.set_standing, name="set-standing"),
+    path(f"{WORKER}/revoke", workers.revoke, name="revoke"),
+    path(f"{WORKER}/reissue", workers.reissue, name="reissue"),
+    path(f"{WORKER}/undo", workers.undo, name="undo-worker"),
 ]
 
 export_patterns = [

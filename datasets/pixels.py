@@ -76,6 +76,8 @@ def _read_header(original: Path) -> pyvips.Image:
         raise unknown from error
     if header.get("vips-loader").removesuffix("_source") not in LOADERS:
         raise unknown
+    if header.format not in ("uchar", "ushort"):
+        raise Refusal("Its pixels have no standard range of brightness. Save it as 8 or 16 bits.")
     if header.width * header.height > MAX_PIXELS or max(header.width, header.height) > MAX_SIDE:
         raise Refusal(
             f"It is {header.width}×{header.height}; the limits are {MAX_SIDE:,} pixels a side "

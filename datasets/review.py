@@ -2,11 +2,21 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from datasets import changes
-from datasets.models import Flag, Image, Material, Origin, Presence, Project, Region, Review
+from datasets.models import (
+    FineLabel,
+    Flag,
+    Image,
+    Material,
+    Origin,
+    Presence,
+    Project,
+    Region,
+    Review,
+)
 
 
 def open_flags(project: Project) -> QuerySet[Flag]:
@@ -45,6 +55,33 @@ def decide_presence(image: Image, material: Material, *, present: bool, curator:
         image.regions.filter(material=material).update(review=Review.REJECTED)
     _resolve(flags, curator)
     changes.knowledge_changed(image.project, Image.objects.filter(pk=image.pk))
+
+
+@transaction.atomic
+def ask_for_boxes_again(image: Image, material: Material, *, curator: User) -> None:
+    """A new question, so that whoever answered the last can answer it too. Regions stay."""
+    decide_presence(image, material, present=True, curator=curator)
+    image.presences.filter(material=material).update(times_reasked=F("times_reasked") + 1)
+    image.flags.filter(material=material, kind=Flag.Kind.NONE_FOUND).delete()
+
+
+@transaction.atomic
+def decide_fine_label(region: Region, label: FineLabel | None, *, curator: User) -> None:
+    """No label means "not this material", which withdraws the region."""
+    changes.lock_project(region.project)
+    region.fine_label, region.fine_origin = label, Origin.CURATOR
+    region.fine_state = Region.FineState.LABELLED if label else Region.FineState.NOT_MATERIAL
+    region.save(update_fields=["fine_label", "fine_origin", "fine_state"])
+    review_region(region, keep=label is not None, curator=curator)
+
+
+@transaction.atomic
+def hold_image(image: Image, *, on_hold: bool) -> None:
+    """Stop showing an image to workers, or start again. Its labels stay."""
+    changes.lock_project(image.project)
+    same = Image.objects.filter(pk=image.pk)
+    same.update(on_hold=on_hold)
+    changes.knowledge_changed(image.project, same)
 
 
 def _resolve(flags: QuerySet[Flag], curator: User) -> None:

@@ -51,7 +51,8 @@ class BaseCommand(management.BaseCommand):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
         def one_line_error(message: str) -> NoReturn:
-            parser.exit(2, f"{parser.prog}: {message}. See `{parser.prog} --help`.\n")
+            self.as_json = "--json" in sys.argv
+            self.stop(f"{parser.prog}: {message}. See `{parser.prog} --help`.", status=2)
 
         parser.error = one_line_error  # type: ignore[method-assign]
         return parser
@@ -74,7 +75,7 @@ class BaseCommand(management.BaseCommand):
                 sys.exit(1)
 
     def report(self, outcome: Outcome) -> None:
-        self.stdout.write(json.dumps(outcome.data) if self.as_json else outcome.text)
+        self.stdout.write(json.dumps(outcome.data, default=float) if self.as_json else outcome.text)
         self.stdout.flush()
 
     def stop(self, message: str, status: int) -> NoReturn:

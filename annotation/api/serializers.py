@@ -4,7 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotation import tokens
-from annotation.models import Assignment
+from annotation.models import Assignment, Report
 from annotation.stages import STAGES
 
 MAX_ID = 2**63 - 1
@@ -13,9 +13,10 @@ MAX_ID = 2**63 - 1
 class StageProgressSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     title = serializers.CharField()
-    allowed = serializers.BooleanField()
+    next = serializers.CharField(help_text="tutorial, test, trial, work or closed")
     answered = serializers.IntegerField()
-    waiting = serializers.IntegerField(help_text="Questions for this worker, counted up to 1,000")
+    waiting = serializers.IntegerField(help_text="Questions for this worker")
+    waiting_is_exact = serializers.BooleanField(help_text="If not, there are at least that many")
 
 
 class LeaseRequestSerializer(serializers.Serializer[Any]):
@@ -31,6 +32,7 @@ class LeaseRequestSerializer(serializers.Serializer[Any]):
 class PageSerializer(serializers.Serializer[Assignment]):
     id = serializers.IntegerField()
     stage = serializers.CharField()
+    kind = serializers.ChoiceField(Assignment.Kind.values)
     expires_at = serializers.DateTimeField()
     items = serializers.ListField(source="page", child=serializers.DictField())
     media = serializers.SerializerMethodField(
@@ -59,10 +61,38 @@ class SubmissionSerializer(serializers.Serializer[Any]):
     answers = serializers.ListField(child=AnswerSerializer(), max_length=200)
 
 
+class FeedbackSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField()
+    is_right = serializers.BooleanField(allow_null=True)
+    explanation = serializers.CharField()
+    right_boxes = serializers.JSONField(help_text="[x0, y0, x1, y1] for each")
+    own_boxes = serializers.JSONField()
+
+
 class ReceiptSerializer(serializers.Serializer[Assignment]):
     id = serializers.IntegerField()
     saved_answers = serializers.IntegerField()
     submitted_at = serializers.DateTimeField()
+    notice = serializers.CharField(help_text="After a tutorial or test: how it went")
+    feedback = FeedbackSerializer(many=True, help_text="After a tutorial only")
+
+
+class ReportSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField(min_value=0)
+    text = serializers.CharField(max_length=Report.MAX_LENGTH)
+
+
+class ConsentSerializer(serializers.Serializer[Any]):
+    version = serializers.IntegerField()
+    text = serializers.CharField(read_only=True)
+    notice = serializers.CharField(read_only=True)
+    contact = serializers.CharField(read_only=True)
+    is_accepted = serializers.BooleanField(read_only=True)
+    has_withdrawn = serializers.BooleanField(read_only=True)
+
+
+class WithdrawalSerializer(serializers.Serializer[Any]):
+    remove_answers = serializers.BooleanField(default=False, help_text="A request to the curators")
 
 
 class LeaseStateSerializer(serializers.Serializer[Any]):

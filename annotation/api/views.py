@@ -1,6 +1,6 @@
 """The API behind the worker pages."""
 
-from typing import cast
+from typing import Any, cast
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
@@ -8,14 +8,21 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotation import leasing, progress, submitting
 from annotation.api import serializers
 from annotation.api.authentication import WorkerTokenAuthentication
 from annotation.models import Assignment, Worker
+from annotation.quality import admission, consent, reports
 from annotation.stages import STAGES
 from jobs.errors import Refusal
+
+REFUSAL_STATUSES: dict[type[Refusal], int] = {
+    admission.Closed: status.HTTP_403_FORBIDDEN,
+    submitting.AlreadySubmitted: status.HTTP_409_CONFLICT,
+}
 
 
 class WorkerView(APIView):
@@ -25,6 +32,19 @@ class WorkerView(APIView):
     @property
     def worker(self) -> Worker:
         return cast(Worker, self.request.auth)
+
+    def parse(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
+        serializer = serializer_class(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if not isinstance(exc, Refusal):
+            return super().handle_exception(exc)
+        body: dict[str, Any] = {"detail": str(exc)}
+        if isinstance(exc, submitting.BadAnswers):
+            body["causes"] = [{"position": at, "cause": why} for at, why in exc.causes.items()]
+        return Response(body, REFUSAL_STATUSES.get(type(exc), status.HTTP_400_BAD_REQUEST))
 
 
 class StagesView(WorkerView):
@@ -42,13 +62,8 @@ class LeaseView(WorkerView):
     )
     def post(self, request: Request) -> Response:
         """Lease a page, or get back the one already held. 204 means that there is no work now."""
-        asked = serializers.LeaseRequestSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        stage, after = STAGES[asked.validated_data["stage"]], asked.validated_data.get("after")
-        try:
-            page = leasing.lease_page(self.worker, stage, after=after)
-        except Refusal as refusal:
-            return Response({"detail": str(refusal)}, status.HTTP_403_FORBIDDEN)
+        asked = self.parse(serializers.LeaseRequestSerializer)
+        page = leasing.lease_page(self.worker, STAGES[asked["stage"]], after=asked.get("after"))
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
         return Response(serializers.PageSerializer(page).data)
@@ -82,16 +97,47 @@ class SubmitView(WorkerView):
     )
     def post(self, request: Request, page_id: int) -> Response:
         """Save a page's answers. Sending the same answers again returns the first receipt."""
-        sent = serializers.SubmissionSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        answers = [submitting.Submitted(**answer) for answer in sent.validated_data["answers"]]
+        sent = self.parse(serializers.SubmissionSerializer)
+        answers = [submitting.Submitted(**answer) for answer in sent["answers"]]
         try:
             page = submitting.submit_page(self.worker, page_id, answers)
         except Assignment.DoesNotExist:
             raise Http404 from None
-        except submitting.BadAnswers as bad:
-            causes = [{"position": at, "cause": cause} for at, cause in bad.causes.items()]
-            return Response({"detail": str(bad), "causes": causes}, status.HTTP_400_BAD_REQUEST)
-        except submitting.AlreadySubmitted as refusal:
-            return Response({"detail": str(refusal)}, status.HTTP_409_CONFLICT)
         return Response(serializers.ReceiptSerializer(page).data)
+
+
+class ReportView(WorkerView):
+    @extend_schema(request=serializers.ReportSerializer, responses={204: None})
+    def post(self, request: Request, page_id: int) -> Response:
+        """Report a problem with an item's image. This worker is not shown it again."""
+        page = get_object_or_404(self.worker.assignments, pk=page_id)
+        reports.report_image(page, **self.parse(serializers.ReportSerializer))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class ConsentView(WorkerView):
+    @extend_schema(responses=serializers.ConsentSerializer)
+    def get(self, request: Request) -> Response:
+        """The consent text. No page is leased until its current version is accepted."""
+        worker = self.worker
+        version = consent.current_version(worker.project)
+        state = {
+            "is_accepted": consent.is_current(worker, worker.project.rules),
+            "has_withdrawn": worker.withdrawn_at is not None,
+        }
+        return Response({"version": version.number, **version.document, **state})
+
+    @extend_schema(request=serializers.ConsentSerializer, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """Accept a version of the consent text."""
+        consent.accept(self.worker, number=self.parse(serializers.ConsentSerializer)["version"])
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class WithdrawView(WorkerView):
+    @extend_schema(request=serializers.WithdrawalSerializer, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """Take back consent and stop."""
+        consent.withdraw(self.worker, **self.parse(serializers.WithdrawalSerializer))
+        leasing.release_pages(leasing.held_pages(self.worker))
+        return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,16 +1,24 @@
 """A stage is one kind of asking. Its page is static/work/stages/<name>.js."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from annotation.consensus.rules import Rule
-from annotation.models import Question, Worker
-from datasets.models import Material
+from django.db.models import QuerySet
+
+from annotation.consensus.rules import Rule, Tally
+from annotation.models import Gold, Question
+from datasets.models import Flag, Region
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 from datasets.tiles import describe_pyramid
+
+ANY_CLASS = "any"
+
+
+def subject_key(image_id: int, material_id: int, region_id: int | None = None) -> str:
+    return f"region:{region_id}" if region_id else f"image:{image_id}:material:{material_id}"
 
 
 @dataclass(frozen=True)
@@ -21,12 +29,12 @@ class Subject:
     material_id: int
     rule: Rule
     region_id: int | None = None
+    times_reasked: int = 0
 
     @property
     def key(self) -> str:
-        if self.region_id:
-            return f"region:{self.region_id}"
-        return f"image:{self.image_id}:material:{self.material_id}"
+        key = subject_key(self.image_id, self.material_id, self.region_id)
+        return f"{key}:again:{self.times_reasked}" if self.times_reasked else key
 
 
 @dataclass(frozen=True)
@@ -37,24 +45,40 @@ class Reply:
     choice: str
 
 
+@dataclass(frozen=True)
+class Truth:
+    content: dict[str, Any]
+    group: str
+
+
+@dataclass(frozen=True)
+class Grade:
+    """An answer against gold. With no score, it tells nothing about the worker."""
+
+    score: float | None
+    is_right: bool | None
+    explanation: str
+    # For a tutorial to draw, as [x0, y0, x1, y1].
+    right_boxes: list[list[float]] = field(default_factory=list)
+    own_boxes: list[list[float]] = field(default_factory=list)
+
+
 class Stage(ABC):
     name: str
     title: str
     one_material_per_page = False
+    # Accuracy is balanced over these groups of gold.
+    gold_classes: tuple[str, ...] = (ANY_CLASS,)
+    # Whether other votes check a worker well enough that they may start before there is gold.
+    is_voted_on = True
 
     @abstractmethod
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         """All that the study wants asked about these images, answered or not. Only reads."""
 
     @abstractmethod
-    def page_size(self, rules: Rules) -> int: ...
-
-    @abstractmethod
     def workers_needed(self, rules: Rules) -> int:
         """The most different people that one question can take."""
-
-    def admits(self, worker: Worker, rules: Rules) -> bool:
-        return True
 
     @abstractmethod
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
@@ -64,6 +88,10 @@ class Stage(ABC):
     def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
         """Check an answer against the item as it was shown. Raises ValueError with the cause."""
 
+    def interpret(self, outcome: str, tally: Tally) -> str:
+        """A rule's outcome in this stage's own terms."""
+        return outcome
+
     @abstractmethod
     def write_labels(self, questions: Sequence[Question]) -> None:
         """Make the labels match these outcomes; an empty outcome takes the label back.
@@ -71,13 +99,36 @@ class Stage(ABC):
         Safe to repeat, and never overrides a curator or an import.
         """
 
+    @abstractmethod
+    def truth(self, question: Question) -> Truth | None:
+        """The right answer according to the labels now, or None if they give none."""
+
+    @abstractmethod
+    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade: ...
+
+    def gold_class(self, group: str) -> str:
+        return group if group in self.gold_classes else ANY_CLASS
+
 
 def base_item(question: Question) -> dict[str, Any]:
+    material = question.material
     return {
-        "material": _describe_material(question.material),
+        "material": {"name": material.name, "description": material.description},
         "image": describe_pyramid(question.image.size_wh),
     }
 
 
-def _describe_material(material: Material) -> dict[str, str]:
-    return {"name": material.name, "description": material.description}
+def flag_about(subject: Question | Region, kind: Flag.Kind) -> Flag:
+    return Flag(
+        kind=kind,
+        project_id=subject.project_id,
+        image_id=subject.image_id,
+        material_id=subject.material_id,
+        region=subject if isinstance(subject, Region) else None,
+    )
+
+
+def replace_flags(old: QuerySet[Flag], new: Iterable[Flag]) -> None:
+    """A flag that a curator has resolved stays, and so is not raised again."""
+    old.filter(resolved_at=None).delete()
+    Flag.objects.bulk_create(new, ignore_conflicts=True)

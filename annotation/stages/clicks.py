@@ -5,13 +5,16 @@ annotation", 2017.
 """
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
+from annotation.consensus.boxes import MERGE_IOU, match_boxes
 from annotation.consensus.rules import Collect
-from annotation.models import Answer, Question, Worker
-from annotation.stages.base import Reply, Stage, Subject, base_item
-from datasets import changes, geometry
-from datasets.models import Flag, Origin, Presence, Project, Region
+from annotation.models import Gold, Question
+from annotation.stages.base import ANY_CLASS, Grade, Reply, Stage, Subject, Truth, base_item
+from annotation.stages.clicks_regions import write_regions
+from datasets import geometry
+from datasets.models import Origin, Presence, Region, Review
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
@@ -22,24 +25,23 @@ MIN_SIDE_PIXELS = 1
 class ClicksStage(Stage):
     name = "clicks"
     title = "Extreme clicks"
+    is_voted_on = False
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         pair = ("image_id", "material_id")
         imported = Region.objects.filter(image_id__in=image_ids, origin=Origin.IMPORT).standing()
         boxed = set(imported.values_list(*pair))
         present = Presence.objects.filter(image_id__in=image_ids, state=Presence.State.PRESENT)
-        for image_id, material_id in present.order_by(*pair).values_list(*pair):
-            if material_id in study.materials_by_id and (image_id, material_id) not in boxed:
-                yield Subject(image_id, material_id, Collect(votes=1))
-
-    def page_size(self, rules: Rules) -> int:
-        return rules.clicks.page_size
+        rule = Collect(study.rules.clicks.workers)
+        for image_id, material_id, again in present.order_by(*pair).values_list(
+            *pair, "times_reasked"
+        ):
+            is_unboxed = again or (image_id, material_id) not in boxed
+            if is_unboxed and material_id in study.materials_by_id:
+                yield Subject(image_id, material_id, rule, times_reasked=again)
 
     def workers_needed(self, rules: Rules) -> int:
-        return 1
-
-    def admits(self, worker: Worker, rules: Rules) -> bool:
-        return worker.trusted or not rules.clicks.trusted_only
+        return rules.clicks.workers
 
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
         return [base_item(q) | {"max_instances": rules.clicks.max_instances} for q in questions]
@@ -59,24 +61,29 @@ class ClicksStage(Stage):
         return Reply({"instances": cleaned}, MARKED if cleaned else NONE_FOUND)
 
     def write_labels(self, questions: Sequence[Question]) -> None:
-        decided = {question.pk: question for question in questions if question.outcome}
-        regions, flags = [], []
-        counted = Answer.objects.filter(question__in=decided, status=Answer.Status.COUNTED)
-        for answer in counted.order_by("id"):
-            question = decided[answer.question_id]
-            about = {
-                "project_id": question.project_id,
-                "image_id": question.image_id,
-                "material_id": question.material_id,
-            }
-            if answer.choice == NONE_FOUND:
-                flags.append(Flag(kind=Flag.Kind.NONE_FOUND, **about))
-            for index, points in enumerate(answer.content["instances"]):
-                region = Region(extreme_points=points, origin=Origin.WORKER, **about)
-                region.source_key = f"answer:{answer.pk}:{index}"
-                region.x0, region.y0, region.x1, region.y1 = geometry.box_around(points)
-                regions.append(region)
-        Flag.objects.bulk_create(flags, ignore_conflicts=True)
-        Region.objects.bulk_create(regions, ignore_conflicts=True)
-        if regions:
-            changes.outlines_owed.send(Project, project=questions[0].project)
+        write_regions(questions)
+
+    def truth(self, question: Question) -> Truth | None:
+        regions = Region.objects.filter(
+            image=question.image_id, material=question.material_id, review=Review.ACCEPTED
+        )
+        boxes = [list(region.box_xyxy) for region in regions.order_by("id")]
+        return Truth({"boxes": boxes}, ANY_CLASS) if boxes else None
+
+    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
+        own = [list(geometry.box_around(points)) for points in reply.content["instances"]]
+        right = gold.truth["boxes"]
+        ious = [iou for _, _, iou in match_boxes(own, right, MERGE_IOU)]
+        strays = len(own) - len(ious) if gold.is_exhaustive else 0
+        if own and not ious and not strays:
+            text = "You marked another instance than ours, which is fine. Ours is in green."
+            return Grade(None, None, text, right, own)
+
+        score = fmean(ious + [0] * strays) if own else 0.0
+        least = rules.clicks.min_iou
+        text = f"Your boxes overlap ours, in green, by {score:.0%}; {least:.0%} or more is right."
+        if not own:
+            text = f"There is {item['material']['name']} here, in the green box."
+        elif strays:
+            text += " A box with no instance in it scores nothing."
+        return Grade(score, score >= least, text, right, own)

@@ -5,11 +5,20 @@ from typing import Any
 
 from django.db.models import prefetch_related_objects
 
-from annotation.consensus.rules import UNDECIDED, Agreement
-from annotation.models import Question
-from annotation.stages.base import Reply, Stage, Subject, base_item
-from datasets.models import Flag, Material, Origin, Region, Review
-from datasets.study.rules import Rules
+from annotation.consensus.rules import UNDECIDED, Agreement, Rule, Weighted
+from annotation.models import Gold, Question
+from annotation.stages.base import (
+    Grade,
+    Reply,
+    Stage,
+    Subject,
+    Truth,
+    base_item,
+    flag_about,
+    replace_flags,
+)
+from datasets.models import FineLabel, Flag, Material, Origin, Region, Review
+from datasets.study.rules import FineRules, Rules
 from datasets.study.taxonomy import Study
 
 NOT_MATERIAL = "not_material"
@@ -27,16 +36,14 @@ class FineStage(Stage):
             Region.objects.filter(image_id__in=image_ids, fine_origin__in=OPEN_TO_VOTES)
             .exclude(origin=Origin.MODEL)
             .exclude(review=Review.REJECTED)
+            .exclude(review=Review.UNREVIEWED, support=0)
         )
         for region in regions.order_by("id"):
             material = study.materials_by_id.get(region.material_id)
             area = round((region.x1 - region.x0) * (region.y1 - region.y0), 6)
             if material and material.fine_labels and area > rules.skip_up_to_area:
-                rule = Agreement(rules.votes, rules.threshold, len(material.fine_labels) + 1)
+                rule = _rule(rules, choices=len(material.fine_labels) + 1)
                 yield Subject(region.image_id, region.material_id, rule, region.pk)
-
-    def page_size(self, rules: Rules) -> int:
-        return rules.fine.page_size
 
     def workers_needed(self, rules: Rules) -> int:
         return rules.fine.votes
@@ -44,7 +51,7 @@ class FineStage(Stage):
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
         prefetch_related_objects(list(questions), "region", "material__fine_labels")
         return [
-            base_item(q) | {"box": list(q.region.box_xyxy), "options": _options(q.material)}
+            base_item(q) | {"box": list(q.region.box_xyxy), "options": options_for(q.material)}
             for q in questions
             if q.region
         ]
@@ -57,42 +64,61 @@ class FineStage(Stage):
         raise ValueError(f"the label {str(content.get('label'))[:40]!r} is not one of the options")
 
     def write_labels(self, questions: Sequence[Question]) -> None:
-        outcomes = {question.region_id: question.outcome for question in questions}
-        regions = list(Region.objects.filter(pk__in=outcomes, fine_origin__in=OPEN_TO_VOTES))
+        by_region = {question.region_id: question for question in questions}
+        regions = list(Region.objects.filter(pk__in=by_region, fine_origin__in=OPEN_TO_VOTES))
+        labels = FineLabel.objects.filter(material__in={region.material_id for region in regions})
+        names = {str(label.pk): label.name for label in labels}
         for region in regions:
-            region.fine_state, region.fine_label_id = _label(outcomes[region.pk])
-            region.fine_origin = Origin.WORKER if outcomes[region.pk] else ""
-        Region.objects.bulk_update(regions, ["fine_state", "fine_label", "fine_origin"])
-
-        flag = {"kind": Flag.Kind.NOT_MATERIAL, "resolved_at": None}
-        Flag.objects.filter(region__in=regions, **flag).delete()
-        Flag.objects.bulk_create(
-            [
-                Flag(
-                    project_id=region.project_id,
-                    image_id=region.image_id,
-                    material_id=region.material_id,
-                    region=region,
-                    **flag,
-                )
-                for region in regions
-                if outcomes[region.pk] == NOT_MATERIAL and region.review == Review.UNREVIEWED
-            ],
-            ignore_conflicts=True,
+            question = by_region[region.pk]
+            # Voted out stays out until the votes say otherwise, not merely until they reopen.
+            if region.fine_state == NOT_MATERIAL and not question.outcome:
+                continue
+            region.fine_state, region.fine_label_id = _label(question.outcome)
+            region.fine_origin = Origin.WORKER if question.outcome else ""
+            region.fine_votes = {
+                names.get(choice, choice): count
+                for choice, count in question.tally.items()
+                if question.outcome
+            }
+        Region.objects.bulk_update(
+            regions, ["fine_state", "fine_label", "fine_origin", "fine_votes"]
         )
 
+        kind = Flag.Kind.NOT_MATERIAL
+        voted_out = [r for r in regions if r.fine_state == NOT_MATERIAL and r.is_awaiting_review]
+        old = Flag.objects.filter(kind=kind, region__in=regions)
+        replace_flags(old, [flag_about(region, kind) for region in voted_out])
 
-def _options(material: Material) -> list[dict[str, str]]:
+    def truth(self, question: Question) -> Truth | None:
+        labelled = Region.objects.filter(questions=question, fine_label__retired=False).standing()
+        label_id = labelled.values_list("fine_label_id", flat=True).first()
+        return Truth({"label": str(label_id)}, str(label_id)) if label_id else None
+
+    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
+        is_right = reply.choice == gold.truth["label"]
+        right = next((o for o in item["options"] if o["id"] == gold.truth["label"]), None)
+        if right is None:
+            return Grade(None, None, "Its label has left the study.")
+        text = f"This is “{right['name']}”. {right['description']}"
+        if not is_right:
+            text += f" You said “{reply.content['name']}”."
+        return Grade(float(is_right), is_right, text, [item["box"]])
+
+
+def options_for(material: Material) -> list[dict[str, str]]:
     options = [
         {"id": str(label.pk), "name": label.name, "description": label.description}
         for label in material.fine_labels.all()
         if not label.retired
     ]
-    description = "The box marks something else."
-    return [
-        *options,
-        {"id": NOT_MATERIAL, "name": f"not {material.name}", "description": description},
-    ]
+    other = {"name": f"not {material.name}", "description": "The box marks something else."}
+    return [*options, {"id": NOT_MATERIAL, **other}]
+
+
+def _rule(rules: FineRules, *, choices: int) -> Rule:
+    if rules.rule == "weighted":
+        return Weighted(rules.votes, choices)
+    return Agreement(rules.votes, rules.threshold, choices)
 
 
 def _label(outcome: str) -> tuple[Region.FineState, int | None]:

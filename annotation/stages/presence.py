@@ -3,29 +3,42 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from annotation.consensus.rules import NO, YES, Threshold
-from annotation.models import Question
-from annotation.stages.base import Reply, Stage, Subject, base_item
-from datasets.models import Origin, Presence
+from annotation.consensus import rules as consensus
+from annotation.consensus.rules import NO, YES, Tally
+from annotation.models import Gold, Question
+from annotation.stages.base import (
+    Grade,
+    Reply,
+    Stage,
+    Subject,
+    Truth,
+    base_item,
+    flag_about,
+    replace_flags,
+)
+from datasets.models import Flag, Origin, Presence, Region
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
+
+State = Presence.State
 
 
 class PresenceStage(Stage):
     name = "presence"
     title = "Presence"
     one_material_per_page = True
+    gold_classes = (YES, NO)
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
-        rule = Threshold(study.rules.presence.votes, study.rules.presence.threshold)
+        rules = study.rules.presence
+        rule: consensus.Rule = consensus.Threshold(rules.votes, rules.threshold)
+        if rules.rule == "weighted":
+            rule = consensus.Weighted(rules.votes, choices=2)
         given = _known_without_votes(image_ids)
         for image_id in image_ids:
             for material_id in study.materials_by_id:
                 if (image_id, material_id) not in given:
                     yield Subject(image_id, material_id, rule)
-
-    def page_size(self, rules: Rules) -> int:
-        return rules.presence.page_size
 
     def workers_needed(self, rules: Rules) -> int:
         return rules.presence.votes
@@ -39,6 +52,11 @@ class PresenceStage(Stage):
             raise ValueError("present must be true or false")
         return Reply({"present": present}, YES if present else NO)
 
+    def interpret(self, outcome: str, tally: Tally) -> str:
+        if outcome in (YES, consensus.PRESENT):
+            return consensus.PRESENT
+        return consensus.DOUBTFUL if tally.get(YES) else consensus.ABSENT
+
     def write_labels(self, questions: Sequence[Question]) -> None:
         given = _known_without_votes([question.image_id for question in questions])
         ours = [q for q in questions if (q.image_id, q.material_id) not in given]
@@ -50,6 +68,7 @@ class PresenceStage(Stage):
                     image_id=q.image_id,
                     material_id=q.material_id,
                     state=q.outcome,
+                    votes=q.tally,
                     origin=Origin.WORKER,
                 )
                 for q in ours
@@ -57,10 +76,38 @@ class PresenceStage(Stage):
             ],
             update_conflicts=True,
             unique_fields=["image", "material"],
-            update_fields=["state"],
+            update_fields=["state", "votes"],
         )
+        _flag_regions_left_behind(ours)
+
+    def truth(self, question: Question) -> Truth | None:
+        known = Presence.objects.filter(image=question.image_id, material=question.material_id)
+        state = known.values_list("state", flat=True).first()
+        if state not in (State.PRESENT, State.ABSENT):
+            return None
+        return Truth({"present": state == State.PRESENT}, YES if state == State.PRESENT else NO)
+
+    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
+        is_right = reply.content == gold.truth
+        shows = "shows" if gold.truth["present"] else "does not show"
+        explanation = f"This image {shows} {item['material']['name']}. You said {reply.choice}."
+        return Grade(float(is_right), is_right, explanation)
 
 
 def _known_without_votes(image_ids: Sequence[int]) -> set[tuple[int, int]]:
     given = Presence.objects.filter(image_id__in=image_ids).exclude(origin=Origin.WORKER)
     return set(given.values_list("image_id", "material_id"))
+
+
+def _flag_regions_left_behind(questions: Sequence[Question]) -> None:
+    """Regions are marked only once a material is present, but a recount can take that back."""
+    drawn = Region.objects.filter(image__in={q.image_id for q in questions}, origin=Origin.WORKER)
+    boxed = set(drawn.exportable().values_list("image_id", "material_id"))
+    for question in questions:
+        if (question.image_id, question.material_id) in boxed:
+            kind = Flag.Kind.CONTRADICTED
+            old = Flag.objects.filter(
+                kind=kind, image=question.image_id, material=question.material_id
+            )
+            is_denied = question.outcome in (State.DOUBTFUL, State.ABSENT)
+            replace_flags(old, [flag_about(question, kind)] if is_denied else [])

@@ -10,7 +10,6 @@ from curation.dashboard import dashboard_context
 from curation.views.access import curator, project_view
 from curation.views.polling import render_live
 from datasets.models import Project
-from datasets.study.rules import OutlineRules
 from jobs.kinds import cancel_job
 from jobs.models import Job
 from ml import outline_jobs
@@ -18,7 +17,7 @@ from ml import outline_jobs
 
 @project_view
 def dashboard(request: HttpRequest, project: Project) -> HttpResponse:
-    context = {"project": project, **dashboard_context(project)}
+    context = {"project": project, **dashboard_context(project, curator(request))}
     return render_live(request, "curation/dashboard.html", "curation/parts/dashboard.html", context)
 
 
@@ -31,7 +30,7 @@ def annotate(request: HttpRequest, project: Project) -> HttpResponse:
 @project_view
 def retry_outlines(request: HttpRequest, project: Project) -> HttpResponse:
     if "grabcut" in request.POST:
-        study_changes.switch_outline_method(project, OutlineRules(method="grabcut"))
+        study_changes.adjust_rules(project, outlines={"method": "grabcut"})
     outline_jobs.try_again(project)
     return redirect(project)
 

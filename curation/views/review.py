@@ -1,46 +1,106 @@
-"""The queue of flags, and a curator's decisions."""
+"""The queues of flags and disputes, and a curator's decisions."""
 
+from collections.abc import Callable
+
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from curation.drawing import DRAWING_NEEDS, DrawnRegion
+from annotation.quality import evidence, reports
+from curation import disputes
+from curation.drawing import DRAWING_NEEDS
+from curation.flag_page import flag_card, report_card
 from curation.views.access import curator, go_back, project_view
 from datasets import review
 from datasets.models import Project
 
-FLAGS_PER_PAGE = 24
+CARDS_PER_PAGE = 24
+Decision = Callable[..., object]
 
 
 @project_view
 def flags(request: HttpRequest, project: Project) -> HttpResponse:
     related = ["image", "material", *(f"region__{name}" for name in DRAWING_NEEDS)]
     queue = review.open_flags(project).select_related(*related).order_by("id")
-    page = Paginator(queue, FLAGS_PER_PAGE).get_page(request.GET.get("page"))
-    cards = [(flag, flag.region and DrawnRegion(flag.region)) for flag in page]
-    return render(
-        request, "curation/flags.html", {"project": project, "page": page, "cards": cards}
-    )
+    page = Paginator(queue, CARDS_PER_PAGE).get_page(request.GET.get("page"))
+    reported = reports.open_reports(project).select_related("image", "worker").order_by("id")
+    about_images = reported.exclude(image=None)[:CARDS_PER_PAGE]
+    context = {
+        "project": project,
+        "page": page,
+        "cards": [flag_card(project, flag) for flag in page],
+        "report_cards": [report_card(project, report) for report in about_images],
+        "removal_requests": reported.filter(image=None),
+    }
+    return render(request, "curation/flags.html", context)
+
+
+@project_view
+def dispute_queue(request: HttpRequest, project: Project) -> HttpResponse:
+    page = Paginator(evidence.disputed(project), 1).get_page(request.GET.get("page"))
+    context = disputes.question_context(page[0]) if page else {}
+    return render(request, "curation/dispute.html", {"project": project, "page": page, **context})
+
+
+@project_view
+def question(request: HttpRequest, project: Project, question_id: int) -> HttpResponse:
+    found = get_object_or_404(project.questions.exclude(stage="clicks"), pk=question_id)
+    context = {"project": project, **disputes.question_context(found)}
+    return render(request, "curation/dispute.html", context)
 
 
 @require_POST
 @project_view
-def review_region(
-    request: HttpRequest, project: Project, region_id: int, keep: bool
-) -> HttpResponseBase:
-    region = get_object_or_404(project.regions, pk=region_id)
-    review.review_region(region, keep=keep, curator=curator(request))
+def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResponseBase:
+    found = get_object_or_404(project.questions.exclude(stage="clicks"), pk=question_id)
+    option = disputes.settle(
+        found,
+        request.POST.get("choice", ""),
+        as_gold="gold" in request.POST,
+        curator=curator(request),
+    )
+    text = 'Settled {} as “{}”. <a href="{}" data-key="u">Change that</a> <kbd>U</kbd>'
+    url = reverse("question", args=[project.slug, found.pk])
+    messages.success(request, format_html(text, found.material, option.name.lower(), url))
     return go_back(request, project)
 
 
 @require_POST
 @project_view
-def decide_presence(
-    request: HttpRequest, project: Project, image_id: int, material_id: int, present: bool
+def decide_on_region(
+    request: HttpRequest, project: Project, region_id: int, decide: Decision
+) -> HttpResponseBase:
+    decide(get_object_or_404(project.regions, pk=region_id), curator=curator(request))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def decide_on_material(
+    request: HttpRequest, project: Project, image_id: int, material_id: int, decide: Decision
 ) -> HttpResponseBase:
     image = get_object_or_404(project.images, pk=image_id)
     material = get_object_or_404(project.materials, pk=material_id)
-    review.decide_presence(image, material, present=present, curator=curator(request))
+    decide(image, material, curator=curator(request))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def resolve_report(
+    request: HttpRequest, project: Project, report_id: int, hold: bool
+) -> HttpResponseBase:
+    reports.resolve(get_object_or_404(reports.open_reports(project), pk=report_id), hold_image=hold)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def resume_image(request: HttpRequest, project: Project, image_id: int) -> HttpResponseBase:
+    review.hold_image(get_object_or_404(project.images, pk=image_id), on_hold=False)
     return go_back(request, project)

@@ -1,34 +1,32 @@
-"""Inviting, trusting and revoking workers."""
-
-from collections.abc import Callable
-from functools import partial
+"""Inviting workers, judging them, and undoing their work."""
 
 from django import forms
 from django.conf import settings
+from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Max, Sum
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation import progress, tokens, workers
-from annotation.models import Worker
+from annotation.models import Standing, Worker
+from annotation.quality import standing, voiding
+from annotation.stages import STAGES
 from curation import study_changes
 from curation.addresses import site_url
-from curation.views.access import project_view
+from curation.views.access import curator, go_back, project_view
+from curation.worker_page import stage_rows, worker_context
 from datasets.models import Project
 from jobs.errors import Refusal
 
-ACTIONS: dict[str, Callable[[Worker], None]] = {
-    "trust": partial(workers.set_trust, trusted=True),
-    "distrust": partial(workers.set_trust, trusted=False),
-    "revoke": workers.revoke_link,
-    "reissue": workers.reissue_link,
-}
+WORKERS_PER_PAGE = 50
 
 
 class InvitationForm(forms.Form):
     names = forms.CharField(max_length=50_000)
+    contact = forms.CharField(max_length=200, required=False)
     rule = forms.ChoiceField(choices=[("paper", "paper"), ("keep", "keep")], required=False)
     revision = forms.IntegerField(required=False)
 
@@ -39,15 +37,28 @@ class InvitationForm(forms.Form):
         return names
 
 
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=500)
+
+    def reason_given(self) -> str:
+        if not self.is_valid():
+            raise Refusal(
+                "Give a reason of up to 500 characters. It goes into the worker's history."
+            )
+        return str(self.cleaned_data["reason"])
+
+
 @project_view
 def worker_list(request: HttpRequest, project: Project) -> HttpResponse:
     people = project.workers.annotate(
         answer_count=Sum("assignments__saved_answers", default=0),
         last_seen=Max("assignments__submitted_at"),
-    ).order_by("id")
+    ).prefetch_related("standings")
+    page = Paginator(people.order_by("id"), WORKERS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "project": project,
-        "workers": [(w, site_url(request) + tokens.worker_path(w)) for w in people],
+        "page": page,
+        "workers": [(w, stage_rows(w), site_url(request) + tokens.worker_path(w)) for w in page],
         "stages": progress.study_progress(project),
         "members": project.members.select_related("user").order_by("id"),
         "is_reachable": bool(settings.IMPASTO_URL),
@@ -61,7 +72,9 @@ def invite(request: HttpRequest, project: Project) -> HttpResponse:
     form = InvitationForm(request.POST)
     if not form.is_valid():
         raise Refusal(f"Give one name a line, each of at most {Worker.MAX_NAME_LENGTH} characters.")
-    names, rule = form.cleaned_data["names"], form.cleaned_data["rule"]
+    names, rule, contact = (form.cleaned_data[key] for key in ("names", "rule", "contact"))
+    if contact:
+        study_changes.adjust_rules(project, consent={"contact": contact})
     if workers.needs_rule_choice(project) and not rule:
         paper = study_changes.propose(project, study_changes.with_preset_rules(project, "paper"))
         context = {"project": project, "names": "\n".join(names), "proposal": paper}
@@ -77,14 +90,47 @@ def invite(request: HttpRequest, project: Project) -> HttpResponse:
     return redirect("workers", project.slug)
 
 
+@project_view
+def worker(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
+    context = worker_context(get_object_or_404(project.workers, pk=worker_id))
+    return render(request, "curation/worker.html", {"project": project, **context})
+
+
 @require_POST
 @project_view
-def change_worker(
-    request: HttpRequest, project: Project, worker_id: int, action: str
-) -> HttpResponse:
-    worker = get_object_or_404(project.workers, pk=worker_id)
-    # A curator's own link can be replaced, but curators are always trusted and never shut out.
-    if action not in ACTIONS or (worker.user_id and action != "reissue"):
-        raise Http404
-    ACTIONS[action](worker)
+def set_standing(request: HttpRequest, project: Project, worker_id: int) -> HttpResponseBase:
+    invited = get_object_or_404(project.workers, pk=worker_id, user=None)
+    stage, state = STAGES.get(request.POST.get("stage", "")), request.POST.get("state")
+    if stage is None or state not in Standing.State.values:
+        raise Refusal("Choose a stage and a standing.")
+    reason = ReasonForm(request.POST).reason_given()
+    standing.override(
+        invited, stage, Standing.State(state), curator=curator(request), reason=reason
+    )
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def revoke(request: HttpRequest, project: Project, worker_id: int) -> HttpResponseBase:
+    invited = get_object_or_404(project.workers, pk=worker_id, user=None)
+    workers.revoke_link(invited, curator=curator(request))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def reissue(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
+    workers.reissue_link(get_object_or_404(project.workers, pk=worker_id), curator=curator(request))
     return redirect("workers", project.slug)
+
+
+@project_view
+def undo(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
+    found = get_object_or_404(project.workers, pk=worker_id)
+    if request.method != "POST":
+        context = {"project": project, "worker": found, "effect": voiding.preview_voiding(found)}
+        return render(request, "curation/undo_worker.html", context)
+    change = voiding.restore_worker if "restore" in request.POST else voiding.void_worker
+    change(found, curator=curator(request), reason=ReasonForm(request.POST).reason_given())
+    return redirect("worker", project.slug, worker_id)

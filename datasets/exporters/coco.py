@@ -109,6 +109,7 @@ def _annotations(dataset: Dataset) -> Iterator[str]:
     rows = regions.annotate(outline_json=Cast("outline__segmentation", TextField())).values(
         *("id", "image_id", "material__category_id", "x0", "y0", "x1", "y1", "is_crowd"),
         *("origin", "review", "score", "extreme_points", "fine_label__name", "fine_origin"),
+        *("support", "fine_votes"),
         *("outline_json", "outline__area", "outline__origin", "outline__method"),
     )
     for done, row in enumerate(rows.iterator(CHUNK_SIZE // 4), start=1):
@@ -128,11 +129,13 @@ def _annotation(row: dict[str, Any]) -> dict[str, Any]:
         "area": row["outline__area"] or round(width * height, 6),
         "iscrowd": int(row["is_crowd"]),
         "origin": row["origin"],
+        "support": row["support"],
         "review": row["review"] if row["review"] != Review.UNREVIEWED else None,
         "score": row["score"],
         "extreme_points": row["extreme_points"],
         "fine_label": row["fine_label__name"],
         "fine_label_origin": row["fine_origin"] if row["fine_label__name"] else None,
+        "fine_label_votes": row["fine_votes"] or None,
         "outline_origin": row["outline__origin"],
         "outline_method": row["outline__method"] or None,
     }

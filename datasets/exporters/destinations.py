@@ -1,5 +1,6 @@
 """Where an export goes: a folder, or a ZIP archive."""
 
+import json
 import shutil
 import tempfile
 import time
@@ -12,6 +13,8 @@ from typing import IO
 from jobs.errors import Refusal
 
 MANIFEST = "impasto-export.json"
+# Lists the files that exports have written into a folder.
+LEDGER = ".impasto-files.json"
 
 
 class Folder:
@@ -35,20 +38,39 @@ class Archive:
 
 
 @contextmanager
-def staged_folder(target: Path) -> Iterator[Folder]:
-    """Files reach `target` only once all are written, and replace only an earlier export's."""
+def staged_folder(target: Path, owner: str) -> Iterator[Folder]:
+    """Files reach `target` only once all are written, and replace only what exports put there.
+
+    An earlier export of the same `owner` may stay beside this one; another owner's is removed.
+    """
     if target.exists() and not target.is_dir():
         raise Refusal(f"{target} is a file. Give --out a folder.")
     target.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".exporting-", dir=target))
     try:
         yield Folder(staging)
-        moves = {f: target / f.relative_to(staging) for f in staging.rglob("*") if f.is_file()}
-        clash = next((path for path in moves.values() if path.exists()), None)
-        if clash and not (target / MANIFEST).exists():
-            raise Refusal(f"{clash} is not from an export, so it was kept. Choose another folder.")
-        for file, path in moves.items():
-            path.parent.mkdir(exist_ok=True)
-            file.replace(path)
+        _move_into_place(staging, target, owner)
     finally:
         shutil.rmtree(staging)
+
+
+def _move_into_place(staging: Path, target: Path, owner: str) -> None:
+    ledger = target / LEDGER
+    earlier = json.loads(ledger.read_text()) if ledger.exists() else {"owner": owner, "files": []}
+    ours = set(earlier["files"])
+    names = {file.relative_to(staging).as_posix() for file in staging.rglob("*") if file.is_file()}
+    for name in sorted(names - ours):
+        if (target / name).exists():
+            raise Refusal(
+                f"{target / name} is not from an export, so it was kept. Choose another folder."
+            )
+
+    if earlier["owner"] != owner:
+        for file in list(target.rglob("*")):
+            if file.relative_to(target).as_posix() in ours:
+                file.unlink()
+        ours = set()
+    ledger.write_text(json.dumps({"owner": owner, "files": sorted(ours | names)}))
+    for name in names:
+        (target / name).parent.mkdir(exist_ok=True)
+        (staging / name).replace(target / name)

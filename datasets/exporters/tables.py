@@ -16,6 +16,7 @@ PRESENCE_COLUMNS = {
     "material": "material__name",
     "state": "state",
     "origin": "origin",
+    "votes": "votes",
 }
 REGION_COLUMNS = {
     "region_id": "id",
@@ -28,11 +29,13 @@ REGION_COLUMNS = {
     "y1": "y1",
     "extreme_points": "extreme_points",
     "origin": "origin",
+    "support": "support",
     "review": "review",
     "score": "score",
     "fine_state": "fine_state",
     "fine_label": "fine_label__name",
     "fine_label_origin": "fine_origin",
+    "fine_label_votes": "fine_votes",
     "outline_area": "outline__area",
     "outline_origin": "outline__origin",
     "outline_method": "outline__method",

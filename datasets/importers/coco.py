@@ -1,6 +1,5 @@
 """Stores a COCO file's regions and what it says about presence."""
 
-import hashlib
 from collections import Counter
 
 from django.db import transaction
@@ -25,12 +24,16 @@ def match_categories(coco: CocoFile, material_names: list[str]) -> None:
         )
 
 
+def materials_by_category(project: Project, coco: CocoFile) -> dict[int, Material]:
+    live = project.materials.filter(retired=False).prefetch_related("fine_labels")
+    by_name = {material.name.casefold(): material for material in live}
+    return {c.id: by_name[c.name.strip().casefold()] for c in coco.categories}
+
+
 class CocoImport:
     def __init__(self, project: Project, coco: CocoFile, report: ImportReport) -> None:
         self.project, self.coco, self.report = project, coco, report
-        live = project.materials.filter(retired=False).prefetch_related("fine_labels")
-        by_name = {material.name.casefold(): material for material in live}
-        self.materials = {c.id: by_name[c.name.strip().casefold()] for c in coco.categories}
+        self.materials = materials_by_category(project, coco)
 
     def run(self, image_ids: dict[str, int], progress: Progress) -> None:
         """`image_ids` maps the COCO file's `file_name`s to the images they were matched to."""
@@ -78,7 +81,6 @@ class CocoImport:
             # Known by its box, not its id: ids start again in every file.
             identity = _identity(region)
             seen[identity] += 1
-            region.source_key = f"import:{identity}:{seen[identity]}"
             rows.append((region, outline, seen[identity]))
 
         stored = Counter(_identity(region) for region in image.regions.all())
@@ -127,5 +129,4 @@ class CocoImport:
 
 
 def _identity(region: Region) -> str:
-    text = f"{region.material_id}:" + ",".join(f"{edge:.2f}" for edge in region.box_xyxy)
-    return hashlib.sha256(text.encode()).hexdigest()[:24]
+    return f"{region.material_id}:" + ",".join(f"{edge:.2f}" for edge in region.box_xyxy)

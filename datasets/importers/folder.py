@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from datasets.exporters.destinations import MANIFEST
 from datasets.importers.base import SourceFile, is_clutter
 from jobs.errors import Refusal
 
@@ -40,5 +41,8 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
             continue
         if not path.is_dir():
             yield path
+        elif (path / MANIFEST).exists():
+            # An export holds re-encoded copies, which would come in as new images.
+            yield path / MANIFEST
         elif path.resolve() not in visited:
             yield from _walk(path, visited)

@@ -49,14 +49,13 @@ class ImageImport:
         self.image_ids: dict[str, int] = {}
         self.duplicates: list[str] = []
         self.kept_splits: list[str] = []
+        self.namesakes: list[str] = []
 
     def run(self, files: list[SourceFile], progress: Progress) -> dict[str, int]:
         """Returns the image's id for each name that is now in the project."""
-        known = self.project.images.exclude(source_stamp="")
-        self.hashes_by_stamp = {
-            (name, stamp): sha256
-            for name, stamp, sha256 in known.values_list("source_name", "source_stamp", "sha256")
-        }
+        known = self.project.images.values_list("source_name", "source_stamp", "sha256")
+        self.hashes_by_stamp = {(name, stamp): sha256 for name, stamp, sha256 in known if stamp}
+        self.earlier_names = {name for name, _, _ in known}
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as self.threads:
             for start in range(0, len(files), BATCH_SIZE):
                 progress(start, len(files))
@@ -64,6 +63,9 @@ class ImageImport:
         progress(len(files), len(files))
         self.report.note("Same bytes as another image, so kept once", self.duplicates)
         self.report.note("Images that keep the split of their first import", self.kept_splits)
+        self.report.note(
+            "Changed since an earlier import, so both versions are kept", self.namesakes
+        )
         return self.image_ids
 
     def _import_batch(self, files: list[SourceFile]) -> None:
@@ -128,6 +130,8 @@ class ImageImport:
                     split=self.splits.get(file.name) or default_split(sha256),
                 )
                 self.report.added += 1
+                if file.name in self.earlier_names:
+                    self.namesakes.append(file.name)
             self.image_ids[file.name] = images[sha256].pk
         if self.report.added > added_before:
             changes.questions_owed.send(Project, project=self.project)

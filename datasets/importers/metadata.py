@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from django.db import transaction
+
 from datasets.importers.base import ImportReport, SourceFile
 from datasets.importers.dates import year_range
 from datasets.importers.names import match_names
@@ -48,7 +50,7 @@ def read_metadata(file: SourceFile) -> Metadata:
     nameless_lines = []
     for line_number, cells in table.rows:
         where = f"{file.name}, line {line_number}"
-        record = _record(cells, columns, where)
+        record = _record(cells, columns)
         mention = record.pop("file")
         if not mention:
             nameless_lines.append(f"line {line_number}")
@@ -65,13 +67,13 @@ def describe_images(metadata: Metadata, image_ids: dict[str, int], report: Impor
     for mention in sorted(matches, key=matches.__getitem__):
         records.setdefault(image_ids[matches[mention]], metadata.records[mention])
     images = Image.objects.in_bulk(records)
-    changed = [
-        Image(pk=pk, **record)
-        for pk, record in records.items()
-        if any(getattr(images[pk], field) != value for field, value in record.items())
-    ]
-    if changed:
-        Image.objects.bulk_update(changed, list(records[changed[0].pk]), batch_size=100)
+    with transaction.atomic():
+        for pk, record in records.items():
+            # What this table has no column for keeps its earlier value; an empty cell clears it.
+            extra = images[pk].extra | record["extra"]
+            values = record | {"extra": {key: value for key, value in extra.items() if value}}
+            if any(getattr(images[pk], field) != value for field, value in values.items()):
+                Image.objects.filter(pk=pk).update(**values)
 
     report.described = len(records)
     unmatched = [mention for mention in metadata.records if mention not in matches]
@@ -92,23 +94,25 @@ def _has_unread_date(record: dict[str, Any]) -> bool:
     return bool(record.get("date_text")) and record["year_from"] is None
 
 
-def _record(cells: dict[str, str], columns: dict[str, str], where: str) -> dict[str, Any]:
+def _record(cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
     record: dict[str, Any] = {field: cells[column] for field, column in columns.items()}
     if record.keys() & {"date_text", "year_from", "year_to"}:
-        given = [_year(record.get(field, ""), where) for field in ("year_from", "year_to")]
+        texts = [record.get(field, "") for field in ("year_from", "year_to")]
+        given = [_year(text) for text in texts]
+        if any(text and year is None for text, year in zip(texts, given, strict=True)):
+            # Such as "unknown" or "c. 1600": it is date text, wherever it was put.
+            record["date_text"] = record.get("date_text") or "–".join(filter(None, texts))
+            given = [None, None]
         read = year_range(record.get("date_text", ""))
         record["year_from"], record["year_to"] = read if read and given == [None, None] else given
     record["extra"] = {
         column: value
         for column, value in cells.items()
-        if column and value and column not in columns.values()
+        if column and column not in columns.values()
     }
     return record
 
 
-def _year(text: str, where: str) -> int | None:
-    if not text:
-        return None
-    if match := re.fullmatch(r"(-?[0-9]{1,6})(?:\.0)?", text):
-        return int(match[1])
-    raise Refusal(f"{where}: “{text}” is not a year. Put free text in a “date” column.")
+def _year(text: str) -> int | None:
+    match = re.fullmatch(r"(-?[0-9]{1,6})(?:\.0)?", text)
+    return int(match[1]) if match else None

@@ -45,6 +45,7 @@ class Image(models.Model):
     source_url = models.TextField(blank=True)
     extra = models.JSONField(default=dict, help_text="The metadata table's other columns")
 
+    on_hold = models.BooleanField(default=False, help_text="A curator has stopped its questions")
     questions_owed = models.BooleanField(
         default=True, help_text="What is known has changed since its questions were planned"
     )

@@ -31,6 +31,10 @@ class Presence(models.Model):
     material = models.ForeignKey(Material, models.CASCADE, related_name="presences")
     state = models.CharField(max_length=10, choices=State)
     origin = models.CharField(max_length=10, choices=Origin)
+    votes = models.JSONField(default=dict, help_text="Counted votes by choice")
+    times_reasked = models.PositiveSmallIntegerField(
+        default=0, help_text="How often a curator has asked for its boxes again"
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["image", "material"], name="one_presence")]
@@ -45,10 +49,9 @@ class RegionQuerySet(models.QuerySet["Region"]):
         return self.filter(material__retired=False).exclude(review=Review.REJECTED)
 
     def exportable(self) -> "RegionQuerySet":
-        """Standing, and not voted "not this material" unless a curator restored it."""
-        return self.standing().exclude(
-            fine_state=Region.FineState.NOT_MATERIAL, review=Review.UNREVIEWED
-        )
+        """Standing, less those voted out or drawn only by undone workers, unless restored."""
+        in_doubt = Q(fine_state=Region.FineState.NOT_MATERIAL) | Q(support=0)
+        return self.standing().exclude(in_doubt, review=Review.UNREVIEWED)
 
 
 class Region(models.Model):
@@ -61,10 +64,13 @@ class Region(models.Model):
         NOT_MATERIAL = "not_material", "Not this material"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="regions", db_index=False)
-    image = models.ForeignKey(Image, models.CASCADE, related_name="regions", db_index=False)
+    image = models.ForeignKey(Image, models.CASCADE, related_name="regions")
     material = models.ForeignKey(Material, models.CASCADE, related_name="regions")
-    source_key = models.CharField(
-        max_length=80, help_text="Names the answer or annotation behind it, so it is made once"
+    drawn_in = models.JSONField(
+        default=list, help_text="[answer id, instance] of each box behind it"
+    )
+    support = models.PositiveSmallIntegerField(
+        null=True, help_text="How many workers' counted answers hold it; null if not from workers"
     )
 
     x0 = models.FloatField()
@@ -79,6 +85,7 @@ class Region(models.Model):
 
     fine_state = models.CharField(max_length=12, choices=FineState, default=FineState.UNKNOWN)
     fine_label = models.ForeignKey(FineLabel, models.RESTRICT, null=True, related_name="regions")
+    fine_votes = models.JSONField(default=dict, help_text="Counted votes by label name")
     fine_origin = models.CharField(max_length=10, choices=Origin, blank=True)
     fine_review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
 
@@ -89,7 +96,6 @@ class Region(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["image", "source_key"], name="one_region_per_source"),
             models.CheckConstraint(
                 condition=Q(x0__gte=0, y0__gte=0, x1__gt=F("x0"), y1__gt=F("y0")),
                 name="region_has_area",
@@ -110,10 +116,14 @@ class Region(models.Model):
         return self.x0, self.y0, self.x1, self.y1
 
     @property
+    def is_awaiting_review(self) -> bool:
+        return self.review == Review.UNREVIEWED
+
+    @property
     def is_left_out(self) -> bool:
         """The opposite of `exportable`, for one region."""
-        voted_out = self.fine_state == self.FineState.NOT_MATERIAL
-        return self.review == Review.REJECTED or (voted_out and self.review == Review.UNREVIEWED)
+        in_doubt = self.fine_state == self.FineState.NOT_MATERIAL or self.support == 0
+        return self.review == Review.REJECTED or (in_doubt and self.is_awaiting_review)
 
 
 class Outline(models.Model):
@@ -134,6 +144,10 @@ class Flag(models.Model):
     class Kind(models.TextChoices):
         NONE_FOUND = "none_found"
         NOT_MATERIAL = "not_material"
+        # Every answer behind the region was voided.
+        UNSUPPORTED = "unsupported"
+        # The material has regions, but the votes no longer say that it is present.
+        CONTRADICTED = "contradicted"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="flags")
     kind = models.CharField(max_length=20, choices=Kind)

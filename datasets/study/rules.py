@@ -1,45 +1,91 @@
 """The thresholds and sizes under which a study is run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+Votes = Annotated[
+    int,
+    Field(
+        ge=1, le=25, title="Votes", description="At most; asking stops once the outcome is sure."
+    ),
+]
+Settling = Annotated[
+    Literal["threshold", "weighted"],
+    Field(title="Rule", description="Weighted goes by workers' gold records, not the threshold."),
+]
+NO_NUL = r"^[^\x00]*$"
+
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
-
-
-class PresenceRules(Section):
-    votes: int = Field(
-        ge=1, le=25, title="Votes", description="At most; asking stops once the outcome is sure."
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, str_strip_whitespace=True
     )
+
+
+class StageRules(Section):
+    page_size: int = Field(ge=1, le=100, title="Questions on a page")
+    needs_qualification: bool = Field(
+        title="Needs qualification", description="By a test on gold, or by a curator."
+    )
+    test_size: int = Field(ge=2, le=100, title="Gold in the test")
+    min_accuracy: float = Field(
+        gt=0, lt=1, title="Least accuracy", description="To pass, and to stay qualified."
+    )
+    min_seconds: float = Field(
+        ge=0, le=600, title="Least seconds", description="Per answer; anyone faster is flagged."
+    )
+
+
+class PresenceRules(StageRules):
+    votes: Votes
     threshold: float = Field(
         gt=0, le=1, title="Present at", description="The share of yes votes, such as 0.8."
     )
-    page_size: int = Field(ge=1, le=100, title="Images on a page")
+    rule: Settling
 
 
-class ClicksRules(Section):
+class ClicksRules(StageRules):
+    workers: int = Field(
+        ge=1, le=10, title="Workers", description="On each image; their boxes are merged."
+    )
     max_instances: int = Field(
         ge=1, le=50, title="Instances", description="At most, per material and image."
     )
-    trusted_only: bool = Field(
-        title="Trusted workers only", description="Trust them on the Workers page."
+    min_iou: float = Field(
+        ge=0.3, lt=1, title="Least IoU", description="With gold, for an answer to be right."
     )
-    page_size: int = Field(ge=1, le=100, title="Images on a page")
 
 
-class FineRules(Section):
-    votes: int = Field(
-        ge=1, le=25, title="Votes", description="At most; asking stops once the outcome is sure."
-    )
+class FineRules(StageRules):
+    votes: Votes
     threshold: float = Field(
         gt=0.5, le=1, title="Settled at", description="The share for one label, above 0.5."
     )
+    rule: Settling
     skip_up_to_area: int = Field(
         ge=0, title="Skip boxes up to", description="Width × height, in px²."
     )
-    page_size: int = Field(ge=1, le=100, title="Regions on a page")
+
+
+class QualityRules(Section):
+    gold_rate: float = Field(
+        ge=0, le=0.5, title="Gold rate", description="The share of a page that is gold."
+    )
+    tutorial_size: int = Field(ge=0, le=20, title="Gold in the tutorial")
+    test_attempts: int = Field(ge=1, le=10, title="Attempts at a test")
+    window: int = Field(
+        ge=20,
+        le=1000,
+        title="Rolling window",
+        description="The gold answers that accuracy is from.",
+    )
+    all_votes_share: float = Field(
+        ge=0,
+        le=1,
+        title="Share given all votes",
+        description="These never stop early, so that agreement can be measured.",
+    )
 
 
 class OutlineRules(Section):
@@ -54,13 +100,31 @@ class LeaseRules(Section):
     )
 
 
+class ConsentRules(Section):
+    contact: str = Field(max_length=200, pattern=NO_NUL, title="Contact")
+    notice: str = Field(max_length=2000, pattern=NO_NUL, title="Content notice")
+    text: str = Field(
+        min_length=1,
+        max_length=20_000,
+        pattern=NO_NUL,
+        title="Text",
+        description="Any change here is a new version, and workers are asked again.",
+    )
+
+
 class Rules(Section):
     presence: PresenceRules = Field(title="Presence")
     clicks: ClicksRules = Field(title="Extreme clicks")
     fine: FineRules = Field(title="Fine labels")
+    quality: QualityRules = Field(title="Gold and agreement")
     outlines: OutlineRules = Field(title="Outlines")
     leases: LeaseRules = Field(title="Leases")
+    consent: ConsentRules = Field(title="Consent")
 
     @property
     def one_vote_settles(self) -> bool:
         return 1 in (self.presence.votes, self.fine.votes)
+
+    def of_stage(self, name: str) -> StageRules:
+        rules: StageRules = getattr(self, name)
+        return rules

@@ -41,6 +41,22 @@ export class Api {
     return this.#call("POST", `pages/${page.id}/submit`, { answers });
   }
 
+  report(page, position, text) {
+    return this.#call("POST", `pages/${page.id}/report`, { position, text });
+  }
+
+  consent() {
+    return this.#call("GET", "consent");
+  }
+
+  acceptConsent(version) {
+    return this.#call("POST", "consent", { version });
+  }
+
+  withdraw(removeAnswers) {
+    return this.#call("POST", "withdraw", { remove_answers: removeAnswers });
+  }
+
   async #call(method, path, body = undefined) {
     let response, reply;
     try {

@@ -2,9 +2,10 @@
 
 import { pause } from "../common/dom.js";
 import { Api, Refused } from "./api.js";
+import { Consent } from "./consent.js";
 import { Drafts } from "./drafts.js";
 import { Session } from "./session.js";
-import { Shell } from "./shell.js";
+import { hasWork, Shell } from "./shell.js";
 
 const REFRESH_MS = 15_000;
 // Settling happens in the background, a moment after a page is saved.
@@ -14,6 +15,7 @@ const { token, stageNames } = document.body.dataset;
 const api = new Api(token);
 const drafts = new Drafts(token.slice(-12));
 const shell = new Shell();
+const consent = new Consent(api);
 // All loaded now, so that switching stage needs no connection.
 const modules = Object.fromEntries(
   await Promise.all(stageNames.split(" ").map(async (name) => [name, await import(`./stages/${name}.js`)])),
@@ -21,30 +23,48 @@ const modules = Object.fromEntries(
 let session = null;
 let closing = Promise.resolve();
 
-async function refreshStages() {
+// A missed refresh only leaves the counts stale.
+const refreshStages = () => api.stages().then((stages) => shell.setStages(stages), () => null);
+
+async function begin() {
   try {
+    await consent.require();
     shell.setStages(await api.stages());
   } catch (error) {
-    if (error instanceof Refused && !session) shell.showRefusal(error.message);
+    if (error instanceof Refused) return shell.showRefusal(error.message);
+    shell.showSaveState("unreachable");
+    return pause(SETTLING_MS).then(begin);
+  }
+  addEventListener("hashchange", openStage);
+  await openStage();
+}
+
+async function reviewConsent() {
+  try {
+    if (await consent.review()) location.reload();
+  } catch {
+    shell.toast("No connection, so nothing has changed. Please try again.");
   }
 }
 
 function chooseStage() {
+  const withDraft = (test) => shell.stages.find((stage) => drafts.ofStage(stage.name).some(test));
   const named = shell.stages.find((stage) => `#${stage.name}` === location.hash);
-  const begun = shell.stages.find((stage) => drafts.read(stage.name)?.isStarted);
-  return named ?? begun ?? shell.stages.find((stage) => stage.waiting) ?? shell.stages[0];
+  const [unsent, begun] = [withDraft((draft) => draft.sending && !session), withDraft((draft) => draft.isStarted)];
+  return unsent ?? named ?? begun ?? shell.stages.find(hasWork) ?? shell.stages[0];
 }
 
 async function openStage() {
-  const { name, allowed } = chooseStage();
+  if (session?.isSending) {
+    history.replaceState(null, "", `#${session.stage}`);
+    return shell.toast("This page has not reached the server yet. You can switch once it has.");
+  }
+  const { name, next } = chooseStage();
   history.replaceState(null, "", `#${name}`);
   closing = Promise.all([closing, session?.close()]);
-  const opened = (session = new Session({ stage: name, module: modules[name], api, drafts, shell }));
+  const opened = (session = new Session({ stage: name, module: modules[name], api, drafts, shell, consent }));
   shell.setCurrent(name);
-  if (allowed && !drafts.read(`read-${name}`)) {
-    drafts.write(`read-${name}`, true);
-    shell.showHelp();
-  }
+  if (next !== "closed" && drafts.isFirstTime(name)) shell.showHelp();
   // A page that is being given back must not be handed out again first.
   await closing;
   if (opened === session) await opened.start();
@@ -61,16 +81,17 @@ function onKey(event) {
   else if (session?.view?.onKey(event)) event.preventDefault();
 }
 
-addEventListener("hashchange", openStage);
+document.getElementById("open-consent")?.addEventListener("click", reviewConsent);
 addEventListener("keydown", onKey);
 for (const type of ["pointerdown", "keydown", "wheel"]) {
   addEventListener(type, () => session?.noteActivity(), { capture: true, passive: true });
 }
+// The second half of a double click would land on the next item or page.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("[data-once]") && event.stopPropagation(), true);
 // A button pressed with the mouse must not keep the focus and swallow the next Enter.
 addEventListener("click", (event) => event.detail && event.target.closest("button:not(.pick)")?.blur());
 shell.addEventListener("stale", refreshStages);
 shell.addEventListener("saved", () => refreshStages().then(() => setTimeout(refreshStages, SETTLING_MS)));
 setInterval(() => document.hidden || refreshStages(), REFRESH_MS);
 
-for (await refreshStages(); !shell.stages.length; await refreshStages()) await pause(SETTLING_MS);
-openStage();
+begin();

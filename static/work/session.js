@@ -2,13 +2,15 @@
  * One worker in one stage: leases pages, keeps their drafts, and sends them until they are saved.
  *
  * A stage's module exports `preload(page)` and a class `View`, which is given
- * `{root, page, work, signal, changed, submit, toast}`. It keeps all its state in the plain object
+ * `{root, page, work, signal, changed, submit, report, toast}`. It keeps its state in the plain object
  * `work`, calls `changed()` after each edit and `submit(answers)` at the end, and offers
  * `onKey(event)` and `goTo(position)`. `signal` aborts when the page is taken down.
  */
 
 import { pause } from "../common/dom.js";
 import { Refused, Unreachable } from "./api.js";
+import { Debrief } from "./debrief.js";
+import { askForReport } from "./report.js";
 
 const RENEW_MS = 40_000;
 const LOOK_FOR_WORK_MS = 3000;
@@ -17,30 +19,31 @@ const MAX_RETRY_MS = 8000;
 export class Session {
   view = null;
 
-  // {page, work, isStarted, sending}: all that is needed to carry on after a reload.
   #draft = null;
   #next = null;
   #isClosed = false;
+  #isSaved = false;
   #wasActive = false;
   #pageLife = new AbortController();
   #renewals = setInterval(() => this.#renew(), RENEW_MS);
 
-  constructor({ stage, module, api, drafts, shell }) {
-    Object.assign(this, { stage, module, api, drafts, shell });
+  constructor({ stage, module, api, drafts, shell, consent }) {
+    Object.assign(this, { stage, module, api, drafts, shell, consent });
   }
 
   start() {
-    return this.#reportingRefusals(async () => {
-      const stored = this.drafts.read(this.stage);
-      if (stored && (await this.#isWorthResuming(stored))) this.#show(stored);
-      else await this.#showNextPage();
-    });
+    return this.#reportingRefusals(() => this.#showNextPage());
+  }
+
+  /** Whether a finished page has yet to reach the server. */
+  get isSending() {
+    return Boolean(this.#draft?.sending) && !this.#isSaved;
   }
 
   /** Any input from the worker. The first on a page prefetches the next one. */
   noteActivity() {
     this.#wasActive = true;
-    if (!this.#draft || this.#next) return;
+    if (this.#draft?.page.kind !== "work" || this.#next) return;
     this.#next = this.api.lease(this.stage, this.#draft.page.id).catch(() => null);
     this.#next.then((page) => page && this.module.preload(page));
   }
@@ -52,45 +55,63 @@ export class Session {
     this.#pageLife.abort();
     const release = (page) => page && this.api.release(page).catch(() => null);
     const released = [this.#next?.then(release)];
-    if (this.#draft && !this.#draft.isStarted) {
-      this.drafts.write(this.stage, null);
-      released.push(release(this.#draft.page));
+    const page = this.#draft?.page;
+    if (page && this.#isSaved) this.drafts.discard(page);
+    else if (page && !this.#draft.isStarted && !this.drafts.of(page)?.isStarted) {
+      this.drafts.discard(page);
+      released.push(release(page));
     }
     return Promise.all(released);
   }
 
   async #isWorthResuming(draft) {
     if (draft.sending) return true;
-    const state = await this.#untilAnswered(() => this.api.renew(draft.page));
+    const forgotten = (error) => (error.status === 404 ? "unknown" : Promise.reject(error));
+    const state = await this.#untilAnswered(() => this.api.renew(draft.page).catch(forgotten));
     // Late work is still taken, but an untouched page is better leased afresh.
     return state === "leased" || (state === "lapsed" && draft.isStarted);
   }
 
   async #showNextPage() {
     this.#pageLife.abort();
+    if (this.#draft) this.drafts.discard(this.#draft.page);
     this.#draft = this.#next = this.view = null;
-    this.drafts.write(this.stage, null);
+    for (const stored of this.drafts.ofStage(this.stage)) {
+      if (await this.#isWorthResuming(stored)) return this.#show(stored);
+      if (!this.#isClosed) this.drafts.discard(stored.page);
+    }
     while (!this.#isClosed) {
       // The server returns the prefetched page if its lease is still live.
-      const page = await this.#untilAnswered(() => this.api.lease(this.stage));
+      const page = await this.#untilAnswered(() => this.#lease());
       if (page) return this.#show({ page, work: {}, isStarted: false, sending: null });
       if (!this.#isClosed) this.shell.showIdle();
       await pause(LOOK_FOR_WORK_MS);
     }
   }
 
+  async #lease() {
+    try {
+      return await this.api.lease(this.stage);
+    } catch (error) {
+      if (error.status !== 403 || (await this.api.consent()).is_accepted) throw error;
+      await this.consent.require();
+      return this.#lease();
+    }
+  }
+
   #show(draft) {
     if (this.#isClosed) return;
     this.#draft = draft;
+    this.#isSaved = false;
     this.#pageLife = new AbortController();
-    this.drafts.write(this.stage, draft);
     this.view = new this.module.View({
-      root: this.shell.clearStage(),
+      root: this.shell.clearStage(draft.page.kind),
       page: draft.page,
       work: draft.work,
       signal: this.#pageLife.signal,
       changed: ({ byWorker = true } = {}) => this.#keep(draft, byWorker),
       submit: (answers) => draft.sending || this.#send(draft, answers),
+      report: (position) => this.#report(draft.page, position),
       toast: (text) => this.shell.toast(text),
     });
     if (draft.sending) this.#send(draft, draft.sending);
@@ -100,7 +121,7 @@ export class Session {
   #keep(draft, byWorker) {
     if (draft !== this.#draft || this.#isClosed) return;
     draft.isStarted ||= byWorker;
-    const isKept = this.drafts.write(this.stage, draft);
+    const isKept = this.drafts.keep(draft);
     if (byWorker) this.shell.showSaveState(isKept ? "draft" : "volatile");
   }
 
@@ -109,18 +130,42 @@ export class Session {
     this.#keep(draft, true);
     this.shell.showSaveState("sending");
     return this.#reportingRefusals(async () => {
+      let receipt = null;
       try {
-        await this.#untilAnswered(() => this.api.submit(draft.page, answers));
+        receipt = await this.#untilAnswered(() => this.api.submit(draft.page, answers));
       } catch (error) {
         if (error.status === 400) return this.#reopen(draft, error);
         if (error.status !== 409) throw error;
         this.shell.toast(error.message);
       }
       if (this.#isClosed) return;
-      this.shell.showSaveState("saved");
+      this.#isSaved = true;
+      this.shell.showSaveState(receipt ? "saved" : "superseded");
+      if (receipt?.notice) await this.#debrief(draft.page, receipt);
       await this.#next;
-      await this.#showNextPage();
+      if (!this.#isClosed) await this.#showNextPage();
     });
+  }
+
+  // The draft is still stored as being sent, so a reload gets the same receipt and shows this again.
+  #debrief(page, receipt) {
+    this.#pageLife.abort();
+    this.view = new Debrief(this.shell.clearStage(), page, receipt);
+    return this.view.done;
+  }
+
+  /** Resolves to whether the image was reported. */
+  async #report(page, position) {
+    const text = await askForReport();
+    if (text === null) return false;
+    try {
+      await this.api.report(page, position, text);
+    } catch {
+      this.shell.toast("The report could not be sent. Please try again.");
+      return false;
+    }
+    this.shell.toast("Thank you. The researchers will see this, and you will not be given that image again.");
+    return true;
   }
 
   #reopen(draft, refusal) {
@@ -163,7 +208,7 @@ export class Session {
       // The server no longer knows this page, so its draft can never be sent.
       if (error.status === 404) return this.#reportingRefusals(() => this.#showNextPage());
       this.#pageLife.abort();
-      this.view = null;
+      this.#draft = this.view = null;
       this.shell.showRefusal(error.message);
     }
   }

@@ -2,7 +2,11 @@
 
 import { counted, fill, fromTemplate } from "../common/dom.js";
 
-const COUNT_UP_TO = 1000;
+const BANNERS = {
+  tutorial: "Practice. These do not count, and you will see the right answers afterwards.",
+  test: "Test. Pass it to start the real work; take your time.",
+  trial: "Trial. The researchers will look at these before you go on.",
+};
 const TOAST_MS = 6000;
 const SAVE_STATES = {
   draft: { text: "Draft kept on this device" },
@@ -11,8 +15,11 @@ const SAVE_STATES = {
   unsent: { text: "Not saved yet: no connection. Retrying…", tone: "offline", locks: true },
   unreachable: { text: "No connection; retrying…", tone: "offline", locks: true },
   saved: { text: "Saved", tone: "saved", locks: true },
+  superseded: { text: "Already saved from another tab", locks: true },
   online: { text: "" },
 };
+
+export const hasWork = (stage) => stage.waiting > 0 || ["tutorial", "test"].includes(stage.next);
 
 export class Shell extends EventTarget {
   current = null;
@@ -29,7 +36,7 @@ export class Shell extends EventTarget {
   }
 
   get acceptsKeys() {
-    return !this.#help.open && !this.#root.inert;
+    return !document.querySelector("body > dialog[open]") && !this.#root.inert;
   }
 
   setStages(stages) {
@@ -54,7 +61,10 @@ export class Shell extends EventTarget {
     this.#drawTabs();
   }
 
-  clearStage() {
+  /** `pageKind` is that of the page about to be shown, if any. */
+  clearStage(pageKind = null) {
+    const banner = document.getElementById("banner");
+    banner.textContent = BANNERS[pageKind] ?? "";
     this.#root.replaceChildren();
     this.#root.inert = false;
     return this.#root;
@@ -71,6 +81,8 @@ export class Shell extends EventTarget {
     this.showSaveState("online");
     this.clearStage().append(fromTemplate("refusal"));
     fill(this.#root, { message });
+    this.#drawIdleLinks();
+    this.dispatchEvent(new Event("stale"));
   }
 
   showSaveState(name) {
@@ -98,9 +110,9 @@ export class Shell extends EventTarget {
   #drawTabs() {
     for (const [index, stage] of this.stages.entries()) {
       const tab = this.#tabs.children[index] ?? this.#addTab(stage);
-      const waiting = stage.waiting.toLocaleString("en") + (stage.waiting >= COUNT_UP_TO ? "+" : "");
-      fill(tab, { title: stage.title, waiting: stage.allowed ? waiting : "locked" });
-      tab.classList.toggle("has-work", stage.waiting > 0);
+      const count = stage.waiting.toLocaleString("en") + (stage.waiting_is_exact ? "" : "+");
+      fill(tab, { title: stage.title, waiting: ["work", "trial"].includes(stage.next) ? count : stage.next });
+      tab.classList.toggle("has-work", hasWork(stage));
       tab.setAttribute("aria-current", stage.name === this.current);
     }
   }
@@ -117,7 +129,7 @@ export class Shell extends EventTarget {
 
   #drawIdleLinks() {
     const holder = this.#root.querySelector("[data-other-stages]");
-    const others = this.stages.filter((stage) => stage.waiting && stage.name !== this.current);
+    const others = this.stages.filter((stage) => hasWork(stage) && stage.name !== this.current);
     const names = others.map((stage) => stage.name).join();
     if (!holder || holder.dataset.otherStages === names) return;
     holder.dataset.otherStages = names;

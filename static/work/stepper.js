@@ -25,6 +25,7 @@ export class Stepper {
 
     this.find("[data-back]").addEventListener("click", () => this.goTo(this.work.position - 1));
     this.find("[data-skip]").addEventListener("click", () => this.skip());
+    this.find("[data-report]").addEventListener("click", () => this.#report());
     this.find("[data-next]").addEventListener("click", () => this.next());
   }
 
@@ -86,6 +87,10 @@ export class Stepper {
     this.#addTime();
     this.changed();
     this.draw();
+  }
+
+  async #report() {
+    if (await this.report(this.work.position)) this.#advance();
   }
 
   #advance() {

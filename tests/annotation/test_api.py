@@ -71,10 +71,10 @@ def test_progress_counts_what_this_worker_can_still_answer(db):
 
     headers = {"Authorization": f"Bearer {tokens.worker_token(worker)}"}
     stages = Client(headers=headers).get("/api/work/stages").json()
-    assert [(s["name"], s["allowed"], s["answered"], s["waiting"]) for s in stages] == [
-        ("presence", True, 1, 2),
-        ("clicks", False, 0, 0),
-        ("fine", True, 0, 0),
+    assert [(s["name"], s["next"], s["answered"], s["waiting"]) for s in stages] == [
+        ("presence", "work", 1, 2),
+        ("clicks", "trial", 0, 0),
+        ("fine", "work", 0, 0),
     ]
 
 
@@ -101,7 +101,7 @@ def test_an_ended_link_reaches_nothing(worker_with_files, client, end_link):
     response = client.get(link)
     assert (response.status_code, dict(response.cookies)) == (200, {})
 
-    end_link(worker_with_files)
+    end_link(worker_with_files, curator=None)
     assert client.get(link).status_code == 403
     assert client.get(f"{page['media']}0/thumbnail.jpg").status_code == 404
     assert post(f"pages/{page['id']}/submit", YES).status_code == 401
@@ -110,7 +110,7 @@ def test_an_ended_link_reaches_nothing(worker_with_files, client, end_link):
 def test_a_new_link_is_the_same_voter(paper):
     worker = new_worker(paper)
     api(worker)(f"pages/{lease(worker, 'presence').pk}/submit", YES)
-    workers.reissue_link(worker)
+    workers.reissue_link(worker, curator=None)
     assert api(worker)("pages", {"stage": "presence"}).status_code == 204
 
 

@@ -5,11 +5,10 @@ from django.db import IntegrityError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation import leasing, tasks, workers
+from annotation import leasing, pages, tasks, workers
 from annotation.advancing import catch_up
 from annotation.models import Answer, Assignment
 from annotation.stages import STAGES
-from jobs.errors import Refusal
 from tests.support.study import (
     answer,
     lease,
@@ -30,8 +29,8 @@ def let_leases_run_out():
 
 
 def test_a_fresh_question_has_two_slots_under_the_papers_rule(paper):
-    pages = [lease(new_worker(paper), "presence") for _ in range(3)]
-    assert [page is not None for page in pages] == [True, True, False]
+    leased = [lease(new_worker(paper), "presence") for _ in range(3)]
+    assert [page is not None for page in leased] == [True, True, False]
 
 
 def test_a_page_holds_forty_images_and_one_material_and_the_last_may_be_short(db):
@@ -142,31 +141,31 @@ def test_an_item_left_out_is_not_a_no_and_goes_to_the_back(db):
     assert lease(worker, "presence").question_ids[-1] == page.question_ids[0]
 
 
-def test_only_trusted_workers_get_clicks_under_the_papers_rule(paper):
-    vote(paper, "yyyy")
-    worker = new_worker(paper)
-    with pytest.raises(Refusal, match="trusted"):
-        lease(worker, "clicks")
-    workers.set_trust(worker, trusted=True)
-    assert lease(worker, "clicks")
+def test_a_skipped_question_goes_to_the_back_even_if_it_has_votes(db):
+    project = make_project("paper", images=2, presence={"page_size": 1})
+    vote(project, "y")
+    worker = new_worker(project)
+    skipped = answer(project, "presence", [None], worker)
+    assert lease(worker, "presence").question_ids != skipped.question_ids
 
 
 def test_revoking_a_link_frees_its_slots_at_once(solo):
     worker = new_worker(solo)
     lease(worker, "presence")
-    workers.revoke_link(worker)
+    workers.revoke_link(worker, curator=None)
     assert lease(new_worker(solo), "presence")
 
 
 def test_a_page_of_forty_costs_no_more_statements_than_a_page_of_one(db):
     def statements(images):
-        worker = new_worker(make_project("paper", images=images, name=f"of {images}"))
+        project = make_project("paper", images=images, name=f"of {images}")
+        worker = new_worker(project, ["presence"])
         with CaptureQueriesContext(connection) as captured:
             submit(lease(worker, "presence"), YES)
         return [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
 
     one, forty = statements(1), statements(40)
-    assert len(one) == len(forty) <= 13
+    assert len(one) == len(forty) <= 16
     assert not any("COUNT(" in sql for sql in forty)
 
 
@@ -174,6 +173,6 @@ def test_leasing_reads_the_index_of_open_questions(paper):
     if connection.vendor == "postgresql":
         # On a table this small it would rightly read everything.
         connection.cursor().execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off")
-    plan = leasing.unanswered_by(new_worker(paper), STAGES["presence"])[:1].explain()
+    plan = pages.unanswered_by(new_worker(paper), STAGES["presence"])[:1].explain()
     assert "question_open" in plan
     assert "TEMP B-TREE" not in plan

@@ -10,7 +10,7 @@ import pytest
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from annotation import leasing
+from annotation import leasing, pages
 from annotation.advancing import advance_one_batch, catch_up
 from annotation.consensus.rules import rule_from
 from annotation.models import Answer, Assignment, Question, Worker
@@ -102,14 +102,14 @@ def last_slot(transactional_db, monkeypatch):
     """Races eight workers for one slot, each dawdling between finding it and taking it."""
     project = make_project("paper")
     vote(project, "yyy")
-    take = leasing._take_questions
+    take = pages._take_questions
 
     def take_slowly(*arguments):
         questions = take(*arguments)
         time.sleep(0.2)
         return questions
 
-    monkeypatch.setattr(leasing, "_take_questions", take_slowly)
+    monkeypatch.setattr(pages, "_take_questions", take_slowly)
     workers = [new_worker(project) for _ in range(WORKERS)]
     return lambda: sum(map(bool, together(lambda worker: lease(worker, "presence"), workers)))
 
@@ -128,8 +128,8 @@ def test_without_the_locks_several_would_get_it(last_slot):
 
 def test_one_workers_eight_tabs_share_one_page(transactional_db):
     worker = new_worker(make_project("paper"))
-    pages = together(lambda _: lease(worker, "presence"), range(WORKERS))
-    assert len(set(pages)) == Question.objects.get().held == 1
+    leased = together(lambda _: lease(worker, "presence"), range(WORKERS))
+    assert len(set(leased)) == Question.objects.get().held == 1
 
 
 def test_the_same_submission_eight_times_at_once_counts_once(transactional_db):
@@ -142,8 +142,8 @@ def test_the_same_submission_eight_times_at_once_counts_once(transactional_db):
 
 def test_a_submission_that_races_its_own_expiry_frees_the_slot_once(transactional_db):
     project = make_project("paper", images=4, presence={"page_size": 1})
-    pages = [lease(new_worker(project), "presence") for _ in range(WORKERS)]
-    steps = [lambda page=page: submit(page, YES) for page in pages]
+    leased = [lease(new_worker(project), "presence") for _ in range(WORKERS)]
+    steps = [lambda page=page: submit(page, YES) for page in leased]
     steps += [lambda: leasing.release_pages(Assignment.objects.all())] * 2
     together(lambda step: step(), steps)
 

@@ -13,6 +13,7 @@ from tests.support.pictures import extreme_points
 from tests.support.study import (
     LARGE_BOX,
     answer,
+    change_study,
     label,
     lease,
     make_project,
@@ -156,7 +157,7 @@ def test_fine_labels_skip_small_boxes_and_materials_that_have_none(db, material,
 
 def test_fine_labels_skip_regions_made_by_a_model(solo):
     region = make_region(solo)
-    region.pk, region.source_key, region.origin = None, "model", "model"
+    region.pk, region.origin = None, "model"
     region.save()
     solo.images.update(questions_owed=True)
     catch_up(solo)
@@ -199,6 +200,24 @@ def test_not_this_material_stays_out_until_a_curator_restores_it(solo):
     catch_up(solo)
     assert Region.objects.exportable().get() == region
     assert not review.open_flags(solo).exists()
+
+
+def test_not_this_material_stays_out_while_its_question_is_reopened(solo):
+    make_region(solo)
+    label(solo, "not wood")
+    change_study(solo, fine={"votes": 2, "threshold": 1.0})
+    assert not Region.objects.exportable().exists()
+    label(solo, "natural wood")
+    assert (Region.objects.exportable().count(), review.open_flags(solo).count()) == (1, 0)
+
+
+def test_boxes_can_be_asked_for_again_even_of_the_same_worker(solo):
+    vote(solo, "y")
+    worker = mark(solo, LARGE_BOX)
+    review.ask_for_boxes_again(solo.images.get(), solo.materials.get(), curator=projects.operator())
+    catch_up(solo)
+    answer(solo, "clicks", {"instances": [extreme_points((0, 0, 50, 50))]}, worker)
+    assert [region.support for region in solo.regions.all()] == [1, 1]
 
 
 def test_withdrawing_a_region_cancels_its_question_and_restoring_it_counts_the_late_answer(solo):

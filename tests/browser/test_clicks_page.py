@@ -44,7 +44,7 @@ def test_points_are_dragged_undone_deleted_and_kept_through_a_reload(page, impas
     top, right, bottom, left = begin(page, project)
     astray = (top[0] + 50, top[1] + 60)
     for point in (astray, right, bottom, left, (30, 200)):
-        page.mouse.click(*point)
+        page.mouse.dblclick(*point)
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("only 1 point")
     page.keyboard.press("Delete")

@@ -72,6 +72,58 @@ def test_a_double_click_and_a_lost_reply_make_one_submission(ingest, page, impas
     assert [row["material"] for row in impasto.table(project, "answers")] == ["animal"] * 3
 
 
+def test_a_second_press_does_not_save_the_next_page(ingest, page, project):
+    ingest(2)
+    open_stage(page, project, "presence")
+    # On the page's own clock: the press comes 400 ms after the next page appears.
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        if (!document.querySelector(".ask")?.textContent.includes("ceramic")) return;
+        observer.disconnect();
+        const press = new KeyboardEvent("keydown", {key: "Enter", bubbles: true});
+        setTimeout(() => document.body.dispatchEvent(press), 400);
+    }).observe(document.body, {childList: true, subtree: true})""")
+    save_page(page)
+
+    expect(page.locator(".ask")).to_contain_text("ceramic")
+    expect(page.locator("[data-next]")).to_be_enabled()
+    expect(page.locator(".ask")).to_contain_text("ceramic")
+
+
+def test_an_unsent_page_keeps_the_worker_in_its_stage(ingest, page, project):
+    ingest(1)
+    open_stage(page, project, "presence")
+    page.route("**/submit", lambda route: route.abort())
+    page.get_by_role("button", name="Save page").click()
+    page.get_by_role("button", name="Fine labels").click()
+    expect(page.locator("#toast")).to_contain_text("not reached the server")
+
+    page.unroute("**/submit")
+    expect(page.locator(".ask")).to_contain_text("ceramic")
+
+
+def test_an_untouched_second_tab_leaves_the_draft_alone(ingest, page, project):
+    ingest(2)
+    open_stage(page, project, "presence")
+    second = page.context.new_page()
+    second.goto(page.url)
+    expect(second.locator(".choice")).to_have_count(2)
+    page.get_by_alt_text("Image 2").click()
+    second.get_by_role("button", name="Fine labels").click()
+    expect(second.get_by_text("Nothing to do here")).to_be_attached()
+
+    page.reload()
+    expect(page.locator(".pick").nth(1)).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_phone_on_its_side_can_finish_a_page(ingest, new_page, project):
+    ingest(4)
+    page = new_page(viewport={"width": 667, "height": 331}, has_touch=True, is_mobile=True)
+    open_stage(page, project, "presence")
+    expect(page.locator("[data-text=summary]")).to_contain_text("2 of 4 seen")
+    page.locator(".choice").last.scroll_into_view_if_needed()
+    expect(page.locator("[data-text=summary]")).to_contain_text("4 of 4 seen")
+
+
 def test_the_next_pages_images_are_fetched_while_this_one_is_worked_on(ingest, page, project):
     ingest(1)
     thumbnails = set()
@@ -92,17 +144,23 @@ def test_an_invited_worker_is_their_link_until_it_is_revoked(ingest, page, new_p
     ingest(1, "paper")
     page.goto(f"/p/{project}/workers")
     page.locator("textarea").fill("First")
+    page.get_by_label("A contact").fill("The lab")
     page.get_by_role("button", name="Make links").click()
     link = page.get_by_label("Link for First").input_value()
 
-    for material in ("animal", "ceramic"):
+    asked = set()
+    for _ in range(2):
         fresh_browser = new_page(storage_state=None)
         fresh_browser.goto(link)
+        if not asked:
+            fresh_browser.get_by_role("button", name="I agree").click()
         dismiss_instructions(fresh_browser)
-        expect(fresh_browser.locator(".ask")).to_contain_text(material)
+        asked.add(fresh_browser.locator(".ask").inner_text())
         save_page(fresh_browser)
         assert fresh_browser.context.cookies() == []
+    assert len(asked) == 2
 
+    page.get_by_role("link", name="First").click()
     page.get_by_role("button", name="Revoke").click()
     fresh_browser.get_by_role("button", name="Save page").click()
     expect(fresh_browser.get_by_text("This link no longer works")).to_be_visible()

@@ -6,6 +6,7 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation import tokens
+from annotation.quality import gold
 from curation import exporting, sign_in, urls
 from curation.models import SignInLink
 from datasets import projects
@@ -22,7 +23,9 @@ def project_paths(solo):
         "region_id": region.pk,
         "worker_id": solo.workers.first().pk,
         "job_id": exporting.start_export(solo, "csv", with_images=False).pk,
-        "action": "revoke",
+        "question_id": solo.questions.first().pk,
+        "gold_id": gold.make_box_gold(region, curator=projects.operator()).pk,
+        "report_id": solo.workers.first().reports.create(image=region.image, text="Dark").pk,
     }
 
     def fill(pattern):

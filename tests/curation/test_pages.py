@@ -7,8 +7,10 @@ from annotation.advancing import catch_up
 from datasets.models import Region
 from datasets.study.taxonomy import Label, MaterialLabel
 from tests.support.study import (
+    answer,
     change_study,
     label,
+    lease,
     make_project,
     make_region,
     mark,
@@ -25,7 +27,9 @@ def next_step(owner, project):
 def settings_fields(owner, project):
     """The settings form as a browser would post it untouched."""
     html = owner.get(f"/p/{project.slug}/settings").text.partition("<template")[0]
-    fields = {"outlines.method": ["sam"]}
+    fields = dict(re.findall(r'<select name="([^"]+)".*?value="([^"]+)" selected', html, re.S))
+    for name, text in re.findall(r'<textarea name="([^"]+)".*?>\n(.*?)</', html, re.S):
+        fields[name] = unescape(text).replace("\n", "\r\n")
     for name, value in re.findall(r'<input[^>]* name="([^"]+)" value="([^"]*)"', html):
         fields.setdefault(name, []).append(unescape(value))
     return fields
@@ -48,6 +52,14 @@ def test_the_dashboard_leads_one_person_through_the_study(owner, solo):
         "Download a COCO file",
         "Every question is settled",
     ]
+
+
+def test_the_next_step_is_never_work_that_the_curator_has_already_done(owner, paper):
+    for _ in range(4):
+        new_worker(paper)
+    owner.get("/p/paper/annotate")
+    answer(paper, "presence", {"present": True}, paper.workers.get(user__isnull=False))
+    assert next_step(owner, paper) == "Choose gold for Presence"
 
 
 def test_too_few_workers_is_said_until_there_are_enough(owner, paper):
@@ -76,7 +88,13 @@ def test_users_text_stays_text_on_every_page(owner, db):
     label(project, f"not {attack}")
     project.workers.update(name=attack)
 
+    worker = project.workers.last()
+    worker.reports.create(image=region.image, text=attack)
+    worker.log("suspended", attack)
+
     pages = ["", "images", f"images/{region.image_id}/", "flags", "workers", "settings", "annotate"]
+    pages += [f"workers/{worker.pk}", f"workers/{worker.pk}/undo", "gold", "gold?stage=clicks"]
+    pages += [f"questions/{region.questions.get().pk}"]
     for path in ["/", *(project.get_absolute_url() + page for page in pages)]:
         html = owner.get(path, follow=True).text
         assert "&lt;script&gt;" in html
@@ -105,9 +123,10 @@ def test_inviting_a_name_twice_makes_no_second_voter(owner, paper):
     assert paper.workers.count() == 1
 
 
-def test_annotate_is_always_the_same_trusted_worker(owner, paper):
+def test_annotate_is_always_the_same_worker_and_needs_no_qualification(owner, paper):
     assert owner.get("/p/paper/annotate")["Location"] == owner.get("/p/paper/annotate")["Location"]
-    assert paper.workers.get().trusted
+    vote(paper, "yyyy")
+    assert lease(paper.workers.get(user__isnull=False), "clicks").kind == "work"
 
 
 def test_a_change_is_previewed_and_made_only_when_confirmed(owner, solo):

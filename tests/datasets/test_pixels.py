@@ -104,6 +104,7 @@ def cut_short(suffix):
         (cut_short("JPEG"), "cut short"),
         (cut_short("PNG"), "cut short"),
         (lambda path: path.write_bytes(b""), "empty"),
+        (lambda path: Image.new("F", (9, 9), 0.5).save(path, "TIFF"), "8 or 16 bits"),
         (lambda path: path.write_text("<!DOCTYPE html><title>403</title>"), "web page"),
         (lambda path: path.write_text("1,2\n3,4\n"), "not a readable"),
         (

@@ -24,7 +24,7 @@ def wait_for_image(page):
 
 
 def save_page(page):
-    expect(page.locator("[data-next]")).to_contain_text("Save")
+    expect(page.locator("[data-next]:enabled")).to_contain_text("Save")
     with page.expect_response("**/submit") as saved:
         page.keyboard.press("Enter")
     assert saved.value.ok

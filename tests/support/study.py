@@ -6,6 +6,7 @@ from dataclasses import replace
 from annotation import leasing, submitting
 from annotation.advancing import catch_up
 from annotation.models import Question, Worker
+from annotation.quality import consent
 from annotation.stages import STAGES
 from datasets import projects
 from datasets.models import Presence
@@ -18,8 +19,13 @@ LARGE_BOX = (100, 100, 300, 250)
 
 
 def make_project(preset, *, images=1, materials=("wood",), name=None, **rules):
-    """The images are rows of 800×600 with no files. `rules` are by section: presence={...}."""
-    study = read_study(preset)
+    """The images are rows of 800×600 with no files. `rules` are by section: presence={...}.
+
+    Unless `quality` says otherwise there is no gold rate and no agreement sample, so that the
+    order of questions and the votes that they take are plain.
+    """
+    plain = {"gold_rate": 0, "all_votes_share": 0}
+    study = with_rules(read_study(preset), quality=plain, consent={"contact": "The lab"})
     kept = tuple(m for wanted in materials for m in study.materials if m.name == wanted)
     study = with_rules(replace(study, materials=kept), **rules)
     project = projects.create_project(name=name or preset, study=study, owner=projects.operator())
@@ -45,8 +51,12 @@ def change_study(project, *, materials=None, **rules):
     catch_up(project)
 
 
-def new_worker(project, **fields):
-    return Worker.objects.create(project=project, name="A worker", **fields)
+def new_worker(project, qualified=()):
+    worker = Worker.objects.create(project=project, name="A worker")
+    consent.accept(worker, number=consent.current_version(project).number)
+    for stage in qualified:
+        worker.standings.create(stage=stage, state="qualified")
+    return worker
 
 
 def lease(worker, stage, after=None):
@@ -62,20 +72,23 @@ def submit(page, contents):
 
 
 def answer(project, stage, contents, worker=None):
-    """A new trusted worker answers one page, and the study moves on."""
-    page = submit(lease(worker or new_worker(project, trusted=True), stage), contents)
+    """A new qualified worker answers one page, and the study moves on."""
+    page = submit(lease(worker or new_worker(project, STAGES), stage), contents)
     catch_up(project)
     return page
 
 
 def vote(project, votes):
     """One worker for each letter of a string such as "yyn"."""
-    for letter in votes:
-        answer(project, "presence", {"present": letter == "y"})
+    return [answer(project, "presence", {"present": letter == "y"}).worker for letter in votes]
 
 
-def mark(project, *boxes):
-    answer(project, "clicks", {"instances": [extreme_points(box) for box in boxes]})
+def boxes(*boxes_xyxy):
+    return {"instances": [extreme_points(box) for box in boxes_xyxy]}
+
+
+def mark(project, *boxes_xyxy):
+    return answer(project, "clicks", boxes(*boxes_xyxy)).worker
 
 
 def label(project, *names):

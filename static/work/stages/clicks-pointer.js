@@ -2,12 +2,14 @@
 
 const GRAB_RADIUS = { mouse: 10, pen: 12, touch: 22 };
 const DRAG_STARTS_AT = 4;
+const DOUBLE_CLICK_MS = 400;
 
 export class Pointer {
   /** Where the crosshair is, as a screen point, or null. */
   position = null;
 
   #press = null;
+  #lastClick = null;
 
   /** `stage` offers `marks`, `place(point)`, `select(instance)`, `edited()` and `drawOverlay()`. */
   constructor(viewer, stage) {
@@ -49,8 +51,8 @@ export class Pointer {
   #pressed({ originalEvent, pointerType }) {
     const at = this.#screenPoint(originalEvent);
     // Converted now: the click is where the button went down, whatever the view does next.
-    this.#press = { at, point: this.viewer.toImage(at), grabbed: this.#pointNear(at, pointerType) };
-    this.#press.pointerType = pointerType;
+    const [point, grabbed] = [this.viewer.toImage(at), this.#pointNear(at, pointerType)];
+    this.#press = { at, point, grabbed, pointerType, time: originalEvent.timeStamp };
   }
 
   #dragged(event) {
@@ -69,7 +71,11 @@ export class Pointer {
 
   // Even on top of another point: a corner can be both the top and the left.
   #clicked() {
-    if (this.#press && !this.#press.hasMoved) this.stage.place(this.#press.point);
+    const [press, last] = [this.#press, this.#lastClick];
+    if (!press || press.hasMoved) return;
+    this.#lastClick = press;
+    const isDouble = last && press.time - last.time < DOUBLE_CLICK_MS && distance(press.at, last.at) <= DRAG_STARTS_AT;
+    if (!isDouble) this.stage.place(press.point);
   }
 
   #pointNear(at, pointerType) {

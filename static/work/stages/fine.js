@@ -65,8 +65,7 @@ export class View extends Stepper {
   #button(option, index) {
     const button = fromTemplate("fine-option");
     fill(button, { key: keyFor(option, index)?.toUpperCase() ?? "", name: option.name, meaning: option.description });
-    // The second half of a double click would land on the next region.
-    button.addEventListener("click", (event) => event.detail < 2 && this.#choose(option));
+    button.addEventListener("click", () => this.#choose(option));
     return button;
   }
 

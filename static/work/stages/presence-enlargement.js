@@ -30,7 +30,7 @@ export class Enlargement {
 
   open(position) {
     const { items, media } = this.grid.page;
-    if (!items[position]) return;
+    if (!items[position] || this.grid.work.reported[position]) return;
     this.#position = position;
     if (!this.isOpen) this.dialog.showModal();
     this.dialog.focus();

@@ -7,6 +7,8 @@ import { Enlargement } from "./presence-enlargement.js";
 const SEEN_SHARE = 0.6;
 const SEEN_MS = 250;
 const LOOK_EVERY_MS = 50;
+// A second press meant for the last page must not answer this one with "no" throughout.
+const SAVE_FROM_MS = 1200;
 
 const thumbnailUrl = (page, position) => `${page.media}${position}/thumbnail.jpg`;
 
@@ -16,6 +18,7 @@ export function preload(page) {
 
 export class View {
   #cursor = -1;
+  #isNew = true;
   #inView = new Set();
   #lookedMs = new Map();
 
@@ -24,6 +27,7 @@ export class View {
     const { items } = this.page;
     this.work.yes ??= items.map(() => false);
     this.work.seen ??= items.map(() => false);
+    this.work.reported ??= items.map(() => false);
     this.work.seconds ??= 0;
     this.stopwatch = new Stopwatch(this.signal);
 
@@ -35,14 +39,24 @@ export class View {
     this.element.querySelector("[data-next]").addEventListener("click", () => this.#next());
     this.element.querySelector("[data-save-seen]").addEventListener("click", () => this.#save());
     this.#watchWhatIsSeen();
+    setTimeout(() => this.#allowSaving(), SAVE_FROM_MS);
     this.#draw();
   }
 
   toggle(position) {
-    if (!this.#isLoaded(position)) return;
+    if (!this.#isLoaded(position) || this.work.reported[position]) return;
     this.work.yes[position] = !this.work.yes[position];
     this.work.seen[position] = true;
     this.work.seconds += this.stopwatch.lap();
+    this.changed();
+    this.#allowSaving();
+  }
+
+  /** A reported image is covered, and gets no answer. */
+  async reportImage(position) {
+    if (!(await this.report(position))) return;
+    this.work.reported[position] = true;
+    this.work.yes[position] = this.work.seen[position] = false;
     this.changed();
     this.#draw();
   }
@@ -64,9 +78,15 @@ export class View {
     if (step) this.goTo(this.#isCursorNear() ? Math.min(this.#cursor + step, this.choices.length - 1) : firstInView);
     else if (key === " " && this.#isCursorNear()) this.toggle(this.#cursor);
     else if (key.toLowerCase() === "e") this.enlargement.open(cursor ?? firstInView);
+    else if (key.toLowerCase() === "r" && cursor !== null) this.reportImage(cursor);
     else if (key === "Enter") this.#next();
     else return false;
     return true;
+  }
+
+  #allowSaving() {
+    this.#isNew = false;
+    this.#draw();
   }
 
   #isCursorNear() {
@@ -91,6 +111,7 @@ export class View {
       if (this.#hasFailed(position)) image.src = `${thumbnailUrl(this.page, position)}?${Date.now()}`;
       else this.toggle(position);
     });
+    choice.querySelector(".report").addEventListener("click", () => this.reportImage(position));
     choice.querySelector(".enlarge").addEventListener("click", () => this.enlargement.open(position));
     return choice;
   }
@@ -128,7 +149,7 @@ export class View {
     const covered = document.querySelector("dialog[open]");
     const onScreen = covered ? this.enlargement.shown : this.#inView;
     for (const position of document.hidden ? [] : onScreen) {
-      if (this.work.seen[position] || !this.#isLoaded(position)) continue;
+      if (this.work.seen[position] || this.work.reported[position] || !this.#isLoaded(position)) continue;
       this.#lookedMs.set(position, (this.#lookedMs.get(position) ?? 0) + LOOK_EVERY_MS);
       if (this.#lookedMs.get(position) < SEEN_MS) continue;
       this.work.seen[position] = true;
@@ -138,10 +159,11 @@ export class View {
   }
 
   #firstUnseen() {
-    return this.work.seen.findIndex((seen, position) => !seen && !this.#hasFailed(position));
+    return this.work.seen.findIndex((seen, position) => !seen && !this.#hasFailed(position) && !this.work.reported[position]);
   }
 
   #next() {
+    if (this.#isNew) return;
     const unseen = this.#firstUnseen();
     if (unseen < 0) this.#save();
     else this.choices[unseen].scrollIntoView({ block: "start", behavior: "smooth" });
@@ -154,18 +176,22 @@ export class View {
   }
 
   #draw() {
-    const { yes, seen } = this.work;
-    this.choices.forEach((choice, position) => choice.querySelector(".pick").setAttribute("aria-pressed", yes[position]));
+    const { yes, seen, reported } = this.work;
+    for (const [position, choice] of this.choices.entries()) {
+      choice.querySelector(".pick").setAttribute("aria-pressed", yes[position]);
+      choice.classList.toggle("is-reported", reported[position]);
+    }
     const [yesCount, seenCount] = [yes, seen].map((flags) => flags.filter(Boolean).length);
     const isComplete = this.#firstUnseen() < 0;
     const lost = isComplete ? seen.length - seenCount : 0;
     fill(this.element, {
       summary:
         `${yesCount} marked yes · ${seenCount} of ${seen.length} seen` +
-        (lost ? ` · ${counted(lost, "image")} did not load and will not count` : ""),
+        (lost ? ` · ${counted(lost, "image")} left unanswered` : ""),
       next: isComplete ? "Save page" : "Show more",
     });
-    this.element.querySelector("[data-save-seen]").hidden = isComplete || !seenCount;
+    this.element.querySelector("[data-next]").disabled = this.#isNew;
+    this.element.querySelector("[data-save-seen]").hidden = this.#isNew || isComplete || !seenCount;
     this.enlargement?.draw();
   }
 }

@@ -82,12 +82,34 @@ class TestEveryFormat:
     def test_replaces_an_earlier_export_but_nobody_elses_file(self, solo, out, format_name):
         for _ in range(2):
             export_to_folder(solo, format_name, out, with_images=False)
-        (out / "impasto-export.json").unlink()
+        (out / ".impasto-files.json").unlink()
         (out / "study.toml").write_text("mine")
 
         with pytest.raises(Refusal, match="not from an export"):
             export_to_folder(solo, format_name, out, with_images=False)
         assert (out / "study.toml").read_text() == "mine"
+
+
+def test_an_earlier_export_gives_no_right_to_other_files_in_its_folder(solo, out):
+    export_to_folder(solo, "coco", out, with_images=False)
+    (out / "regions.csv").write_text("mine")
+    with pytest.raises(Refusal, match=r"regions\.csv is not from an export"):
+        export_to_folder(solo, "csv", out)
+
+
+def test_two_formats_share_a_folder_but_two_projects_do_not(solo, paper, out):
+    export_to_folder(solo, "coco", out, with_images=False)
+    export_to_folder(solo, "csv", out)
+    assert (out / "annotations.json").exists()
+    export_to_folder(paper, "csv", out)
+    assert not (out / "annotations.json").exists()
+
+
+def test_an_export_inside_the_source_is_not_imported(db, tmp_path):
+    save_picture(tmp_path / "a.png")
+    project, _ = ingest_folder("inside", tmp_path)
+    export_to_folder(project, "coco", tmp_path / "export")
+    assert ingest_folder("inside", tmp_path)[1].added == 0
 
 
 def test_an_image_seen_by_five_workers_is_one_entry(paper, out):

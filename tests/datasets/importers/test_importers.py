@@ -87,7 +87,9 @@ def test_importing_twice_adds_no_image_and_no_question(run_import, project, tmp_
 def test_a_file_changed_under_the_same_name_is_a_new_image(run_import, project, tmp_path):
     for seed in (1, 2):
         save_picture(tmp_path / "a.png", seed=seed)
-        assert run_import().added == 1
+        report = run_import()
+    assert report.notes == ["Changed since an earlier import, so both versions are kept: a.png"]
+    assert project.images.count() == 2
 
 
 def test_the_only_table_is_found_by_itself(run_import, project, tmp_path):
@@ -100,6 +102,15 @@ def test_the_only_table_is_found_by_itself(run_import, project, tmp_path):
         "Rows of about.csv that match no single image: lost.png",
         "Images with no row in about.csv: 01.png",
     ]
+
+
+def test_a_later_table_changes_only_the_columns_that_it_has(run_import, project, tmp_path):
+    save_pictures(tmp_path, 1)
+    for text in ("file,title,notes,room\n00.png,Dawn,torn,2\n", "file,room,wall\n00.png,,east\n"):
+        (tmp_path / "about.csv").write_text(text)
+        run_import()
+    image = project.images.get()
+    assert (image.title, image.extra) == ("Dawn", {"notes": "torn", "wall": "east"})
 
 
 def test_of_two_tables_neither_is_guessed(run_import, project, tmp_path):

@@ -51,12 +51,17 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(read, text):
         ('file,title\na.jpg,"Dawn\nb.jpg,Dusk\n', "line 2: .*quotes"),
         ("file,title,title\na.jpg,Dawn,Dusk\n", "2 columns headed “title”"),
         ("file,title\na.jpg,Dawn\na.jpg,Dusk\n", "line 3: a.jpg has an earlier row"),
-        ("file,year_from\na.jpg,c. 1600\n", "line 2: “c. 1600” is not a year"),
     ],
 )
 def test_what_cannot_be_read_is_named(read, content, cause):
     with pytest.raises(Refusal, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(("text", "year"), [("c. 1600", 1600), ("unknown", None)])
+def test_words_in_a_year_column_are_date_text(read, text, year):
+    record = read(f"file,year_from\na.jpg,{text}\n")["a.jpg"]
+    assert (record["date_text"], record["year_from"]) == (text, year)
 
 
 def test_a_tables_own_years_win_over_its_date_text(read):

@@ -1,51 +1,9 @@
-import secrets
-
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 
+from annotation.models.workers import Worker
 from datasets.models import Image, Material, Project, Region
-
-
-def new_pseudonym() -> str:
-    return f"w-{secrets.token_hex(5)}"
-
-
-def new_link_key() -> str:
-    return secrets.token_hex(8)
-
-
-class Worker(models.Model):
-    """One person in one project. Their link identifies them; their browser holds no identity."""
-
-    MAX_NAME_LENGTH = 150
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="workers")
-    name = models.CharField(
-        max_length=MAX_NAME_LENGTH, help_text="For curators only; never exported"
-    )
-    pseudonym = models.CharField(max_length=20, default=new_pseudonym)
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL,
-        models.SET_NULL,
-        null=True,
-        related_name="workers",
-        help_text="Set for a curator who annotates",
-    )
-    trusted = models.BooleanField(default=False)
-    link_key = models.CharField(max_length=16, default=new_link_key)
-    revoked_at = models.DateTimeField(null=True)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["project", "user"], name="one_worker_per_curator"),
-            models.UniqueConstraint(fields=["project", "pseudonym"], name="one_pseudonym"),
-        ]
-
-    def __str__(self) -> str:
-        return self.name
-
 
 HAS_OPEN_SLOT = Q(needed__gt=F("held"))
 
@@ -59,7 +17,7 @@ class Question(models.Model):
     class Rank(models.IntegerChoices):
         PART_ANSWERED = 0
         FRESH = 1
-        # So that an image which will not load cannot block the head of the queue.
+        # Until its next vote, so that what nobody can answer does not block the head of the queue.
         PASSED_OVER = 2
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
@@ -69,15 +27,22 @@ class Question(models.Model):
     material = models.ForeignKey(Material, models.CASCADE, related_name="+", db_index=False)
     region = models.ForeignKey(Region, models.CASCADE, null=True, related_name="questions")
     rule = models.JSONField(help_text="The stopping rule that it is asked under")
+    gets_all_votes = models.BooleanField(default=False, help_text="In the agreement sample")
 
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     tally = models.JSONField(default=dict, help_text="Counted answers by choice")
+    support = models.JSONField(default=dict, help_text="Their weights, under a weighted rule")
+    votes = models.SmallIntegerField(default=0, help_text="The tally's sum")
+    dissent = models.SmallIntegerField(default=0, help_text="Votes for any but the leading choice")
     outcome = models.CharField(max_length=40, blank=True)
+    doubt = models.FloatField(default=0, help_text="How far Dawid-Skene disbelieves the outcome")
+
     needed = models.SmallIntegerField(help_text="The fewest further votes that could settle it")
     held = models.SmallIntegerField(default=0, help_text="Live leases")
     rank = models.SmallIntegerField(choices=Rank, default=Rank.FRESH)
+    turn = models.BigIntegerField(default=0, help_text="Its place in the queue, within its rank")
     label_owed = models.BooleanField(
-        default=False, help_text="Its outcome has changed since its label was written"
+        default=False, help_text="Its outcome or votes have changed since its label was written"
     )
 
     class Meta:
@@ -89,12 +54,12 @@ class Question(models.Model):
         ]
         indexes = [
             models.Index(
-                fields=["project", "stage", "rank", "id"],
+                fields=["project", "stage", "rank", "turn", "id"],
                 condition=HAS_OPEN_SLOT,
                 name="question_open",
             ),
             models.Index(
-                fields=["material", "stage", "rank", "id"],
+                fields=["project", "stage", "material", "rank", "turn", "id"],
                 condition=HAS_OPEN_SLOT,
                 name="question_open_by_material",
             ),
@@ -107,24 +72,60 @@ class Question(models.Model):
         return f"{self.stage} {self.subject_key}"
 
 
+class Gold(models.Model):
+    """A question whose right answer a curator vouches for. Its truth never changes."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="golds")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="golds")
+    truth = models.JSONField()
+    group = models.CharField(max_length=40, help_text="Pages take equally from each group")
+    is_exhaustive = models.BooleanField(default=False, help_text="No instance is left unboxed")
+    is_revealed = models.BooleanField(default=False, help_text="A tutorial has told its answer")
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    retired_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["question"], condition=Q(retired_at=None), name="one_live_gold"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Gold: {self.question}"
+
+
 class Assignment(models.Model):
-    """A page of questions leased to one worker. While `leased`, it holds a slot of each."""
+    """A page of questions leased to one worker. While `leased`, it holds their slots."""
 
     class State(models.TextChoices):
         LEASED = "leased"
         LAPSED = "lapsed"
         SUBMITTED = "submitted"
 
+    class Kind(models.TextChoices):
+        WORK = "work"
+        TUTORIAL = "tutorial"
+        TEST = "test"
+        # Real questions, whose answers count only once a curator has qualified the worker by eye.
+        TRIAL = "trial"
+
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="assignments", db_index=False)
     stage = models.CharField(max_length=20)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.WORK)
     question_ids = models.JSONField(help_text="In the order of the page")
+    gold_ids = models.JSONField(help_text="For each position: its gold, or null")
     page = models.JSONField(help_text="What the worker was shown; answers are checked against it")
     state = models.CharField(max_length=10, choices=State, default=State.LEASED)
     leased_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
+
     submitted_at = models.DateTimeField(null=True)
     submission_digest = models.CharField(max_length=64, blank=True)
     saved_answers = models.PositiveSmallIntegerField(default=0)
+    seconds = models.FloatField(default=0, help_text="The browser's figure, within the server's")
+    notice = models.TextField(blank=True, help_text="What the worker was told on submitting")
+    feedback = models.JSONField(default=list, help_text="A tutorial's verdict on each answer")
 
     class Meta:
         indexes = [
@@ -135,24 +136,43 @@ class Assignment(models.Model):
     def __str__(self) -> str:
         return f"{self.stage} page {self.pk}"
 
+    @property
+    def slot_question_ids(self) -> list[int]:
+        """Gold takes no slot."""
+        return [pk for pk, gold in zip(self.question_ids, self.gold_ids, strict=True) if not gold]
+
 
 class Answer(models.Model):
-    """The record. Only `status` ever changes."""
+    """The record. Its content never changes."""
 
     class Status(models.TextChoices):
         COUNTED = "counted"
+        # It came after the outcome, or from someone who was not qualified then.
         SURPLUS = "surplus"
+        VOID = "void"
+        GOLD = "gold"
 
     question = models.ForeignKey(Question, models.RESTRICT, related_name="answers", db_index=False)
     worker = models.ForeignKey(Worker, models.RESTRICT, related_name="answers")
     assignment = models.ForeignKey(Assignment, models.RESTRICT, related_name="answers")
     content = models.JSONField()
     choice = models.CharField(max_length=40, help_text="The content, as a vote")
+    weight = models.FloatField(null=True, help_text="When cast, if under a weighted rule")
     status = models.CharField(max_length=10, choices=Status)
+    was_counted = models.BooleanField(default=False, help_text="Before it was voided")
     seconds = models.FloatField(null=True, help_text="As the worker's browser measured it")
+
+    gold = models.ForeignKey(Gold, models.RESTRICT, null=True, related_name="answers")
+    score = models.FloatField(null=True, help_text="Against gold, 0 to 1; null if it tells nothing")
+    is_right = models.BooleanField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["question", "worker"], name="one_vote")]
+        indexes = [
+            models.Index(
+                fields=["worker", "id"], condition=Q(is_right__isnull=False), name="answer_graded"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.worker}: {self.choice}"

@@ -1,0 +1,139 @@
+import secrets
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models
+
+from annotation.consensus.accuracy import Accuracy, balanced_accuracy
+from datasets.models import Image, Project
+
+
+def new_pseudonym() -> str:
+    return f"w-{secrets.token_hex(5)}"
+
+
+def new_link_key() -> str:
+    return secrets.token_hex(8)
+
+
+class ConsentVersion(models.Model):
+    """The words that a worker agreed to, kept after the study's own have changed."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="consent_versions")
+    number = models.PositiveIntegerField()
+    document = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_version")]
+
+    def __str__(self) -> str:
+        return f"consent version {self.number}"
+
+
+class Worker(models.Model):
+    """One person in one project. Their link identifies them; their browser holds no identity."""
+
+    MAX_NAME_LENGTH = 150
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="workers")
+    name = models.CharField(
+        max_length=MAX_NAME_LENGTH, help_text="For curators only; never exported"
+    )
+    pseudonym = models.CharField(max_length=20, default=new_pseudonym)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        related_name="workers",
+        help_text="Set for a curator who annotates",
+    )
+    link_key = models.CharField(max_length=16, default=new_link_key)
+    consent = models.ForeignKey(ConsentVersion, models.RESTRICT, null=True, related_name="+")
+    withdrawn_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+    voided_at = models.DateTimeField(null=True, help_text="When a curator undid all their work")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_worker_per_curator"),
+            models.UniqueConstraint(fields=["project", "pseudonym"], name="one_pseudonym"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_curator(self) -> bool:
+        return self.user_id is not None
+
+    def lock(self) -> None:
+        """Make this worker's requests take turns, and see any voiding that came first."""
+        same = Worker.objects.filter(pk=self.pk).select_for_update(no_key=True)
+        self.voided_at = same.values_list("voided_at", flat=True).get()
+
+    def log(self, what: str, reason: str, *, stage: str = "", actor: User | None = None) -> None:
+        self.events.create(what=what, reason=reason, stage=stage, actor=actor)
+
+
+class Standing(models.Model):
+    """A worker in one stage. `record` is derived from their answers to gold."""
+
+    class State(models.TextChoices):
+        CANDIDATE = "candidate"
+        QUALIFIED = "qualified"
+        SUSPENDED = "suspended"
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="standings", db_index=False)
+    stage = models.CharField(max_length=20)
+    state = models.CharField(max_length=10, choices=State, default=State.CANDIDATE)
+    set_by_curator = models.BooleanField(default=False)
+    tutorial_done = models.BooleanField(default=False)
+    failed_tests = models.PositiveSmallIntegerField(default=0)
+    record = models.JSONField(default=dict, help_text="[right, asked] for each class of gold")
+    record_after_id = models.BigIntegerField(default=0, help_text="Answers up to this are forgiven")
+    recent_paces = models.JSONField(default=list, help_text="Seconds per answer, on the last pages")
+    is_too_fast = models.BooleanField(default=False)
+    last_page_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["worker", "stage"], name="one_standing")]
+
+    def __str__(self) -> str:
+        return f"{self.worker} is {self.state} in {self.stage}"
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        return balanced_accuracy(self.record)
+
+
+class WorkerEvent(models.Model):
+    """A line of a worker's history. No actor means Impasto itself, or the worker."""
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="events")
+    stage = models.CharField(max_length=20, blank=True)
+    what = models.CharField(max_length=60)
+    reason = models.TextField(blank=True)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.worker}: {self.what}"
+
+
+class Report(models.Model):
+    """A worker's word to the curators: about an image or, with none, about their own answers."""
+
+    MAX_LENGTH = 1000
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="reports", db_index=False)
+    image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="reports")
+    text = models.CharField(max_length=MAX_LENGTH)
+    created_at = models.DateTimeField(auto_now_add=True)
+    resolved_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["worker", "image"], name="one_report")]
+
+    def __str__(self) -> str:
+        return self.text

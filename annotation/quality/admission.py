@@ -1,0 +1,87 @@
+"""What a worker may do next in a stage: the tutorial, the test, a trial, work, or nothing."""
+
+from django.db.models import QuerySet
+
+from annotation.models import Assignment, Standing, Worker
+from annotation.quality import consent, gold_supply
+from annotation.stages.base import Stage
+from datasets.models import Project
+from datasets.study.rules import Rules
+from jobs.errors import Refusal
+
+Kind = Assignment.Kind
+
+
+class Closed(Refusal):
+    """This worker gets no page in this stage. The message is for them."""
+
+
+def next_kind(worker: Worker, stage: Stage, standing: Standing, rules: Rules) -> Assignment.Kind:
+    """Raises Closed."""
+    if worker.voided_at:
+        raise Closed("The researchers have ended your part in this study.")
+    if worker.is_curator:
+        return Kind.WORK
+    if not consent.is_current(worker, rules):
+        raise Closed("Please read and accept the consent text first.")
+    if standing.state == Standing.State.SUSPENDED:
+        contact = f" If you think this is a mistake, write to {rules.consent.contact}."
+        raise Closed(f"{stage.title} is closed to you.{contact if rules.consent.contact else ''}")
+    if standing.state == Standing.State.QUALIFIED:
+        return Kind.WORK
+    if not rules.of_stage(stage.name).needs_qualification:
+        return Kind.WORK
+    return _next_for_candidate(worker, stage, standing, rules)
+
+
+def count_eligible(project: Project, stage: Stage) -> int:
+    """Every curator, and the invited workers whose answers would count or who can test for that."""
+    rules = project.rules
+    invited = project.workers.filter(user=None, revoked_at=None, withdrawn_at=None, voided_at=None)
+    standings = Standing.objects.filter(worker__in=invited, stage=stage.name)
+    if stage.is_voted_on or not gold_lacking(project, stage, rules):
+        count = invited.count() - standings.filter(state=Standing.State.SUSPENDED).count()
+    else:
+        count = standings.filter(state=Standing.State.QUALIFIED).count()
+    return count + project.members.count()
+
+
+def on_trial(project: Project, stage: Stage) -> QuerySet[Worker]:
+    """Candidates whose trial work no curator has judged yet."""
+    return project.workers.filter(
+        voided_at=None,
+        assignments__stage=stage.name,
+        assignments__kind=Kind.TRIAL,
+        assignments__saved_answers__gt=0,
+        standings__stage=stage.name,
+        standings__state=Standing.State.CANDIDATE,
+    ).order_by("id")
+
+
+def gold_lacking(project: Project, stage: Stage, rules: Rules) -> str:
+    """What a new worker's tutorial and test still need, in words; empty if nothing."""
+    if not rules.of_stage(stage.name).needs_qualification:
+        return ""
+    supply = gold_supply.as_picks(gold_supply.usable(project, stage))
+    return gold_supply.describe_shortfall(gold_supply.shortfall(supply, stage, rules))
+
+
+def _next_for_candidate(
+    worker: Worker, stage: Stage, standing: Standing, rules: Rules
+) -> Assignment.Kind:
+    supply = gold_supply.unseen_by(worker, stage)
+    if not gold_supply.shortfall(supply, stage, rules, standing):
+        has_tutorial = not standing.tutorial_done and rules.quality.tutorial_size > 0
+        return Kind.TUTORIAL if has_tutorial else Kind.TEST
+
+    # There is too little gold to test them, and the study must not stall on that.
+    if stage.is_voted_on and not standing.failed_tests:
+        return Kind.WORK
+    if not stage.is_voted_on:
+        trial = worker.answers.filter(assignment__stage=stage.name, assignment__kind=Kind.TRIAL)
+        if trial.count() < rules.of_stage(stage.name).test_size:
+            return Kind.TRIAL
+    raise Closed(
+        f"Thank you. {stage.title} opens again once the researchers have looked at your work "
+        "or set a new test."
+    )

@@ -1,0 +1,122 @@
+"""Makes, proposes and retires gold."""
+
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.consensus.rules import UNDECIDED, Collect, rule_document
+from annotation.models import Gold, Question
+from annotation.quality import standing
+from annotation.stages import STAGES
+from annotation.stages.base import subject_key
+from annotation.stages.fine import NOT_MATERIAL
+from datasets import changes, review
+from datasets.models import Image, Material, Origin, Project, Region
+from jobs.errors import Refusal
+
+UNANIMOUS_VOTES = 5
+
+
+def live_gold(project: Project) -> QuerySet[Gold]:
+    return project.golds.filter(retired_at=None)
+
+
+def candidates(project: Project) -> QuerySet[Question]:
+    """Questions on which five or more voters all agreed, and which were never gold."""
+    return project.questions.filter(
+        ~Exists(Gold.objects.filter(question=OuterRef("pk"))),
+        stage__in=[name for name, stage in STAGES.items() if stage.is_voted_on],
+        state=Question.State.DECIDED,
+        votes__gte=UNANIMOUS_VOTES,
+        dissent=0,
+        material__retired=False,
+    ).exclude(outcome__in=[NOT_MATERIAL, UNDECIDED])
+
+
+@transaction.atomic
+def make_presence_gold(image: Image, material: Material, *, curator: User) -> Gold:
+    changes.lock_project(image.project)
+    gold = _make("presence", image, material, None, curator)
+    # The curator vouches for it, so no recount may take it back.
+    image.presences.filter(material=material, origin=Origin.WORKER).update(origin=Origin.CURATOR)
+    return gold
+
+
+@transaction.atomic
+def make_box_gold(region: Region, *, curator: User) -> Gold:
+    """The gold holds every accepted region of that image and material."""
+    review.review_region(region, keep=True, curator=curator)
+    return _make("clicks", region.image, region.material, None, curator)
+
+
+@transaction.atomic
+def make_fine_gold(region: Region, *, curator: User) -> Gold:
+    review.review_region(region, keep=True, curator=curator)
+    gold = _make("fine", region.image, region.material, region, curator)
+    by_votes = Region.objects.filter(pk=region.pk, fine_origin=Origin.WORKER)
+    by_votes.update(fine_origin=Origin.CURATOR)
+    return gold
+
+
+@transaction.atomic
+def set_exhaustive(gold: Gold, *, is_exhaustive: bool) -> None:
+    """For answers from now on. Exhaustive accepts the image's other regions of the material too."""
+    changes.lock_project(gold.project)
+    Gold.objects.filter(pk=gold.pk).update(is_exhaustive=is_exhaustive)
+    if is_exhaustive:
+        question = gold.question
+        others = Region.objects.filter(image=question.image, material=question.material_id)
+        for region in others.exportable().exclude(origin=Origin.MODEL):
+            review.review_region(region, keep=True, curator=gold.made_by)
+        follow_labels([question.image_id])
+
+
+@transaction.atomic
+def retire(gold: Gold, *, curator: User | None = None) -> None:
+    """It is shown no more, and answers to it stop counting for or against anyone."""
+    changes.lock_project(gold.project)
+    if Gold.objects.filter(pk=gold.pk, retired_at=None).update(retired_at=timezone.now()):
+        standing.forget_gold(gold, curator=curator)
+        changes.knowledge_changed(gold.project, Image.objects.filter(pk=gold.question.image_id))
+
+
+def follow_labels(image_ids: Sequence[int]) -> None:
+    """Replace gold whose label a curator has since changed. Call it under the project's lock."""
+    live = Gold.objects.filter(question__image__in=image_ids, retired_at=None)
+    for gold in live.select_related("question", "project"):
+        truth = STAGES[gold.question.stage].truth(gold.question)
+        if truth is None or truth.content != gold.truth:
+            retire(gold)
+            if truth:
+                gold.pk, gold.truth, gold.group = None, truth.content, truth.group
+                gold.save(force_insert=True)
+
+
+def _make(
+    stage: str, image: Image, material: Material, region: Region | None, curator: User
+) -> Gold:
+    # An imported label was never a question.
+    question, _ = Question.objects.get_or_create(
+        project=image.project,
+        stage=stage,
+        subject_key=subject_key(image.pk, material.pk, region.pk if region else None),
+        defaults={
+            "image": image,
+            "material": material,
+            "region": region,
+            "rule": rule_document(Collect(0)),
+            "state": Question.State.CANCELLED,
+            "needed": 0,
+        },
+    )
+    truth = STAGES[stage].truth(question)
+    if truth is None:
+        raise Refusal("Only a settled label can be gold. Decide it first.")
+    follow_labels([image.pk])
+    details = {"project": image.project, "truth": truth.content, "group": truth.group}
+    gold, _ = question.golds.get_or_create(retired_at=None, defaults=details | {"made_by": curator})
+    changes.knowledge_changed(image.project, Image.objects.filter(pk=image.pk))
+    return gold

@@ -1,0 +1,134 @@
+"""Chooses the gold that a worker is shown, and says whether there is enough."""
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from itertools import zip_longest
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation.models import Answer, Gold, Report, Standing, Worker
+from annotation.stages.base import ANY_CLASS, Stage
+from datasets.models import Project
+from datasets.study.rules import Rules
+
+
+class Pick(NamedTuple):
+    gold_id: int
+    question_id: int
+    material_id: int
+    group: str
+    is_revealed: bool
+
+
+def usable(project: Project, stage: Stage) -> QuerySet[Gold]:
+    return project.golds.filter(
+        retired_at=None,
+        question__stage=stage.name,
+        question__image__on_hold=False,
+        question__material__retired=False,
+    )
+
+
+def as_picks(golds: QuerySet[Gold]) -> list[Pick]:
+    columns = ("id", "question_id", "question__material_id", "group", "is_revealed")
+    return [Pick(*row) for row in golds.order_by("id").values_list(*columns)]
+
+
+def unseen_by(worker: Worker, stage: Stage, *, material_id: int | None = None) -> list[Pick]:
+    answered = Answer.objects.filter(question=OuterRef("question"), worker=worker)
+    reported = Report.objects.filter(image=OuterRef("question__image"), worker=worker)
+    golds = usable(worker.project, stage).filter(~Exists(answered), ~Exists(reported))
+    return as_picks(golds.filter(question__material=material_id) if material_id else golds)
+
+
+def by_chance(share: float) -> int:
+    """Rounds up or down at random, so that small pages get the set rate on average."""
+    return math.floor(round(share, 9) + random.random())
+
+
+def pick_for_work(supply: Iterable[Pick], stage: Stage, count: int) -> list[Pick]:
+    """Up to `count`, in an order in which every prefix is balanced too.
+
+    When one class runs out the other does not fill in, or "no" would become a safe guess.
+    """
+    secret = [pick for pick in supply if not pick.is_revealed]
+    return _within(_per_class(stage, count), _spread(secret), stage)[:count]
+
+
+def pick_for_tutorial(supply: list[Pick], stage: Stage, rules: Rules) -> list[Pick]:
+    """The same few for everyone: an answer that was told can be passed on, so it tests nobody."""
+    quota = _per_class(stage, rules.quality.tutorial_size)
+    in_order = sorted(supply, key=lambda pick: not pick.is_revealed)
+    pages = [_within(quota, pool, stage) for pool in _page_pools(in_order, stage)]
+    return max(pages, key=len, default=[])
+
+
+def pick_for_test(supply: list[Pick], stage: Stage, rules: Rules, standing: Standing) -> list[Pick]:
+    owed = marks_owed(stage, rules, standing)
+    secret = _spread([pick for pick in supply if not pick.is_revealed])
+    pages = [_within(owed, pool, stage) for pool in _page_pools(secret, stage)]
+    return max(pages, key=len, default=[])[: rules.of_stage(stage.name).page_size]
+
+
+def marks_owed(stage: Stage, rules: Rules, standing: Standing | None = None) -> Counter[str]:
+    """By class: the answers to gold that a test still takes."""
+    record = standing.record if standing else {}
+    taken = Counter({name: asked for name, (_, asked) in record.items()})
+    return _per_class(stage, rules.of_stage(stage.name).test_size) - taken
+
+
+def shortfall(
+    supply: list[Pick], stage: Stage, rules: Rules, standing: Standing | None = None
+) -> Counter[str]:
+    """By class: the gold that is lacking to see this worker, or a new one, through the test."""
+    has_begun = standing is not None and (standing.tutorial_done or not rules.quality.tutorial_size)
+    tutorial: Collection[Pick] = () if has_begun else pick_for_tutorial(supply, stage, rules)
+    secret = (pick for pick in supply if not pick.is_revealed and pick not in tutorial)
+    lacking = marks_owed(stage, rules, standing if has_begun else None)
+    lacking -= Counter(stage.gold_class(pick.group) for pick in secret)
+    if lacking and not has_begun:
+        # More gold would first go to fill the tutorial.
+        lacking += _per_class(stage, rules.quality.tutorial_size)
+        lacking -= Counter(stage.gold_class(pick.group) for pick in tutorial)
+    return lacking
+
+
+def describe_shortfall(lacking: Counter[str]) -> str:
+    parts = [
+        f"{count} more" + ("" if name == ANY_CLASS else f" with the answer “{name}”")
+        for name, count in lacking.items()
+    ]
+    return " and ".join(parts)
+
+
+def _per_class(stage: Stage, total: int) -> Counter[str]:
+    return Counter(dict.fromkeys(stage.gold_classes, math.ceil(total / len(stage.gold_classes))))
+
+
+def _spread(picks: list[Pick]) -> list[Pick]:
+    """Shuffled, then one from each group in turn."""
+    groups = defaultdict(list)
+    for pick in random.sample(picks, len(picks)):
+        groups[pick.group].append(pick)
+    turns = zip_longest(*random.sample(list(groups.values()), len(groups)))
+    return [pick for turn in turns for pick in turn if pick]
+
+
+def _within(quota: Counter[str], picks: Iterable[Pick], stage: Stage) -> list[Pick]:
+    left, chosen = quota.copy(), []
+    for pick in picks:
+        if left[stage.gold_class(pick.group)] > 0:
+            left[stage.gold_class(pick.group)] -= 1
+            chosen.append(pick)
+    return chosen
+
+
+def _page_pools(picks: list[Pick], stage: Stage) -> Iterable[list[Pick]]:
+    """The picks that may share a page."""
+    pools = defaultdict(list)
+    for pick in picks:
+        pools[pick.material_id if stage.one_material_per_page else 0].append(pick)
+    return pools.values()

@@ -1,0 +1,160 @@
+"""Moves a worker between candidate, qualified and suspended, and logs each move."""
+
+from statistics import median
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max
+
+from annotation import recounting
+from annotation.consensus.accuracy import Accuracy
+from annotation.models import Answer, Assignment, Gold, Standing, Worker
+from annotation.quality import gold_supply
+from annotation.stages import STAGES
+from annotation.stages.base import ANY_CLASS, Stage
+from datasets import changes
+from datasets.study.rules import Rules
+
+State = Standing.State
+Kind = Assignment.Kind
+
+# Below this many answers to gold, even a wide interval can be moved by a slip or two.
+MIN_MARKS_TO_SUSPEND = 10
+PACES_KEPT = 9
+MIN_PACES_TO_FLAG = 2
+
+
+def standing_of(worker: Worker, stage: Stage) -> Standing:
+    """Not saved until there is something to record."""
+    found = worker.standings.filter(stage=stage.name).first()
+    return found or Standing(worker=worker, stage=stage.name)
+
+
+def record_page(standing: Standing, page: Assignment, rules: Rules) -> str:
+    """Take a submitted page into account. Returns what to tell the worker, if anything."""
+    stage, notice = STAGES[page.stage], ""
+    if page.saved_answers and not standing.worker.is_curator:
+        _record_pace(standing, page.seconds / page.saved_answers, rules)
+    if page.kind == Kind.TUTORIAL and not standing.tutorial_done and page.saved_answers:
+        standing.tutorial_done = True
+        _start_afresh(standing)
+        notice = "That was practice. Next comes a short test, with no hints."
+    elif page.kind != Kind.TUTORIAL and any(page.gold_ids):
+        _refresh_record(standing, stage, rules)
+        notice = _judge(standing, stage, rules, is_test=page.kind == Kind.TEST)
+    standing.last_page_at = page.submitted_at
+    standing.save()
+    return notice
+
+
+@transaction.atomic
+def override(worker: Worker, stage: Stage, state: State, *, curator: User, reason: str) -> None:
+    """Anything but suspension is a fresh start, with all attempts at the test given back."""
+    changes.lock_project(worker.project)
+    worker.lock()
+    standing = standing_of(worker, stage)
+    if state != State.SUSPENDED:
+        standing.failed_tests = 0
+        _start_afresh(standing)
+    _move(standing, state, reason, actor=curator)
+    standing.set_by_curator = True
+    standing.save()
+    if state == State.QUALIFIED:
+        # Their trial, and whatever they sent while suspended, can now count.
+        waiting = worker.answers.filter(status=Answer.Status.SURPLUS, question__stage=stage.name)
+        recounting.recount_questions(worker.project, waiting)
+
+
+def forget_gold(gold: Gold, *, curator: User | None) -> None:
+    """After a gold is retired: reinstate anyone who was suspended only because of it."""
+    stage, rules = STAGES[gold.question.stage], gold.project.rules
+    for worker in Worker.objects.filter(answers__gold=gold).order_by("id"):
+        worker.lock()
+        standing = standing_of(worker, stage)
+        was_failing = _is_failing(standing, rules)
+        _refresh_record(standing, stage, rules)
+        is_automatic = standing.state == State.SUSPENDED and not standing.set_by_curator
+        has_attempts = standing.failed_tests < rules.quality.test_attempts
+        if is_automatic and has_attempts and was_failing and not _is_failing(standing, rules):
+            was_qualified = worker.events.filter(stage=stage.name, what=State.QUALIFIED).exists()
+            state = State.QUALIFIED if was_qualified else State.CANDIDATE
+            _move(standing, state, "Gold that counted against them was retired.", actor=curator)
+        standing.save()
+
+
+def _judge(standing: Standing, stage: Stage, rules: Rules, *, is_test: bool) -> str:
+    accuracy, least = standing.accuracy, rules.of_stage(stage.name).min_accuracy
+    if accuracy is None or standing.state == State.SUSPENDED:
+        return ""
+    if standing.state == State.CANDIDATE and not gold_supply.marks_owed(stage, rules, standing):
+        if accuracy.value >= least:
+            _move(standing, State.QUALIFIED, _evidence(accuracy))
+            # Among ordinary work, a word of this would give the gold away.
+            return "You passed. The real work starts here." if is_test else ""
+        if is_test:
+            return _fail_test(standing, accuracy, rules)
+    if not is_test and _is_failing(standing, rules):
+        _move(standing, State.SUSPENDED, f"{_evidence(accuracy)} That is surely under {least:.0%}.")
+    return ""
+
+
+def _is_failing(standing: Standing, rules: Rules) -> bool:
+    """Even the top of the interval is under the mark, so one slip suspends nobody."""
+    accuracy = standing.accuracy
+    if accuracy is None or accuracy.asked < MIN_MARKS_TO_SUSPEND:
+        return False
+    return accuracy.high < rules.of_stage(standing.stage).min_accuracy
+
+
+def _fail_test(standing: Standing, accuracy: Accuracy, rules: Rules) -> str:
+    standing.failed_tests += 1
+    left = rules.quality.test_attempts - standing.failed_tests
+    standing.worker.log("failed the test", _evidence(accuracy), stage=standing.stage)
+    if left <= 0:
+        _move(standing, State.SUSPENDED, "No attempts at the test are left.")
+        return "You did not pass, and that was your last attempt."
+    _start_afresh(standing)
+    return f"You did not pass. Attempts left: {left}. The instructions may help."
+
+
+def _move(standing: Standing, state: State, reason: str, *, actor: User | None = None) -> None:
+    standing.state, standing.set_by_curator = state, False
+    standing.worker.log(state, reason, stage=standing.stage, actor=actor)
+
+
+def _evidence(accuracy: Accuracy) -> str:
+    interval = f"{accuracy.low:.0%} to {accuracy.high:.0%}"
+    return f"{accuracy.value:.0%} ({interval}) on {accuracy.asked} gold questions."
+
+
+def _start_afresh(standing: Standing) -> None:
+    standing.record = {}
+    standing.record_after_id = standing.worker.answers.aggregate(last=Max("id", default=0))["last"]
+
+
+def _refresh_record(standing: Standing, stage: Stage, rules: Rules) -> None:
+    """Each class has its own share of the window, so a run of one cannot push the other out."""
+    per_class = rules.quality.window // len(stage.gold_classes)
+    per_class = max(per_class, *gold_supply.marks_owed(stage, rules).values())
+    graded = standing.worker.answers.filter(
+        is_right__isnull=False,
+        pk__gt=standing.record_after_id,
+        gold__retired_at=None,
+        question__stage=stage.name,
+    )
+    standing.record = {}
+    for name in stage.gold_classes:
+        of_class = graded if name == ANY_CLASS else graded.filter(gold__group=name)
+        if marks := list(of_class.order_by("-id").values_list("is_right", flat=True)[:per_class]):
+            standing.record[name] = [marks.count(True), len(marks)]
+
+
+def _record_pace(standing: Standing, seconds: float, rules: Rules) -> None:
+    """A flag for the curator and no more: a quick eye may still be a right one."""
+    standing.recent_paces = [*standing.recent_paces, round(seconds, 3)][-PACES_KEPT:]
+    pace, least = median(standing.recent_paces), rules.of_stage(standing.stage).min_seconds
+    is_too_fast = len(standing.recent_paces) >= MIN_PACES_TO_FLAG and pace < least
+    if is_too_fast and not standing.is_too_fast:
+        reason = f"{pace:.2f} s an answer; it takes at least {least:g} s to look."
+        standing.worker.log("flagged as too fast", reason, stage=standing.stage)
+    standing.is_too_fast = is_too_fast

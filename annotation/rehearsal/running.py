@@ -1,0 +1,140 @@
+"""Runs a study with a simulated crowd, through the services that real workers use."""
+
+import random
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from statistics import median
+
+from annotation import leasing, submitting
+from annotation.advancing import catch_up
+from annotation.models import Answer, Assignment, Question, Worker
+from annotation.quality import consent
+from annotation.quality.admission import Closed
+from annotation.rehearsal.crowd import Manner, make_crowd
+from annotation.rehearsal.scoring import StageResult, score_stage
+from annotation.rehearsal.staging import Copy, make_copy, scratch_database
+from annotation.rehearsal.truth import read_scenes
+from annotation.stages import STAGES
+from annotation.stages.base import Stage
+from datasets.importers.coco_file import read_coco
+from datasets.models import Project
+from datasets.study.storing import load_study
+from jobs.progress import Progress, no_progress
+
+# For each answer, until the project has enough of its own to go by.
+ASSUMED_SECONDS = {"presence": 1.5, "clicks": 20.0, "fine": 4.0}
+MIN_TIMED_ANSWERS = 100
+MAX_TIMED_ANSWERS = 10_000
+
+
+@dataclass(frozen=True)
+class Script:
+    careful: int = 30
+    sloppy: int = 5
+    spammers: int = 6
+    leavers: int = 3
+    # Of work, for each worker and stage; none means until the work runs out.
+    pages: int | None = None
+    # None means as many as the project has.
+    images: int | None = None
+    gold: int = 12
+    hourly_wage: Decimal = Decimal(12)
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    images: int
+    images_with_truth: int
+    seconds_per_answer: dict[str, float]
+    stages: dict[str, StageResult]
+
+
+def rehearse(
+    project: Project, truth_path: Path, script: Script, progress: Progress = no_progress
+) -> Rehearsal:
+    """Only reads the project."""
+    random.seed(script.seed)
+    scenes, study = read_scenes(project, read_coco(truth_path)), load_study(project)
+    images = script.images or project.images.count()
+    seconds = {name: _seconds_per_answer(project, name) for name in STAGES}
+    manners = make_crowd(
+        careful=script.careful,
+        sloppy=script.sloppy,
+        spammers=script.spammers,
+        leavers=script.leavers,
+    )
+    with scratch_database():
+        copy = make_copy(study, scenes, images=images, gold_each=script.gold)
+        crowd = {_recruit(copy.project): manner for manner in manners}
+        catch_up(copy.project)
+        results = {}
+        for name, stage in STAGES.items():
+            _run_stage(copy, stage, crowd, script.pages, seconds[name], progress)
+            results[name] = score_stage(copy, name, crowd, script.hourly_wage)
+    return Rehearsal(images, len(scenes), seconds, results)
+
+
+def _seconds_per_answer(project: Project, stage: str) -> float:
+    timed = Answer.objects.filter(worker__project=project, assignment__stage=stage, seconds__gt=0)
+    latest = [a.seconds or 0 for a in timed.order_by("-id").only("seconds")[:MAX_TIMED_ANSWERS]]
+    return round(median(latest), 2) if len(latest) >= MIN_TIMED_ANSWERS else ASSUMED_SECONDS[stage]
+
+
+def _recruit(project: Project) -> Worker:
+    worker = project.workers.create(name="simulated")
+    consent.accept(worker, number=consent.current_version(project).number)
+    return worker
+
+
+def _run_stage(
+    copy: Copy,
+    stage: Stage,
+    crowd: dict[Worker, Manner],
+    max_pages: int | None,
+    seconds: float,
+    progress: Progress,
+) -> None:
+    """Rounds in which everyone takes a page and then hands it in, until nobody gets one."""
+    questions = copy.project.questions.filter(stage=stage.name)
+    still_open = questions.filter(state=Question.State.OPEN)
+    total, pages_done = still_open.count(), Counter[Worker]()
+    while left := still_open.count():
+        progress(total - left, total)
+        willing = [w for w in crowd if max_pages is None or pages_done[w] < max_pages]
+        pages = [p for w in random.sample(willing, len(willing)) if (p := _lease(w, stage))]
+        if not pages:
+            break
+        for page in pages:
+            manner = crowd[page.worker]
+            if random.random() >= manner.leaving_chance:
+                _hand_in(copy, page, manner, seconds)
+                pages_done[page.worker] += page.kind == Assignment.Kind.WORK
+        # What the sweeper does once the leavers' leases have run out.
+        leasing.release_pages(Assignment.objects.all())
+        catch_up(copy.project)
+    progress(total - still_open.count(), total)
+
+
+def _lease(worker: Worker, stage: Stage) -> Assignment | None:
+    try:
+        return leasing.lease_page(worker, stage)
+    except Closed:
+        return None
+
+
+def _hand_in(copy: Copy, page: Assignment, manner: Manner, seconds: float) -> None:
+    image_ids = dict(Question.objects.filter(pk__in=page.question_ids).values_list("id", "image"))
+    answers = [
+        submitting.Submitted(
+            position,
+            manner.answer(page.stage, item, copy.scenes[image_ids[question_id]]),
+            seconds * manner.pace,
+        )
+        for position, (question_id, item) in enumerate(
+            zip(page.question_ids, page.page, strict=True)
+        )
+    ]
+    submitting.submit_page(page.worker, page.pk, answers)

@@ -1,0 +1,108 @@
+"""Builds the rehearsal's copy of a project, in a database that is thrown away."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.db import connections, transaction
+
+from annotation.quality import gold
+from annotation.rehearsal.truth import Scene
+from datasets import projects
+from datasets.models import Image, Material, Origin, Presence, Project, Region, Review
+from datasets.study.taxonomy import Study
+
+
+@contextmanager
+def scratch_database() -> Iterator[None]:
+    """In memory, for this thread, so that a simulated answer has no way into a real project."""
+    real, settings = connections["default"], connections.settings["default"]
+    in_memory = {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:", "OPTIONS": {}}
+    scratch = type(connections)({"default": settings | in_memory})["default"]
+    connections["default"] = scratch
+    try:
+        call_command("migrate", verbosity=0)
+        # Never committed, so no Celery task is woken about rows that it could not find.
+        with transaction.atomic():
+            yield
+            transaction.set_rollback(True)
+    finally:
+        connections["default"] = real
+
+
+@dataclass
+class Copy:
+    """The study's images with no labels, and beside them fully labelled ones to draw gold from."""
+
+    project: Project
+    curator: User
+    scenes: dict[int, Scene] = field(default_factory=dict)
+
+    def add_image(self, scene: Scene) -> Image:
+        number, (width, height) = len(self.scenes), scene.size_wh
+        image = self.project.images.create(
+            sha256=str(number), source_name=str(number), width=width, height=height
+        )
+        self.scenes[image.pk] = scene
+        return image
+
+
+def make_copy(study: Study, scenes: list[Scene], *, images: int, gold_each: int) -> Copy:
+    """The scenes are repeated to make up the number of images."""
+    curator = projects.operator()
+    copy = Copy(projects.create_project(name="rehearsal", study=study, owner=curator), curator)
+    for scene in islice(cycle(scenes), images):
+        copy.add_image(scene)
+
+    rules = study.rules
+    stages = (rules.presence, rules.clicks, rules.fine)
+    if rules.quality.gold_rate or any(stage.needs_qualification for stage in stages):
+        _add_gold(copy, scenes, gold_each)
+    return copy
+
+
+def _add_gold(copy: Copy, scenes: list[Scene], count: int) -> None:
+    materials = list(copy.project.materials.prefetch_related("fine_labels"))
+    labelled: dict[int, Image] = {}
+
+    def images_where(material: Material, is_present: bool) -> Iterator[Image]:
+        fitting = [n for n, s in enumerate(scenes) if (material.name in s.instances) == is_present]
+        for number in random.sample(fitting, min(count, len(fitting))):
+            if number not in labelled:
+                labelled[number] = _add_labelled_image(copy, scenes[number], materials)
+            yield labelled[number]
+
+    for material in materials:
+        for image in images_where(material, is_present=False):
+            gold.make_presence_gold(image, material, curator=copy.curator)
+        for image in images_where(material, is_present=True):
+            gold.make_presence_gold(image, material, curator=copy.curator)
+            region = image.regions.filter(material=material).earliest("id")
+            gold.set_exhaustive(
+                gold.make_box_gold(region, curator=copy.curator), is_exhaustive=True
+            )
+            if region.fine_label_id:
+                gold.make_fine_gold(region, curator=copy.curator)
+
+
+def _add_labelled_image(copy: Copy, scene: Scene, materials: list[Material]) -> Image:
+    image = copy.add_image(scene)
+    for material in materials:
+        instances = scene.instances.get(material.name, [])
+        state = Presence.State.PRESENT if instances else Presence.State.ABSENT
+        image.presences.create(material=material, state=state, origin=Origin.IMPORT)
+        labels = {label.name: label for label in material.fine_labels.all()}
+        for instance in instances:
+            region = Region(project=copy.project, image=image, material=material)
+            region.x0, region.y0, region.x1, region.y1 = instance.box_xyxy
+            region.origin = region.fine_origin = Origin.IMPORT
+            region.review, region.fine_label = (
+                Review.ACCEPTED,
+                labels.get(instance.fine_label or ""),
+            )
+            region.save()
+    return image

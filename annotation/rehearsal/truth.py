@@ -1,0 +1,65 @@
+"""What a simulated crowd is looking at: the project's images, as a COCO file says they are."""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+
+from annotation.consensus.boxes import box_iou
+from datasets.geometry import Box
+from datasets.importers.coco import match_categories, materials_by_category
+from datasets.importers.coco_file import CocoFile
+from datasets.importers.coco_regions import read_region
+from datasets.importers.names import match_names
+from datasets.models import Project
+from datasets.study.storing import load_study
+from jobs.errors import Refusal
+
+SAME_INSTANCE_IOU = 0.5
+
+
+@dataclass(frozen=True)
+class Instance:
+    box_xyxy: Box
+    fine_label: str | None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A material with no instances is absent."""
+
+    size_wh: tuple[int, int]
+    instances: dict[str, list[Instance]]
+
+    def instance_at(self, material: str, box_xyxy: Box) -> Instance | None:
+        overlaps = [(box_iou(box_xyxy, i.box_xyxy), i) for i in self.instances.get(material, [])]
+        iou, best = max(overlaps, key=lambda pair: pair[0], default=(0, None))
+        return best if iou >= SAME_INSTANCE_IOU else None
+
+
+def read_scenes(project: Project, coco: CocoFile) -> list[Scene]:
+    """One for each of the project's images that the file lists."""
+    match_categories(coco, [material.name for material in load_study(project).materials])
+    materials = materials_by_category(project, coco)
+    images = {image.source_name: image for image in project.images.order_by("id")}
+    names = match_names((entry.file_name for entry in coco.images), images)
+    scenes = []
+    for entry in coco.images:
+        if entry.file_name not in names:
+            continue
+        image, instances = images[names[entry.file_name]], defaultdict(list)
+        for annotation in coco.annotations.get(str(entry.id), []):
+            try:
+                region, _ = read_region(annotation, image, materials)
+            except ValueError as error:
+                where = f"{coco.name}, annotation {annotation.get('id', 'with no id')}"
+                raise Refusal(f"{where}: {str(error).rstrip('.')}.") from error
+            # Where the file gives no fine label, any will serve as the one to be found.
+            options = [label for label in region.material.fine_labels.all() if not label.retired]
+            label = region.fine_label if region.fine_label in options else None
+            label = label or (random.choice(options) if options else None)
+            instance = Instance(region.box_xyxy, label.name if label else None)
+            instances[region.material.name].append(instance)
+        scenes.append(Scene(image.size_wh, dict(instances)))
+    if not scenes:
+        raise Refusal(f"No file_name in {coco.name} is the name of an image of “{project.name}”.")
+    return scenes

@@ -1,0 +1,58 @@
+"""Gold, and the evidence of agreement."""
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.quality import evidence, gold
+from annotation.stages import STAGES
+from curation import disputes
+from curation.gold_page import gold_context
+from curation.views.access import curator, go_back, project_view
+from curation.views.polling import render_live
+from datasets.models import Project
+
+
+@project_view
+def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
+    stage = STAGES.get(request.GET.get("stage", ""), STAGES["presence"])
+    materials = project.materials.filter(retired=False)
+    material = next((m for m in materials if m.name == request.GET.get("material")), None)
+    context = {"project": project, "stages": STAGES.values(), "stage": stage, "chosen": material}
+    context |= gold_context(project, stage, material, request.GET.get("page"))
+    return render(request, "curation/gold.html", context)
+
+
+@require_POST
+@project_view
+def retire_gold(request: HttpRequest, project: Project, gold_id: int) -> HttpResponseBase:
+    gold.retire(get_object_or_404(project.golds, pk=gold_id), curator=curator(request))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def set_exhaustive(
+    request: HttpRequest, project: Project, gold_id: int, is_exhaustive: bool
+) -> HttpResponseBase:
+    boxes = get_object_or_404(gold.live_gold(project), pk=gold_id, question__stage="clicks")
+    gold.set_exhaustive(boxes, is_exhaustive=is_exhaustive)
+    return go_back(request, project)
+
+
+@project_view
+def agreement(request: HttpRequest, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        disputes.start_analysis(project)
+        return redirect("agreement", project.slug)
+    context = {
+        "project": project,
+        "tables": [
+            (stage, evidence.agreement(project, name))
+            for name, stage in STAGES.items()
+            if stage.is_voted_on
+        ],
+        "analysis": disputes.doubts_job.jobs(project.pk).first(),
+    }
+    return render_live(request, "curation/agreement.html", "curation/parts/analysis.html", context)

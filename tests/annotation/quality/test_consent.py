@@ -1,0 +1,74 @@
+import csv
+
+import pytest
+from django.test import Client
+
+from annotation import tokens
+from annotation.advancing import catch_up
+from annotation.quality import reports, voiding
+from curation.exporting import export_to_folder
+from datasets import projects
+from tests.support.study import change_study, lease, make_project, new_worker, question, vote
+
+
+@pytest.fixture
+def api():
+    def call(worker, path, body=None):
+        client = Client(headers={"Authorization": f"Bearer {tokens.worker_token(worker)}"})
+        url = f"/api/work/{path}"
+        return client.get(url) if body is None else client.post(url, body, "application/json")
+
+    return call
+
+
+def test_no_page_comes_before_consent_to_the_current_version(solo, api):
+    worker = solo.workers.create(name="New")
+    first = api(worker, "consent").json()
+    assert (first["version"], first["contact"], first["is_accepted"]) == (1, "The lab", False)
+    assert "nudity" in first["notice"]
+    assert api(worker, "pages", {"stage": "presence"}).status_code == 403
+
+    api(worker, "consent", {"version": 1})
+    assert api(worker, "pages", {"stage": "presence"}).status_code == 200
+
+    change_study(solo, consent={"text": "New terms."})
+    assert api(worker, "pages", {"stage": "presence"}).status_code == 403
+    assert api(worker, "consent", {"version": 1}).status_code == 400
+    assert api(worker, "consent", {"version": 2}).status_code == 204
+    assert solo.consent_versions.get(number=1).document["text"] == first["text"]
+
+
+def test_withdrawing_stops_work_and_frees_the_slots(solo, api):
+    worker = new_worker(solo)
+    lease(worker, "presence")
+    api(worker, "withdraw", {})
+
+    assert question(solo, "presence").held == 0
+    assert api(worker, "pages", {"stage": "presence"}).status_code == 403
+    assert not reports.open_reports(solo).exists()
+
+
+def test_answers_removed_on_request_are_not_published(paper, api, tmp_path):
+    leaving, staying = vote(paper, "yy")
+    api(leaving, "withdraw", {"remove_answers": True})
+    assert reports.open_reports(paper).get().worker == leaving
+
+    voiding.void_worker(leaving, curator=projects.operator(), reason="They asked")
+    export_to_folder(paper, "csv", tmp_path)
+    with (tmp_path / "answers.csv").open() as file:
+        assert [row["worker"] for row in csv.DictReader(file)] == [staying.pseudonym]
+    assert not reports.open_reports(paper).exists()
+
+
+def test_a_reported_image_is_spared_that_worker_and_if_held_everyone(db, api):
+    project = make_project("solo", materials=("wood", "sky"))
+    worker = new_worker(project)
+    page = lease(worker, "presence")
+    assert api(worker, f"pages/{page.pk}/report", {"position": 1, "text": "x"}).status_code == 400
+    api(worker, f"pages/{page.pk}/report", {"position": 0, "text": "Upsetting."})
+    assert lease(worker, "presence", after=page) is None
+    assert lease(new_worker(project), "presence")
+
+    reports.resolve(reports.open_reports(project).get(), hold_image=True)
+    catch_up(project)
+    assert set(project.questions.values_list("state", flat=True)) == {"cancelled"}

@@ -1,0 +1,43 @@
+from playwright.sync_api import expect
+
+from tests.support.browsing import dismiss_instructions, open_stage, save_page
+from tests.support.pictures import save_pictures
+
+STUDY = 'presence = {votes = 2, threshold = 1}\nconsent.contact = "The lab"\n[materials.wax]'
+
+
+def test_a_curator_settles_split_votes_by_keyboard(impasto, project, page, new_page, tmp_path):
+    (save_pictures(tmp_path, 2) / "study.toml").write_text(STUDY)
+    impasto.json("ingest", project, tmp_path, "--study", tmp_path / "study.toml")
+    open_stage(page, project, "presence")
+    for name in ("Image 1", "Image 2"):
+        page.get_by_alt_text(name).click()
+    save_page(page)
+
+    page.goto(f"/p/{project}/workers")
+    page.locator("textarea").fill("First")
+    page.get_by_role("button", name="Make links").click()
+    page.get_by_role("button", name="Keep one vote").click()
+    worker = new_page(storage_state=None)
+    worker.goto(page.get_by_label("Link for First").input_value())
+    worker.get_by_role("button", name="I agree").click()
+    dismiss_instructions(worker)
+    save_page(worker)
+
+    page.goto(f"/p/{project}/")
+    page.get_by_role("link", name="2 disputed questions").click()
+    for keys in ("gy", "y", "u", "n"):
+        expect(
+            page.locator(".viewer.is-loaded").or_(page.get_by_text("Nothing is in"))
+        ).to_be_visible()
+        with page.expect_navigation():
+            page.keyboard.type(keys)
+
+    rows = impasto.table(project, "presence")
+    assert [(row["state"], row["origin"]) for row in rows] == [
+        ("present", "curator"),
+        ("absent", "curator"),
+    ]
+    assert rows[0]["votes"] == '{"yes": 1, "no": 1}'
+    page.goto(f"/p/{project}/gold")
+    expect(page.get_by_role("heading", name="In use: 1")).to_be_visible()
