@@ -19,7 +19,6 @@ from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
 QUESTIONS_PER_BATCH = 1500
-SHUFFLED_TOGETHER = 1000
 DRAWS = 2**32
 
 _rule_document = cache(rule_document)
@@ -110,11 +109,9 @@ def _terms(stage: Stage, subject: Subject, rules: Rules) -> Terms:
     # Drawn from the subject, not from chance, so that planning twice gives the same terms.
     digest = hashlib.sha256(f"{stage.name}:{subject.key}".encode()).digest()
     sample_draw, turn_draw = int.from_bytes(digest[:4]), int.from_bytes(digest[4:8])
-    # In order, page after page shows the same images, and any gold among them would stand out.
-    # Shuffling only within a block still finishes the first images first.
-    shuffled_turn = subject.image_id // SHUFFLED_TOGETHER * DRAWS + turn_draw
     return Terms(
         _rule_document(subject.rule),
         gets_all_votes=stage.is_voted_on and sample_draw < rules.quality.all_votes_share * DRAWS,
-        turn=shuffled_turn if rules.quality.gold_rate else 0,
+        # In order, page after page shows the same images, and gold among them would stand out.
+        turn=turn_draw if rules.quality.gold_rate else 0,
     )

@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from datasets.study.rules import Rules, Section
+from datasets.study.rules import Rules, Section, StageRules
 from datasets.study.taxonomy import Label, MaterialLabel, Study
 from jobs.errors import Refusal
 
@@ -31,7 +31,8 @@ class StudyForm(forms.Form):
         super().__init__(data, label_suffix="")
         self.materials = self._posted_materials() if data else current.materials
         for name, section in current.rules:
-            for key, value in section:
+            # What decides a stage's labels comes before what all stages have.
+            for key, value in sorted(section, key=lambda item: item[0] in StageRules.model_fields):
                 self.fields[f"{name}.{key}"] = _field(section, key, value)
 
     def sections(self) -> Iterator[tuple[str | None, list[forms.BoundField]]]:
