@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from django.urls import reverse
 
-from annotation.consensus.rules import NO, YES
-from annotation.models import Answer, Question
+from annotation.consensus.rules import NO, YES, Tally
+from annotation.models import Answer
 from annotation.stages.fine import NOT_MATERIAL
 from curation.drawing import DrawnRegion
 from datasets.geometry import Points, box_around
@@ -51,8 +51,8 @@ def choice_names(project: Project) -> dict[str, str]:
     return names | {YES: "yes", NO: "no", NOT_MATERIAL: "not this material"}
 
 
-def describe_tally(question: Question, names: dict[str, str]) -> str:
-    most_first = sorted(question.tally.items(), key=lambda item: -item[1])
+def describe_tally(tally: Tally, names: dict[str, str]) -> str:
+    most_first = sorted(tally.items(), key=lambda item: -item[1])
     return ", ".join(f"{count} {names.get(choice, choice)}" for choice, count in most_first)
 
 
@@ -74,7 +74,7 @@ def answer_cards(answer: Answer, names: dict[str, str]) -> list[Card]:
 def _standing_of(answer: Answer, names: dict[str, str]) -> str:
     if answer.gold_id is None:
         if answer.status == Answer.Status.COUNTED and "instances" not in answer.content:
-            return f"Votes: {describe_tally(answer.question, names)}"
+            return f"Votes: {describe_tally(answer.question.tally, names)}"
         return (
             "Not counted" if answer.status == Answer.Status.SURPLUS else answer.status.capitalize()
         )

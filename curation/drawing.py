@@ -10,8 +10,8 @@ CROP_WIDTH = 320
 
 
 def material_hue(material: Material) -> int:
-    # The golden angle keeps neighbours in the taxonomy far apart in colour.
-    return round(material.category_id * 137.508) % 360
+    # Fifteen evenly spaced hues, in an order that keeps neighbours in the taxonomy far apart.
+    return material.category_id * 4 % 15 * 24
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,13 @@ def gold_context(
         "coverage": _coverage(project, stage, {(pk, group): n for pk, group, n in counts}),
         "page": page,
         "gold_cards": [_gold_card(project, each, names) for each in page],
-        "proposed_cards": [_proposal_card(project, question, names) for question in proposed],
-        "other_cards": _other_cards(project, stage, of_material),
+        "proposed_cards": [
+            _offer(
+                project, q.stage, q, names.get(q.outcome, q.outcome), describe_tally(q.tally, names)
+            )
+            for q in proposed
+        ],
+        "other_cards": _recently_settled(project, stage.name, of_material),
     }
 
 
@@ -62,79 +67,61 @@ def _coverage(
 
 def _gold_card(project: Project, each: Gold, names: dict[str, str]) -> Card:
     question, asked, right = each.question, each.asked, each.right  # type: ignore[attr-defined]
-    note = f"{right} of {asked} right" if asked else "Not answered yet"
-    card = Card(question.image, question.region, question.material.name, note)
-    card.note += " · in the tutorial" * each.is_revealed
+    card = Card(question.image, question.region, question.material.name)
+    card.note = f"{right} of {asked} right" if asked else "Not answered yet"
+    if each.is_revealed:
+        card.note = "In the tutorial"
     # When most people miss it, the gold is the likelier to be wrong.
     card.is_wrong = asked >= gold.UNANIMOUS_VOTES and right < asked / 2
     card.actions.append(action("Retire", "retire-gold", project, each.pk))
-    if boxes := each.truth.get("boxes"):
-        card.region = region_at(question.image, question.material, [boxes[0][:2], boxes[0][2:]])
-        card.region.extreme_points = None
-        card.title += f": {len(boxes)} boxed" + ", all there are" * each.is_exhaustive
-        label, route = ("Not exhaustive", "gold-partial")
-        if not each.is_exhaustive:
-            label, route = ("Exhaustive", "gold-exhaustive")
-        card.actions.append(action(label, route, project, each.pk))
-    else:
+
+    boxes = each.truth.get("boxes")
+    if not boxes:
         card.title += f": {names[each.group]}"
+        return card
+    card.region = region_at(question.image, question.material, [boxes[0][:2], boxes[0][2:]])
+    card.region.extreme_points = None
+    if each.is_exhaustive:
+        card.title += f": all {len(boxes)} boxed"
+        card.actions.append(action("Not exhaustive", "gold-partial", project, each.pk))
+    else:
+        card.title += f": {len(boxes)} boxed"
+        card.actions.append(action("Exhaustive", "gold-exhaustive", project, each.pk))
     return card
 
 
-def _proposal_card(project: Project, question: Question, names: dict[str, str]) -> Card:
-    if question.region_id:
-        make = action("Make gold", "gold-fine", project, question.region_id)
-    else:
-        make = action(
-            "Make gold", "gold-presence", project, question.image_id, question.material_id
-        )
-    title = f"{question.material}: {names.get(question.outcome, question.outcome)}"
-    return Card(question.image, question.region, title, describe_tally(question, names), [make])
+def _offer(
+    project: Project, stage: str, subject: Presence | Region | Question, label: str, note: str = ""
+) -> Card:
+    region = subject if isinstance(subject, Region) else getattr(subject, "region", None)
+    ids = [region.pk] if region else [subject.image_id, subject.material_id]
+    title = f"{subject.material}: {label}" if label else subject.material.name
+    make = action("Make gold", f"gold-{stage}", project, *ids)
+    return Card(subject.image, region, title, note, [make])
 
 
-def _other_cards(project: Project, stage: Stage, of_material: dict[str, Material]) -> list[Card]:
+def _recently_settled(project: Project, stage: str, of_material: dict[str, Material]) -> list[Card]:
     was_gold = Gold.objects.filter(
-        question__stage=stage.name,
+        question__stage=stage,
         question__image=OuterRef("image"),
         question__material=OuterRef("material"),
     )
-    if stage.one_material_per_page:
+    if stage == "presence":
         known = Presence.objects.filter(
             ~Exists(was_gold), image__project=project, material__retired=False, **of_material
         ).select_related("image", "material")
         return [
-            Card(
-                presence.image,
-                None,
-                f"{presence.material}: {state}",
-                ", ".join(f"{count} {choice}" for choice, count in presence.votes.items()),
-                [
-                    action(
-                        "Make gold",
-                        "gold-presence",
-                        project,
-                        presence.image_id,
-                        presence.material_id,
-                    )
-                ],
-            )
+            _offer(project, stage, presence, state, describe_tally(presence.votes, {}))
             for state in (Presence.State.PRESENT, Presence.State.ABSENT)
             for presence in known.filter(state=state).order_by("-id")[: PROPOSALS_SHOWN // 2]
         ]
 
     regions = Region.objects.filter(project=project, **of_material).exportable()
-    if stage.is_voted_on:
+    if stage == "fine":
         regions = regions.filter(fine_label__retired=False)
         was_gold = was_gold.filter(question__region=OuterRef("pk"))
     regions = regions.filter(~Exists(was_gold)).select_related(*DRAWING_NEEDS).order_by("-id")
     return [
-        Card(
-            region.image,
-            region,
-            f"{region.material}: {region.fine_label}"
-            if stage.is_voted_on
-            else region.material.name,
-            actions=[action("Make gold", f"gold-{stage.name}", project, region.pk)],
-        )
+        _offer(project, stage, region, str(region.fine_label) if stage == "fine" else "")
         for region in regions[:PROPOSALS_SHOWN]
     ]

@@ -1,4 +1,4 @@
-"""A stage is one kind of asking. Its page is static/work/stages/<name>.js."""
+"""A stage is one kind of asking. Its page is a template, a script and a style sheet of its name."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence

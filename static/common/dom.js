@@ -13,7 +13,8 @@ export function svg(tag, attributes = {}, ...children) {
 /** Sets the text of every `[data-text=name]` under root. Users' words never become markup. */
 export function fill(root, texts) {
   for (const [name, text] of Object.entries(texts)) {
-    for (const element of root.querySelectorAll(`[data-text="${name}"]`)) element.textContent = text;
+    for (const element of root.querySelectorAll(`[data-text="${name}"]`))
+      element.textContent = text;
   }
 }
 

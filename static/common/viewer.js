@@ -47,7 +47,9 @@ export class Viewer extends EventTarget {
 
     this.failure.addEventListener("click", () => this.#open());
     element.querySelector("[data-zoom=in]").addEventListener("click", () => this.zoom(ZOOM_STEP));
-    element.querySelector("[data-zoom=out]").addEventListener("click", () => this.zoom(1 / ZOOM_STEP));
+    element
+      .querySelector("[data-zoom=out]")
+      .addEventListener("click", () => this.zoom(1 / ZOOM_STEP));
     element.querySelector("[data-zoom=fit]").addEventListener("click", () => this.fit());
   }
 
@@ -88,7 +90,9 @@ export class Viewer extends EventTarget {
 
   zoom(factor, aroundScreenPoint = null) {
     const { viewport } = this.osd;
-    const centre = aroundScreenPoint && viewport.pointFromPixel(new OpenSeadragon.Point(...aroundScreenPoint), true);
+    const centre =
+      aroundScreenPoint &&
+      viewport.pointFromPixel(new OpenSeadragon.Point(...aroundScreenPoint), true);
     viewport.zoomBy(factor, centre).applyConstraints();
   }
 
@@ -136,7 +140,9 @@ export class Viewer extends EventTarget {
 
   #fitBounds([x0, y0, x1, y1], padding, immediately) {
     const pad = Math.max(x1 - x0, y1 - y0) * padding;
-    const inWidths = [x0 - pad, y0 - pad, x1 - x0 + 2 * pad, y1 - y0 + 2 * pad].map((n) => n / this.size[0]);
+    const inWidths = [x0 - pad, y0 - pad, x1 - x0 + 2 * pad, y1 - y0 + 2 * pad].map(
+      (n) => n / this.size[0],
+    );
     this.osd.viewport.fitBounds(new OpenSeadragon.Rect(...inWidths), immediately);
   }
 

@@ -8,9 +8,15 @@ const viewer = new Viewer(document.querySelector(".viewer"));
 viewer.show(pyramid, document.querySelector("[data-image-url]").dataset.imageUrl, box);
 
 if (box) {
-  const frame = svg("path", { class: "outline", d: `M${box[0]} ${box[1]}H${box[2]}V${box[3]}H${box[0]}Z` });
+  const frame = svg("path", {
+    class: "outline",
+    d: `M${box[0]} ${box[1]}H${box[2]}V${box[3]}H${box[0]}Z`,
+  });
   const layer = viewer.overlay.appendChild(svg("g", { class: "region frame-only" }, frame));
   viewer.addEventListener("move", () => layer.setAttribute("transform", viewer.transform));
 }
 
-addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || viewer.zoomByKey(event.key));
+addEventListener(
+  "keydown",
+  (event) => event.ctrlKey || event.metaKey || viewer.zoomByKey(event.key),
+);

@@ -7,7 +7,9 @@ const panel = document.getElementById("labels");
 const layer = () => viewer.overlay.firstElementChild;
 
 function drawRegions() {
-  viewer.overlay.replaceChildren(panel.querySelector("[data-shapes]").content.querySelector("g").cloneNode(true));
+  viewer.overlay.replaceChildren(
+    panel.querySelector("[data-shapes]").content.querySelector("g").cloneNode(true),
+  );
   followViewer();
 }
 
@@ -28,13 +30,16 @@ viewer.addEventListener("move", followViewer);
 drawRegions();
 
 panel.addEventListener("htmx:afterSettle", drawRegions);
-for (const type of ["pointerover", "pointerout", "focusin", "focusout"]) panel.addEventListener(type, singleOut);
+for (const type of ["pointerover", "pointerout", "focusin", "focusout"])
+  panel.addEventListener(type, singleOut);
 panel.addEventListener("click", ({ target }) => {
   const box = target.closest("[data-box]")?.dataset.box;
   if (box) viewer.frame(box.split(" ").map(Number));
 });
 for (const toggle of document.querySelectorAll("[data-shows]")) {
-  toggle.addEventListener("change", () => viewer.element.classList.toggle(`hides-${toggle.dataset.shows}`, !toggle.checked));
+  toggle.addEventListener("change", () =>
+    viewer.element.classList.toggle(`hides-${toggle.dataset.shows}`, !toggle.checked),
+  );
 }
 addEventListener("keydown", (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey) return;

@@ -7,4 +7,6 @@ sessionStorage.removeItem(key);
 // A refusal is shown at the top, and must be seen.
 if (stored && !document.querySelector("[role=alert].error")) scrollTo(0, Number(stored));
 
-document.getElementById("act").addEventListener("submit", () => sessionStorage.setItem(key, scrollY));
+document
+  .getElementById("act")
+  .addEventListener("submit", () => sessionStorage.setItem(key, scrollY));

@@ -34,11 +34,12 @@ async function upload({ name, file }) {
 
 /** Every file at or under a dropped entry, as {name, file}. */
 async function filesOf(entry) {
-  if (entry.isFile) return [{ name: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) }];
+  if (entry.isFile)
+    return [{ name: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) }];
   const reader = entry.createReader();
   const found = [];
   // A folder is listed a batch at a time, until a batch is empty.
-  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) {
+  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;) {
     found.push(...(await Promise.all(batch.map(filesOf))).flat());
   }
   return found;
@@ -48,14 +49,20 @@ async function filesOf(entry) {
 function withoutCommonFolder(files) {
   const [folder] = files[0].name.split("/");
   if (!files.every(({ name }) => name.startsWith(`${folder}/`))) return { folder: "", files };
-  return { folder, files: files.map(({ name, file }) => ({ name: name.slice(folder.length + 1), file })) };
+  return {
+    folder,
+    files: files.map(({ name, file }) => ({ name: name.slice(folder.length + 1), file })),
+  };
 }
 
 async function send(dropped) {
   if (!dropped.length) throw new Error("There were no files in that.");
   const { folder, files } = withoutCommonFolder(dropped);
   const tooLarge = files.find(({ file }) => file.size > Number(zone.dataset.maxFileBytes));
-  if (tooLarge) throw new Error(`${tooLarge.name} is over the limit of ${zone.dataset.maxFileBytes / 2 ** 30} GB.`);
+  if (tooLarge)
+    throw new Error(
+      `${tooLarge.name} is over the limit of ${zone.dataset.maxFileBytes / 2 ** 30} GB.`,
+    );
   const name = zone.querySelector("[name=name]")?.value.trim() || folder || "My images";
   projectUrl ||= (await post(zone.dataset.createUrl, { name })).url;
 

@@ -71,7 +71,8 @@ export class Api {
       throw new Unreachable("No answer from the server", { cause });
     }
     if (response.ok) return reply;
-    if (response.status >= 500 || response.status === 429) throw new Unreachable(response.statusText);
+    if (response.status >= 500 || response.status === 429)
+      throw new Unreachable(response.statusText);
     throw new Refused(response.status, reply);
   }
 }

@@ -11,7 +11,11 @@ export class Consent {
 
   /** Resolves once the current version is accepted. */
   async require() {
-    for (let state = await this.api.consent(); !state.is_accepted; state = await this.api.consent()) {
+    for (
+      let state = await this.api.consent();
+      !state.is_accepted;
+      state = await this.api.consent()
+    ) {
       if ((await this.#ask(state)) !== "accept") continue;
       // If the text changed meanwhile this is refused, and the next turn shows the new one.
       await this.api.acceptConsent(state.version).catch(() => null);
@@ -27,11 +31,18 @@ export class Consent {
 
   #ask(state) {
     const dialog = this.#dialog;
-    fill(dialog, { text: state.text, notice: state.notice, contact: state.contact, version: state.version });
+    fill(dialog, {
+      text: state.text,
+      notice: state.notice,
+      contact: state.contact,
+      version: state.version,
+    });
     const flags = { ...state, is_asked: !state.is_accepted };
     for (const part of dialog.querySelectorAll("[data-if]")) part.hidden = !flags[part.dataset.if];
     dialog.returnValue = "";
     dialog.showModal();
-    return new Promise((done) => dialog.addEventListener("close", () => done(dialog.returnValue), { once: true }));
+    return new Promise((done) =>
+      dialog.addEventListener("close", () => done(dialog.returnValue), { once: true }),
+    );
   }
 }

@@ -24,7 +24,9 @@ function card(page, verdict) {
   const { width, height } = page.items[verdict.position].image;
   const element = fromTemplate("verdict");
   const boxes = (list, kind) =>
-    list.map(([x0, y0, x1, y1]) => svg("rect", { class: kind, x: x0, y: y0, width: x1 - x0, height: y1 - y0 }));
+    list.map(([x0, y0, x1, y1]) =>
+      svg("rect", { class: kind, x: x0, y: y0, width: x1 - x0, height: y1 - y0 }),
+    );
   element.prepend(
     svg(
       "svg",

@@ -15,7 +15,9 @@ export class Drafts {
   ofStage(stage) {
     const keys = attempt(() => Object.keys(localStorage)) ?? [];
     const drafts = keys.filter((key) => key.startsWith(`${this.#prefix}page:`)).map(read);
-    return drafts.filter((draft) => draft?.page.stage === stage).sort((a, b) => a.page.id - b.page.id);
+    return drafts
+      .filter((draft) => draft?.page.stage === stage)
+      .sort((a, b) => a.page.id - b.page.id);
   }
 
   of(page) {
@@ -46,7 +48,8 @@ export class Drafts {
 }
 
 const read = (key) => attempt(() => JSON.parse(localStorage.getItem(key)));
-const write = (key, value) => attempt(() => localStorage.setItem(key, JSON.stringify(value))) !== null;
+const write = (key, value) =>
+  attempt(() => localStorage.setItem(key, JSON.stringify(value))) !== null;
 
 function attempt(action) {
   try {

@@ -18,13 +18,19 @@ const shell = new Shell();
 const consent = new Consent(api);
 // All loaded now, so that switching stage needs no connection.
 const modules = Object.fromEntries(
-  await Promise.all(stageNames.split(" ").map(async (name) => [name, await import(`./stages/${name}.js`)])),
+  await Promise.all(
+    stageNames.split(" ").map(async (name) => [name, await import(`./stages/${name}.js`)]),
+  ),
 );
 let session = null;
 let closing = Promise.resolve();
 
 // A missed refresh only leaves the counts stale.
-const refreshStages = () => api.stages().then((stages) => shell.setStages(stages), () => null);
+const refreshStages = () =>
+  api.stages().then(
+    (stages) => shell.setStages(stages),
+    () => null,
+  );
 
 async function begin() {
   try {
@@ -50,7 +56,10 @@ async function reviewConsent() {
 function chooseStage() {
   const withDraft = (test) => shell.stages.find((stage) => drafts.ofStage(stage.name).some(test));
   const named = shell.stages.find((stage) => `#${stage.name}` === location.hash);
-  const [unsent, begun] = [withDraft((draft) => draft.sending && !session), withDraft((draft) => draft.isStarted)];
+  const [unsent, begun] = [
+    withDraft((draft) => draft.sending && !session),
+    withDraft((draft) => draft.isStarted),
+  ];
   return unsent ?? named ?? begun ?? shell.stages.find(hasWork) ?? shell.stages[0];
 }
 
@@ -62,7 +71,14 @@ async function openStage() {
   const { name, next } = chooseStage();
   history.replaceState(null, "", `#${name}`);
   closing = Promise.all([closing, session?.close()]);
-  const opened = (session = new Session({ stage: name, module: modules[name], api, drafts, shell, consent }));
+  const opened = (session = new Session({
+    stage: name,
+    module: modules[name],
+    api,
+    drafts,
+    shell,
+    consent,
+  }));
   shell.setCurrent(name);
   if (next !== "closed" && drafts.isFirstTime(name)) shell.showHelp();
   // A page that is being given back must not be handed out again first.
@@ -87,11 +103,20 @@ for (const type of ["pointerdown", "keydown", "wheel"]) {
   addEventListener(type, () => session?.noteActivity(), { capture: true, passive: true });
 }
 // The second half of a double click would land on the next item or page.
-addEventListener("click", (event) => event.detail > 1 && event.target.closest("[data-once]") && event.stopPropagation(), true);
+addEventListener(
+  "click",
+  (event) => event.detail > 1 && event.target.closest("[data-once]") && event.stopPropagation(),
+  true,
+);
 // A button pressed with the mouse must not keep the focus and swallow the next Enter.
-addEventListener("click", (event) => event.detail && event.target.closest("button:not(.pick)")?.blur());
+addEventListener(
+  "click",
+  (event) => event.detail && event.target.closest("button:not(.pick)")?.blur(),
+);
 shell.addEventListener("stale", refreshStages);
-shell.addEventListener("saved", () => refreshStages().then(() => setTimeout(refreshStages, SETTLING_MS)));
+shell.addEventListener("saved", () =>
+  refreshStages().then(() => setTimeout(refreshStages, SETTLING_MS)),
+);
 setInterval(() => document.hidden || refreshStages(), REFRESH_MS);
 
 begin();

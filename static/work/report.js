@@ -7,6 +7,8 @@ export function askForReport() {
   dialog.showModal();
   return new Promise((done) => {
     const closed = () => `${form.elements.kind.value} ${form.elements.detail.value}`.trim();
-    dialog.addEventListener("close", () => done(dialog.returnValue === "send" ? closed() : null), { once: true });
+    dialog.addEventListener("close", () => done(dialog.returnValue === "send" ? closed() : null), {
+      once: true,
+    });
   });
 }

@@ -164,7 +164,9 @@ export class Session {
       this.shell.toast("The report could not be sent. Please try again.");
       return false;
     }
-    this.shell.toast("Thank you. The researchers will see this, and you will not be given that image again.");
+    this.shell.toast(
+      "Thank you. The researchers will see this, and you will not be given that image again.",
+    );
     return true;
   }
 

@@ -111,7 +111,10 @@ export class Shell extends EventTarget {
     for (const [index, stage] of this.stages.entries()) {
       const tab = this.#tabs.children[index] ?? this.#addTab(stage);
       const count = stage.waiting.toLocaleString("en") + (stage.waiting_is_exact ? "" : "+");
-      fill(tab, { title: stage.title, waiting: ["work", "trial"].includes(stage.next) ? count : stage.next });
+      fill(tab, {
+        title: stage.title,
+        waiting: ["work", "trial"].includes(stage.next) ? count : stage.next,
+      });
       tab.classList.toggle("has-work", hasWork(stage));
       tab.setAttribute("aria-current", stage.name === this.current);
     }

@@ -47,7 +47,8 @@ def page(request, solo):
 
 
 class TestEveryStage:
-    def test_has_a_template_and_a_script(self, page):
+    def test_has_a_template_a_script_and_a_style_sheet(self, page):
+        assert (APPS_ROOT / f"static/css/work/{page.stage}.css").is_file()
         assert (APPS_ROOT / f"templates/work/stages/{page.stage}.html").is_file()
         assert (APPS_ROOT / f"static/work/stages/{page.stage}.js").is_file()
 

@@ -85,6 +85,8 @@ export class Marks {
   // A click just past the frame means the frame, which a sky often touches.
   #inside(point) {
     const size = [this.item.image.width, this.item.image.height];
-    return point.map((value, axis) => Math.round(Math.min(Math.max(value, 0), size[axis]) * 100) / 100);
+    return point.map(
+      (value, axis) => Math.round(Math.min(Math.max(value, 0), size[axis]) * 100) / 100,
+    );
   }
 }

@@ -26,7 +26,10 @@ export class Pointer {
 
   moveTo(position) {
     this.position = position;
-    this.viewer.element.classList.toggle("is-over-point", Boolean(position && this.#pointNear(position, "mouse")));
+    this.viewer.element.classList.toggle(
+      "is-over-point",
+      Boolean(position && this.#pointNear(position, "mouse")),
+    );
     this.stage.drawOverlay();
   }
 
@@ -34,7 +37,10 @@ export class Pointer {
   nudge(dx, dy) {
     const { clientWidth: width, clientHeight: height } = this.viewer.element;
     const [x, y] = this.position ?? [width / 2, height / 2];
-    const inside = [Math.min(Math.max(x + dx, 1), width - 1), Math.min(Math.max(y + dy, 1), height - 1)];
+    const inside = [
+      Math.min(Math.max(x + dx, 1), width - 1),
+      Math.min(Math.max(y + dy, 1), height - 1),
+    ];
     if (inside[0] !== x + dx || inside[1] !== y + dy) this.viewer.pan(dx * 4, dy * 4);
     this.moveTo(inside);
   }
@@ -74,7 +80,10 @@ export class Pointer {
     const [press, last] = [this.#press, this.#lastClick];
     if (!press || press.hasMoved) return;
     this.#lastClick = press;
-    const isDouble = last && press.time - last.time < DOUBLE_CLICK_MS && distance(press.at, last.at) <= DRAG_STARTS_AT;
+    const isDouble =
+      last &&
+      press.time - last.time < DOUBLE_CLICK_MS &&
+      distance(press.at, last.at) <= DRAG_STARTS_AT;
     if (!isDouble) this.stage.place(press.point);
   }
 

@@ -16,7 +16,9 @@ export class View extends Stepper {
   constructor(context) {
     super(context, "clicks");
     this.work.marks ??= this.page.items.map(() => ({}));
-    this.allMarks = this.page.items.map((item, position) => new Marks(this.work.marks[position], item));
+    this.allMarks = this.page.items.map(
+      (item, position) => new Marks(this.work.marks[position], item),
+    );
     this.pointer = new Pointer(this.viewer, this);
     this.viewer.addEventListener("move", () => this.drawOverlay());
     this.find("[data-undo]").addEventListener("click", () => this.#undo());
@@ -38,14 +40,19 @@ export class View extends Stepper {
 
   objection() {
     const { unfinished, flatIndex, answer } = this.marks;
-    if (unfinished) return `One instance has only ${counted(unfinished.length, "point")}. Finish it or delete it.`;
-    if (flatIndex >= 0) return `Instance ${flatIndex + 1} has no width or no height. Drag its points apart.`;
+    if (unfinished)
+      return `One instance has only ${counted(unfinished.length, "point")}. Finish it or delete it.`;
+    if (flatIndex >= 0)
+      return `Instance ${flatIndex + 1} has no width or no height. Drag its points apart.`;
     return answer ? null : "Mark an instance, or choose “There is none”.";
   }
 
   place(point) {
     if (!this.viewer.isLoaded) return;
-    if (this.marks.isFull) return this.toast(`${counted(this.item.max_instances, "instance")} is the most for one image.`);
+    if (this.marks.isFull)
+      return this.toast(
+        `${counted(this.item.max_instances, "instance")} is the most for one image.`,
+      );
     this.#selected = this.marks.add(point);
     this.edited();
   }
@@ -74,7 +81,9 @@ export class View extends Stepper {
   draw() {
     const { instances, state } = this.marks;
     fill(this.element, { prompt: this.#prompt() });
-    this.find(".instances").replaceChildren(...instances.map((points, index) => this.#row(points, index)));
+    this.find(".instances").replaceChildren(
+      ...instances.map((points, index) => this.#row(points, index)),
+    );
     this.find("[data-undo]").disabled = !state.history.length;
     this.find("[data-none]").disabled = !this.viewer.isLoaded || instances.length > 0;
     this.find("[data-none]").setAttribute("aria-pressed", state.isNone);
@@ -94,9 +103,11 @@ export class View extends Stepper {
   #prompt() {
     const { unfinished, instances, isFull, state } = this.marks;
     if (state.isNone) return "You found none in this image.";
-    if (unfinished) return `${counted(POINTS_PER_INSTANCE - unfinished.length, "more click")} for this instance.`;
+    if (unfinished)
+      return `${counted(POINTS_PER_INSTANCE - unfinished.length, "more click")} for this instance.`;
     if (isFull) return "That is the most for one image. Drag any point to adjust it.";
-    if (instances.length) return `Drag a point to adjust it, or mark another (up to ${this.item.max_instances}).`;
+    if (instances.length)
+      return `Drag a point to adjust it, or mark another (up to ${this.item.max_instances}).`;
     return "Pick one instance. Click its top, bottom, left and right points, in any order.";
   }
 
@@ -113,7 +124,10 @@ export class View extends Stepper {
   #shape(points, index) {
     const onScreen = points.map((point) => this.viewer.toScreen(point));
     const [x0, y0, x1, y1] = boxAround(onScreen);
-    const classes = [index === this.#selected && "is-selected", !isComplete(points) && "is-partial"];
+    const classes = [
+      index === this.#selected && "is-selected",
+      !isComplete(points) && "is-partial",
+    ];
     return svg(
       "g",
       { class: classes.filter(Boolean).join(" ") },

@@ -17,7 +17,9 @@ export class View extends Stepper {
     this.work.labels ??= this.page.items.map(() => null);
     this.spotlight = svg("g", { class: "spotlight" });
     this.viewer.overlay.append(this.spotlight);
-    this.viewer.addEventListener("move", () => this.spotlight.setAttribute("transform", this.viewer.transform));
+    this.viewer.addEventListener("move", () =>
+      this.spotlight.setAttribute("transform", this.viewer.transform),
+    );
     this.begin();
   }
 
@@ -29,14 +31,19 @@ export class View extends Stepper {
       svg("path", { class: "frame", d: frame }),
     );
     this.element.classList.remove("hides-frame");
-    this.find(".options").replaceChildren(...options.map((option, index) => this.#button(option, index)));
+    this.find(".options").replaceChildren(
+      ...options.map((option, index) => this.#button(option, index)),
+    );
     this.find(".panel-body").scrollTop = 0;
   }
 
   draw() {
     for (const [index, button] of [...this.find(".options").children].entries()) {
       button.disabled = !this.viewer.isLoaded;
-      button.setAttribute("aria-pressed", this.item.options[index].id === this.work.labels[this.work.position]);
+      button.setAttribute(
+        "aria-pressed",
+        this.item.options[index].id === this.work.labels[this.work.position],
+      );
     }
   }
 
@@ -64,7 +71,11 @@ export class View extends Stepper {
 
   #button(option, index) {
     const button = fromTemplate("fine-option");
-    fill(button, { key: keyFor(option, index)?.toUpperCase() ?? "", name: option.name, meaning: option.description });
+    fill(button, {
+      key: keyFor(option, index)?.toUpperCase() ?? "",
+      name: option.name,
+      meaning: option.description,
+    });
     button.addEventListener("click", () => this.#choose(option));
     return button;
   }

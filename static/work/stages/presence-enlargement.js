@@ -12,7 +12,9 @@ export class Enlargement {
     this.markButton = this.dialog.querySelector("[data-mark]");
     this.markButton.addEventListener("click", () => grid.toggle(this.#position));
     for (const button of this.dialog.querySelectorAll("[data-step]")) {
-      button.addEventListener("click", () => this.open(this.#position + Number(button.dataset.step)));
+      button.addEventListener("click", () =>
+        this.open(this.#position + Number(button.dataset.step)),
+      );
     }
     this.dialog.querySelector("[data-close]").addEventListener("click", () => this.dialog.close());
     this.dialog.addEventListener("close", () => grid.goTo(this.#position));

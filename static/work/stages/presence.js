@@ -32,7 +32,10 @@ export class View {
     this.stopwatch = new Stopwatch(this.signal);
 
     this.element = this.root.appendChild(fromTemplate("presence"));
-    fill(this.element, { material: items[0].material.name, description: items[0].material.description });
+    fill(this.element, {
+      material: items[0].material.name,
+      description: items[0].material.description,
+    });
     this.grid = this.element.querySelector(".choices");
     this.choices = items.map((_, position) => this.#addChoice(position));
     this.enlargement = new Enlargement(this);
@@ -73,10 +76,11 @@ export class View {
     const columns = getComputedStyle(this.grid).gridTemplateColumns.split(" ").length;
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[key];
     // After a scroll, the arrows start again from what is on screen.
-    const cursor = this.#inView.has(this.#cursor) ? this.#cursor : null;
+    const cursor = this.#isCursorNear() ? this.#cursor : null;
     const firstInView = this.#inView.size ? Math.min(...this.#inView) : 0;
-    if (step) this.goTo(this.#isCursorNear() ? Math.min(this.#cursor + step, this.choices.length - 1) : firstInView);
-    else if (key === " " && this.#isCursorNear()) this.toggle(this.#cursor);
+    const last = this.choices.length - 1;
+    if (step) this.goTo(cursor === null ? firstInView : Math.min(cursor + step, last));
+    else if (key === " " && cursor !== null) this.toggle(cursor);
     else if (key.toLowerCase() === "e") this.enlargement.open(cursor ?? firstInView);
     else if (key.toLowerCase() === "r" && cursor !== null) this.reportImage(cursor);
     else if (key === "Enter") this.#next();
@@ -108,11 +112,14 @@ export class View {
     image.src = thumbnailUrl(this.page, position);
     pick.addEventListener("focus", () => (this.#cursor = position));
     pick.addEventListener("click", () => {
-      if (this.#hasFailed(position)) image.src = `${thumbnailUrl(this.page, position)}?${Date.now()}`;
+      if (this.#hasFailed(position))
+        image.src = `${thumbnailUrl(this.page, position)}?${Date.now()}`;
       else this.toggle(position);
     });
     choice.querySelector(".report").addEventListener("click", () => this.reportImage(position));
-    choice.querySelector(".enlarge").addEventListener("click", () => this.enlargement.open(position));
+    choice
+      .querySelector(".enlarge")
+      .addEventListener("click", () => this.enlargement.open(position));
     return choice;
   }
 
@@ -149,7 +156,8 @@ export class View {
     const covered = document.querySelector("dialog[open]");
     const onScreen = covered ? this.enlargement.shown : this.#inView;
     for (const position of document.hidden ? [] : onScreen) {
-      if (this.work.seen[position] || this.work.reported[position] || !this.#isLoaded(position)) continue;
+      if (this.work.seen[position] || this.work.reported[position] || !this.#isLoaded(position))
+        continue;
       this.#lookedMs.set(position, (this.#lookedMs.get(position) ?? 0) + LOOK_EVERY_MS);
       if (this.#lookedMs.get(position) < SEEN_MS) continue;
       this.work.seen[position] = true;
@@ -159,7 +167,9 @@ export class View {
   }
 
   #firstUnseen() {
-    return this.work.seen.findIndex((seen, position) => !seen && !this.#hasFailed(position) && !this.work.reported[position]);
+    return this.work.seen.findIndex(
+      (seen, position) => !seen && !this.#hasFailed(position) && !this.work.reported[position],
+    );
   }
 
   #next() {
@@ -172,7 +182,13 @@ export class View {
   #save() {
     const seen = [...this.work.seen.keys()].filter((position) => this.work.seen[position]);
     const seconds = (this.work.seconds + this.stopwatch.lap()) / seen.length;
-    this.submit(seen.map((position) => ({ position, seconds, content: { present: this.work.yes[position] } })));
+    this.submit(
+      seen.map((position) => ({
+        position,
+        seconds,
+        content: { present: this.work.yes[position] },
+      })),
+    );
   }
 
   #draw() {
