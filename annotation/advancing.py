@@ -3,8 +3,8 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation import planning
-from annotation.models import Question
+from annotation import planning, recounting
+from annotation.models import Answer, Question, Standing
 from annotation.quality import gold
 from annotation.stages import STAGES
 from datasets import changes
@@ -16,8 +16,7 @@ LABELS_PER_BATCH = 500
 
 def advance_one_batch(project: Project) -> bool:
     """Short, so that no vote waits long behind it. Returns whether there was anything to do."""
-    wrote, planned = _write_labels(project), _plan_questions(project)
-    return wrote or planned
+    return any([_count_newly_qualified(project), _write_labels(project), _plan_questions(project)])
 
 
 def catch_up(project: Project) -> None:
@@ -29,7 +28,23 @@ def projects_behind() -> QuerySet[Project]:
     return Project.objects.filter(
         Exists(Question.objects.filter(project=OuterRef("pk"), label_owed=True))
         | Exists(Image.objects.filter(project=OuterRef("pk"), questions_owed=True))
+        | Exists(Standing.objects.filter(worker__project=OuterRef("pk"), recount_owed=True))
     )
+
+
+def _count_newly_qualified(project: Project) -> bool:
+    standing = Standing.objects.filter(worker__project=project, recount_owed=True).first()
+    if standing is None:
+        return False
+    with transaction.atomic():
+        changes.lock_project(project)
+        standing.worker.lock()
+        Standing.objects.filter(pk=standing.pk).update(recount_owed=False)
+        waiting = standing.worker.answers.filter(
+            status=Answer.Status.SURPLUS, question__state=Question.State.OPEN
+        )
+        recounting.recount_questions(project, waiting)
+    return True
 
 
 def _write_labels(project: Project) -> bool:

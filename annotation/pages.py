@@ -68,8 +68,8 @@ def compose(
     supply = gold_supply.unseen_by(worker, stage, material_id=material_id)
     supply = [pick for pick in supply if pick.question_id not in taken]
     # A short page gets gold in proportion to its length.
-    count = gold_supply.by_chance(min(size, len(questions) / (1 - rate)) * rate)
-    picks = gold_supply.pick_for_work(supply, stage, count)
+    wanted = min(size, len(questions) / (1 - rate)) * rate
+    picks = gold_supply.pick_for_work(supply, stage, worker, [q.pk for q in questions], wanted)
     return _shuffled(questions[: size - len(picks)], picks)
 
 

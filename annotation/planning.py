@@ -3,7 +3,6 @@
 Imports, settled labels, curators' decisions and changes to the study all come down to this.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 
 from annotation import counting
 from annotation.consensus.rules import rule_document
+from annotation.draws import draw_for
 from annotation.models import Gold, Question
 from annotation.stages import STAGES
 from annotation.stages.base import Stage, Subject
@@ -19,7 +19,7 @@ from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
 QUESTIONS_PER_BATCH = 1500
-DRAWS = 2**32
+TURNS = 2**32
 
 _rule_document = cache(rule_document)
 
@@ -107,11 +107,7 @@ def rejudge(plan: Plan, questions: Sequence[Question]) -> list[int]:
 
 def _terms(stage: Stage, subject: Subject, rules: Rules) -> Terms:
     # Drawn from the subject, not from chance, so that planning twice gives the same terms.
-    digest = hashlib.sha256(f"{stage.name}:{subject.key}".encode()).digest()
-    sample_draw, turn_draw = int.from_bytes(digest[:4]), int.from_bytes(digest[4:8])
-    return Terms(
-        _rule_document(subject.rule),
-        gets_all_votes=stage.is_voted_on and sample_draw < rules.quality.all_votes_share * DRAWS,
-        # In order, page after page shows the same images, and gold among them would stand out.
-        turn=turn_draw if rules.quality.gold_rate else 0,
-    )
+    is_sampled = draw_for(stage.name, subject.key) < rules.quality.all_votes_share
+    # In order, page after page shows the same images, and gold among them would stand out.
+    turn = int(draw_for("turn", subject.key) * TURNS) if rules.quality.gold_rate else 0
+    return Terms(_rule_document(subject.rule), stage.is_voted_on and is_sampled, turn)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation import counting, tasks
 from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
+from annotation.quality.admission import Closed
 from annotation.quality.standing import record_page, standing_of
 from annotation.stages import STAGES
 from annotation.stages.base import Reply
@@ -54,6 +55,8 @@ def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]
             raise AlreadySubmitted("This page was already saved with other answers, which stand.")
         return page
 
+    if worker.withdrawn_at:
+        raise Closed("You have withdrawn, so this page was not saved.")
     rules, standing = worker.project.rules, standing_of(worker, STAGES[page.stage])
     rows = _new_answers(page, replies, answers)
     _grade_gold(page, rows, replies, rules)

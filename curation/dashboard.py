@@ -5,9 +5,11 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Count, Q
 
+from annotation.models import Standing, Worker
 from annotation.progress import study_progress
-from annotation.quality import evidence
+from annotation.quality import admission, evidence
 from annotation.quality.reports import open_reports
+from annotation.stages import STAGES
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.ingesting import import_job
 from curation.next_step import next_step
@@ -17,6 +19,7 @@ from jobs.models import Job
 from ml import outline_jobs, outlines
 
 LATEST_REGIONS = 12
+WORKERS_NAMED = 12
 
 
 def dashboard_context(project: Project, user: User) -> dict[str, Any]:
@@ -41,7 +44,21 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "flag_count": open_flags(project).count() + open_reports(project).count(),
         "dispute_count": evidence.disputed(project).count(),
         "has_crowd": project.workers.filter(user=None, revoked_at=None).exists(),
-        "hasty_workers": project.workers.filter(
-            standings__is_too_fast=True, voided_at=None, revoked_at=None
-        ).distinct()[:LATEST_REGIONS],
+        "worker_alerts": _worker_alerts(project),
     }
+
+
+def _worker_alerts(project: Project) -> list[tuple[str, list[Worker]]]:
+    def flagged(**flag: bool) -> list[Worker]:
+        standings = Standing.objects.filter(**flag).exclude(state=Standing.State.SUSPENDED)
+        working = project.workers.filter(standings__in=standings, voided_at=None, revoked_at=None)
+        return list(working.distinct()[:WORKERS_NAMED])
+
+    alerts = [
+        ("Answering faster than a person can look", flagged(is_too_fast=True)),
+        ("Their boxes hardly ever match gold", flagged(misses_gold=True)),
+    ]
+    for stage in STAGES.values():
+        waiting = admission.waiting_for_gold(project, stage, among_latest=WORKERS_NAMED)
+        alerts.append((f"Waiting for more gold in {stage.title}, or for your decision", waiting))
+    return [alert for alert in alerts if alert[1]]

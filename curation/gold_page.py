@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from annotation.consensus.rules import PRESENT
-from annotation.models import Gold, Question
+from annotation.consensus.rules import PRESENT, YES
+from annotation.models import Answer, Gold, Question
 from annotation.quality import admission, gold
+from annotation.stages import STAGES
 from annotation.stages.base import Stage
+from annotation.stages.fine import NOT_MATERIAL
 from curation.cards import Card, action, choice_names, describe_tally, region_at
 from curation.drawing import DRAWING_NEEDS
 from datasets.models import Material, Presence, Project, Region
@@ -47,8 +49,39 @@ def gold_context(
             )
             for q in proposed
         ],
+        "own_cards": _own_answers(project, stage, of_material, names),
         "other_cards": _recently_settled(project, stage.name, of_material),
     }
+
+
+def curators_open_answers(project: Project) -> QuerySet[Answer]:
+    """Votes by curators on questions that are still open: the first gold, before any crowd."""
+    return Answer.objects.filter(
+        worker__project=project,
+        worker__user__isnull=False,
+        status=Answer.Status.COUNTED,
+        question__state=Question.State.OPEN,
+        question__stage__in=[name for name, stage in STAGES.items() if stage.is_voted_on],
+    ).exclude(choice=NOT_MATERIAL)
+
+
+def _own_answers(
+    project: Project, stage: Stage, of_material: dict[str, Material], names: dict[str, str]
+) -> list[Card]:
+    questions = project.questions.filter(stage=stage.name, **of_material)
+    answers = curators_open_answers(project).filter(question__in=questions).order_by("-id")
+    answers = answers.select_related("question__image", "question__material", "question__region")
+    shown = [*answers.filter(choice=YES)[: PROPOSALS_SHOWN // 2]]
+    shown += answers.exclude(choice=YES)[: PROPOSALS_SHOWN - len(shown)]
+    return [
+        Card(
+            answer.question.image,
+            answer.question.region,
+            f"{answer.question.material}: {names[answer.choice]}",
+            actions=[action("Make gold", "gold-answer", project, answer.pk)],
+        )
+        for answer in shown
+    ]
 
 
 def _coverage(

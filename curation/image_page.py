@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.consensus.rules import NO, YES
-from annotation.models import Question
+from annotation.models import Gold, Question
 from annotation.stages.base import subject_key
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
-from datasets.models import Image, Material, Origin, Presence, Region, Review
+from datasets.models import Image, Material, Origin, Presence, Region
 from datasets.tiles import describe_pyramid
+
+# A stage and a subject key.
+Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,10 @@ def image_context(image: Image) -> dict[str, Any]:
     regions = image.regions.filter(material__retired=False).select_related(*DRAWING_NEEDS)
     siblings = Image.objects.filter(project=image.project_id).values_list("id", flat=True)
     questions = {(q.stage, q.subject_key): q for q in image.questions.all()}
-    live_gold = image.questions.filter(golds__isnull=False, golds__retired_at=None)
-    gold = set(live_gold.values_list("stage", "subject_key"))
+    live_gold = Gold.objects.filter(question__image=image, retired_at=None).select_related(
+        "question"
+    )
+    gold = {(g.question.stage, g.question.subject_key): g.truth for g in live_gold}
     presence = _presence_rows(image, questions, gold)
     facts = {
         "gallery": image.gallery,
@@ -76,7 +81,7 @@ def with_materials(images: list[Image]) -> list[Summary]:
 
 
 def _presence_rows(
-    image: Image, questions: dict[tuple[str, str], Question], gold: set[tuple[str, str]]
+    image: Image, questions: dict[Key, Question], gold: dict[Key, Any]
 ) -> list[PresenceRow]:
     known = {presence.material_id: presence for presence in image.presences.all()}
     rows = []
@@ -94,10 +99,8 @@ def _presence_rows(
     return sorted(rows, key=lambda row: order.index(row.state))
 
 
-def _region_row(
-    region: Region, questions: dict[tuple[str, str], Question], gold: set[tuple[str, str]]
-) -> RegionRow:
+def _region_row(region: Region, questions: dict[Key, Question], gold: dict[Key, Any]) -> RegionRow:
     box_key = ("clicks", subject_key(region.image_id, region.material_id))
     fine_key = ("fine", subject_key(region.image_id, region.material_id, region.pk))
-    is_gold_box = box_key in gold and region.review == Review.ACCEPTED
+    is_gold_box = region.pk in gold.get(box_key, {}).get("region_ids", [])
     return RegionRow(DrawnRegion(region), questions.get(fine_key), is_gold_box, fine_key in gold)

@@ -71,6 +71,7 @@ project_patterns = [
     # Quality
     path("gold", quality.gold_list, name="gold"),
     path("agreement", quality.agreement, name="agreement"),
+    path("answers/<int:answer_id>/gold", quality.answer_to_gold, name="gold-answer"),
     path(f"{GOLD}/retire", quality.retire_gold, name="retire-gold"),
     path(f"{GOLD}/exhaustive", quality.set_exhaustive, {"is_exhaustive": True}, "gold-exhaustive"),
     path(f"{GOLD}/partial", quality.set_exhaustive, {"is_exhaustive": False}, "gold-partial"),

@@ -42,17 +42,22 @@ def review_region(region: Region, *, keep: bool, curator: User) -> None:
 
 @transaction.atomic
 def decide_presence(image: Image, material: Material, *, present: bool, curator: User) -> None:
-    """Absent also withdraws the material's regions in that image."""
+    """Absent also withdraws the material's regions in that image, and present brings those back."""
     changes.lock_project(image.project)
     state = Presence.State.PRESENT if present else Presence.State.ABSENT
-    Presence.objects.update_or_create(
+    presence, _ = Presence.objects.update_or_create(
         image=image, material=material, defaults={"state": state, "origin": Origin.CURATOR}
     )
-    flags = image.flags.filter(material=material)
+    regions, flags = image.regions.filter(material=material), image.flags.filter(material=material)
     if present:
-        flags = flags.filter(region=None)
+        for pk, earlier_review in presence.withdrawn_reviews.items():
+            regions.filter(pk=pk, review=Review.REJECTED).update(review=earlier_review)
+        presence.withdrawn_reviews, flags = {}, flags.filter(region=None)
     else:
-        image.regions.filter(material=material).update(review=Review.REJECTED)
+        standing = regions.exclude(review=Review.REJECTED)
+        presence.withdrawn_reviews |= {str(region.pk): region.review for region in standing}
+        standing.update(review=Review.REJECTED)
+    presence.save(update_fields=["withdrawn_reviews"])
     _resolve(flags, curator)
     changes.knowledge_changed(image.project, Image.objects.filter(pk=image.pk))
 

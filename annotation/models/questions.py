@@ -73,7 +73,7 @@ class Question(models.Model):
 
 
 class Gold(models.Model):
-    """A question whose right answer a curator vouches for. Its truth never changes."""
+    """A question whose answer a curator vouches for. It may gain boxes; a change replaces it."""
 
     question = models.ForeignKey(Question, models.CASCADE, related_name="golds")
     project = models.ForeignKey(Project, models.CASCADE, related_name="golds")

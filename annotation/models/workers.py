@@ -68,9 +68,9 @@ class Worker(models.Model):
         return self.user_id is not None
 
     def lock(self) -> None:
-        """Make this worker's requests take turns, and see any voiding that came first."""
+        """Make their requests take turns, and see any voiding or withdrawal that came first."""
         same = Worker.objects.filter(pk=self.pk).select_for_update(no_key=True)
-        self.voided_at = same.values_list("voided_at", flat=True).get()
+        self.voided_at, self.withdrawn_at = same.values_list("voided_at", "withdrawn_at").get()
 
     def log(self, what: str, reason: str, *, stage: str = "", actor: User | None = None) -> None:
         self.events.create(what=what, reason=reason, stage=stage, actor=actor)
@@ -94,10 +94,21 @@ class Standing(models.Model):
     record_after_id = models.BigIntegerField(default=0, help_text="Answers up to this are forgiven")
     recent_paces = models.JSONField(default=list, help_text="Seconds per answer, on the last pages")
     is_too_fast = models.BooleanField(default=False)
+    misses_gold = models.BooleanField(default=False, help_text="Their answers cannot be scored")
     last_page_at = models.DateTimeField(null=True)
+    recount_owed = models.BooleanField(
+        default=False, help_text="Just qualified, so answers that were waiting can count"
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["worker", "stage"], name="one_standing")]
+        indexes = [
+            models.Index(
+                fields=["worker"],
+                condition=models.Q(recount_owed=True),
+                name="standing_recount_owed",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.worker} is {self.state} in {self.stage}"

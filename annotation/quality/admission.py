@@ -1,6 +1,6 @@
 """What a worker may do next in a stage: the tutorial, the test, a trial, work, or nothing."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Assignment, Standing, Worker
 from annotation.quality import consent, gold_supply
@@ -37,7 +37,7 @@ def next_kind(worker: Worker, stage: Stage, standing: Standing, rules: Rules) ->
 def count_eligible(project: Project, stage: Stage) -> int:
     """Every curator, and the invited workers whose answers would count or who can test for that."""
     rules = project.rules
-    invited = project.workers.filter(user=None, revoked_at=None, withdrawn_at=None, voided_at=None)
+    invited = _active(project)
     standings = Standing.objects.filter(worker__in=invited, stage=stage.name)
     if stage.is_voted_on or not gold_lacking(project, stage, rules):
         count = invited.count() - standings.filter(state=Standing.State.SUSPENDED).count()
@@ -58,24 +58,54 @@ def on_trial(project: Project, stage: Stage) -> QuerySet[Worker]:
     ).order_by("id")
 
 
+def waiting_for_gold(project: Project, stage: Stage, *, among_latest: int) -> list[Worker]:
+    """Candidates who cannot finish their test until there is gold that they have not seen."""
+    candidates = Standing.objects.filter(
+        Exists(_exams(stage).filter(worker=OuterRef("worker"))) | Q(set_by_curator=True),
+        worker__in=_active(project),
+        stage=stage.name,
+        state=Standing.State.CANDIDATE,
+    ).select_related("worker__project")
+    waiting = []
+    for standing in candidates.order_by("-id")[:among_latest]:
+        try:
+            _next_for_candidate(standing.worker, stage, standing, project.rules)
+        except Closed:
+            waiting.append(standing.worker)
+    return waiting if project.rules.of_stage(stage.name).needs_qualification else []
+
+
 def gold_lacking(project: Project, stage: Stage, rules: Rules) -> str:
     """What a new worker's tutorial and test still need, in words; empty if nothing."""
     if not rules.of_stage(stage.name).needs_qualification:
         return ""
     supply = gold_supply.as_picks(gold_supply.usable(project, stage))
-    return gold_supply.describe_shortfall(gold_supply.shortfall(supply, stage, rules))
+    return gold_supply.describe_shortfall(gold_supply.shortfall_to_begin(supply, stage, rules))
+
+
+def _active(project: Project) -> QuerySet[Worker]:
+    return project.workers.filter(user=None, revoked_at=None, withdrawn_at=None, voided_at=None)
+
+
+def _exams(stage: Stage) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(stage=stage.name, kind__in=[Kind.TUTORIAL, Kind.TEST])
 
 
 def _next_for_candidate(
     worker: Worker, stage: Stage, standing: Standing, rules: Rules
 ) -> Assignment.Kind:
     supply = gold_supply.unseen_by(worker, stage)
-    if not gold_supply.shortfall(supply, stage, rules, standing):
-        has_tutorial = not standing.tutorial_done and rules.quality.tutorial_size > 0
-        return Kind.TUTORIAL if has_tutorial else Kind.TEST
+    # Someone who was sent to the test must pass it: using up the gold is no way round.
+    is_committed = standing.set_by_curator or _exams(stage).filter(worker=worker).exists()
+    needs_tutorial = not standing.tutorial_done and rules.quality.tutorial_size > 0
+    if is_committed and not needs_tutorial:
+        if gold_supply.can_finish_test(supply, stage, rules, standing):
+            return Kind.TEST
+    elif not gold_supply.shortfall_to_begin(supply, stage, rules):
+        return Kind.TUTORIAL if needs_tutorial else Kind.TEST
 
     # There is too little gold to test them, and the study must not stall on that.
-    if stage.is_voted_on and not standing.failed_tests:
+    if stage.is_voted_on and not is_committed:
         return Kind.WORK
     if not stage.is_voted_on:
         trial = worker.answers.filter(assignment__stage=stage.name, assignment__kind=Kind.TRIAL)

@@ -14,7 +14,7 @@ from annotation.consensus.dawid_skene import dawid_skene
 from annotation.models import Answer, Question
 from annotation.recounting import BATCH_SIZE
 from annotation.stages import STAGES
-from datasets.models import Origin, Presence, Project, Review
+from datasets.models import Origin, Presence, Project, Region
 from jobs.progress import Progress, no_progress
 
 DOUBTED_FROM = 0.9
@@ -52,15 +52,20 @@ def agreement(project: Project, stage: str) -> list[Agreement]:
     return [Agreement(name, len(its), krippendorff_alpha(its)) for name, its in groups]
 
 
-def disputed(project: Project) -> QuerySet[Question]:
-    """Split or doubted votes that no curator has settled, the most doubtful first."""
-    by_votes = Presence.objects.filter(
+def labelled_by_votes() -> Q:
+    """Questions whose label is still the voters': no curator has overruled or withdrawn it."""
+    presence = Presence.objects.filter(
         image=OuterRef("image"), material=OuterRef("material"), origin=Origin.WORKER
     )
-    region_by_votes = Q(region__fine_origin=Origin.WORKER) & ~Q(region__review=Review.REJECTED)
+    region = Region.objects.filter(pk=OuterRef("region"), fine_origin=Origin.WORKER).exportable()
+    return (Q(stage="presence") & Q(Exists(presence))) | Q(Exists(region))
+
+
+def disputed(project: Project) -> QuerySet[Question]:
+    """Split or doubted votes that no curator has settled, the most doubtful first."""
     return project.questions.filter(
         Q(outcome__in=[consensus.DOUBTFUL, consensus.UNDECIDED]) | Q(doubt__gte=DOUBTED_FROM),
-        (Q(stage="presence") & Exists(by_votes)) | region_by_votes,
+        labelled_by_votes(),
         material__retired=False,
     ).order_by("-doubt", "-dissent", "id")
 

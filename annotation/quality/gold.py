@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.consensus.rules import UNDECIDED, Collect, rule_document
 from annotation.models import Gold, Question
 from annotation.quality import standing
+from annotation.quality.evidence import labelled_by_votes
 from annotation.stages import STAGES
 from annotation.stages.base import subject_key
 from annotation.stages.fine import NOT_MATERIAL
@@ -28,7 +29,7 @@ def candidates(project: Project) -> QuerySet[Question]:
     """Questions on which five or more voters all agreed, and which were never gold."""
     return project.questions.filter(
         ~Exists(Gold.objects.filter(question=OuterRef("pk"))),
-        stage__in=[name for name, stage in STAGES.items() if stage.is_voted_on],
+        labelled_by_votes(),
         state=Question.State.DECIDED,
         votes__gte=UNANIMOUS_VOTES,
         dissent=0,
@@ -47,9 +48,9 @@ def make_presence_gold(image: Image, material: Material, *, curator: User) -> Go
 
 @transaction.atomic
 def make_box_gold(region: Region, *, curator: User) -> Gold:
-    """The gold holds every accepted region of that image and material."""
+    """It joins any gold of the same image and material."""
     review.review_region(region, keep=True, curator=curator)
-    return _make("clicks", region.image, region.material, None, curator)
+    return _make("clicks", region.image, region.material, None, curator, adding=region)
 
 
 @transaction.atomic
@@ -63,15 +64,14 @@ def make_fine_gold(region: Region, *, curator: User) -> Gold:
 
 @transaction.atomic
 def set_exhaustive(gold: Gold, *, is_exhaustive: bool) -> None:
-    """For answers from now on. Exhaustive accepts the image's other regions of the material too."""
+    """For answers from now on. Exhaustive takes in the material's other regions there."""
     changes.lock_project(gold.project)
     Gold.objects.filter(pk=gold.pk).update(is_exhaustive=is_exhaustive)
     if is_exhaustive:
         question = gold.question
         others = Region.objects.filter(image=question.image, material=question.material_id)
         for region in others.exportable().exclude(origin=Origin.MODEL):
-            review.review_region(region, keep=True, curator=gold.made_by)
-        follow_labels([question.image_id])
+            make_box_gold(region, curator=gold.made_by)
 
 
 @transaction.atomic
@@ -87,7 +87,7 @@ def follow_labels(image_ids: Sequence[int]) -> None:
     """Replace gold whose label a curator has since changed. Call it under the project's lock."""
     live = Gold.objects.filter(question__image__in=image_ids, retired_at=None)
     for gold in live.select_related("question", "project"):
-        truth = STAGES[gold.question.stage].truth(gold.question)
+        truth = STAGES[gold.question.stage].truth(gold.question, gold.truth)
         if truth is None or truth.content != gold.truth:
             retire(gold)
             if truth:
@@ -96,7 +96,13 @@ def follow_labels(image_ids: Sequence[int]) -> None:
 
 
 def _make(
-    stage: str, image: Image, material: Material, region: Region | None, curator: User
+    stage: str,
+    image: Image,
+    material: Material,
+    region: Region | None,
+    curator: User,
+    *,
+    adding: Region | None = None,
 ) -> Gold:
     # An imported label was never a question.
     question, _ = Question.objects.get_or_create(
@@ -112,11 +118,14 @@ def _make(
             "needed": 0,
         },
     )
-    truth = STAGES[stage].truth(question)
+    follow_labels([image.pk])
+    gold = question.golds.filter(retired_at=None).first()
+    gold = gold or Gold(project=image.project, question=question, made_by=curator, truth={})
+    chosen = {"region_ids": [*gold.truth.get("region_ids", []), adding.pk]} if adding else {}
+    truth = STAGES[stage].truth(question, chosen)
     if truth is None:
         raise Refusal("Only a settled label can be gold. Decide it first.")
-    follow_labels([image.pk])
-    details = {"project": image.project, "truth": truth.content, "group": truth.group}
-    gold, _ = question.golds.get_or_create(retired_at=None, defaults=details | {"made_by": curator})
+    gold.truth, gold.group = truth.content, truth.group
+    gold.save()
     changes.knowledge_changed(image.project, Image.objects.filter(pk=image.pk))
     return gold

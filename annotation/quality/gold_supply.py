@@ -3,12 +3,14 @@
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from itertools import zip_longest
+from collections.abc import Iterable
+from functools import partial
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from annotation.draws import draw_for
 from annotation.models import Answer, Gold, Report, Standing, Worker
 from annotation.stages.base import ANY_CLASS, Stage
 from datasets.models import Project
@@ -44,18 +46,37 @@ def unseen_by(worker: Worker, stage: Stage, *, material_id: int | None = None) -
     return as_picks(golds.filter(question__material=material_id) if material_id else golds)
 
 
-def by_chance(share: float) -> int:
-    """Rounds up or down at random, so that small pages get the set rate on average."""
-    return math.floor(round(share, 9) + random.random())
+def pick_for_work(
+    supply: Iterable[Pick], stage: Stage, worker: Worker, question_ids: list[int], wanted: float
+) -> list[Pick]:
+    """About `wanted` picks to go with these questions, equally from each class.
 
-
-def pick_for_work(supply: Iterable[Pick], stage: Stage, count: int) -> list[Pick]:
-    """Up to `count`, in an order in which every prefix is balanced too.
-
-    When one class runs out the other does not fill in, or "no" would become a safe guess.
+    Each pick is drawn from one of the questions and not by chance, so that gold comes and goes
+    with the real questions when a page is leased again. Otherwise the difference would show it.
     """
-    secret = [pick for pick in supply if not pick.is_revealed]
-    return _within(_per_class(stage, count), _spread(secret), stage)[:count]
+
+    def draw(*keys: object) -> float:
+        return draw_for(worker.pk, *keys)
+
+    pools: dict[str, list[Pick]] = {name: [] for name in stage.gold_classes}
+    for pick in supply:
+        if not pick.is_revealed:
+            pools[stage.gold_class(pick.group)].append(pick)
+    first = min(question_ids, key=draw)
+    # Rounded up or down, so that small pages get the set rate on average.
+    count = math.floor(round(wanted, 9) + draw(first, "count"))
+    # The scarcer class limits both, or the other would become a safe guess.
+    rounds = min(math.ceil(count / len(pools)), len(question_ids), *map(len, pools.values()))
+
+    anchors = {name: sorted(question_ids, key=partial(draw, name)) for name in pools}
+    picks = []
+    for turn, name in product(range(rounds), sorted(pools, key=partial(draw, first))):
+        anchor = anchors[name][turn]
+        group = min({pick.group for pick in pools[name]}, key=partial(draw, anchor))
+        of_group = (pick for pick in pools[name] if pick.group == group)
+        picks.append(min(of_group, key=lambda pick: draw(anchor, pick.gold_id)))
+        pools[name].remove(picks[-1])
+    return picks[:count]
 
 
 def pick_for_tutorial(supply: list[Pick], stage: Stage, rules: Rules) -> list[Pick]:
@@ -67,7 +88,7 @@ def pick_for_tutorial(supply: list[Pick], stage: Stage, rules: Rules) -> list[Pi
 
 
 def pick_for_test(supply: list[Pick], stage: Stage, rules: Rules, standing: Standing) -> list[Pick]:
-    owed = marks_owed(stage, rules, standing)
+    owed = _still_to_ask(stage, rules, standing)
     secret = _spread([pick for pick in supply if not pick.is_revealed])
     pages = [_within(owed, pool, stage) for pool in _page_pools(secret, stage)]
     return max(pages, key=len, default=[])[: rules.of_stage(stage.name).page_size]
@@ -80,20 +101,21 @@ def marks_owed(stage: Stage, rules: Rules, standing: Standing | None = None) -> 
     return _per_class(stage, rules.of_stage(stage.name).test_size) - taken
 
 
-def shortfall(
-    supply: list[Pick], stage: Stage, rules: Rules, standing: Standing | None = None
-) -> Counter[str]:
-    """By class: the gold that is lacking to see this worker, or a new one, through the test."""
-    has_begun = standing is not None and (standing.tutorial_done or not rules.quality.tutorial_size)
-    tutorial: Collection[Pick] = () if has_begun else pick_for_tutorial(supply, stage, rules)
+def shortfall_to_begin(supply: list[Pick], stage: Stage, rules: Rules) -> Counter[str]:
+    """By class: the gold that is lacking for a tutorial and every attempt at the test."""
+    tutorial = pick_for_tutorial(supply, stage, rules)
     secret = (pick for pick in supply if not pick.is_revealed and pick not in tutorial)
-    lacking = marks_owed(stage, rules, standing if has_begun else None)
-    lacking -= Counter(stage.gold_class(pick.group) for pick in secret)
-    if lacking and not has_begun:
+    tests = sum([marks_owed(stage, rules)] * rules.quality.test_attempts, Counter[str]())
+    lacking = tests - _count_classes(secret, stage)
+    if lacking:
         # More gold would first go to fill the tutorial.
-        lacking += _per_class(stage, rules.quality.tutorial_size)
-        lacking -= Counter(stage.gold_class(pick.group) for pick in tutorial)
+        lacking += _per_class(stage, rules.quality.tutorial_size) - _count_classes(tutorial, stage)
     return lacking
+
+
+def can_finish_test(supply: list[Pick], stage: Stage, rules: Rules, standing: Standing) -> bool:
+    secret = (pick for pick in supply if not pick.is_revealed)
+    return _still_to_ask(stage, rules, standing) <= _count_classes(secret, stage)
 
 
 def describe_shortfall(lacking: Counter[str]) -> str:
@@ -102,6 +124,15 @@ def describe_shortfall(lacking: Counter[str]) -> str:
         for name, count in lacking.items()
     ]
     return " and ".join(parts)
+
+
+def _still_to_ask(stage: Stage, rules: Rules, standing: Standing) -> Counter[str]:
+    # If the test was shortened meanwhile, one more page brings the verdict.
+    return marks_owed(stage, rules, standing) or _per_class(stage, 1)
+
+
+def _count_classes(picks: Iterable[Pick], stage: Stage) -> Counter[str]:
+    return Counter(stage.gold_class(pick.group) for pick in picks)
 
 
 def _per_class(stage: Stage, total: int) -> Counter[str]:

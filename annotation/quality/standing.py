@@ -6,13 +6,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max
 
-from annotation import recounting
 from annotation.consensus.accuracy import Accuracy
-from annotation.models import Answer, Assignment, Gold, Standing, Worker
+from annotation.models import Assignment, Gold, Standing, Worker
 from annotation.quality import gold_supply
 from annotation.stages import STAGES
 from annotation.stages.base import ANY_CLASS, Stage
 from datasets import changes
+from datasets.models import Project
 from datasets.study.rules import Rules
 
 State = Standing.State
@@ -22,6 +22,7 @@ Kind = Assignment.Kind
 MIN_MARKS_TO_SUSPEND = 10
 PACES_KEPT = 9
 MIN_PACES_TO_FLAG = 2
+UNSCORED_RUN_TO_FLAG = 5
 
 
 def standing_of(worker: Worker, stage: Stage) -> Standing:
@@ -41,6 +42,7 @@ def record_page(standing: Standing, page: Assignment, rules: Rules) -> str:
         notice = "That was practice. Next comes a short test, with no hints."
     elif page.kind != Kind.TUTORIAL and any(page.gold_ids):
         _refresh_record(standing, stage, rules)
+        _note_unscored(standing)
         notice = _judge(standing, stage, rules, is_test=page.kind == Kind.TEST)
     standing.last_page_at = page.submitted_at
     standing.save()
@@ -59,10 +61,7 @@ def override(worker: Worker, stage: Stage, state: State, *, curator: User, reaso
     _move(standing, state, reason, actor=curator)
     standing.set_by_curator = True
     standing.save()
-    if state == State.QUALIFIED:
-        # Their trial, and whatever they sent while suspended, can now count.
-        waiting = worker.answers.filter(status=Answer.Status.SURPLUS, question__stage=stage.name)
-        recounting.recount_questions(worker.project, waiting)
+    changes.questions_owed.send(Project, project=worker.project)
 
 
 def forget_gold(gold: Gold, *, curator: User | None) -> None:
@@ -71,11 +70,12 @@ def forget_gold(gold: Gold, *, curator: User | None) -> None:
     for worker in Worker.objects.filter(answers__gold=gold).order_by("id"):
         worker.lock()
         standing = standing_of(worker, stage)
-        was_failing = _is_failing(standing, rules)
         _refresh_record(standing, stage, rules)
         is_automatic = standing.state == State.SUSPENDED and not standing.set_by_curator
         has_attempts = standing.failed_tests < rules.quality.test_attempts
-        if is_automatic and has_attempts and was_failing and not _is_failing(standing, rules):
+        accuracy = standing.accuracy
+        is_cleared = not accuracy or accuracy.high >= rules.of_stage(stage.name).min_accuracy
+        if is_automatic and has_attempts and is_cleared:
             was_qualified = worker.events.filter(stage=stage.name, what=State.QUALIFIED).exists()
             state = State.QUALIFIED if was_qualified else State.CANDIDATE
             _move(standing, state, "Gold that counted against them was retired.", actor=curator)
@@ -119,6 +119,8 @@ def _fail_test(standing: Standing, accuracy: Accuracy, rules: Rules) -> str:
 
 def _move(standing: Standing, state: State, reason: str, *, actor: User | None = None) -> None:
     standing.state, standing.set_by_curator = state, False
+    # Their trial, and whatever they sent while suspended, can now count.
+    standing.recount_owed = state == State.QUALIFIED
     standing.worker.log(state, reason, stage=standing.stage, actor=actor)
 
 
@@ -147,6 +149,19 @@ def _refresh_record(standing: Standing, stage: Stage, rules: Rules) -> None:
         of_class = graded if name == ANY_CLASS else graded.filter(gold__group=name)
         if marks := list(of_class.order_by("-id").values_list("is_right", flat=True)[:per_class]):
             standing.record[name] = [marks.count(True), len(marks)]
+
+
+def _note_unscored(standing: Standing) -> None:
+    """A box that matches no gold is no error, but an honest worker's will match now and then."""
+    to_gold = standing.worker.answers.filter(
+        gold__isnull=False, pk__gt=standing.record_after_id, assignment__stage=standing.stage
+    ).exclude(assignment__kind=Kind.TUTORIAL)
+    scores = list(to_gold.order_by("-id").values_list("score", flat=True)[:UNSCORED_RUN_TO_FLAG])
+    misses_gold = scores == [None] * UNSCORED_RUN_TO_FLAG
+    if misses_gold and not standing.misses_gold:
+        reason = f"None of their last {UNSCORED_RUN_TO_FLAG} answers to gold matched it at all."
+        standing.worker.log("flagged for missing gold", reason, stage=standing.stage)
+    standing.misses_gold = misses_gold
 
 
 def _record_pace(standing: Standing, seconds: float, rules: Rules) -> None:

@@ -13,6 +13,7 @@ from annotation.previewing import Preview, PreviewBuilder
 from datasets import changes
 from datasets.models import Region
 from datasets.study.storing import load_study
+from jobs.errors import Refusal
 
 Status = Answer.Status
 
@@ -80,6 +81,8 @@ def restore_worker(worker: Worker, *, curator: User, reason: str) -> None:
     worker.lock()
     if not worker.voided_at:
         return
+    if worker.withdrawn_at and worker.reports.filter(image=None).exists():
+        raise Refusal("They withdrew and asked for their answers to be removed, so those stay out.")
     worker.answers.filter(was_counted=True).update(status=Status.COUNTED, was_counted=False)
     worker.answers.filter(status=Status.VOID).update(status=Status.SURPLUS)
     recounting.recount_questions(worker.project, _standing_answers(worker))

@@ -39,7 +39,7 @@ def describe_rehearsal(result: Rehearsal, script: Script) -> str:
         f"In all: {total['hours']:,.1f} hours, costing {total['cost']:,} at {script.hourly_wage} "
         f"an hour, before any fees. Seconds per answer, by stage: {paces}.",
         "",
-        f"Suspended (in brackets: by the test or within {EARLY_PAGES} pages):",
+        f"Suspended (in brackets: stopped by the test or within {EARLY_PAGES} pages):",
     ]
     for name, stage in result.stages.items():
         fates = (

@@ -22,7 +22,7 @@ class Fate:
 
     took_part: int
     suspended: int
-    # By the test, or within their first few pages of work.
+    # Never let past the test, or suspended within their first few pages of work.
     stopped_early: int
 
 
@@ -108,5 +108,6 @@ def _fates(stage: str, crowd: dict[Worker, Manner]) -> dict[str, Fate]:
         ids = [w.pk for w, manner in crowd.items() if manner.name == name and w.pk in states]
         suspended = [pk for pk in ids if states[pk] == Standing.State.SUSPENDED]
         early = sum(pages.get(pk, 0) <= EARLY_PAGES for pk in suspended)
+        early += sum(states[pk] == Standing.State.CANDIDATE and pk not in pages for pk in ids)
         fates[name] = Fate(len(ids), len(suspended), early)
     return fates

@@ -82,9 +82,7 @@ def _add_gold(copy: Copy, scenes: list[Scene], count: int) -> None:
         for image in images_where(material, is_present=True):
             gold.make_presence_gold(image, material, curator=copy.curator)
             region = image.regions.filter(material=material).earliest("id")
-            gold.set_exhaustive(
-                gold.make_box_gold(region, curator=copy.curator), is_exhaustive=True
-            )
+            gold.make_box_gold(region, curator=copy.curator)
             if region.fine_label_id:
                 gold.make_fine_gold(region, curator=copy.curator)
 

@@ -100,8 +100,11 @@ class Stage(ABC):
         """
 
     @abstractmethod
-    def truth(self, question: Question) -> Truth | None:
-        """The right answer according to the labels now, or None if they give none."""
+    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
+        """The right answer according to the labels now, or None if they give none.
+
+        `chosen` is an earlier truth, for a stage in which gold is only some of the labels.
+        """
 
     @abstractmethod
     def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade: ...

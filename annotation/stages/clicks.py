@@ -63,12 +63,14 @@ class ClicksStage(Stage):
     def write_labels(self, questions: Sequence[Question]) -> None:
         write_regions(questions)
 
-    def truth(self, question: Question) -> Truth | None:
-        regions = Region.objects.filter(
-            image=question.image_id, material=question.material_id, review=Review.ACCEPTED
+    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
+        regions = Region.objects.filter(pk__in=chosen["region_ids"], review=Review.ACCEPTED)
+        boxes = {region.pk: list(region.box_xyxy) for region in regions.order_by("id")}
+        return (
+            Truth({"region_ids": [*boxes], "boxes": [*boxes.values()]}, ANY_CLASS)
+            if boxes
+            else None
         )
-        boxes = [list(region.box_xyxy) for region in regions.order_by("id")]
-        return Truth({"boxes": boxes}, ANY_CLASS) if boxes else None
 
     def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
         own = [list(geometry.box_around(points)) for points in reply.content["instances"]]

@@ -89,7 +89,7 @@ class FineStage(Stage):
         old = Flag.objects.filter(kind=kind, region__in=regions)
         replace_flags(old, [flag_about(region, kind) for region in voted_out])
 
-    def truth(self, question: Question) -> Truth | None:
+    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
         labelled = Region.objects.filter(questions=question, fine_label__retired=False).standing()
         label_id = labelled.values_list("fine_label_id", flat=True).first()
         return Truth({"label": str(label_id)}, str(label_id)) if label_id else None

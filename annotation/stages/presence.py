@@ -80,7 +80,7 @@ class PresenceStage(Stage):
         )
         _flag_regions_left_behind(ours)
 
-    def truth(self, question: Question) -> Truth | None:
+    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
         known = Presence.objects.filter(image=question.image_id, material=question.material_id)
         state = known.values_list("state", flat=True).first()
         if state not in (State.PRESENT, State.ABSENT):

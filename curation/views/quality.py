@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from annotation.quality import evidence, gold
 from annotation.stages import STAGES
 from curation import disputes
-from curation.gold_page import gold_context
+from curation.gold_page import curators_open_answers, gold_context
 from curation.views.access import curator, go_back, project_view
 from curation.views.polling import render_live
 from datasets.models import Project
@@ -22,6 +22,14 @@ def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
     context = {"project": project, "stages": STAGES.values(), "stage": stage, "chosen": material}
     context |= gold_context(project, stage, material, request.GET.get("page"))
     return render(request, "curation/gold.html", context)
+
+
+@require_POST
+@project_view
+def answer_to_gold(request: HttpRequest, project: Project, answer_id: int) -> HttpResponseBase:
+    answer = get_object_or_404(curators_open_answers(project), pk=answer_id)
+    disputes.settle(answer.question, answer.choice, as_gold=True, curator=curator(request))
+    return go_back(request, project)
 
 
 @require_POST

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
@@ -65,8 +65,11 @@ def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResp
         curator=curator(request),
     )
     text = 'Settled {} as “{}”. <a href="{}" data-key="u">Change that</a> <kbd>U</kbd>'
-    url = reverse("question", args=[project.slug, found.pk])
+    place = request.POST.get("queue_page", "")
+    url = reverse("question", args=[project.slug, found.pk], query={"queue_page": place})
     messages.success(request, format_html(text, found.material, option.name.lower(), url))
+    if place:
+        return redirect(reverse("disputes", args=[project.slug], query={"page": place}))
     return go_back(request, project)
 
 

@@ -32,6 +32,9 @@ class Presence(models.Model):
     state = models.CharField(max_length=10, choices=State)
     origin = models.CharField(max_length=10, choices=Origin)
     votes = models.JSONField(default=dict, help_text="Counted votes by choice")
+    withdrawn_reviews = models.JSONField(
+        default=dict, help_text="By region id, the reviews that marking it absent overwrote"
+    )
     times_reasked = models.PositiveSmallIntegerField(
         default=0, help_text="How often a curator has asked for its boxes again"
     )

@@ -135,6 +135,8 @@ export class Session {
         receipt = await this.#untilAnswered(() => this.api.submit(draft.page, answers));
       } catch (error) {
         if (error.status === 400) return this.#reopen(draft, error);
+        // Work from after a withdrawal must not be sent later.
+        if (error.status === 403) this.drafts.discard(draft.page);
         if (error.status !== 409) throw error;
         this.shell.toast(error.message);
       }

@@ -212,6 +212,18 @@ def test_not_this_material_stays_out_while_its_question_is_reopened(solo):
     assert (Region.objects.exportable().count(), review.open_flags(solo).count()) == (1, 0)
 
 
+def test_marking_absent_by_mistake_loses_no_region(solo):
+    vote(solo, "y")
+    mark(solo, LARGE_BOX, (0, 0, 50, 50))
+    kept, withdrawn = solo.regions.order_by("id")
+    review.review_region(withdrawn, keep=False, curator=projects.operator())
+    for present, left in [(False, []), (True, [kept])]:
+        review.decide_presence(
+            kept.image, kept.material, present=present, curator=projects.operator()
+        )
+        assert list(Region.objects.exportable()) == left
+
+
 def test_boxes_can_be_asked_for_again_even_of_the_same_worker(solo):
     vote(solo, "y")
     worker = mark(solo, LARGE_BOX)

@@ -33,6 +33,7 @@ def test_a_curator_settles_split_votes_by_keyboard(impasto, project, page, new_p
         with page.expect_navigation():
             page.keyboard.type(keys)
 
+    expect(page.get_by_text("Nothing is in dispute")).to_be_visible()
     rows = impasto.table(project, "presence")
     assert [(row["state"], row["origin"]) for row in rows] == [
         ("present", "curator"),

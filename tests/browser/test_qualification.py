@@ -38,7 +38,7 @@ def link(impasto, project, page, tmp_path):
     impasto.json("ingest", project, tmp_path, "--annotations", coco, "--study", study)
 
     page.goto(f"/p/{project}/gold")
-    expect(page.get_by_text("need 3 more with the answer “yes”")).to_be_visible()
+    expect(page.get_by_text("need 5 more with the answer “yes”")).to_be_visible()
     for made in range(1, KNOWN + 1):
         page.get_by_role("button", name="Make gold").first.click()
         expect(page.get_by_role("heading", name=f"In use: {made}")).to_be_visible()

@@ -23,6 +23,7 @@ def project_paths(solo):
         "region_id": region.pk,
         "worker_id": solo.workers.first().pk,
         "job_id": exporting.start_export(solo, "csv", with_images=False).pk,
+        "answer_id": solo.workers.first().answers.first().pk,
         "question_id": solo.questions.first().pk,
         "gold_id": gold.make_box_gold(region, curator=projects.operator()).pk,
         "report_id": solo.workers.first().reports.create(image=region.image, text="Dark").pk,

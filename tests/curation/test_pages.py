@@ -178,6 +178,13 @@ def test_another_projects_label_id_is_just_a_new_label(owner, solo, paper):
     assert solo.materials.get(retired=False).name == "taken"
 
 
+def test_a_curators_own_vote_becomes_gold_in_one_click(owner, paper):
+    owner.get("/p/paper/annotate")
+    answer(paper, "presence", {"present": True}, paper.workers.get())
+    owner.post(re.search(r'formaction="([^"]*/gold)"', owner.get("/p/paper/gold").text)[1])
+    assert (paper.golds.get().truth, presence_states(paper)) == ({"present": True}, ["present"])
+
+
 def test_a_flagged_region_is_restored_from_the_flags_page(owner, solo):
     make_region(solo)
     label(solo, "not wood")

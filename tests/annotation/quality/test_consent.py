@@ -8,6 +8,7 @@ from annotation.advancing import catch_up
 from annotation.quality import reports, voiding
 from curation.exporting import export_to_folder
 from datasets import projects
+from jobs.errors import Refusal
 from tests.support.study import change_study, lease, make_project, new_worker, question, vote
 
 
@@ -40,8 +41,10 @@ def test_no_page_comes_before_consent_to_the_current_version(solo, api):
 
 def test_withdrawing_stops_work_and_frees_the_slots(solo, api):
     worker = new_worker(solo)
-    lease(worker, "presence")
+    page = lease(worker, "presence")
     api(worker, "withdraw", {})
+    late = {"answers": [{"position": 0, "content": {"present": True}}]}
+    assert api(worker, f"pages/{page.pk}/submit", late).status_code == 403
 
     assert question(solo, "presence").held == 0
     assert api(worker, "pages", {"stage": "presence"}).status_code == 403
@@ -57,6 +60,8 @@ def test_answers_removed_on_request_are_not_published(paper, api, tmp_path):
     export_to_folder(paper, "csv", tmp_path)
     with (tmp_path / "answers.csv").open() as file:
         assert [row["worker"] for row in csv.DictReader(file)] == [staying.pseudonym]
+    with pytest.raises(Refusal, match="asked for their answers to be removed"):
+        voiding.restore_worker(leaving, curator=projects.operator(), reason="Second thoughts")
     assert not reports.open_reports(paper).exists()
 
 

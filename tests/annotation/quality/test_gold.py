@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from django.test import Client
 
-from annotation import tokens
+from annotation import leasing, tokens
 from annotation.advancing import catch_up
 from annotation.models import Answer, Gold, Question
 from annotation.quality import gold
@@ -55,9 +55,9 @@ def test_gold_is_never_repeated_and_work_goes_on_when_it_runs_out(db):
     worker = qualified(make_gold_project(images=160, yes=4, no=9))
     shown = [Counter(truths(do_page(worker))) for _ in range(4)]
 
-    assert [(page[True], page[False]) for page in shown] == [(3, 3), (1, 3), (0, 3), (0, 0)]
+    assert [(page[True], page[False]) for page in shown] == [(3, 3), (1, 1), (0, 0), (0, 0)]
     assert [page.total() for page in shown] == [40] * 4
-    assert worker.answers.filter(status="gold").count() == 13
+    assert worker.answers.filter(status="gold").count() == 8
 
 
 def test_pages_of_one_question_are_gold_at_the_set_rate(db):
@@ -84,6 +84,33 @@ def test_the_api_shows_gold_like_any_question_and_says_nothing_of_it_afterwards(
     receipt = client.post(url, {"answers": answers}, "application/json").json()
     assert (receipt["saved_answers"], receipt["notice"], receipt["feedback"]) == (40, "", [])
     assert Counter(worker.answers.values_list("is_right", flat=True))[False] == 3
+
+
+def test_leasing_a_page_again_shows_the_same_gold_with_the_same_questions(db):
+    worker = qualified(make_gold_project(images=60, yes=20, no=20))
+    first = lease(worker, "presence")
+    leasing.release_pages(worker.assignments.all())
+    assert set(lease(worker, "presence").question_ids) == set(first.question_ids)
+
+
+def test_a_label_that_a_curator_overruled_is_not_proposed(db):
+    project = make_project("paper", quality={"all_votes_share": 1.0})
+    vote(project, "yyyyy")
+    [proposed] = gold.candidates(project)
+    review.decide_presence(
+        proposed.image, proposed.material, present=False, curator=projects.operator()
+    )
+    assert not gold.candidates(project).exists()
+
+
+def test_accepting_another_region_leaves_box_gold_alone(solo):
+    vote(solo, "y")
+    mark(solo, LARGE_BOX, ELSEWHERE)
+    chosen, other = solo.regions.order_by("id")
+    made = gold.make_box_gold(chosen, curator=projects.operator())
+    review.review_region(other, keep=True, curator=projects.operator())
+    catch_up(solo)
+    assert gold.live_gold(solo).values_list("id", "truth").get() == (made.pk, made.truth)
 
 
 def test_with_gold_in_use_one_page_does_not_repeat_the_last_ones_images(db):
@@ -136,18 +163,18 @@ def test_gold_keeps_its_label_under_a_stricter_rule(solo):
 
 
 def test_gold_follows_a_curators_change_of_mind_and_old_marks_are_dropped(db):
-    project = make_gold_project(images=40, yes=1)
+    project = make_gold_project(images=40, yes=1, no=1)
     worker = qualified(project)
-    do_page(worker, mistakes=1)
-    assert worker.standings.get(stage="presence").record == {"yes": [0, 1]}
+    do_page(worker, mistakes=2)
+    assert worker.standings.get(stage="presence").record == {"yes": [0, 1], "no": [0, 1]}
 
-    question = Gold.objects.get().question
+    question = Gold.objects.get(group="yes").question
     review.decide_presence(
         question.image, question.material, present=False, curator=projects.operator()
     )
     catch_up(project)
-    assert gold.live_gold(project).get().truth == {"present": False}
-    assert worker.standings.get(stage="presence").record == {}
+    assert gold.live_gold(project).get(question=question).truth == {"present": False}
+    assert worker.standings.get(stage="presence").record == {"no": [0, 1]}
 
 
 @pytest.mark.parametrize(

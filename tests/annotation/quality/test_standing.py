@@ -8,13 +8,22 @@ from django.utils import timezone
 from annotation import submitting
 from annotation.advancing import catch_up
 from annotation.models import Assignment, Gold, Standing
-from annotation.quality import admission, gold
+from annotation.quality import admission, gold, reports
 from annotation.quality.admission import Closed
 from annotation.quality.standing import override
 from annotation.stages import STAGES
 from datasets import projects
 from tests.support.gold import add_gold, do_page, history, make_gold_project, standing, truths
-from tests.support.study import LARGE_BOX, answer, boxes, lease, new_worker, submit, vote
+from tests.support.study import (
+    LARGE_BOX,
+    answer,
+    boxes,
+    change_study,
+    lease,
+    new_worker,
+    submit,
+    vote,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -63,15 +72,30 @@ def test_attempts_are_limited_and_each_has_new_gold(project):
     assert not project.questions.filter(votes__gt=0).exists()
 
 
-def test_failing_the_test_is_no_way_round_it_when_gold_runs_out(db):
-    project = make_gold_project(images=5, yes=12, no=12)
+def test_using_up_the_gold_is_no_way_round_the_test(db):
+    project = make_gold_project(images=5, yes=12, no=12, quality={"test_attempts": 1})
     worker = new_worker(project)
     do_page(worker)
-    do_page(worker, mistakes=10)
+    test = lease(worker, "presence")
+    reports.report_image(test, 0, "Upsetting.")
+    submit(test, [None] + [{"present": False}] * 19)
+    with pytest.raises(Closed, match="new test"):
+        lease(worker, "presence")
+    assert admission.waiting_for_gold(project, STAGES["presence"], among_latest=5) == [worker]
+
+    add_gold(project, yes=1, no=1)
+    assert "did not pass" in do_page(worker).notice
+    set_state(worker, "presence", Standing.State.CANDIDATE)
     with pytest.raises(Closed, match="new test"):
         lease(worker, "presence")
 
-    add_gold(project, yes=10, no=10)
+
+def test_a_test_that_is_shortened_midway_still_ends(db):
+    project = make_gold_project(yes=22, no=22, presence={"page_size": 10})
+    worker = new_worker(project)
+    do_page(worker)
+    do_page(worker)
+    change_study(project, presence={"test_size": 4})
     assert "passed" in do_page(worker).notice
 
 
@@ -80,10 +104,10 @@ def test_with_no_gold_voting_starts_untested_and_the_need_is_stated_exactly(db):
     stage = STAGES["presence"]
     assert lease(new_worker(project), "presence").kind == "work"
     assert admission.gold_lacking(project, stage, project.rules) == (
-        "11 more with the answer “yes” and 12 more with the answer “no”"
+        "21 more with the answer “yes” and 22 more with the answer “no”"
     )
 
-    add_gold(project, yes=11, no=12)
+    add_gold(project, yes=21, no=22)
     assert admission.gold_lacking(project, stage, project.rules) == ""
     assert lease(new_worker(project), "presence").kind == "tutorial"
 
@@ -103,6 +127,39 @@ def test_with_no_gold_boxes_are_a_trial_that_counts_once_a_curator_qualifies_the
     assert (project.regions.count(), lease(worker, "clicks").kind) == (5, "work")
     event = worker.events.latest("id")
     assert (event.what, event.actor.username, event.reason) == ("qualified", "owner", "By eye")
+
+
+@pytest.fixture
+def trialist(db):
+    """Has done a trial of two images; then other images' boxes were made gold."""
+    project = make_gold_project(
+        images=10,
+        clicks={"test_size": 2, "page_size": 2, "min_seconds": 0},
+        quality={"tutorial_size": 0, "test_attempts": 1},
+    )
+    vote(project, "yyyy")
+    worker, drawer = new_worker(project), new_worker(project, STAGES)
+    trial = lease(worker, "clicks")
+    for _ in range(4):
+        answer(project, "clicks", boxes(LARGE_BOX), drawer)
+    submit(trial, boxes(LARGE_BOX))
+    for region in project.regions.all():
+        gold.make_box_gold(region, curator=projects.operator())
+    return worker
+
+
+def test_passing_the_test_makes_an_earlier_trial_count(trialist):
+    assert "passed" in answer(trialist.project, "clicks", boxes(LARGE_BOX), trialist).notice
+    assert trialist.project.regions.count() == 10
+
+
+def test_boxes_that_never_match_gold_are_no_error_but_are_flagged(trialist):
+    for _ in range(3):
+        answer(trialist.project, "clicks", boxes((0, 0, 20, 20)), trialist)
+    assert (standing(trialist, "clicks").record, standing(trialist, "clicks").misses_gold) == (
+        {},
+        True,
+    )
 
 
 def test_a_slip_on_every_page_suspends_nobody(project):
