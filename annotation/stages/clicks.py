@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from annotation.consensus.boxes import MERGE_IOU, match_boxes
+from annotation.consensus.boxes import MERGE_IOU, box_iou, match_boxes
 from annotation.consensus.rules import Collect
 from annotation.models import Gold, Question
 from annotation.stages.base import ANY_CLASS, Grade, Reply, Stage, Subject, Truth, base_item
@@ -20,6 +20,7 @@ from datasets.study.taxonomy import Study
 
 MARKED, NONE_FOUND = "marked", "none"
 MIN_SIDE_PIXELS = 1
+WHOLE_IMAGE_IOU = 0.9
 
 
 class ClicksStage(Stage):
@@ -75,17 +76,23 @@ class ClicksStage(Stage):
     def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
         own = [list(geometry.box_around(points)) for points in reply.content["instances"]]
         right = gold.truth["boxes"]
-        ious = [iou for _, _, iou in match_boxes(own, right, MERGE_IOU)]
-        strays = len(own) - len(ious) if gold.is_exhaustive else 0
+        ious = {index: iou for index, _, iou in match_boxes(own, right, MERGE_IOU)}
+        # A box round the whole image cannot be excused as another instance beside ours.
+        frame = (0, 0, item["image"]["width"], item["image"]["height"])
+        strays = sum(
+            gold.is_exhaustive or box_iou(box, frame) >= WHOLE_IMAGE_IOU
+            for index, box in enumerate(own)
+            if index not in ious
+        )
         if own and not ious and not strays:
             text = "You marked another instance than ours, which is fine. Ours is in green."
             return Grade(None, None, text, right, own)
 
-        score = fmean(ious + [0] * strays) if own else 0.0
+        score = fmean([*ious.values(), *[0] * strays]) if own else 0.0
         least = rules.clicks.min_iou
         text = f"Your boxes overlap ours, in green, by {score:.0%}; {least:.0%} or more is right."
         if not own:
             text = f"There is {item['material']['name']} here, in the green box."
         elif strays:
-            text += " A box with no instance in it scores nothing."
+            text += " A box that fits no instance scores nothing."
         return Grade(score, score >= least, text, right, own)

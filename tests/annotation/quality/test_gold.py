@@ -186,6 +186,7 @@ def test_gold_follows_a_curators_change_of_mind_and_old_marks_are_dropped(db):
         ([LARGE_BOX, ELSEWHERE], True, 0.5, False),
         ([ELSEWHERE], False, None, None),
         ([ELSEWHERE], True, 0, False),
+        ([(0, 0, 800, 590)], False, 0, False),
         ([], False, 0, False),
     ],
 )
@@ -193,7 +194,7 @@ def test_a_box_is_scored_against_the_instance_it_matches(
     solo, drawn, is_exhaustive, score, is_right
 ):
     truth = Gold(truth={"boxes": [LARGE_BOX, (0, 0, 50, 50)]}, is_exhaustive=is_exhaustive)
-    item = {"material": {"name": "wood"}}
+    item = {"material": {"name": "wood"}, "image": {"width": 800, "height": 600}}
     grade = STAGES["clicks"].grade(Reply(boxes(*drawn), ""), truth, item, solo.rules)
     assert (grade.score, grade.is_right) == (score, is_right)
 
