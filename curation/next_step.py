@@ -70,12 +70,12 @@ def next_step(project: Project, stages: list[StageProgress], user: User) -> Step
             text = f"Workers cannot be tested until it has {progress.gold_lacking}."
             gold_url = f"{url('gold')}?stage={progress.stage.name}"
             return Step(f"Choose gold for {progress.stage.title}", text, "Choose gold", gold_url)
-    if open_flags(project).exists():
-        text = "Some labels were contradicted or lost their support. You have the last word."
-        return Step("Look at what was flagged", text, "Review", url("flags"))
     if Region.objects.filter(project=project).exists() and not export_job.jobs(project.pk).exists():
         text = "It holds the regions, outlines and labels so far. Export again whenever you like."
         return Step("Download a COCO file", text, "Export", url("exports"))
+    if open_flags(project).exists():
+        text = "Some labels were contradicted or lost their support. You have the last word."
+        return Step("Look at what was flagged", text, "Review", url("flags"))
     if waiting and not for_user:
         text = "You have answered all that you can. The open questions need other people's votes."
         return Step("Over to your workers", text, "See workers", url("workers"))
