@@ -13,7 +13,7 @@ from skimage.morphology import skeletonize
 from datasets.masks import MaskPatch
 from ml.vision.geometry import ordered_clicks, pixel_window
 from ml.vision.grabcut_box import GrabCutBoxOutliner
-from ml.vision.graph_cut import Crop, crop_around, cut
+from ml.vision.graph_cut import Crop, crop_around, cut, patch_from
 from ml.vision.outlining import Outliner, Picture, Prompt
 
 # Without a price on length, a path wanders off along any strong edge, or hugs the one before it.
@@ -21,6 +21,9 @@ _STEP_COST = 4.0
 _EDGE_SIGMA = 1.5
 _FRAME_EDGE_PROBABILITY = 0.7
 _ITERATIONS = 2
+_AGREEING_IOU = 0.95
+# For the left, top, right and bottom click.
+_ALONG_SIDE_XY = np.array([(0, 1), (1, 0), (0, 1), (1, 0)])
 
 
 class GrabCutOutliner(Outliner):
@@ -33,13 +36,39 @@ class GrabCutOutliner(Outliner):
         # A click on the right or bottom side belongs to the pixel before it.
         cells_xy = crop.grid.cells(np.minimum(clicks_xy, np.subtract(box_xyxy[2:], 0.5)))
         surface = _enclosed_surface(_boundary_cost(crop, picture.size_wh), cells_xy)
+        first = _cut_from(crop, surface, cells_xy)
+        if (first & surface).sum() >= _AGREEING_IOU * (first | surface).sum():
+            return patch_from(crop, first)
 
-        labels = np.where(surface, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
-        labels[skeletonize(surface)] = cv2.GC_FGD
-        for x, y in (*cells_xy, cells_xy.mean(axis=0).astype(int)):
-            labels[y, x] = cv2.GC_FGD
-        labels[~crop.in_box] = cv2.GC_BGD
-        return cut(crop, labels, iterations=_ITERATIONS)
+        # Edges and colours disagree, so one has misled: a second start and a plain shape vote too.
+        octagon = _octagon(surface.shape, cells_xy)
+        guesses = [first, _cut_from(crop, octagon, cells_xy), octagon]
+        return patch_from(crop, np.sum(guesses, axis=0) >= 2)
+
+
+def _cut_from(
+    crop: Crop, guess: NDArray[np.bool_], cells_xy: NDArray[np.int32]
+) -> NDArray[np.bool_]:
+    labels = np.where(guess, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
+    labels[skeletonize(guess)] = cv2.GC_FGD
+    for x, y in (*cells_xy, cells_xy.mean(axis=0).astype(int)):
+        labels[y, x] = cv2.GC_FGD
+    labels[~crop.in_box] = cv2.GC_BGD
+    return cut(crop, labels, iterations=_ITERATIONS)
+
+
+def _octagon(shape: tuple[int, ...], cells_xy: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """Each click drawn out along its side of the box to a quarter of that side's length.
+
+    Zhou, Zhuo and Krähenbühl, "Bottom-up Object Detection by Grouping Extreme and Center Points",
+    2019.
+    """
+    near, far = cells_xy.min(axis=0), cells_xy.max(axis=0)
+    reach_xy = (far - near) / 8 * _ALONG_SIDE_XY
+    corners_xy = np.clip([*(cells_xy - reach_xy), *(cells_xy + reach_xy)], near, far)
+    octagon = np.zeros(shape, np.uint8)
+    cv2.fillConvexPoly(octagon, cv2.convexHull(corners_xy.astype(np.int32)), 1)
+    return octagon > 0
 
 
 def _boundary_cost(crop: Crop, size_wh: tuple[int, int]) -> NDArray[np.float64]:

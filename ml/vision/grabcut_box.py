@@ -9,7 +9,7 @@ import numpy as np
 
 from datasets.masks import MaskPatch
 from ml.vision.geometry import pixel_window
-from ml.vision.graph_cut import crop_around, cut
+from ml.vision.graph_cut import crop_around, cut, patch_from
 from ml.vision.outlining import Outliner, Picture, Prompt
 
 
@@ -17,4 +17,4 @@ class GrabCutBoxOutliner(Outliner):
     def outline(self, picture: Picture, prompt: Prompt) -> MaskPatch:
         crop = crop_around(picture, pixel_window(prompt.box_xyxy, picture.size_wh))
         labels = np.where(crop.in_box, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
-        return cut(crop, labels, iterations=5)
+        return patch_from(crop, cut(crop, labels, iterations=5))

@@ -41,7 +41,7 @@ def crop_around(picture: Picture, box_xyxy: Window) -> Crop:
     return Crop(box_xyxy, grid, rgb, in_box)
 
 
-def cut(crop: Crop, labels: NDArray[np.uint8], *, iterations: int) -> MaskPatch:
+def cut(crop: Crop, labels: NDArray[np.uint8], *, iterations: int) -> NDArray[np.bool_]:
     """Refines a guess given as OpenCV's GC_* labels, or keeps it if one side is missing."""
     inside = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD))
     if min(inside.sum(), (~inside).sum()) >= _MIN_SAMPLES:
@@ -52,6 +52,10 @@ def cut(crop: Crop, labels: NDArray[np.uint8], *, iterations: int) -> MaskPatch:
             crop.rgb, labels.copy(), (0, 0, 0, 0), *models, iterations, cv2.GC_INIT_WITH_MASK
         )
         inside = np.isin(refined, (cv2.GC_FGD, cv2.GC_PR_FGD))
+    return inside
+
+
+def patch_from(crop: Crop, inside: NDArray[np.bool_]) -> MaskPatch:
     smoothed = cv2.GaussianBlur(np.where(inside, 4, -4).astype(np.float32), (0, 0), 0.8)
     scores = crop.grid.resample(smoothed, fit_grid(crop.box_xyxy, _SCORE_SIDE))
     return full_size_patch(tidy(scores), crop.box_xyxy)
