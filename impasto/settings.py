@@ -137,5 +137,7 @@ LOGGING = {
         "waitress.queue": {"level": "ERROR"},
         # libvips warns about each odd file; the import report names the ones that matter.
         "pyvips": {"level": "ERROR"},
+        # It warns at each retry of a download; our own message says what to do in the end.
+        "huggingface_hub.utils._http": {"level": "ERROR"},
     },
 }

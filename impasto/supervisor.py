@@ -1,6 +1,7 @@
 """Runs the web server, the Celery workers and beat as children, and restarts any that dies."""
 
 import logging
+import os
 import socket
 import subprocess
 import sys
@@ -31,6 +32,7 @@ class Child:
         self.process = subprocess.Popen(
             # -P: a folder named `datasets` where the user stands must not shadow our app.
             [sys.executable, "-P", "-m", "impasto.child", *self.arguments],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
             pass_fds=self.pass_fds,

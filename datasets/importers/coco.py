@@ -9,14 +9,15 @@ from datasets.importers.base import ImportReport
 from datasets.importers.coco_file import CocoFile, ImageEntry
 from datasets.importers.coco_regions import read_region
 from datasets.models import Image, Material, Origin, Outline, Presence, Project, Region, Review
+from datasets.study.taxonomy import name_key
 from jobs.errors import Refusal
 from jobs.progress import Progress
 
 
 def match_categories(coco: CocoFile, material_names: list[str]) -> None:
     """Refuse a file whose categories the study lacks, before anything is stored."""
-    known = {name.casefold() for name in material_names}
-    unknown = [c.name for c in coco.categories if c.name.strip().casefold() not in known]
+    known = {name_key(name) for name in material_names}
+    unknown = [c.name for c in coco.categories if name_key(c.name) not in known]
     if unknown:
         raise Refusal(
             f"{len(unknown)} categories of {coco.name} are not materials of the study "
@@ -26,8 +27,8 @@ def match_categories(coco: CocoFile, material_names: list[str]) -> None:
 
 def materials_by_category(project: Project, coco: CocoFile) -> dict[int, Material]:
     live = project.materials.filter(retired=False).prefetch_related("fine_labels")
-    by_name = {material.name.casefold(): material for material in live}
-    return {c.id: by_name[c.name.strip().casefold()] for c in coco.categories}
+    by_name = {name_key(material.name): material for material in live}
+    return {c.id: by_name[name_key(c.name)] for c in coco.categories}
 
 
 class CocoImport:

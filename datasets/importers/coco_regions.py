@@ -5,6 +5,7 @@ from typing import Any
 from datasets import geometry, masks
 from datasets.importers.coco_file import id_text
 from datasets.models import Image, Material, Origin, Outline, Region, Review
+from datasets.study.taxonomy import name_key
 
 # Tools round boxes, and some count both end pixels.
 OVERHANG_PIXELS = 1.5
@@ -45,7 +46,7 @@ def _origin(stated: object) -> Origin:
 def _set_fine_label(region: Region, name: str, origin: Origin) -> None:
     labels = sorted(region.material.fine_labels.all(), key=lambda label: label.retired)
     for label in labels:
-        if label.name.casefold() == name.casefold():
+        if name_key(label.name) == name_key(name):
             region.fine_label, region.fine_origin = label, origin
             region.fine_state = Region.FineState.LABELLED
             return

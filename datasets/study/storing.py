@@ -10,7 +10,7 @@ from django.db import transaction
 
 from datasets import changes
 from datasets.models import FineLabel, Material, Project
-from datasets.study.taxonomy import Label, MaterialLabel, Study
+from datasets.study.taxonomy import Label, MaterialLabel, Study, name_key
 
 AnyLabel = TypeVar("AnyLabel", bound=Label)
 
@@ -69,11 +69,11 @@ def _identify(
     labels: Sequence[AnyLabel], rows: Iterable[Material | FineLabel]
 ) -> tuple[AnyLabel, ...]:
     # Live rows last, so that they win a name that a retired row also has.
-    names = {row.pk: row.name.casefold() for row in sorted(rows, key=lambda row: not row.retired)}
+    names = {row.pk: name_key(row.name) for row in sorted(rows, key=lambda row: not row.retired)}
     claimed = {label.id for label in labels}
     unclaimed = {name: pk for pk, name in names.items() if pk not in claimed}
     return tuple(
-        label if label.id in names else replace(label, id=unclaimed.get(label.name.casefold()))
+        label if label.id in names else replace(label, id=unclaimed.get(name_key(label.name)))
         for label in labels
     )
 

@@ -1,5 +1,6 @@
 """A study as plain values: its rules and its two levels of labels."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,11 @@ MAX_NAME_LENGTH = 100
 MAX_DESCRIPTION_LENGTH = 300
 MAX_MATERIALS = 2000
 MAX_FINE_LABELS = 50
+
+
+def name_key(name: str) -> str:
+    """Two labels are the same if this is: case, and how accents are encoded, do not matter."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,6 @@ def _check_labels(labels: Sequence[Label], what: str) -> None:
             )
         if "\0" in label.name + label.description:
             raise Refusal(f"A {what} holds a NUL character. Remove it.")
-    for name, count in Counter(label.name.casefold() for label in labels).items():
+    for name, count in Counter(name_key(label.name) for label in labels).items():
         if count > 1:
             raise Refusal(f"More than one {what} is named “{name}”. Give each its own name.")

@@ -57,6 +57,12 @@ def test_ids_may_be_written_as_decimals_or_text(ingest, written):
     assert (report.regions_added, report.refused) == (1, [])
 
 
+def test_categories_match_materials_whatever_their_case_or_encoding(ingest):
+    ingest([], categories=[{"id": 7, "name": "métal"}])
+    project, _ = ingest([BOX], categories=[{"id": 7, "name": " Me\u0301tal"}])
+    assert project.regions.get().material.name == "métal"
+
+
 def test_a_second_import_adds_only_what_is_new(ingest):
     ingest([BOX, BOX | {"id": 2}])
     project, report = ingest([BOX, BOX | {"id": 2}, BOX | {"bbox": [1, 1, 5, 5]}])
