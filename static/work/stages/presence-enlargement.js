@@ -17,7 +17,7 @@ export class Enlargement {
       );
     }
     this.dialog.querySelector("[data-close]").addEventListener("click", () => this.dialog.close());
-    this.dialog.addEventListener("close", () => grid.goTo(this.#position));
+    this.dialog.addEventListener("close", () => grid.focus(this.#position));
     grid.signal.addEventListener("abort", () => this.#viewer?.destroy());
   }
 
@@ -34,6 +34,8 @@ export class Enlargement {
     const { items, media } = this.grid.page;
     if (!items[position] || this.grid.work.reported[position]) return;
     this.#position = position;
+    // Scrolled now, not on closing, when it would cut short a scroll that the next key began.
+    this.grid.goTo(position);
     if (!this.isOpen) this.dialog.showModal();
     this.dialog.focus();
     // Made late: a viewer needs to know its size, and a closed dialog has none.

@@ -66,9 +66,13 @@ export class View {
 
   goTo(position) {
     if (!this.choices[position]) return;
+    this.focus(position);
+    this.choices[position].scrollIntoView({ block: "nearest" });
+  }
+
+  focus(position) {
     this.#cursor = position;
     this.choices[position].querySelector(".pick").focus({ preventScroll: true });
-    this.choices[position].scrollIntoView({ block: "nearest" });
   }
 
   onKey({ key }) {
