@@ -97,17 +97,18 @@ def test_a_refused_answer_is_shown_and_the_other_work_is_kept(page, impasto, pro
     def spoil(route):
         body = route.request.post_data_json
         body["answers"][0]["content"]["instances"][0][0] = [9999, 0]
-        route.continue_(post_data=json.dumps(body))
+        route.fulfill(response=route.fetch(post_data=json.dumps(body)))
 
+    page.route("**/submit", spoil)
     for point in begin(page, project):
         page.mouse.click(*point)
     page.keyboard.press("Enter")
     wait_for_image(page)
     page.keyboard.press("n")
-    page.route("**/submit", spoil, times=1)
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("outside the 400×300 image")
 
+    page.unroute("**/submit")
     page.get_by_role("button", name="Next").click()
     save_page(page)
     assert [len(instances) for instances in stored_instances(impasto, project)] == [1, 0]

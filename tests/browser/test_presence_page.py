@@ -63,13 +63,20 @@ def test_work_survives_a_reload_and_a_dropped_connection(ingest, page, impasto, 
 
 
 def test_a_double_click_and_a_lost_reply_make_one_submission(ingest, page, impasto, project):
+    replies = []
+
+    def lose_the_first_reply(route):
+        replies.append(route.fetch())
+        return route.fulfill(response=replies[-1]) if len(replies) > 1 else route.abort()
+
     ingest(3)
+    page.route("**/submit", lose_the_first_reply)
     open_stage(page, project, "presence")
-    page.route("**/submit", lambda route: (route.fetch(), route.abort()), times=1)
     page.get_by_role("button", name="Save page").dblclick()
 
     expect(page.locator(".ask")).to_contain_text("ceramic")
     assert [row["material"] for row in impasto.table(project, "answers")] == ["animal"] * 3
+    assert replies[0].json() == replies[1].json()
 
 
 def test_a_second_press_does_not_save_the_next_page(ingest, page, project):
