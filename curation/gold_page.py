@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from annotation.consensus.rules import PRESENT, YES
 from annotation.models import Answer, Gold, Question
 from annotation.quality import admission, gold
-from annotation.stages import STAGES
+from annotation.stages import VOTED_STAGE_NAMES
 from annotation.stages.base import Stage
 from annotation.stages.fine import NOT_MATERIAL
 from curation.cards import Card, action, choice_names, describe_tally, region_at
@@ -61,7 +61,7 @@ def curators_open_answers(project: Project) -> QuerySet[Answer]:
         worker__user__isnull=False,
         status=Answer.Status.COUNTED,
         question__state=Question.State.OPEN,
-        question__stage__in=[name for name, stage in STAGES.items() if stage.is_voted_on],
+        question__stage__in=VOTED_STAGE_NAMES,
     ).exclude(choice=NOT_MATERIAL)
 
 

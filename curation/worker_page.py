@@ -1,8 +1,6 @@
 """Workers as a curator sees them: standing, accuracy, speed and recent work."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 from typing import Any
 
 from annotation.models import Standing, Worker
@@ -18,12 +16,6 @@ EVENTS_SHOWN = 100
 class StageRow:
     stage: Stage
     standing: Standing
-
-    @property
-    def pace(self) -> float | None:
-        """Seconds per answer."""
-        paces: Sequence[float] = self.standing.recent_paces
-        return median(paces) if paces else None
 
 
 def stage_rows(worker: Worker) -> list[StageRow]:

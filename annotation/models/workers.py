@@ -1,4 +1,5 @@
 import secrets
+from statistics import median
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -116,6 +117,11 @@ class Standing(models.Model):
     @property
     def accuracy(self) -> Accuracy | None:
         return balanced_accuracy(self.record)
+
+    @property
+    def pace(self) -> float | None:
+        """Seconds per answer."""
+        return float(median(self.recent_paces)) if self.recent_paces else None
 
 
 class WorkerEvent(models.Model):

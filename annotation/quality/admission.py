@@ -60,6 +60,9 @@ def on_trial(project: Project, stage: Stage) -> QuerySet[Worker]:
 
 def waiting_for_gold(project: Project, stage: Stage, *, among_latest: int) -> list[Worker]:
     """Candidates who cannot finish their test until there is gold that they have not seen."""
+    rules = project.rules
+    if not rules.of_stage(stage.name).needs_qualification:
+        return []
     candidates = Standing.objects.filter(
         Exists(_exams(stage).filter(worker=OuterRef("worker"))) | Q(set_by_curator=True),
         worker__in=_active(project),
@@ -69,10 +72,10 @@ def waiting_for_gold(project: Project, stage: Stage, *, among_latest: int) -> li
     waiting = []
     for standing in candidates.order_by("-id")[:among_latest]:
         try:
-            _next_for_candidate(standing.worker, stage, standing, project.rules)
+            _next_for_candidate(standing.worker, stage, standing, rules)
         except Closed:
             waiting.append(standing.worker)
-    return waiting if project.rules.of_stage(stage.name).needs_qualification else []
+    return waiting
 
 
 def gold_lacking(project: Project, stage: Stage, rules: Rules) -> str:

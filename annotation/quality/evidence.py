@@ -13,7 +13,7 @@ from annotation.consensus.agreement import krippendorff_alpha
 from annotation.consensus.dawid_skene import dawid_skene
 from annotation.models import Answer, Question
 from annotation.recounting import BATCH_SIZE
-from annotation.stages import STAGES
+from annotation.stages import VOTED_STAGE_NAMES
 from datasets.models import Origin, Presence, Project, Region
 from jobs.progress import Progress, no_progress
 
@@ -75,9 +75,8 @@ def find_doubts(project: Project, progress: Progress = no_progress) -> int:
 
     Returns how many are doubted.
     """
-    voted = [name for name, stage in STAGES.items() if stage.is_voted_on]
     counted = Answer.objects.filter(
-        worker__project=project, status=Answer.Status.COUNTED, question__stage__in=voted
+        worker__project=project, status=Answer.Status.COUNTED, question__stage__in=VOTED_STAGE_NAMES
     )
     # Yes and no mean the same for every material; each material's fine labels are its own.
     pools = [counted.filter(question__stage="presence")]

@@ -1,7 +1,5 @@
 """Moves a worker between candidate, qualified and suspended, and logs each move."""
 
-from statistics import median
-
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max
@@ -167,7 +165,7 @@ def _note_unscored(standing: Standing) -> None:
 def _record_pace(standing: Standing, seconds: float, rules: Rules) -> None:
     """A flag for the curator and no more: a quick eye may still be a right one."""
     standing.recent_paces = [*standing.recent_paces, round(seconds, 3)][-PACES_KEPT:]
-    pace, least = median(standing.recent_paces), rules.of_stage(standing.stage).min_seconds
+    pace, least = standing.pace or 0, rules.of_stage(standing.stage).min_seconds
     is_too_fast = len(standing.recent_paces) >= MIN_PACES_TO_FLAG and pace < least
     if is_too_fast and not standing.is_too_fast:
         reason = f"{pace:.2f} s an answer; it takes at least {least:g} s to look."

@@ -7,3 +7,4 @@ from annotation.stages.presence import PresenceStage
 STAGES: dict[str, Stage] = {
     stage.name: stage for stage in (PresenceStage(), ClicksStage(), FineStage())
 }
+VOTED_STAGE_NAMES = [name for name, stage in STAGES.items() if stage.is_voted_on]

@@ -17,6 +17,7 @@ from datasets.files import derivative_name
 from datasets.models import Image, Presence, Review
 from datasets.pixels import FULL
 from datasets.study.files import study_document
+from datasets.study.taxonomy import name_key
 
 # ASCII only: pycocotools opens the file in the platform's encoding.
 to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
@@ -61,7 +62,7 @@ def _categories(dataset: Dataset) -> Iterator[str]:
     for material in dataset.project.materials.filter(retired=False).prefetch_related("fine_labels"):
         # A label that was removed from the study is listed for as long as regions carry it.
         labels = {
-            label.name.casefold(): {"name": label.name, "description": label.description}
+            name_key(label.name): {"name": label.name, "description": label.description}
             for label in material.fine_labels.all()
             if not label.retired or label.regions.exists()
         }
