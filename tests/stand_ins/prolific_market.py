@@ -1,0 +1,174 @@
+"""Prolific behind its API: the money, the clock and what participants do."""
+
+import math
+import secrets
+from datetime import timedelta
+from decimal import Decimal
+from fractions import Fraction
+
+from tests.stand_ins.prolific_records import Submission
+from tests.stand_ins.server import Paid, Refusal, StandIn, Unavailable
+
+AUTO_APPROVAL_DELAY = timedelta(days=21)
+
+
+def new_id():
+    return secrets.token_hex(12)
+
+
+def from_cents(cents):
+    return Decimal(cents).scaleb(-2)
+
+
+def share(cents, rate):
+    # Through a fraction, so that a rate of 1/3 or 0.1 cannot fall just short of a half.
+    return math.floor(cents * Fraction(rate).limit_denominator(10**6) + Fraction(1, 2))
+
+
+class ProlificMarket(StandIn):
+    def __init__(self, balance_cents=1_000_000, fee_rate=1 / 3, vat_rate=0.2, currency="GBP"):
+        super().__init__(from_cents(balance_cents))
+        self.fee_rate = fee_rate
+        self.vat_rate = vat_rate
+        self.currency = currency
+        self.token = secrets.token_hex(20)
+        self.project_id = new_id()
+        self.workspace_id = new_id()
+        self.studies = {}
+        self.submissions = {}
+        self.groups = {}
+        self.settles_at_once = True
+        self._bulk_bonuses = {}
+        self._unsettled_bonuses = []
+
+    def start(self, study_id, participant_id):
+        with self.lock:
+            self._catch_up()
+            study = self.studies[study_id]
+            self._check_room(study)
+            self._check_eligible(study, participant_id)
+            submission = Submission(new_id(), study_id, participant_id, self.now())
+            self.submissions[submission.id] = submission
+            study.submissions.append(submission)
+            url = (
+                study.fields["external_study_url"]
+                .replace("{{%PROLIFIC_PID%}}", participant_id)
+                .replace("{{%STUDY_ID%}}", study_id)
+                .replace("{{%SESSION_ID%}}", submission.id)
+            )
+            return submission.id, url
+
+    def complete(self, submission_id, code):
+        """Any code is taken, as on Prolific; one the study does not know just awaits review."""
+        with self.lock:
+            submission = self._move(submission_id, ("ACTIVE",), "AWAITING REVIEW")
+            submission.completed_at = self.now()
+            submission.code = code
+            for action in self.studies[submission.study_id].codes.get(code, []):
+                self._carry_out(action, submission)
+
+    def give_back(self, submission_id):
+        self._move(submission_id, ("ACTIVE", "AWAITING REVIEW", "TIMED-OUT"), "RETURNED")
+
+    def time_out(self, submission_id):
+        self._move(submission_id, ("ACTIVE", "TIMED-OUT"), "TIMED-OUT")
+
+    def settle_bonuses(self):
+        with self.lock:
+            for submission, cents in self._unsettled_bonuses:
+                submission.bonus_cents.append(cents)
+                self._pay_cents("bonus", submission, cents)
+            self._unsettled_bonuses.clear()
+
+    @property
+    def held(self):
+        with self.lock:
+            for_places = sum(
+                study.places_funded * self._cost(study.reward_cents)
+                for study in self.studies.values()
+            )
+            for_bonuses = sum(self._cost(cents) for _, cents in self._unsettled_bonuses)
+            return from_cents(for_places + for_bonuses)
+
+    def _move(self, submission_id, sources, status):
+        with self.lock:
+            self._catch_up()
+            submission = self.submissions[submission_id]
+            if submission.status not in sources:
+                raise Unavailable(f"The submission is {submission.status}")
+            submission.status = status
+            return submission
+
+    def _check_room(self, study):
+        if study.status != "ACTIVE":
+            raise Unavailable(f"The study is {study.status}")
+        if study.places_taken >= study.places:
+            raise Unavailable("Every place is taken")
+        at_once = study.fields.get("submissions_config", {}).get("max_concurrent_submissions") or -1
+        if 0 < at_once <= study.count("ACTIVE"):
+            raise Unavailable("Too many participants are at work")
+
+    def _check_eligible(self, study, participant_id):
+        """Filters other than the lists of groups let everyone through."""
+        earlier = [each for each in study.submissions if each.participant_id == participant_id]
+        if any(submission.status == "ACTIVE" for submission in earlier):
+            raise Unavailable("The participant is already at work")
+        turns = study.fields.get("submissions_config", {}).get("max_submissions_per_participant")
+        if 0 < (turns or 1) <= len(earlier):
+            raise Unavailable("The participant has had every turn")
+
+        for study_filter in study.fields.get("filters") or []:
+            kind, group_ids = study_filter["filter_id"], study_filter.get("selected_values")
+            if kind == "participant_group_blocklist" and self._is_in(group_ids, participant_id):
+                raise Unavailable("The participant is on the blocklist")
+            if kind == "participant_group_allowlist" and not self._is_in(group_ids, participant_id):
+                raise Unavailable("The participant is not on the allowlist")
+
+    def _is_in(self, group_ids, participant_id):
+        return any(participant_id in self.groups[group_id].members for group_id in group_ids)
+
+    def _carry_out(self, action, submission):
+        group = self.groups.get(action.get("participant_group"))
+        match action["action"]:
+            case "AUTOMATICALLY_APPROVE":
+                self._approve(submission)
+            case "REQUEST_RETURN":
+                submission.return_requested = self.now()
+            case "ADD_TO_PARTICIPANT_GROUP":
+                group.add([submission.participant_id], self.now())
+            case "REMOVE_FROM_PARTICIPANT_GROUP":
+                group.remove([submission.participant_id])
+
+    def _catch_up(self):
+        now = self.now()
+        for submission in self.submissions.values():
+            if submission.status == "ACTIVE":
+                minutes = self.studies[submission.study_id].fields.get("maximum_allowed_time")
+                if minutes and now > submission.started_at + timedelta(minutes=minutes):
+                    submission.status = "TIMED-OUT"
+            elif (
+                submission.status == "AWAITING REVIEW"
+                and now > submission.completed_at + AUTO_APPROVAL_DELAY
+            ):
+                self._approve(submission)
+
+    def _approve(self, submission):
+        submission.status = "APPROVED"
+        self._pay_cents("reward", submission, self.studies[submission.study_id].reward_cents)
+
+    def _fee_and_vat(self, cents):
+        # Prolific documents no rounding. Here it is per payment, half up to a cent:
+        # first the fee, then the VAT on the rounded fee.
+        fee = share(cents, self.fee_rate)
+        return fee, share(fee, self.vat_rate)
+
+    def _cost(self, cents):
+        return cents + sum(self._fee_and_vat(cents))
+
+    def _pay_cents(self, kind, submission, cents):
+        amount, fee = from_cents(cents), from_cents(self._cost(cents) - cents)
+        self._pay(Paid(kind, submission.participant_id, submission.id, amount, fee))
+
+    def _require_funds(self, cents):
+        if from_cents(cents) > self.available:
+            raise Refusal("Insufficient funds in the workspace.")
