@@ -35,6 +35,19 @@ def weigh(question: Question, choice: str, record: Mapping[str, tuple[int, int]]
     return vote_weight(record, choice, rule.choices) if isinstance(rule, Weighted) else None
 
 
+def cast(question: Question, answer: Answer, standing: Standing) -> None:
+    """Count a new answer if its worker may vote, and set its status. See `_may_still_count`."""
+    is_real_work = answer.assignment.kind == Assignment.Kind.WORK
+    if standing.worker.voided_at:
+        answer.status = Answer.Status.VOID
+    elif standing.state == Standing.State.QUALIFIED or (
+        standing.state == Standing.State.CANDIDATE and is_real_work
+    ):
+        count_vote(question, answer)
+    else:
+        answer.status = Answer.Status.SURPLUS
+
+
 def count_vote(question: Question, answer: Answer) -> None:
     """Sets the answer's status. One that comes after the outcome is kept, and changes nothing."""
     if question.state != Question.State.OPEN:

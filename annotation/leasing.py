@@ -1,6 +1,6 @@
 """Leases pages of questions to workers, and takes back the slots of those who leave.
 
-Locks are taken in one order everywhere: project, worker, assignment, questions by id.
+Locks are taken in one order everywhere: project, worker, assignment, questions by id, campaign.
 """
 
 from datetime import datetime, timedelta
@@ -10,8 +10,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation import counting, pages
-from annotation.models import Assignment, Question, Worker
-from annotation.quality import admission
+from annotation.campaigns import invited, visits
+from annotation.models import Assignment, Question, Visit, Worker
+from annotation.quality import admission, consent
 from annotation.quality.standing import standing_of
 from annotation.stages.base import Stage
 
@@ -20,16 +21,27 @@ def held_pages(worker: Worker) -> QuerySet[Assignment]:
     return worker.assignments.filter(state=Assignment.State.LEASED).order_by("id")
 
 
-def lease_page(worker: Worker, stage: Stage, *, after: int | None = None) -> Assignment | None:
+def lease_page(
+    worker: Worker, stage: Stage, *, after: int | None = None, visit: Visit | None = None
+) -> Assignment | None:
     """The page that the worker already holds, or else a new one; None if there is no work.
 
     `after` is the page in hand, when asking for the one to follow it. Raises `admission.Closed`.
+    A marketplace's `visit` ends, and is paid, when there is no more for its worker.
     """
     try:
-        return _lease(worker, stage, after)
+        page = _lease(worker, stage, after, visit)
+    except invited.OnHold:
+        # The page in hand is paid for, and stays theirs.
+        raise
     except admission.Closed:
         release_pages(held_pages(worker).filter(stage=stage.name))
-        raise
+        if not visit or not consent.is_current(worker, worker.project.rules):
+            raise
+        page = None
+    if visit and not page and not after:
+        visits.end_if_out_of_work(visit)
+    return page
 
 
 def renew_lease(assignment: Assignment) -> str:
@@ -54,25 +66,39 @@ def expire_leases() -> None:
 
 
 @transaction.atomic
-def _lease(worker: Worker, stage: Stage, after: int | None) -> Assignment | None:
+def _lease(
+    worker: Worker, stage: Stage, after: int | None, visit: Visit | None
+) -> Assignment | None:
     # Or two tabs could each lease a slot of the same question.
-    worker.lock()
+    (visit or worker).lock()
     rules, standing = worker.project.rules, standing_of(worker, stage)
     kind = admission.next_kind(worker, stage, standing, rules)
 
-    # A worker can hold no more than two: `after` excludes one, and the other is returned.
-    for held in held_pages(worker).filter(stage=stage.name):
-        if held.pk != after:
-            return held
+    # A link or a task can hold no more than two: `after` excludes one, and the other is returned.
+    held = list(held_pages(worker).filter(stage=stage.name))
+    for page in held:
+        if page.pk != after and (not visit or page.visit_id == visit.pk):
+            return page
     # What follows a tutorial, test or trial depends on how it went.
     if after and kind != Assignment.Kind.WORK:
         return None
-    in_hand = worker.assignments.filter(pk=after).first() if after else None
+    in_hand = [*held, *worker.assignments.filter(pk=after)] if after else held
 
-    entries = pages.compose(kind, standing, rules, in_hand.question_ids if in_hand else [])
+    size, pay = rules.of_stage(stage.name).page_size, ""
+    campaign = None if visit else invited.campaign_for(worker, stage)
+    if visit:
+        size = visits.next_page_size(visit, is_prefetch=bool(after))
+    elif campaign and campaign.state != campaign.State.CLOSED:
+        size = campaign.page_size
+    excluded_ids = [pk for page in in_hand for pk in page.question_ids]
+    entries = size and pages.compose(kind, standing, rules, size=size, excluded_ids=excluded_ids)
     if not entries:
         return None
+    if campaign:
+        visit, pay = invited.reserve_page(worker, campaign)
     page = worker.assignments.create(
+        visit=visit,
+        pay=pay,
         stage=stage.name,
         kind=kind,
         question_ids=[entry.question.pk for entry in entries],

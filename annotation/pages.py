@@ -44,7 +44,12 @@ def unanswered_by(worker: Worker, stage: Stage) -> QuerySet[Question]:
 
 
 def compose(
-    kind: Assignment.Kind, standing: Standing, rules: Rules, excluded_ids: Collection[int]
+    kind: Assignment.Kind,
+    standing: Standing,
+    rules: Rules,
+    *,
+    size: int,
+    excluded_ids: Collection[int],
 ) -> list[Entry]:
     """The open questions among them are locked until the transaction ends."""
     worker, stage = standing.worker, STAGES[standing.stage]
@@ -57,7 +62,6 @@ def compose(
         supply = gold_supply.unseen_by(worker, stage)
         return _shuffled([], gold_supply.pick_for_test(supply, stage, rules, standing))
 
-    size = rules.of_stage(stage.name).page_size
     rate = 0 if worker.is_curator or kind == Kind.TRIAL else rules.quality.gold_rate
     questions = _take_questions(worker, stage, size, excluded_ids)
     if not questions or not rate:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Sum
 
 from annotation import leasing, pages
-from annotation.models import Assignment, Question, Worker
+from annotation.models import Assignment, Campaign, Question, Worker
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
 from annotation.stages import STAGES
@@ -26,6 +26,7 @@ class StageProgress:
     eligible_workers: int
     gold_lacking: str
     workers_needed: int
+    is_recruiting: bool
 
     @property
     def total(self) -> int:
@@ -33,7 +34,7 @@ class StageProgress:
 
     @property
     def lacks_workers(self) -> bool:
-        return self.eligible_workers < self.workers_needed
+        return self.eligible_workers < self.workers_needed and not self.is_recruiting
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class WorkerProgress:
 def study_progress(project: Project) -> list[StageProgress]:
     rows = project.questions.values_list("stage", "state").annotate(count=Count("id"))
     counts = {(stage, state): count for stage, state, count in rows}
+    running = project.campaigns.remote().filter(state=Campaign.State.RUNNING)
+    recruiting = set(running.values_list("stage", flat=True))
     return [
         StageProgress(
             stage,
@@ -58,15 +61,17 @@ def study_progress(project: Project) -> list[StageProgress]:
             eligible_workers=admission.count_eligible(project, stage),
             gold_lacking=admission.gold_lacking(project, stage, project.rules),
             workers_needed=stage.workers_needed(project.rules),
+            is_recruiting=name in recruiting,
         )
         for name, stage in STAGES.items()
     ]
 
 
-def worker_progress(worker: Worker) -> list[WorkerProgress]:
+def worker_progress(worker: Worker, asked_about: list[Stage]) -> list[WorkerProgress]:
     answered = dict(worker.assignments.values_list("stage").annotate(Sum("saved_answers")))
     rules, stages = worker.project.rules, []
-    for name, stage in STAGES.items():
+    for stage in asked_about:
+        name = stage.name
         try:
             kind: str = admission.next_kind(worker, stage, standing_of(worker, stage), rules)
         except admission.Closed:

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation import counting, tasks
+from annotation.campaigns import visits
 from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
 from annotation.quality.admission import Closed
 from annotation.quality.standing import record_page, standing_of
@@ -68,6 +69,8 @@ def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]
     page.seconds = _seconds_spent(page, standing, answers)
     page.notice = record_page(standing, page, rules)
     page.save()
+    if page.visit:
+        visits.credit_page(page, page.visit)
     return page
 
 
@@ -112,9 +115,7 @@ def _count_votes(
     page: Assignment, rows: dict[int, Answer], replies: dict[int, Reply], standing: Standing
 ) -> None:
     questions = counting.lock_questions(page.slot_question_ids)
-    may_count = standing.state == Standing.State.QUALIFIED or (
-        standing.state == Standing.State.CANDIDATE and page.kind == Assignment.Kind.WORK
-    )
+    visit = page.visit
     for position, question_id in enumerate(page.question_ids):
         if page.gold_ids[position]:
             continue
@@ -123,14 +124,16 @@ def _count_votes(
             question.held -= 1
         if position not in replies:
             question.rank = Question.Rank.PASSED_OVER
-        if row:
-            row.weight = counting.weigh(question, row.choice, standing.record)
-            if page.worker.voided_at:
-                row.status = Answer.Status.VOID
-            elif may_count:
-                counting.count_vote(question, row)
-            else:
-                row.status = Answer.Status.SURPLUS
+        if not row:
+            continue
+        row.weight = counting.weigh(question, row.choice, standing.record)
+        if visit is None or visit.is_verified:
+            counting.cast(question, row, standing)
+        elif visit.awaits_verification:
+            row.status = Answer.Status.PENDING
+            question.held += 1
+        else:
+            row.status = Answer.Status.UNVERIFIED
     counting.save_questions(questions.values())
     if any(question.label_owed for question in questions.values()):
         wake(tasks.advance, page.worker.project_id)

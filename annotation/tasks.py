@@ -4,6 +4,7 @@ from celery import shared_task
 from django.dispatch import receiver
 
 from annotation import advancing, leasing
+from annotation.campaigns import rounds
 from datasets import changes
 from datasets.models import Project
 from jobs.waking import wake
@@ -17,8 +18,15 @@ def advance(project_id: int) -> None:
 
 
 @shared_task
+def run_round(campaign_id: int) -> None:
+    rounds.run_round(campaign_id)
+
+
+@shared_task
 def sweep() -> None:
     leasing.expire_leases()
+    for campaign in rounds.campaigns_due():
+        wake(run_round, campaign.pk, queue="market")
     for project in advancing.projects_behind():
         wake(advance, project.pk)
 

@@ -1,9 +1,9 @@
-"""Signed tokens: one stands for a worker, another for the images of one of their pages."""
+"""Signed tokens. They stand for a worker, for one paid task, or for the images of one page."""
 
 from django.core.signing import BadSignature, Signer
 from django.urls import reverse
 
-from annotation.models import Assignment, Worker
+from annotation.models import Assignment, Visit, Worker
 from datasets.models import Image
 
 
@@ -16,9 +16,21 @@ def worker_path(worker: Worker) -> str:
 
 
 def worker_for(token: str) -> Worker | None:
+    """A marketplace's worker has no personal link: it would get round their pay and the checks."""
     pk, link_key = _unsign("worker", token)
-    live = Worker.objects.filter(pk=pk, link_key=link_key, revoked_at=None)
-    return live.select_related("project", "consent").first()
+    live = Worker.objects.filter(pk=pk, link_key=link_key, revoked_at=None, marketplace="")
+    return live.select_related("project", "consent").first() if pk else None
+
+
+def visit_token(visit: Visit) -> str:
+    return _sign("visit", visit.pk, visit.worker)
+
+
+def visit_for(token: str) -> Visit | None:
+    pk, link_key = _unsign("visit", token)
+    live = Visit.objects.filter(pk=pk, worker__link_key=link_key)
+    related = ("campaign", "worker__project", "worker__consent")
+    return live.select_related(*related).first() if pk else None
 
 
 def media_path(assignment: Assignment) -> str:
@@ -26,13 +38,24 @@ def media_path(assignment: Assignment) -> str:
     return f"/work/media/{_sign('media', assignment.pk, assignment.worker)}/"
 
 
+def example_media_path(question_ids: list[int]) -> str:
+    return f"/work/media/{_signer('example').sign_object(question_ids)}/"
+
+
 def image_for(token: str, position: int) -> Image | None:
-    pk, link_key = _unsign("media", token)
-    pages = Assignment.objects.filter(pk=pk, worker__link_key=link_key, worker__revoked_at=None)
-    question_ids = pages.values_list("question_ids", flat=True).first() or []
+    question_ids = _questions_shown(token)
     if position >= len(question_ids):
         return None
     return Image.objects.only("sha256").get(questions=question_ids[position])
+
+
+def _questions_shown(token: str) -> list[int]:
+    try:
+        return list(_signer("example").unsign_object(token))
+    except BadSignature:
+        pk, link_key = _unsign("media", token)
+    pages = Assignment.objects.filter(pk=pk, worker__link_key=link_key, worker__revoked_at=None)
+    return pages.values_list("question_ids", flat=True).first() or []
 
 
 def _signer(purpose: str) -> Signer:

@@ -6,6 +6,7 @@ from datasets.files import VIEWABLE_PATTERN
 
 urlpatterns = [
     path("work/<str:token>", views.work, name="work"),
+    path("work/join/<slug:key>", views.join, name="join"),
     re_path(
         rf"^work/media/(?P<token>[^/]+)/(?P<position>[0-9]{{1,3}})/(?P<name>{VIEWABLE_PATTERN})$",
         views.media,
@@ -16,6 +17,7 @@ urlpatterns = [
     path("api/work/pages/<int:page_id>/release", api.ReleaseView.as_view()),
     path("api/work/pages/<int:page_id>/submit", api.SubmitView.as_view()),
     path("api/work/pages/<int:page_id>/report", api.ReportView.as_view()),
+    path("api/work/task", api.VisitView.as_view()),
     path("api/work/consent", api.ConsentView.as_view()),
     path("api/work/withdraw", api.WithdrawView.as_view()),
 ]

@@ -101,7 +101,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/",
 }
 
-QUEUES = ("default", "bulk", "infer")
+QUEUES = ("default", "bulk", "market", "infer")
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
 else:

@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import hypothesis
@@ -7,8 +8,10 @@ from django.conf import settings as django_settings
 from django.db import connections
 from django.test.utils import setup_databases, teardown_databases
 
+from annotation.campaigns import rounds
+from annotation.marketplaces import base
 from impasto import environment
-from tests.support import parts
+from tests.support import markets, parts
 from tests.support.study import make_project
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -58,3 +61,36 @@ def real_data():
     if not os.environ.get("IMPASTO_TEST_DATA"):
         pytest.skip("IMPASTO_TEST_DATA does not name a folder of real data")
     return Path(os.environ["IMPASTO_TEST_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture
+def open_side(db, settings, monkeypatch):
+    """Starts a marketplace's stand-in, and points this process at it."""
+    settings.IMPASTO_URL = markets.SITE
+    monkeypatch.setattr(base, "RETRY_PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr(rounds, "PAUSE_AFTER_FAILURE_SECONDS", 0)
+    with ExitStack() as servers:
+
+        def start(name):
+            kind = markets.SIDES[name]
+            side = kind(servers.enter_context(kind.stand_in()))
+            for variable, value in side.environment().items():
+                monkeypatch.setenv(variable, value)
+            return side
+
+        yield start
+
+
+@pytest.fixture(params=["mturk", "prolific"])
+def side(request, open_side):
+    return open_side(request.param)
+
+
+@pytest.fixture
+def mturk(open_side):
+    return open_side("mturk")
+
+
+@pytest.fixture
+def prolific(open_side):
+    return open_side("prolific")

@@ -7,6 +7,10 @@ import tempfile
 
 for name in ("DATABASE_URL", "REDIS_URL", "IMPASTO_URL", "IMPASTO_SECRET_KEY", "IMPASTO_DEBUG"):
     os.environ.pop(name, None)
+# No test may reach a real marketplace, or have boto3 ask a cloud for keys.
+for name in [name for name in os.environ if name.startswith(("IMPASTO_MTURK", "IMPASTO_PROLIFIC"))]:
+    del os.environ[name]
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["IMPASTO_HOME"] = tempfile.mkdtemp(prefix="impasto-test-")
 atexit.register(shutil.rmtree, os.environ["IMPASTO_HOME"], ignore_errors=True)
 

@@ -4,7 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotation import tokens
-from annotation.models import Assignment, Report
+from annotation.models import Assignment, Report, Visit
 from annotation.stages import STAGES
 
 MAX_ID = 2**63 - 1
@@ -34,6 +34,7 @@ class PageSerializer(serializers.Serializer[Assignment]):
     stage = serializers.CharField()
     kind = serializers.ChoiceField(Assignment.Kind.values)
     expires_at = serializers.DateTimeField()
+    pay = serializers.CharField(help_text="For an invited worker, if the stage has had a campaign")
     items = serializers.ListField(source="page", child=serializers.DictField())
     media = serializers.SerializerMethodField(
         help_text="Add `<position>/thumbnail.jpg` or `<position>/tiles/<level>/<x>_<y>.jpg`"
@@ -75,6 +76,22 @@ class ReceiptSerializer(serializers.Serializer[Assignment]):
     submitted_at = serializers.DateTimeField()
     notice = serializers.CharField(help_text="After a tutorial or test: how it went")
     feedback = FeedbackSerializer(many=True, help_text="After a tutorial only")
+
+
+class HandoverSerializer(serializers.Serializer[Any]):
+    url = serializers.URLField()
+    method = serializers.CharField()
+    values = serializers.DictField(child=serializers.CharField())
+    code = serializers.CharField(help_text="To type in on the marketplace, if it takes one")
+
+
+class VisitSerializer(serializers.Serializer[Any]):
+    marketplace = serializers.CharField()
+    state = serializers.ChoiceField(Visit.State.values)
+    pay = serializers.CharField()
+    share_done = serializers.FloatField()
+    is_cut_short = serializers.BooleanField()
+    handover = HandoverSerializer(allow_null=True, help_text="The form that hands it in")
 
 
 class ReportSerializer(serializers.Serializer[Any]):

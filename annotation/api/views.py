@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
@@ -13,10 +14,12 @@ from rest_framework.views import APIView
 
 from annotation import leasing, progress, submitting
 from annotation.api import serializers
-from annotation.api.authentication import WorkerTokenAuthentication
-from annotation.models import Assignment, Worker
+from annotation.api.authentication import Caller, WorkerTokenAuthentication
+from annotation.campaigns import visits
+from annotation.models import Assignment, Visit, Worker
 from annotation.quality import admission, consent, reports
 from annotation.stages import STAGES
+from annotation.stages.base import Stage
 from jobs.errors import Refusal
 
 REFUSAL_STATUSES: dict[type[Refusal], int] = {
@@ -31,7 +34,19 @@ class WorkerView(APIView):
 
     @property
     def worker(self) -> Worker:
-        return cast(Worker, self.request.auth)
+        return cast(Caller, self.request.auth).worker
+
+    @property
+    def visit(self) -> Visit | None:
+        return cast(Caller, self.request.auth).visit
+
+    @property
+    def pages(self) -> QuerySet[Assignment]:
+        return (self.visit.pages if self.visit else self.worker.assignments).all()
+
+    @property
+    def stages(self) -> list[Stage]:
+        return [STAGES[self.visit.campaign.stage]] if self.visit else list(STAGES.values())
 
     def parse(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = serializer_class(data=self.request.data)
@@ -44,14 +59,15 @@ class WorkerView(APIView):
         body: dict[str, Any] = {"detail": str(exc)}
         if isinstance(exc, submitting.BadAnswers):
             body["causes"] = [{"position": at, "cause": why} for at, why in exc.causes.items()]
-        return Response(body, REFUSAL_STATUSES.get(type(exc), status.HTTP_400_BAD_REQUEST))
+        fitting = (code for kind, code in REFUSAL_STATUSES.items() if isinstance(exc, kind))
+        return Response(body, next(fitting, status.HTTP_400_BAD_REQUEST))
 
 
 class StagesView(WorkerView):
     @extend_schema(responses=serializers.StageProgressSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The stages, with this worker's progress in each."""
-        stages = progress.worker_progress(self.worker)
+        stages = progress.worker_progress(self.worker, self.stages)
         return Response(serializers.StageProgressSerializer(stages, many=True).data)
 
 
@@ -63,7 +79,10 @@ class LeaseView(WorkerView):
     def post(self, request: Request) -> Response:
         """Lease a page, or get back the one already held. 204 means that there is no work now."""
         asked = self.parse(serializers.LeaseRequestSerializer)
-        page = leasing.lease_page(self.worker, STAGES[asked["stage"]], after=asked.get("after"))
+        stage = STAGES[asked["stage"]]
+        if stage not in self.stages:
+            raise admission.Closed(f"{stage.title} is no part of this task.")
+        page = leasing.lease_page(self.worker, stage, after=asked.get("after"), visit=self.visit)
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
         return Response(serializers.PageSerializer(page).data)
@@ -73,7 +92,7 @@ class RenewView(WorkerView):
     @extend_schema(request=None, responses=serializers.LeaseStateSerializer)
     def post(self, request: Request, page_id: int) -> Response:
         """Keep a page's slots. A lapsed page has lost them, but can still be submitted."""
-        page = get_object_or_404(self.worker.assignments, pk=page_id)
+        page = get_object_or_404(self.pages, pk=page_id)
         return Response({"state": leasing.renew_lease(page)})
 
 
@@ -81,7 +100,7 @@ class ReleaseView(WorkerView):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, page_id: int) -> Response:
         """Give a page's slots back at once."""
-        page = get_object_or_404(self.worker.assignments, pk=page_id)
+        page = get_object_or_404(self.pages, pk=page_id)
         leasing.release_pages(Assignment.objects.filter(pk=page.pk))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
@@ -99,6 +118,8 @@ class SubmitView(WorkerView):
         """Save a page's answers. Sending the same answers again returns the first receipt."""
         sent = self.parse(serializers.SubmissionSerializer)
         answers = [submitting.Submitted(**answer) for answer in sent["answers"]]
+        if self.visit:
+            get_object_or_404(self.pages.only("id"), pk=page_id)
         try:
             page = submitting.submit_page(self.worker, page_id, answers)
         except Assignment.DoesNotExist:
@@ -110,9 +131,18 @@ class ReportView(WorkerView):
     @extend_schema(request=serializers.ReportSerializer, responses={204: None})
     def post(self, request: Request, page_id: int) -> Response:
         """Report a problem with an item's image. This worker is not shown it again."""
-        page = get_object_or_404(self.worker.assignments, pk=page_id)
+        page = get_object_or_404(self.pages, pk=page_id)
         reports.report_image(page, **self.parse(serializers.ReportSerializer))
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class VisitView(WorkerView):
+    @extend_schema(responses=serializers.VisitSerializer)
+    def get(self, request: Request) -> Response:
+        """How far a marketplace's task has come and, once it is saved, how to hand it in."""
+        if self.visit is None:
+            raise Http404
+        return Response(serializers.VisitSerializer(visits.progress_of(self.visit)).data)
 
 
 class ConsentView(WorkerView):
@@ -140,4 +170,6 @@ class WithdrawView(WorkerView):
         """Take back consent and stop."""
         consent.withdraw(self.worker, **self.parse(serializers.WithdrawalSerializer))
         leasing.release_pages(leasing.held_pages(self.worker))
+        if self.visit:
+            visits.end_if_out_of_work(self.visit)
         return Response(status=status.HTTP_204_NO_CONTENT)

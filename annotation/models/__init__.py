@@ -1,3 +1,5 @@
+from annotation.models.campaigns import Campaign, CampaignEvent, GroupMember, Listing
+from annotation.models.ledger import Payment, Visit
 from annotation.models.questions import HAS_OPEN_SLOT, Answer, Assignment, Gold, Question
 from annotation.models.workers import ConsentVersion, Report, Standing, Worker, WorkerEvent
 
@@ -5,11 +7,17 @@ __all__ = [
     "HAS_OPEN_SLOT",
     "Answer",
     "Assignment",
+    "Campaign",
+    "CampaignEvent",
     "ConsentVersion",
     "Gold",
+    "GroupMember",
+    "Listing",
+    "Payment",
     "Question",
     "Report",
     "Standing",
+    "Visit",
     "Worker",
     "WorkerEvent",
 ]

@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 
+from annotation.models.ledger import Visit
 from annotation.models.workers import Worker
 from datasets.models import Image, Material, Project, Region
 
@@ -38,7 +39,7 @@ class Question(models.Model):
     doubt = models.FloatField(default=0, help_text="How far Dawid-Skene disbelieves the outcome")
 
     needed = models.SmallIntegerField(help_text="The fewest further votes that could settle it")
-    held = models.SmallIntegerField(default=0, help_text="Live leases")
+    held = models.SmallIntegerField(default=0, help_text="Live leases and pending answers")
     rank = models.SmallIntegerField(choices=Rank, default=Rank.FRESH)
     turn = models.BigIntegerField(default=0, help_text="Its place in the queue, within its rank")
     label_owed = models.BooleanField(
@@ -111,6 +112,8 @@ class Assignment(models.Model):
         TRIAL = "trial"
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="assignments", db_index=False)
+    visit = models.ForeignKey(Visit, models.PROTECT, null=True, related_name="pages")
+    pay = models.CharField(max_length=100, blank=True, help_text="As an invited worker was told")
     stage = models.CharField(max_length=20)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.WORK)
     question_ids = models.JSONField(help_text="In the order of the page")
@@ -146,6 +149,10 @@ class Answer(models.Model):
     """The record. Its content never changes."""
 
     class Status(models.TextChoices):
+        # It holds its slot until the marketplace confirms who gave it.
+        PENDING = "pending"
+        # No such word came in time.
+        UNVERIFIED = "unverified"
         COUNTED = "counted"
         # It came after the outcome, or from someone who was not qualified then.
         SURPLUS = "surplus"

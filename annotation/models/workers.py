@@ -32,7 +32,7 @@ class ConsentVersion(models.Model):
 
 
 class Worker(models.Model):
-    """One person in one project. Their link identifies them; their browser holds no identity."""
+    """One person in one project, known by their link or their marketplace, not their browser."""
 
     MAX_NAME_LENGTH = 150
 
@@ -48,6 +48,8 @@ class Worker(models.Model):
         related_name="workers",
         help_text="Set for a curator who annotates",
     )
+    marketplace = models.CharField(max_length=20, blank=True, help_text="Empty if invited")
+    external_id = models.CharField(max_length=64, blank=True, help_text="Never exported")
     link_key = models.CharField(max_length=16, default=new_link_key)
     consent = models.ForeignKey(ConsentVersion, models.RESTRICT, null=True, related_name="+")
     withdrawn_at = models.DateTimeField(null=True)
@@ -59,6 +61,11 @@ class Worker(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "user"], name="one_worker_per_curator"),
             models.UniqueConstraint(fields=["project", "pseudonym"], name="one_pseudonym"),
+            models.UniqueConstraint(
+                fields=["project", "marketplace", "external_id"],
+                condition=~models.Q(marketplace=""),
+                name="one_worker_per_account",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -67,6 +74,10 @@ class Worker(models.Model):
     @property
     def is_curator(self) -> bool:
         return self.user_id is not None
+
+    @property
+    def is_invited(self) -> bool:
+        return not self.is_curator and not self.marketplace
 
     def lock(self) -> None:
         """Make their requests take turns, and see any voiding or withdrawal that came first."""

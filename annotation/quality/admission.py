@@ -37,7 +37,7 @@ def next_kind(worker: Worker, stage: Stage, standing: Standing, rules: Rules) ->
 def count_eligible(project: Project, stage: Stage) -> int:
     """Every curator, and the invited workers whose answers would count or who can test for that."""
     rules = project.rules
-    invited = _active(project)
+    invited = _active(project).filter(marketplace="")
     standings = Standing.objects.filter(worker__in=invited, stage=stage.name)
     if stage.is_voted_on or not gold_lacking(project, stage, rules):
         count = invited.count() - standings.filter(state=Standing.State.SUSPENDED).count()

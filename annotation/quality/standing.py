@@ -1,5 +1,7 @@
 """Moves a worker between candidate, qualified and suspended, and logs each move."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max
@@ -21,6 +23,10 @@ MIN_MARKS_TO_SUSPEND = 10
 PACES_KEPT = 9
 MIN_PACES_TO_FLAG = 2
 UNSCORED_RUN_TO_FLAG = 5
+SNAPSHOT_FIELDS = (
+    *("state", "tutorial_done", "failed_tests", "record_after_id"),
+    *("recent_paces", "is_too_fast", "misses_gold"),
+)
 
 
 def standing_of(worker: Worker, stage: Stage) -> Standing:
@@ -78,6 +84,22 @@ def forget_gold(gold: Gold, *, curator: User | None) -> None:
             state = State.QUALIFIED if was_qualified else State.CANDIDATE
             _move(standing, state, "Gold that counted against them was retired.", actor=curator)
         standing.save()
+
+
+def snapshot(worker: Worker, stage: Stage) -> dict[str, Any]:
+    standing = standing_of(worker, stage)
+    return {name: getattr(standing, name) for name in SNAPSHOT_FIELDS}
+
+
+def put_back(worker: Worker, stage: Stage, earlier: dict[str, Any]) -> None:
+    """Undo what pages since the snapshot did to their standing, unless a curator has set it."""
+    standing = standing_of(worker, stage)
+    if not standing.set_by_curator:
+        for name, value in earlier.items():
+            setattr(standing, name, value)
+    _refresh_record(standing, stage, worker.project.rules)
+    standing.save()
+    worker.log("record put back", "Someone else had worked under their id.", stage=stage.name)
 
 
 def _judge(standing: Standing, stage: Stage, rules: Rules, *, is_test: bool) -> str:

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from statistics import median
 
 from annotation import leasing, submitting
 from annotation.advancing import catch_up
-from annotation.models import Answer, Assignment, Question, Worker
+from annotation.models import Assignment, Question, Worker
+from annotation.pace import measure_pace
 from annotation.quality import consent
 from annotation.quality.admission import Closed
 from annotation.rehearsal.crowd import Manner, make_crowd
@@ -22,11 +22,6 @@ from datasets.importers.coco_file import read_coco
 from datasets.models import Project
 from datasets.study.storing import load_study
 from jobs.progress import Progress, no_progress
-
-# For each answer, until the project has enough of its own to go by.
-ASSUMED_SECONDS = {"presence": 1.5, "clicks": 20.0, "fine": 4.0}
-MIN_TIMED_ANSWERS = 100
-MAX_TIMED_ANSWERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ def rehearse(
     random.seed(script.seed)
     scenes, study = read_scenes(project, read_coco(truth_path)), load_study(project)
     images = script.images or project.images.count()
-    seconds = {name: _seconds_per_answer(project, name) for name in STAGES}
+    seconds = {name: measure_pace(project, stage).seconds for name, stage in STAGES.items()}
     manners = make_crowd(
         careful=script.careful,
         sloppy=script.sloppy,
@@ -75,12 +70,6 @@ def rehearse(
             _run_stage(copy, stage, crowd, script.pages, seconds[name], progress)
             results[name] = score_stage(copy, name, crowd, script.hourly_wage)
     return Rehearsal(images, len(scenes), seconds, results)
-
-
-def _seconds_per_answer(project: Project, stage: str) -> float:
-    timed = Answer.objects.filter(worker__project=project, assignment__stage=stage, seconds__gt=0)
-    latest = [a.seconds or 0 for a in timed.order_by("-id").only("seconds")[:MAX_TIMED_ANSWERS]]
-    return round(median(latest), 2) if len(latest) >= MIN_TIMED_ANSWERS else ASSUMED_SECONDS[stage]
 
 
 def _recruit(project: Project) -> Worker:

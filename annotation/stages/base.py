@@ -66,6 +66,10 @@ class Grade:
 class Stage(ABC):
     name: str
     title: str
+    # For someone who is deciding whether to take the work.
+    pitch: str
+    # For each answer, until the project has times of its own.
+    assumed_seconds: float
     one_material_per_page = False
     # Accuracy is balanced over these groups of gold.
     gold_classes: tuple[str, ...] = (ANY_CLASS,)
@@ -79,6 +83,10 @@ class Stage(ABC):
     @abstractmethod
     def workers_needed(self, rules: Rules) -> int:
         """The most different people that one question can take."""
+
+    def most_boxes(self, rules: Rules) -> int:
+        """In one answer. If any, its content is {"instances": [...]} and each can earn a bonus."""
+        return 0
 
     @abstractmethod
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:

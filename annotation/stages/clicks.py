@@ -26,6 +26,8 @@ WHOLE_IMAGE_IOU = 0.9
 class ClicksStage(Stage):
     name = "clicks"
     title = "Extreme clicks"
+    pitch = "Mark where a material is in an image, by clicking its top, bottom, left and right."
+    assumed_seconds = 20.0
     is_voted_on = False
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
@@ -43,6 +45,9 @@ class ClicksStage(Stage):
 
     def workers_needed(self, rules: Rules) -> int:
         return rules.clicks.workers
+
+    def most_boxes(self, rules: Rules) -> int:
+        return rules.clicks.max_instances
 
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
         return [base_item(q) | {"max_instances": rules.clicks.max_instances} for q in questions]

@@ -29,6 +29,8 @@ OPEN_TO_VOTES = ("", Origin.WORKER)
 class FineStage(Stage):
     name = "fine"
     title = "Fine labels"
+    pitch = "Look at a marked part of an image and choose the label that fits it best."
+    assumed_seconds = 4.0
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         rules = study.rules.fine

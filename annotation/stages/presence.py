@@ -26,6 +26,8 @@ State = Presence.State
 class PresenceStage(Stage):
     name = "presence"
     title = "Presence"
+    pitch = "Look through a grid of images and click those that show a given material."
+    assumed_seconds = 1.5
     one_material_per_page = True
     gold_classes = (YES, NO)
 

@@ -4,10 +4,13 @@ import csv
 import io
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from datasets.exporters.base import CHUNK_SIZE, Dataset, Destination, Table
 from datasets.models import Image
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 IMAGE_COLUMNS = ("source_name", "width", "height", *Image.METADATA_FIELDS, "split", "sha256")
 PRESENCE_COLUMNS = {
@@ -60,16 +63,19 @@ def export(dataset: Dataset, destination: Destination) -> dict[str, int]:
 
 
 def write_table(table: Table, destination: Destination) -> int:
-    count = 0
     with (
         destination.open(f"{table.name}.csv") as file,
         io.TextIOWrapper(file, "utf-8", newline="") as text,
     ):
-        writer = csv.writer(text)
-        writer.writerow(map(_cell, table.columns))
-        for row in table.rows:
-            writer.writerow(map(_cell, row))
-            count += 1
+        return write_csv(table, text)
+
+
+def write_csv(table: Table, text: "SupportsWrite[str]") -> int:
+    writer, count = csv.writer(text), 0
+    writer.writerow(map(_cell, table.columns))
+    for row in table.rows:
+        writer.writerow(map(_cell, row))
+        count += 1
     return count
 
 

@@ -45,6 +45,10 @@ export class Api {
     return this.#call("POST", `pages/${page.id}/report`, { position, text });
   }
 
+  task() {
+    return this.#call("GET", "task");
+  }
+
   consent() {
     return this.#call("GET", "consent");
   }

@@ -4,8 +4,10 @@ import { pause } from "../common/dom.js";
 import { Api, Refused } from "./api.js";
 import { Consent } from "./consent.js";
 import { Drafts } from "./drafts.js";
+import { listenForInput } from "./input.js";
 import { Session } from "./session.js";
 import { hasWork, Shell } from "./shell.js";
+import { Task } from "./task.js";
 
 const REFRESH_MS = 15_000;
 // Settling happens in the background, a moment after a page is saved.
@@ -16,6 +18,7 @@ const api = new Api(token);
 const drafts = new Drafts(token.slice(-12));
 const shell = new Shell();
 const consent = new Consent(api);
+const task = Task.ofThisPage(api);
 // All loaded now, so that switching stage needs no connection.
 const modules = Object.fromEntries(
   await Promise.all(
@@ -34,6 +37,7 @@ const refreshStages = () =>
 
 async function begin() {
   try {
+    if (await task?.refresh()) return task.showEnd(shell.clearStage());
     await consent.require();
     shell.setStages(await api.stages());
   } catch (error) {
@@ -68,7 +72,7 @@ async function openStage() {
     history.replaceState(null, "", `#${session.stage}`);
     return shell.toast("This page has not reached the server yet. You can switch once it has.");
   }
-  const { name, next } = chooseStage();
+  const { name, next, answered } = chooseStage();
   history.replaceState(null, "", `#${name}`);
   closing = Promise.all([closing, session?.close()]);
   const opened = (session = new Session({
@@ -78,41 +82,22 @@ async function openStage() {
     drafts,
     shell,
     consent,
+    task,
   }));
   shell.setCurrent(name);
-  if (next !== "closed" && drafts.isFirstTime(name)) shell.showHelp();
+  // Each paid task starts with empty storage, so there the server says who is new.
+  const isNew = drafts.isFirstTime(name) && !(task && answered);
+  if (next !== "closed" && isNew) shell.showHelp();
   // A page that is being given back must not be handed out again first.
   await closing;
   if (opened === session) await opened.start();
 }
 
-function onKey(event) {
-  const isUndo = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
-  if (!shell.acceptsKeys || event.altKey || ((event.ctrlKey || event.metaKey) && !isUndo)) return;
-  // A held key must not answer a run of questions that nobody has looked at.
-  if (event.repeat && !event.key.startsWith("Arrow")) return event.preventDefault();
-  const isOnControl = event.target.matches(":is(button, a):focus-visible:not(.pick)");
-  if (isOnControl && ["Enter", " "].includes(event.key)) return;
-  if (event.key === "?") shell.showHelp();
-  else if (session?.view?.onKey(event)) event.preventDefault();
-}
-
 document.getElementById("open-consent")?.addEventListener("click", reviewConsent);
-addEventListener("keydown", onKey);
+listenForInput(shell, () => session?.view);
 for (const type of ["pointerdown", "keydown", "wheel"]) {
   addEventListener(type, () => session?.noteActivity(), { capture: true, passive: true });
 }
-// The second half of a double click would land on the next item or page.
-addEventListener(
-  "click",
-  (event) => event.detail > 1 && event.target.closest("[data-once]") && event.stopPropagation(),
-  true,
-);
-// A button pressed with the mouse must not keep the focus and swallow the next Enter.
-addEventListener(
-  "click",
-  (event) => event.detail && event.target.closest("button:not(.pick)")?.blur(),
-);
 shell.addEventListener("stale", refreshStages);
 shell.addEventListener("saved", () =>
   refreshStages().then(() => setTimeout(refreshStages, SETTLING_MS)),

@@ -27,8 +27,8 @@ export class Session {
   #pageLife = new AbortController();
   #renewals = setInterval(() => this.#renew(), RENEW_MS);
 
-  constructor({ stage, module, api, drafts, shell, consent }) {
-    Object.assign(this, { stage, module, api, drafts, shell, consent });
+  constructor({ stage, module, api, drafts, shell, consent, task }) {
+    Object.assign(this, { stage, module, api, drafts, shell, consent, task });
   }
 
   start() {
@@ -83,6 +83,8 @@ export class Session {
     while (!this.#isClosed) {
       // The server returns the prefetched page if its lease is still live.
       const page = await this.#untilAnswered(() => this.#lease());
+      const isOver = this.task && (await this.#untilAnswered(() => this.task.refresh()));
+      if (isOver) return this.task.showEnd(this.shell.clearStage());
       if (page) return this.#show({ page, work: {}, isStarted: false, sending: null });
       if (!this.#isClosed) this.shell.showIdle();
       await pause(LOOK_FOR_WORK_MS);
@@ -105,7 +107,7 @@ export class Session {
     this.#isSaved = false;
     this.#pageLife = new AbortController();
     this.view = new this.module.View({
-      root: this.shell.clearStage(draft.page.kind),
+      root: this.shell.clearStage(draft.page),
       page: draft.page,
       work: draft.work,
       signal: this.#pageLife.signal,

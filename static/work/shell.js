@@ -5,6 +5,7 @@ import { counted, fill, fromTemplate } from "../common/dom.js";
 const BANNERS = {
   tutorial: "Practice. These do not count, and you will see the right answers afterwards.",
   test: "Test. Pass it to start the real work; take your time.",
+  example: "This is an example. Try it if you like: nothing is saved.",
   trial: "Trial. The researchers will look at these before you go on.",
 };
 const TOAST_MS = 6000;
@@ -61,10 +62,10 @@ export class Shell extends EventTarget {
     this.#drawTabs();
   }
 
-  /** `pageKind` is that of the page about to be shown, if any. */
-  clearStage(pageKind = null) {
-    const banner = document.getElementById("banner");
-    banner.textContent = BANNERS[pageKind] ?? "";
+  /** `page` is the one about to be shown, if any. */
+  clearStage(page = null) {
+    document.getElementById("banner").textContent = BANNERS[page?.kind] ?? "";
+    fill(document, { "page-pay": page?.pay ?? "" });
     this.#root.replaceChildren();
     this.#root.inert = false;
     return this.#root;
@@ -95,6 +96,7 @@ export class Shell extends EventTarget {
   }
 
   showHelp() {
+    if (!this.current) return;
     this.#help.querySelector("[data-body]").replaceChildren(fromTemplate(`${this.current}-help`));
     this.#help.showModal();
   }

@@ -165,7 +165,7 @@ def test_a_page_of_forty_costs_no_more_statements_than_a_page_of_one(db):
         return [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
 
     one, forty = statements(1), statements(40)
-    assert len(one) == len(forty) <= 16
+    assert len(one) == len(forty) <= 17
     assert not any("COUNT(" in sql for sql in forty)
 
 

@@ -4,34 +4,20 @@ import random
 import threading
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation import leasing, pages
 from annotation.advancing import advance_one_batch, catch_up
 from annotation.consensus.rules import rule_from
 from annotation.models import Answer, Assignment, Question, Worker
+from tests.support.racing import together
 from tests.support.study import lease, make_project, new_worker, presence_states, submit, vote
 
 WORKERS = 8
 YES = {"present": True}
-
-
-def together(work, arguments):
-    start = threading.Barrier(len(arguments))
-
-    def run(argument):
-        try:
-            start.wait()
-            return work(argument)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(arguments)) as threads:
-        return list(threads.map(run, arguments))
 
 
 class Crowd:

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from tests.support.pictures import red_mask
 from tests.support.site import eventually
 
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
 
 def open_stage(page, project, stage):
     page.goto(f"/p/{project}/annotate#{stage}")

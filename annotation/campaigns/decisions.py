@@ -1,0 +1,121 @@
+"""What only a curator can settle: doubtful submissions, unpaid work and unknown outcomes."""
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation import marketplaces
+from annotation.campaigns import budget, ledger
+from annotation.models import Campaign, Payment, Visit
+from jobs.errors import Refusal
+
+MAX_REASON_LENGTH = 1000
+DECIDED = "That has been decided already, or has changed. Look at it again."
+
+
+def open_visits(campaign: Campaign) -> QuerySet[Visit]:
+    waiting = campaign.visits.filter(state__in=[Visit.State.SUBMITTED, Visit.State.ABANDONED])
+    return waiting.exclude(problem="").order_by("id")
+
+
+def open_payments(campaign: Campaign) -> QuerySet[Payment]:
+    return campaign.payments.filter(state__in=Payment.OPEN).exclude(problem="").order_by("id")
+
+
+def approve(visit: Visit, *, curator: User) -> None:
+    with budget.changing(visit):
+        _require(visit.state == Visit.State.SUBMITTED)
+        ledger.approve(visit, actor=curator)
+
+
+def reject(visit: Visit, *, curator: User, reason: str) -> None:
+    if not visit.listing_id:
+        raise Refusal("An invited worker's page is always paid. Top up the budget and approve it.")
+    market = marketplaces.remote_of(visit.campaign)
+    reason = _checked(reason, least_length=market.least_reason_length)
+    with budget.changing(visit):
+        _require(visit.state == Visit.State.SUBMITTED)
+        visit.state, visit.problem = Visit.State.REJECTING, ""
+        visit.reason, visit.decided_by = reason, curator
+
+
+def bonus_carrier(visit: Visit) -> Visit | None:
+    """The submission under which unpaid work could be paid as a bonus."""
+    if marketplaces.remote_of(visit.campaign).pays_bonus_on_abandoned:
+        return visit
+    paid = visit.worker.visits.filter(campaign=visit.campaign, state=Visit.State.PAID)
+    return paid.order_by("id").last()
+
+
+def compensate(visit: Visit, *, curator: User, is_by_hand: bool = False) -> None:
+    """Pay for abandoned work as a bonus, or record that the curator has paid it another way."""
+    carrier = visit if is_by_hand else bonus_carrier(visit)
+    if carrier is None:
+        raise Refusal("A bonus has to go with a paid task, and this worker has none.")
+    with budget.changing(visit):
+        _require(visit.state == Visit.State.ABANDONED and bool(visit.problem))
+        details = {"fee": 0, "is_by_hand": True} if is_by_hand else {"carrier": carrier}
+        kind = Payment.Kind.COMPENSATION
+        payment = ledger.intend(visit, kind, visit.earned, actor=curator, **details)
+        if is_by_hand:
+            ledger.mark_paid(payment, visit.campaign)
+        visit.problem, visit.decided_by = "", curator
+
+
+def leave_unpaid(visit: Visit, *, curator: User, reason: str) -> None:
+    reason = _checked(reason)
+    with budget.changing(visit):
+        _require(visit.state == Visit.State.ABANDONED and bool(visit.problem))
+        visit.problem, visit.reason, visit.decided_by = "", reason, curator
+
+
+def confirm_paid(payment: Payment, *, curator: User) -> None:
+    with budget.balanced(payment.campaign):
+        _require(bool(_in_state(payment, Payment.State.UNKNOWN).update(actor=curator)))
+        ledger.mark_paid(payment, payment.campaign)
+        payment.campaign.log(f"Confirmed as paid: {_name(payment)}.", actor=curator)
+
+
+def confirm_unpaid(payment: Payment, *, curator: User) -> None:
+    """It is sent once more, unless the marketplace shows it by then."""
+    cleared = {"state": Payment.State.INTENDED, "is_cleared": True, "problem": ""}
+    with budget.balanced(payment.campaign):
+        unknown = _in_state(payment, Payment.State.UNKNOWN)
+        _require(bool(unknown.update(**cleared, actor=curator, due_at=timezone.now())))
+        payment.campaign.log(f"Confirmed as not paid: {_name(payment)}.", actor=curator)
+
+
+def retry(payment: Payment, *, curator: User) -> None:
+    open_payments(payment.campaign).filter(pk=payment.pk).update(due_at=timezone.now())
+
+
+def cancel(payment: Payment, *, curator: User, reason: str) -> None:
+    """For a bonus that the marketplace keeps refusing. Compensation returns to the list."""
+    reason = _checked(reason)
+    with budget.changing(payment.visit):
+        unsent = _in_state(payment, Payment.State.INTENDED).exclude(kind=Payment.Kind.REWARD)
+        _require(bool(unsent.update(state=Payment.State.CANCELLED, problem="", actor=curator)))
+        if payment.kind == Payment.Kind.COMPENSATION:
+            payment.visit.problem = "Their work is unpaid: the bonus for it was cancelled."
+        payment.visit.campaign.log(f"Cancelled: {_name(payment)}. {reason}", actor=curator)
+
+
+def _in_state(payment: Payment, state: Payment.State) -> QuerySet[Payment]:
+    return Payment.objects.filter(pk=payment.pk, state=state)
+
+
+def _name(payment: Payment) -> str:
+    return f"{str(payment).lower()} for {payment.visit.worker}"
+
+
+def _require(is_as_seen: bool) -> None:
+    if not is_as_seen:
+        raise Refusal(DECIDED)
+
+
+def _checked(reason: str, *, least_length: int = 1) -> str:
+    # The marketplaces refuse control characters.
+    reason = " ".join("".join(c if c.isprintable() else " " for c in reason).split())
+    if not least_length <= len(reason) <= MAX_REASON_LENGTH:
+        raise Refusal(f"Give a reason of {least_length} to {MAX_REASON_LENGTH:,} characters.")
+    return reason

@@ -1,0 +1,131 @@
+"""Paying invited workers: each page is a task, and the curator pays out by hand."""
+
+from datetime import timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet, Sum
+from django.utils import timezone
+
+from annotation.campaigns import budget, ledger
+from annotation.marketplaces.invitations import Invitations
+from annotation.marketplaces.wording import describe_pay
+from annotation.models import Assignment, Campaign, Payment, Visit, Worker
+from annotation.quality.admission import Closed
+from annotation.stages.base import Stage
+from jobs.errors import Refusal
+
+# A lapsed page is still accepted, so its pay stays reserved for a while.
+GRACE = timedelta(minutes=30)
+
+
+class OnHold(Closed):
+    """The campaign is paused or out of money, and nobody should work unpaid without knowing."""
+
+    def __init__(self) -> None:
+        super().__init__("Paid work here is on hold. What you have done is recorded, and is owed.")
+
+
+class Owed(NamedTuple):
+    name: str
+    pseudonym: str
+    amount: Decimal
+
+
+def campaign_for(worker: Worker, stage: Stage) -> Campaign | None:
+    """The latest, even if it is closed: workers must be told that pages are no longer paid."""
+    if worker.is_curator:
+        return None
+    paying = Campaign.objects.filter(
+        project=worker.project_id, stage=stage.name, marketplace=Invitations.name
+    )
+    return paying.order_by("id").last()
+
+
+def reserve_page(worker: Worker, campaign: Campaign) -> tuple[Visit | None, str]:
+    """The task, and what to tell the worker of its pay. Raises OnHold."""
+    try:
+        with budget.balanced(campaign):
+            if campaign.state == Campaign.State.CLOSED:
+                return None, "This page is not paid"
+            taken = campaign.visits.exclude(state=Visit.State.ABANDONED)
+            is_capped = campaign.is_pilot and taken.count() >= Campaign.PILOT_TASKS
+            if campaign.state == Campaign.State.PAUSED or is_capped:
+                raise OnHold
+            visit = campaign.visits.create(
+                worker=worker, is_verified=True, questions_left=campaign.questions_per_task
+            )
+    except budget.OverBudget:
+        raise OnHold from None
+    return visit, f"This page pays {describe_pay(campaign)}"
+
+
+def settle_page(page: Assignment, visit: Visit) -> None:
+    visit.saved_at = visit.submitted_at = timezone.now()
+    visit.seconds = page.seconds
+    visit.save()
+    try:
+        with budget.changing(visit):
+            if visit.answers:
+                ledger.approve(visit)
+            else:
+                visit.state = Visit.State.ABANDONED
+    except budget.OverBudget:
+        with budget.changing(visit):
+            visit.state = Visit.State.SUBMITTED
+            visit.problem = "It came after its reservation had ended, and the budget was used up."
+
+
+def release_lapsed(campaign: Campaign) -> None:
+    now = timezone.now()
+    # One that lapsed before its time was given back.
+    is_over = Q(pages__expires_at__gt=now) | Q(pages__expires_at__lt=now - GRACE)
+    started = campaign.visits.filter(state=Visit.State.STARTED)
+    for visit in started.filter(is_over, pages__state=Assignment.State.LAPSED):
+        with budget.changing(visit):
+            if visit.state == Visit.State.STARTED:
+                visit.state = Visit.State.ABANDONED
+
+
+def owed(campaign: Campaign, state: Payment.State) -> list[Owed]:
+    """By worker. `INTENDED` is for the next payout, `SENT` in the one being made."""
+    payments = campaign.payments.filter(state=state, visit__listing=None).order_by("visit__worker")
+    by_worker = payments.values_list("visit__worker__name", "visit__worker__pseudonym")
+    return [Owed(*row) for row in by_worker.annotate(Sum("amount"))]
+
+
+def start_payout(campaign: Campaign, *, curator: User) -> None:
+    """Fixes the amounts, so that work which comes in meanwhile is not marked paid with them."""
+    with budget.balanced(campaign):
+        if campaign.is_remote:
+            raise Refusal("This campaign pays through its marketplace.")
+        if _payout(campaign).exists():
+            raise Refusal("A payout is already being made. Finish or cancel it first.")
+        intended = campaign.payments.filter(state=Payment.State.INTENDED)
+        if intended.update(state=Payment.State.SENT, sent_at=timezone.now(), actor=curator):
+            campaign.log(f"Began a payout of {campaign.show(_total(campaign))}.", actor=curator)
+
+
+def end_payout(campaign: Campaign, *, is_paid: bool, seen_total: Decimal, curator: User) -> None:
+    with budget.balanced(campaign):
+        total, payout = _total(campaign), _payout(campaign)
+        if not total or total != seen_total:
+            raise Refusal("That payout has already been ended.")
+        if is_paid:
+            rewarded = payout.filter(kind=Payment.Kind.REWARD).values("visit")
+            campaign.visits.filter(pk__in=rewarded).update(state=Visit.State.PAID)
+            payout.update(state=Payment.State.PAID, paid_at=timezone.now(), is_by_hand=True)
+            campaign.spent += total
+        else:
+            payout.update(state=Payment.State.INTENDED, sent_at=None)
+        what = "Paid" if is_paid else "Cancelled"
+        campaign.log(f"{what} the payout of {campaign.show(total)}.", actor=curator)
+
+
+def _payout(campaign: Campaign) -> QuerySet[Payment]:
+    return campaign.payments.filter(state=Payment.State.SENT, visit__listing=None)
+
+
+def _total(campaign: Campaign) -> Decimal:
+    return _payout(campaign).aggregate(total=Sum("amount"))["total"] or Decimal(0)

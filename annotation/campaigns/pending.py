@@ -1,0 +1,48 @@
+"""Answers from someone whose identity the marketplace has yet to confirm.
+
+Call these under the visit's lock.
+"""
+
+from django.db.models import F, QuerySet
+
+from annotation import counting
+from annotation.models import Answer, Question, Visit
+from annotation.quality import standing
+from annotation.stages import STAGES
+from datasets import changes
+from datasets.models import Project
+
+Status = Answer.Status
+
+
+def count_answers(visit: Visit) -> None:
+    """Those that had lost their slots are late work like any other."""
+    waiting = _answers(visit).filter(status__in=[Status.PENDING, Status.UNVERIFIED], gold=None)
+    answers = list(waiting.select_related("assignment").order_by("id"))
+    questions = counting.lock_questions([answer.question_id for answer in answers])
+    their_standing = standing.standing_of(visit.worker, STAGES[visit.campaign.stage])
+    for answer in answers:
+        questions[answer.question_id].held -= answer.status == Status.PENDING
+        counting.cast(questions[answer.question_id], answer, their_standing)
+    Answer.objects.bulk_update(answers, ["status"])
+    counting.save_questions(questions.values())
+    if any(question.label_owed for question in questions.values()):
+        changes.questions_owed.send(Project, project=visit.campaign.project)
+
+
+def release_slots(visit: Visit) -> None:
+    holding = _answers(visit).filter(status=Status.PENDING)
+    questions = counting.lock_questions(list(holding.values_list("question", flat=True)))
+    Question.objects.filter(pk__in=questions).update(held=F("held") - 1)
+    holding.update(status=Status.UNVERIFIED)
+
+
+def disown(visit: Visit) -> None:
+    """Someone else did this work under the worker's id, so it must not mark their record."""
+    to_gold = _answers(visit).filter(gold__isnull=False)
+    to_gold.update(status=Status.UNVERIFIED, score=None, is_right=None)
+    standing.put_back(visit.worker, STAGES[visit.campaign.stage], visit.standing_before)
+
+
+def _answers(visit: Visit) -> QuerySet[Answer]:
+    return Answer.objects.filter(assignment__visit=visit)

@@ -1,0 +1,162 @@
+"""What a campaign would cost and pay, and what stands in its way."""
+
+import ipaddress
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db.models import Sum
+
+from annotation import marketplaces, money
+from annotation.marketplaces import MARKETPLACES
+from annotation.marketplaces.base import Account, Marketplace
+from annotation.models import Campaign, Question, Standing, Visit
+from annotation.pace import MIN_TIMED_PAGES, Pace, measure_pace
+from annotation.quality import admission
+from annotation.stages import STAGES
+
+PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
+ONE_VOTE = (
+    "One vote settles a question in this study, so one stranger's slip would become a label. "
+    "Confirm that you want that, or use the paper's rules in Settings."
+)
+
+
+@dataclass(frozen=True)
+class Quote:
+    # Not saved, and complete.
+    campaign: Campaign
+    account: Account
+    pace: Pace
+    # For the questions that are open now, if no vote is wasted.
+    tasks_needed: int
+    objections: list[str]
+
+    @property
+    def hourly_wage(self) -> Decimal:
+        return money.hourly(self.campaign.reward, self.campaign.expected_seconds)
+
+    @property
+    def tasks_affordable(self) -> int:
+        return int(self.campaign.budget // self.campaign.place_cost)
+
+    @property
+    def cost_needed(self) -> Decimal:
+        return self.tasks_needed * (self.campaign.reward + self.campaign.reward_fee)
+
+    @property
+    def pilot_cost(self) -> Decimal:
+        return min(self.tasks_affordable, Campaign.PILOT_TASKS) * self.campaign.place_cost
+
+
+def quote(campaign: Campaign) -> Quote:
+    """Fill in what follows from the curator's choices. Stores nothing."""
+    project, stage = campaign.project, STAGES[campaign.stage]
+    market, rules = MARKETPLACES[campaign.marketplace], project.rules
+    marketplaces.require_settings(market)
+    account, pace = market.account(), measure_pace(project, stage)
+
+    campaign.endpoint, campaign.currency = market.endpoint, account.currency or campaign.currency
+    campaign.reward_fee = market.reward_fee(campaign.reward)
+    campaign.bonus_fee_rate = account.bonus_fee_rate
+    campaign.page_size = rules.of_stage(stage.name).page_size
+    campaign.max_boxes = campaign.questions_per_task * stage.most_boxes(rules)
+    campaign.expected_seconds = task_seconds(campaign.questions_per_task, pace, market)
+    earlier = Visit.objects.filter(
+        campaign__in=project.campaigns.filter(
+            stage=stage.name, marketplace=market.name, endpoint=market.endpoint
+        ),
+        state__in=Visit.ACCEPTED,
+    )
+    campaign.is_pilot = earlier.count() < MIN_TIMED_PAGES or not pace.is_from_crowd
+
+    still_open = project.questions.filter(stage=stage.name, state=Question.State.OPEN)
+    votes = still_open.aggregate(votes=Sum("needed", default=0))["votes"]
+    tasks = math.ceil(votes / (1 - rules.quality.gold_rate) / campaign.questions_per_task)
+    objections = [
+        *_objections_to_terms(campaign, account),
+        *objections_to_recruiting(campaign),
+        *objections_to_balance(campaign, account, campaign.budget),
+        *objections_to_wage(campaign, campaign.expected_seconds),
+    ]
+    return Quote(campaign, account, pace, tasks, objections)
+
+
+def task_seconds(questions: int, pace: Pace, market: Marketplace) -> int:
+    return math.ceil(questions * pace.seconds + market.overhead_seconds)
+
+
+def objections_to_wage(campaign: Campaign, seconds: int) -> Iterator[str]:
+    least = money.pay_for(seconds, hourly_wage=campaign.wage_floor)
+    if campaign.reward < least:
+        yield (
+            f"At {seconds} s a task, {campaign.show(campaign.reward)} is "
+            f"{campaign.show(money.hourly(campaign.reward, seconds))} an hour, under the floor of "
+            f"{campaign.show(campaign.wage_floor)}. It takes a reward of {campaign.show(least)}."
+        )
+
+
+def objections_to_balance(campaign: Campaign, account: Account, needed: Decimal) -> Iterator[str]:
+    if account.balance is not None and account.balance < needed:
+        yield (
+            f"Your {MARKETPLACES[campaign.marketplace].title} balance is "
+            f"{campaign.show(account.balance)}. Add {campaign.show(needed - account.balance)} "
+            "on their site, or choose a smaller budget."
+        )
+
+
+def objections_to_recruiting(campaign: Campaign) -> Iterator[str]:
+    """These can arise while it runs, so they are checked in every round too."""
+    project, stage = campaign.project, STAGES[campaign.stage]
+    if not project.rules.consent.contact:
+        yield "The consent text names no contact. Give one in Settings, under Consent."
+    if not campaign.is_remote:
+        return
+    if not _is_public_https(settings.IMPASTO_URL):
+        yield (
+            "Workers need a public HTTPS address for this site. Put it behind a proxy and restart "
+            "with IMPASTO_URL=https://your.domain, as docs/paid-studies.md shows."
+        )
+    if project.rules.one_vote_settles and not campaign.accepts_one_vote:
+        yield ONE_VOTE
+    is_tested_by_eye = not stage.is_voted_on and not campaign.only_qualified
+    if is_tested_by_eye and (lacking := admission.gold_lacking(project, stage, project.rules)):
+        yield (
+            f"Nothing that strangers do in {stage.title} would count until they pass its test. "
+            f"Choose gold on the Quality page first: {lacking}."
+        )
+
+
+def _objections_to_terms(campaign: Campaign, account: Account) -> Iterator[str]:
+    project, market = campaign.project, MARKETPLACES[campaign.marketplace]
+    same = project.campaigns.filter(stage=campaign.stage, marketplace=market.name)
+    if same.exclude(state=Campaign.State.CLOSED).exists():
+        yield f"This stage already has a campaign through {market.title}. Top it up, or close it."
+    if campaign.wage_floor < account.least_wage:
+        least = campaign.show(account.least_wage)
+        yield f"{market.title} requires {least} an hour. Set the wage floor to that or more."
+    if campaign.budget < campaign.place_cost:
+        yield f"One task can cost {campaign.show(campaign.place_cost)}. Set a larger budget."
+    if campaign.box_bonus and not campaign.max_boxes:
+        yield "No boxes are drawn in this stage. Leave the bonus for a box empty."
+    qualified = Standing.objects.filter(
+        worker__project=project,
+        worker__marketplace=market.name,
+        stage=campaign.stage,
+        state=Standing.State.QUALIFIED,
+    )
+    if campaign.only_qualified and not qualified.exists():
+        yield f"Nobody from {market.title} is qualified in this stage yet. Open it to everyone."
+
+
+def _is_public_https(url: str) -> bool:
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    try:
+        is_public = ipaddress.ip_address(host).is_global
+    except ValueError:
+        is_public = "." in host and not host.endswith(PRIVATE_SUFFIXES)
+    return parts.scheme == "https" and is_public

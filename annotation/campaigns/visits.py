@@ -1,0 +1,99 @@
+"""A paid task while it is worked on: how much of it is left, and when it is done."""
+
+import math
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation import marketplaces, pages
+from annotation.campaigns import invited
+from annotation.marketplaces.base import Handover
+from annotation.marketplaces.wording import describe_pay
+from annotation.models import Assignment, Visit, Worker
+from annotation.quality import admission
+from annotation.quality.standing import standing_of
+from annotation.stages import STAGES
+from annotation.stages.base import Stage
+
+State = Visit.State
+
+
+@dataclass(frozen=True)
+class VisitProgress:
+    marketplace: str
+    state: str
+    pay: str
+    share_done: float
+    is_cut_short: bool
+    handover: Handover | None
+
+
+def progress_of(visit: Visit) -> VisitProgress:
+    market = marketplaces.remote_of(visit.campaign)
+    return VisitProgress(
+        market.title,
+        visit.state,
+        describe_pay(visit.campaign),
+        float(visit.share_done),
+        visit.is_cut_short,
+        market.handover(visit) if visit.state == State.SAVED else None,
+    )
+
+
+def next_page_size(visit: Visit, *, is_prefetch: bool) -> int:
+    """0 if there is to be no page. How long the last one is depends on how the one before went."""
+    size = visit.campaign.page_size
+    if visit.state != State.STARTED or (is_prefetch and visit.questions_left < 2 * size):
+        return 0
+    return min(size, visit.questions_left)
+
+
+def credit_page(page: Assignment, visit: Visit) -> None:
+    """A short page counts as a full one. Questions that were skipped are still to be done."""
+    worth = min(visit.campaign.page_size, visit.questions_left)
+    visit.questions_left -= math.ceil(worth * page.saved_answers / len(page.question_ids))
+    visit.answers += page.saved_answers
+    if visit.listing_id is None:
+        invited.settle_page(page, visit)
+    elif not visit.questions_left and not visit.saved_at:
+        _finish(visit)
+    else:
+        visit.save()
+
+
+@transaction.atomic
+def end_if_out_of_work(visit: Visit) -> None:
+    """It is paid in full, even with nothing done; but not twice running, or it would be a trade."""
+    visit.lock()
+    if visit.state != State.STARTED or can_work(visit.worker, STAGES[visit.campaign.stage]):
+        return
+    visit.is_cut_short = True
+    earlier = visit.worker.visits.filter(campaign=visit.campaign, saved_at__isnull=False)
+    last_answers = earlier.order_by("-saved_at").values_list("answers", flat=True).first()
+    if visit.answers == 0 and (last_answers == 0 or visit.worker.withdrawn_at):
+        visit.state = State.ABANDONED
+        visit.save()
+    else:
+        _finish(visit)
+
+
+def can_work(worker: Worker, stage: Stage) -> bool:
+    try:
+        kind = admission.next_kind(worker, stage, standing_of(worker, stage), worker.project.rules)
+    except admission.Closed:
+        return False
+    in_hand = worker.assignments.filter(state=Assignment.State.LEASED, stage=stage.name)
+    held_ids = [pk for ids in in_hand.values_list("question_ids", flat=True) for pk in ids]
+    is_exam = kind in (Assignment.Kind.TUTORIAL, Assignment.Kind.TEST)
+    return is_exam or pages.unanswered_by(worker, stage).exclude(pk__in=held_ids).exists()
+
+
+def _finish(visit: Visit) -> None:
+    visit.saved_at = timezone.now()
+    visit.seconds = (visit.saved_at - visit.started_at).total_seconds()
+    if visit.state == State.STARTED:
+        visit.state = State.SAVED
+    elif visit.state == State.ABANDONED and not visit.payments.exists():
+        visit.problem = "They finished after the marketplace had closed their task."
+    visit.save()

@@ -1,0 +1,57 @@
+"""What workers really earned, and the top-up that brings it to the floor."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import median
+
+from django.contrib.auth.models import User
+from django.db.models import Q, Sum
+
+from annotation import money
+from annotation.campaigns import budget, ledger
+from annotation.models import Campaign, Payment, Visit
+from jobs.errors import Refusal
+
+MIN_TIMED_TASKS = 3
+COUNTED_AS_WAGE = (Payment.Kind.REWARD, Payment.Kind.TOP_UP)
+
+
+@dataclass(frozen=True)
+class Wages:
+    """Judged as Prolific does: a task's pay over the median time. Box bonuses come on top."""
+
+    timed_tasks: int
+    median_seconds: float
+    median_wage: Decimal
+    # By visit id.
+    top_ups: dict[int, Decimal]
+    top_up_cost: Decimal
+
+
+def measure(campaign: Campaign) -> Wages | None:
+    """From tasks that were done in full. Those cut short are quick, and would flatter it."""
+    is_wage = Q(payments__kind__in=COUNTED_AS_WAGE) & ~Q(payments__state=Payment.State.CANCELLED)
+    accepted = campaign.visits.filter(state__in=Visit.ACCEPTED, is_verified=True, answers__gt=0)
+    visits = list(accepted.annotate(pay=Sum("payments__amount", filter=is_wage)).order_by("id"))
+    whole = [visit for visit in visits if not visit.questions_left and visit.seconds is not None]
+    if len(whole) < MIN_TIMED_TASKS:
+        return None
+    seconds = median(visit.seconds or 0 for visit in whole)
+    fair_pay = money.pay_for(seconds, hourly_wage=campaign.wage_floor)
+    shortfalls = {v.pk: money.round_up(fair_pay * v.share_done) - v.pay for v in visits}
+    top_ups = {pk: amount for pk, amount in shortfalls.items() if amount > 0}
+    cost = sum((a + campaign.most_bonus_fee(a) for a in top_ups.values()), money.ZERO)
+    wage = money.hourly(median(visit.pay for visit in whole), seconds)
+    return Wages(len(whole), seconds, wage, top_ups, cost)
+
+
+def pay_top_up(campaign: Campaign, *, seen_cost: Decimal, curator: User) -> None:
+    with budget.balanced(campaign):
+        wages = measure(campaign)
+        if wages is None or not wages.top_ups or wages.top_up_cost != seen_cost:
+            raise Refusal("The top-up has changed since you saw it. Look at it again.")
+        for visit in campaign.visits.filter(state__in=Visit.ACCEPTED):
+            if amount := wages.top_ups.get(visit.pk):
+                ledger.intend(visit, Payment.Kind.TOP_UP, amount, actor=curator)
+        what = f"Topped up {len(wages.top_ups)} tasks, for at most {campaign.show(seen_cost)}."
+        campaign.log(what, actor=curator)

@@ -1,0 +1,25 @@
+"""What workers are told about a campaign before they take a task."""
+
+import math
+
+from annotation.models import Campaign
+from annotation.stages import STAGES
+
+
+def describe_pay(campaign: Campaign) -> str:
+    bonus = f", and {campaign.show(campaign.box_bonus)} for each accepted box"
+    return campaign.show(campaign.reward) + (bonus if campaign.box_bonus else "")
+
+
+def describe_task(campaign: Campaign) -> str:
+    rules = campaign.project.rules
+    is_tested = rules.of_stage(campaign.stage).needs_qualification and not campaign.only_qualified
+    sentences = [
+        STAGES[campaign.stage].pitch,
+        f"A task has up to {campaign.questions_per_task} questions, takes about "
+        f"{math.ceil(campaign.expected_seconds / 60)} min and pays {describe_pay(campaign)}.",
+        "Newcomers may get a short tutorial and test, paid like the rest." * is_tested,
+        "Nobody is rejected for disagreeing with others.",
+        f"Content notice: {rules.consent.notice}" * bool(rules.consent.notice),
+    ]
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,31 @@
+/** Shows a stage's page with real questions, for someone who is only looking. Nothing is sent. */
+
+import { listenForInput } from "./input.js";
+import { Shell } from "./shell.js";
+
+const page = JSON.parse(document.getElementById("example").textContent);
+const { View } = await import(`./stages/${page.stage}.js`);
+const shell = new Shell();
+const refuse = () => shell.toast("This is only an example, so nothing is sent.");
+let view = null;
+
+function show() {
+  view = new View({
+    root: shell.clearStage(page),
+    page,
+    work: {},
+    signal: new AbortController().signal,
+    changed: () => null,
+    submit: refuse,
+    report: refuse,
+    toast: (text) => shell.toast(text),
+  });
+}
+
+shell.setCurrent(page.stage);
+listenForInput(shell, () => view);
+if ("isIntroduced" in document.body.dataset) {
+  // The content notice comes before any image does.
+  document.getElementById("help").addEventListener("close", show, { once: true });
+  shell.showHelp();
+} else show();

@@ -1,0 +1,106 @@
+from annotation.campaigns import decisions, steering
+from annotation.marketplaces import MARKETPLACES
+from annotation.models import Worker
+from tests.support.markets import (
+    Task,
+    curator,
+    one_vote_project,
+    paid_here,
+    paid_there,
+    run_rounds,
+    start_campaign,
+    states,
+)
+from tests.support.study import change_study, presence_states
+
+
+def test_a_false_id_is_caught_on_arrival(prolific):
+    start_campaign(one_vote_project(4), "prolific")
+    task, other = Task(prolific, 1), Task(prolific, 2)
+    for old, new in [(task.worker_id, other.worker_id), (task.id, other.id), (task.id, "f" * 24)]:
+        assert task.arrive(task.url.replace(f"={old}", f"={new}")).status_code == 403
+    other.give_back()
+    assert "already returned" in other.arrive().text
+    assert not Worker.objects.exists()
+
+
+def test_an_arrival_that_cannot_be_checked_gets_no_work_until_it_can(prolific):
+    start_campaign(one_vote_project(2), "prolific")
+    task = Task(prolific, 1)
+    prolific.server.fail_next("get_submission", "error", times=3)
+    assert [task.arrive().status_code for _ in range(2)] == [503, 200]
+
+
+def test_a_checked_arrivals_answers_count_at_once(prolific):
+    project = one_vote_project(2)
+    campaign = start_campaign(project, "prolific")
+    Task(prolific, 1).work()
+    run_rounds(campaign)
+    assert presence_states(project) == ["present"] * 2
+
+
+def test_our_record_decides_and_not_the_code(prolific):
+    campaign = start_campaign(one_vote_project(4), "prolific")
+    forgetful, idle = Task(prolific, 1).work(), Task(prolific, 2)
+    prolific.hand_in(idle.id, forgetful.get("task")["handover"]["values"])
+    prolific.hand_in(forgetful.id, {})
+    run_rounds(campaign)
+    assert [payment.worker_id for payment in prolific.server.payments] == [forgetful.worker_id]
+
+
+def test_a_submission_returned_before_its_approval_is_not_recorded_as_paid(prolific):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    task = Task(prolific, 1).work().hand_in()
+
+    def give_back_first(operation, phase):
+        if (operation, phase) == ("transition_submission", "before"):
+            prolific.server.submissions[task.id].status = "RETURNED"
+
+    prolific.server.on_call = give_back_first
+    run_rounds(campaign, 2)
+    assert (states(campaign.payments), campaign.spent) == (["cancelled"], 0)
+
+    decisions.compensate(decisions.open_visits(campaign).get(), curator=curator())
+    run_rounds(campaign)
+    assert paid_here(campaign) == paid_there(prolific)
+    assert [(p.kind, p.amount) for p in prolific.server.payments] == [("bonus", 1)]
+
+
+def test_places_rise_in_waves_and_a_full_study_is_followed_by_another(prolific, monkeypatch):
+    monkeypatch.setattr(MARKETPLACES["prolific"], "max_vacancies", 2)
+    monkeypatch.setattr(MARKETPLACES["prolific"], "places_per_listing", 3)
+    campaign = start_campaign(one_vote_project(10), "prolific")
+    for number in range(5):
+        assert 0 < prolific.vacancies() <= 2
+        Task(prolific, number).work().hand_in()
+        run_rounds(campaign)
+    run_rounds(campaign)
+    assert [study.places for study in prolific.server.studies.values()] == [3, 2]
+    assert (campaign.listings.filter(ended_at=None).count(), campaign.reserved) == (1, 0)
+
+
+def test_a_place_that_is_returned_during_a_pause_is_not_offered(prolific):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    task = Task(prolific, 1)
+    steering.pause(campaign, curator=curator())
+    run_rounds(campaign)
+    task.give_back()
+    run_rounds(campaign)
+    assert prolific.vacancies() == 0
+
+
+def test_a_study_stopped_on_prolifics_site_pauses_the_campaign(prolific):
+    campaign = start_campaign(one_vote_project(4), "prolific")
+    (study,) = prolific.server.studies.values()
+    study.switch = "PAUSED"
+    run_rounds(campaign, 3)
+    assert (campaign.state, prolific.vacancies(), campaign.reserved) == ("paused", 0, 0)
+    assert "own site" in campaign.paused_because
+
+
+def test_a_curators_words_stay_text_in_the_description(prolific):
+    project = one_vote_project(2)
+    change_study(project, consent={"notice": "<b>Skulls</b> & bones"})
+    start_campaign(project, "prolific")
+    (study,) = prolific.server.studies.values()
+    assert "&lt;b&gt;Skulls&lt;/b&gt; &amp; bones" in study.fields["description"]
