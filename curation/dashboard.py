@@ -10,6 +10,7 @@ from annotation.progress import study_progress
 from annotation.quality import admission, evidence
 from annotation.quality.reports import open_reports
 from annotation.stages import STAGES
+from curation.campaign_page import campaign_rows
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.ingesting import import_job
 from curation.next_step import next_step
@@ -44,6 +45,7 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "flag_count": open_flags(project).count() + open_reports(project).count(),
         "dispute_count": evidence.disputed(project).count(),
         "has_crowd": project.workers.filter(user=None, revoked_at=None).exists(),
+        "campaigns": [r for r in campaign_rows(project) if r.campaign.due_at or r.needs_attention],
         "worker_alerts": _worker_alerts(project),
     }
 

@@ -50,7 +50,7 @@ def next_step(project: Project, stages: list[StageProgress], user: User) -> Step
             return Step(
                 f"Invite {missing} more {'worker' if missing == 1 else 'workers'}",
                 f"A question in {progress.stage.title} can need {progress.workers_needed} "
-                "different people. With fewer, some will never settle.",
+                "different people. With fewer, some will never settle. A campaign can hire them.",
                 "Invite workers",
                 url("workers"),
             )

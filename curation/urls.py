@@ -4,6 +4,7 @@ from django.urls import include, path, re_path
 
 from annotation.quality import gold
 from curation.api import exports as export_api
+from curation.campaign_urls import campaign_patterns
 from curation.views import (
     account,
     dashboard,
@@ -83,6 +84,7 @@ project_patterns = [
     path(f"{WORKER}/revoke", workers.revoke, name="revoke"),
     path(f"{WORKER}/reissue", workers.reissue, name="reissue"),
     path(f"{WORKER}/undo", workers.undo, name="undo-worker"),
+    *campaign_patterns,
 ]
 
 export_patterns = [

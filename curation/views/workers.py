@@ -113,7 +113,7 @@ def set_standing(request: HttpRequest, project: Project, worker_id: int) -> Http
 @require_POST
 @project_view
 def revoke(request: HttpRequest, project: Project, worker_id: int) -> HttpResponseBase:
-    invited = get_object_or_404(project.workers, pk=worker_id, user=None)
+    invited = get_object_or_404(project.workers, pk=worker_id, user=None, marketplace="")
     workers.revoke_link(invited, curator=curator(request))
     return go_back(request, project)
 
@@ -121,7 +121,8 @@ def revoke(request: HttpRequest, project: Project, worker_id: int) -> HttpRespon
 @require_POST
 @project_view
 def reissue(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
-    workers.reissue_link(get_object_or_404(project.workers, pk=worker_id), curator=curator(request))
+    found = get_object_or_404(project.workers, pk=worker_id, marketplace="")
+    workers.reissue_link(found, curator=curator(request))
     return redirect("workers", project.slug)
 
 

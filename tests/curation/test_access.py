@@ -10,13 +10,16 @@ from annotation.quality import gold
 from curation import exporting, sign_in, urls
 from curation.models import SignInLink
 from datasets import projects
-from tests.support.study import make_project, make_region, new_worker
+from tests.support.markets import start_campaign
+from tests.support.study import label, make_project, make_region, new_worker
 
 
 @pytest.fixture
 def project_paths(solo):
     """Every address under a project, filled in with rows that exist."""
     region = make_region(solo)
+    campaign = start_campaign(solo, "invitations", stage="fine")
+    label(solo, "natural wood")
     values = {
         "image_id": region.image_id,
         "material_id": region.material_id,
@@ -27,6 +30,9 @@ def project_paths(solo):
         "question_id": solo.questions.first().pk,
         "gold_id": gold.make_box_gold(region, curator=projects.operator()).pk,
         "report_id": solo.workers.first().reports.create(image=region.image, text="Dark").pk,
+        "campaign_id": campaign.pk,
+        "visit_id": campaign.visits.get().pk,
+        "payment_id": campaign.payments.get().pk,
     }
 
     def fill(pattern):

@@ -1,0 +1,102 @@
+"""Setting up a campaign, and its page."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+
+from annotation import marketplaces
+from annotation.campaigns import quoting, steering, tables
+from annotation.marketplaces import MARKETPLACES
+from annotation.marketplaces.wording import describe_task
+from annotation.stages import STAGES
+from annotation.views import show_example
+from curation import study_changes
+from curation.campaign_form import CampaignForm
+from curation.campaign_page import campaign_context, campaign_rows
+from curation.views.access import curator, project_view
+from curation.views.polling import render_live
+from datasets.exporters.base import Table
+from datasets.exporters.tables import write_csv
+from datasets.models import Project
+from jobs.errors import Refusal
+
+
+@project_view
+def campaign_list(request: HttpRequest, project: Project) -> HttpResponse:
+    context = {
+        "project": project,
+        "rows": campaign_rows(project),
+        "markets": MARKETPLACES.values(),
+        "stages": STAGES.values(),
+    }
+    return render(request, "curation/campaigns.html", context)
+
+
+@project_view
+def new_campaign(request: HttpRequest, project: Project) -> HttpResponse:
+    """Three steps at one address: the form, the quote, and the confirmation."""
+    stage = STAGES.get(request.GET.get("stage", ""))
+    market = MARKETPLACES.get(request.GET.get("marketplace", ""))
+    if stage is None or market is None:
+        return redirect("campaigns", project.slug)
+    marketplaces.require_settings(market)
+    account = market.account()
+    form = CampaignForm(project, stage, market, account, request.POST or None)
+    context = {"project": project, "stage": stage, "market": market, "form": form}
+    if not form.is_valid() or "edit" in request.POST:
+        return render(request, "curation/campaign_form.html", context | {"account": account})
+
+    if contact := form.cleaned_data.get("contact"):
+        study_changes.adjust_rules(project, consent={"contact": contact})
+    draft = form.campaign()
+    draft.accepts_one_vote = "accepts_one_vote" in request.POST
+    if "confirm" in request.POST:
+        try:
+            return redirect(steering.start(draft, curator=curator(request)))
+        except Refusal as refusal:
+            context["refusal"] = str(refusal)
+    quote = quoting.quote(draft)
+    context |= {
+        "quote": quote,
+        "campaign": draft,
+        "pitch": describe_task(draft),
+        "objections": [text for text in quote.objections if text != quoting.ONE_VOTE],
+        "one_vote": quoting.ONE_VOTE in quote.objections or draft.accepts_one_vote,
+    }
+    return render(request, "curation/campaign_quote.html", context)
+
+
+@xframe_options_sameorigin
+@project_view
+def example(request: HttpRequest, project: Project) -> HttpResponse:
+    if (stage := request.GET.get("stage", next(iter(STAGES)))) not in STAGES:
+        raise Http404
+    return show_example(request, project, stage)
+
+
+@project_view
+def campaign(request: HttpRequest, project: Project, campaign_id: int) -> HttpResponse:
+    context = campaign_context(get_object_or_404(project.campaigns, pk=campaign_id))
+    page, fragment = "curation/campaign.html", "curation/parts/campaign.html"
+    return render_live(request, page, fragment, {"project": project, **context})
+
+
+@project_view
+def ledger(request: HttpRequest, project: Project) -> HttpResponse:
+    return _download(project, tables.ledger_table(project))
+
+
+@project_view
+def payout(request: HttpRequest, project: Project, campaign_id: int) -> HttpResponse:
+    found = get_object_or_404(project.campaigns, pk=campaign_id)
+    return _download(project, tables.payout_table(found))
+
+
+def _download(project: Project, table: Table) -> HttpResponse:
+    disposition = content_disposition_header(True, f"{project.slug}-{table.name}.csv")
+    response = HttpResponse(
+        content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
+    )
+    write_csv(table, response)
+    return response
