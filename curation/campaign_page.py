@@ -10,7 +10,6 @@ from annotation.campaigns import decisions, invited, quoting, reconciling, recru
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.base import Marketplace
 from annotation.models import HAS_OPEN_SLOT, Campaign, Payment, Visit
-from annotation.pace import measure_pace
 from annotation.stages import STAGES
 from annotation.stages.base import Stage
 from datasets.models import Project
@@ -71,19 +70,22 @@ def campaign_context(campaign: Campaign) -> dict[str, Any]:
         "needs_one_vote_consent": quoting.ONE_VOTE in quoting.objections_to_recruiting(campaign),
     }
     if campaign.is_pilot and campaign.state != Campaign.State.CLOSED:
-        pace = measure_pace(campaign.project, row.stage)
-        seconds = quoting.task_seconds(campaign.questions_per_task, pace, row.market)
-        context["pilot"] = {
-            "pace": pace,
-            "seconds": seconds,
-            "wage": money.hourly(campaign.reward, seconds),
-            "objection": next(quoting.objections_to_wage(campaign, seconds), ""),
-        }
+        context["pilot"] = _pilot(campaign)
     if not campaign.is_remote:
         for name, state in (("payout", Payment.State.SENT), ("owed", Payment.State.INTENDED)):
             people = invited.owed(campaign, state)
             context[name] = people and {"people": people, "total": sum(p.amount for p in people)}
     return context
+
+
+def _pilot(campaign: Campaign) -> dict[str, Any]:
+    if (seconds := wages.measured_task_seconds(campaign)) is None:
+        return {"seconds": None}
+    return {
+        "seconds": seconds,
+        "wage": money.hourly(campaign.reward, seconds),
+        "objection": next(quoting.objections_to_wage(campaign, seconds), ""),
+    }
 
 
 def _status(campaign: Campaign) -> str:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.db.models import Sum
+from django.db.models import F, Sum
 
 from annotation import marketplaces, money
 from annotation.marketplaces import MARKETPLACES
@@ -31,8 +31,11 @@ class Quote:
     campaign: Campaign
     account: Account
     pace: Pace
-    # For the questions that are open now, if no vote is wasted.
-    tasks_needed: int
+    # For the questions that are open now: if each settles as early as it can, and as late.
+    fewest_tasks: int
+    most_tasks: int
+    # What keeps workers from being tested, in words.
+    gold_lacking: str
     objections: list[str]
 
     @property
@@ -44,8 +47,12 @@ class Quote:
         return int(self.campaign.budget // self.campaign.place_cost)
 
     @property
-    def cost_needed(self) -> Decimal:
-        return self.tasks_needed * (self.campaign.reward + self.campaign.reward_fee)
+    def least_cost(self) -> Decimal:
+        return self.fewest_tasks * (self.campaign.reward + self.campaign.reward_fee)
+
+    @property
+    def most_cost(self) -> Decimal:
+        return self.most_tasks * self.campaign.place_cost
 
     @property
     def pilot_cost(self) -> Decimal:
@@ -74,15 +81,20 @@ def quote(campaign: Campaign) -> Quote:
     campaign.is_pilot = earlier.count() < MIN_TIMED_PAGES or not pace.is_from_crowd
 
     still_open = project.questions.filter(stage=stage.name, state=Question.State.OPEN)
-    votes = still_open.aggregate(votes=Sum("needed", default=0))["votes"]
-    tasks = math.ceil(votes / (1 - rules.quality.gold_rate) / campaign.questions_per_task)
+    votes = still_open.aggregate(
+        fewest=Sum("needed", default=0),
+        most=Sum(stage.workers_needed(rules) - F("votes"), default=0),
+    )
+    per_task = campaign.questions_per_task * (1 - rules.quality.gold_rate)
+    fewest, most = (math.ceil(count / per_task) for count in votes.values())
     objections = [
         *_objections_to_terms(campaign, account),
         *objections_to_recruiting(campaign),
         *objections_to_balance(campaign, account, campaign.budget),
         *objections_to_wage(campaign, campaign.expected_seconds),
     ]
-    return Quote(campaign, account, pace, tasks, objections)
+    gold_lacking = admission.gold_lacking(project, stage, rules)
+    return Quote(campaign, account, pace, fewest, most, gold_lacking, objections)
 
 
 def task_seconds(questions: int, pace: Pace, market: Marketplace) -> int:

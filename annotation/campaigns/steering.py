@@ -9,11 +9,9 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation import marketplaces
-from annotation.campaigns import budget, quoting
-from annotation.marketplaces import MARKETPLACES
+from annotation.campaigns import budget, quoting, wages
 from annotation.models import Answer, Campaign, Payment
-from annotation.pace import MIN_TIMED_PAGES, measure_pace
-from annotation.stages import STAGES
+from annotation.pace import MIN_TIMED_PAGES
 from jobs.errors import Refusal
 
 State = Campaign.State
@@ -75,13 +73,11 @@ def top_up(campaign: Campaign, *, amount: Decimal, seen_budget: Decimal, curator
 
 
 def end_pilot(campaign: Campaign, *, curator: User) -> None:
-    pace = measure_pace(campaign.project, STAGES[campaign.stage])
-    if not pace.is_from_crowd:
+    seconds = wages.measured_task_seconds(campaign)
+    if seconds is None:
         raise Refusal(
             f"Wait for the pilot: the wage is unknown until {MIN_TIMED_PAGES} pages are in."
         )
-    market = MARKETPLACES[campaign.marketplace]
-    seconds = quoting.task_seconds(campaign.questions_per_task, pace, market)
     for objection in quoting.objections_to_wage(campaign, seconds):
         raise Refusal(f"{objection} A reward is fixed, so close this campaign and start another.")
     with budget.balanced(campaign):

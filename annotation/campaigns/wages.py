@@ -1,5 +1,6 @@
 """What workers really earned, and the top-up that brings it to the floor."""
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 from statistics import median
@@ -8,8 +9,11 @@ from django.contrib.auth.models import User
 from django.db.models import Q, Sum
 
 from annotation import money
-from annotation.campaigns import budget, ledger
+from annotation.campaigns import budget, ledger, quoting
+from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign, Payment, Visit
+from annotation.pace import measure_pace
+from annotation.stages import STAGES
 from jobs.errors import Refusal
 
 MIN_TIMED_TASKS = 3
@@ -43,6 +47,19 @@ def measure(campaign: Campaign) -> Wages | None:
     cost = sum((a + campaign.most_bonus_fee(a) for a in top_ups.values()), money.ZERO)
     wage = money.hourly(median(visit.pay for visit in whole), seconds)
     return Wages(len(whole), seconds, wage, top_ups, cost)
+
+
+def measured_task_seconds(campaign: Campaign) -> int | None:
+    """The longer of what a full task would take at workers' pace, and what tasks did take.
+
+    The first allows for a pilot made of short tutorials, the second for time between pages.
+    """
+    pace = measure_pace(campaign.project, STAGES[campaign.stage])
+    if not pace.is_from_crowd:
+        return None
+    market, earned = MARKETPLACES[campaign.marketplace], measure(campaign)
+    forecast = quoting.task_seconds(campaign.questions_per_task, pace, market)
+    return max(forecast, math.ceil(earned.median_seconds) if earned else 0)
 
 
 def pay_top_up(campaign: Campaign, *, seen_cost: Decimal, curator: User) -> None:

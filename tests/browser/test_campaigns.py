@@ -174,7 +174,7 @@ def test_a_prolific_bundle_and_a_returned_one(world, project, tmp_path):
     worker.get_by_role("button", name="Submit to Prolific").click()
     expect(worker.get_by_text("Submission received")).to_be_visible()
     expect(page.get_by_text("£2.10 spent of £20.00")).to_be_visible()
-    assert [(p.kind, p.amount) for p in side.server.payments] == [("bonus", 0.5), ("reward", 1)]
+    assert {p.kind: p.amount for p in side.server.payments} == {"bonus": 0.5, "reward": 1}
     close_and_compare(page, side, "Prolific")
 
 

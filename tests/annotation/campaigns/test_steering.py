@@ -114,13 +114,17 @@ def test_a_first_campaign_is_a_capped_pilot_which_supplies_the_times(side):
     with pytest.raises(Refusal, match="under the floor"):
         steering.end_pilot(campaign, curator=curator())
     Assignment.objects.update(seconds=50)
+    campaign.visits.update(seconds=600)
+    with pytest.raises(Refusal, match="under the floor"):
+        steering.end_pilot(campaign, curator=curator())
+    campaign.visits.update(seconds=60)
     steering.end_pilot(campaign, curator=curator())
     run_rounds(campaign)
     assert side.vacancies() == 40
 
     steering.close(campaign, curator=curator())
     second = quoting.quote(draft_campaign(project, side.name))
-    assert (second.campaign.is_pilot, second.pace.seconds, second.tasks_needed) == (False, 25, 40)
+    assert (second.campaign.is_pilot, second.pace.seconds, second.fewest_tasks) == (False, 25, 40)
 
 
 def test_a_campaign_that_buys_nothing_pauses_itself(side):
