@@ -1,0 +1,29 @@
+"""What models learn from and are scored on. Coordinates are as in `outlining`."""
+
+from dataclasses import dataclass
+
+from datasets.masks import Segmentation
+from ml.vision.outlining import Picture
+
+
+@dataclass(frozen=True)
+class Instance:
+    """A region. `class_index` counts from 0; `segmentation` is COCO's, over the whole picture."""
+
+    class_index: int
+    box_xyxy: tuple[float, float, float, float]
+    extreme_points_xy: tuple[tuple[float, float], ...] | None = None
+    segmentation: Segmentation | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    """A picture and what is known about it.
+
+    The instances are not exhaustive, and a class in neither set is unknown, which is not absent.
+    """
+
+    picture: Picture
+    instances: tuple[Instance, ...]
+    present: frozenset[int] = frozenset()
+    absent: frozenset[int] = frozenset()
