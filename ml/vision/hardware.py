@@ -1,5 +1,6 @@
 """The device that models run on, and its fastest safe precision."""
 
+import os
 from functools import cache
 
 import torch
@@ -27,6 +28,13 @@ def mixed_precision() -> torch.autocast:
     return torch.autocast(device().type, low_precision(), enabled=low_precision() is not None)
 
 
+def loader_threads() -> int:
+    """How many threads prepare data. Without a GPU the cores are better spent on the network."""
+    return min(8, os.cpu_count() or 1) if has_gpu() else 1
+
+
 def describe() -> str:
-    name = torch.cuda.get_device_name() if has_gpu() else f"CPU, {torch.get_num_threads()} threads"
+    threads = torch.get_num_threads()
+    cpu = f"CPU, {threads} {'thread' if threads == 1 else 'threads'}"
+    name = torch.cuda.get_device_name() if has_gpu() else cpu
     return f"{name}, {str(low_precision() or torch.float32).removeprefix('torch.')}"

@@ -1,10 +1,12 @@
 """The one training loop: background batches, mixed precision, checkpoints and an exact resume."""
 
 import math
+import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -23,7 +25,7 @@ MAX_GRADIENT_NORM = 10.0
 
 
 class Diverged(Exception):
-    """The loss is no longer a number."""
+    """The loss or its gradient is no longer a number."""
 
 
 @dataclass(frozen=True)
@@ -54,36 +56,55 @@ class Course(Generic[Batch]):
 
 
 def fit(course: Course[Batch], run: Run) -> None:
-    """Warm up, then decay by a cosine. Goes on from the run's checkpoint if there is one."""
-    optimizer, checkpoint = course.optimizer, run.folder / "checkpoint.pt"
-    peak_rates = [group["lr"] for group in optimizer.param_groups]
-    trained = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    """Warm up, then decay by a cosine. Goes on from the run's checkpoint if there is one.
+
+    On a CPU a resumed run ends with the very weights of an unbroken one; some CUDA kernels add in
+    no fixed order. Raises Diverged, and never saves the weights of a step that did.
+    """
+    run.folder.mkdir(parents=True, exist_ok=True)
+    checkpoint = run.folder / "checkpoint.pt"
+    peak_rates = [group["lr"] for group in course.optimizer.param_groups]
     scaler = torch.amp.GradScaler(enabled=hardware.low_precision() == torch.float16)
-    losses = _resume(course, checkpoint) if checkpoint.exists() else []
+    losses: list[float] = []
+    if checkpoint.exists():
+        losses = _resume(course, scaler, checkpoint)
+        # The kill may have come between saving and telling.
+        run.on_checkpoint(losses.copy())
     saved_at = time.monotonic()
 
     course.network.train()
-    for step, batch in _batches(course, run.seed, first_step=len(losses)):
-        run.progress("Training", step, course.steps)
-        torch.manual_seed(hash((run.seed, step)))
-        for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
-            group["lr"] = peak * _rate_share(step, course.steps)
-        with hardware.mixed_precision():
-            loss = course.loss(batch)
-        losses.append(loss.item())
-        if not math.isfinite(losses[-1]):
-            raise Diverged(f"The loss became {losses[-1]} at step {step + 1}.")
-        optimizer.zero_grad()
-        torch.autograd.backward(scaler.scale(loss))
-        scaler.unscale_(optimizer)
-        torch.nn.utils.clip_grad_norm_(trained, MAX_GRADIENT_NORM)
-        scaler.step(optimizer)
-        scaler.update()
-        if len(losses) == course.steps or time.monotonic() - saved_at > run.checkpoint_seconds:
-            _save(course, losses, checkpoint)
-            run.on_checkpoint(losses)
-            saved_at = time.monotonic()
+    with closing(_batches(course, run.seed, first_step=len(losses))) as batches:
+        for step, batch in batches:
+            run.progress("Training", step, course.steps)
+            torch.manual_seed(hash((run.seed, step)))
+            for group, peak in zip(course.optimizer.param_groups, peak_rates, strict=True):
+                group["lr"] = peak * _rate_share(step, course.steps)
+            losses.append(_learn(course, scaler, batch, step))
+            if len(losses) == course.steps or time.monotonic() - saved_at >= run.checkpoint_seconds:
+                _save(course, scaler, losses, checkpoint)
+                run.on_checkpoint(losses.copy())
+                saved_at = time.monotonic()
     course.network.eval()
+    run.progress("Training", course.steps, course.steps)
+
+
+def _learn(course: Course[Batch], scaler: torch.amp.GradScaler, batch: Batch, step: int) -> float:
+    optimizer = course.optimizer
+    optimizer.zero_grad()
+    with hardware.mixed_precision():
+        loss = course.loss(batch)
+    torch.autograd.backward(scaler.scale(loss))
+    scaler.unscale_(optimizer)
+    trained = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    gradient_norm = torch.nn.utils.clip_grad_norm_(trained, MAX_GRADIENT_NORM)
+    if not loss.isfinite():
+        raise Diverged(f"The loss became {loss.item()} at step {step + 1}.")
+    # In float16 gradients overflow now and then by design, and the scaler skips that step.
+    if not scaler.is_enabled() and not gradient_norm.isfinite():
+        raise Diverged(f"The gradient became {gradient_norm.item()} at step {step + 1}.")
+    scaler.step(optimizer)
+    scaler.update()
+    return loss.item()
 
 
 def _rate_share(step: int, steps: int) -> float:
@@ -91,9 +112,11 @@ def _rate_share(step: int, steps: int) -> float:
     return warmth * (1 + math.cos(math.pi * step / steps)) / 2
 
 
-def _batches(course: Course[Batch], seed: int, *, first_step: int) -> Iterator[tuple[int, Batch]]:
+def _batches(
+    course: Course[Batch], seed: int, *, first_step: int
+) -> Generator[tuple[int, Batch], None, None]:
     """Each follows from the seed and its step alone. Threads, as a Celery worker cannot fork."""
-    threads = 8 if hardware.has_gpu() else 1
+    threads = hardware.loader_threads()
     with ThreadPoolExecutor(threads) as pool:
         futures = (
             pool.submit(course.make_batch, np.random.default_rng([seed, step]))
@@ -105,15 +128,29 @@ def _batches(course: Course[Batch], seed: int, *, first_step: int) -> Iterator[t
             yield step, ahead.popleft().result()
 
 
-def _save(course: Course[Batch], losses: list[float], checkpoint: Path) -> None:
-    state = {"network": course.network.state_dict(), "optimizer": course.optimizer.state_dict()}
+def _save(
+    course: Course[Batch], scaler: torch.amp.GradScaler, losses: list[float], checkpoint: Path
+) -> None:
+    state = {
+        "network": course.network.state_dict(),
+        "optimizer": course.optimizer.state_dict(),
+        "scaler": scaler.state_dict(),
+        "losses": losses,
+    }
     unfinished = checkpoint.with_suffix(".part")
-    torch.save(state | {"losses": losses}, unfinished)
+    with unfinished.open("wb") as file:
+        torch.save(state, file)
+        # Or a power cut could keep the new name and lose the contents.
+        file.flush()
+        os.fsync(file.fileno())
     unfinished.replace(checkpoint)
 
 
-def _resume(course: Course[Batch], checkpoint: Path) -> list[float]:
-    state = torch.load(checkpoint, map_location=hardware.device(), weights_only=True)
+def _resume(course: Course[Batch], scaler: torch.amp.GradScaler, checkpoint: Path) -> list[float]:
+    # Each part moves its own tensors to the device; Adam's step counts must stay off it.
+    state = torch.load(checkpoint, map_location="cpu", weights_only=True)
     course.network.load_state_dict(state["network"])
     course.optimizer.load_state_dict(state["optimizer"])
+    if state["scaler"]:
+        scaler.load_state_dict(state["scaler"])
     return list(state["losses"])
