@@ -1,119 +1,270 @@
 """How well each outline method recovers human masks from their extreme points.
 
-    python -m benchmarks.outlines FOLDER [--method NAME]
+    python -m benchmarks.outlines COCO [--images FOLDER] [--method NAME]
+                                  [--dextr-weights FILE | --save-dextr FILE] [--dextr-steps N]
 
-FOLDER holds images/, a COCO annotations.json, and benchmark_ids.json, which lists the
-annotations to score as {"thing": [...], "stuff": [...]}.
+It prints Table 3 of van Zuijlen et al., "Materials in Paintings", 2021, for a COCO file, or for a
+folder that holds an annotations.json. The pictures are in images/ beside that file.
+
+DEXTR learns from the images whose `split` is "train", and every method is scored on the others.
+If a benchmark_ids.json lies beside the file, only the annotations that it lists are scored, and
+also by kind and with jittered clicks: {"thing": [...], "stuff": [...]}.
 """
 
 import argparse
 import json
+import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from pycocotools import mask as coco_mask
+import pyvips
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
-from datasets.masks import Segmentation, encode_patch
+from datasets.masks import Segmentation, clean_segmentation
 from ml.pictures import FilePicture
+from ml.vision import dextr, hardware
+from ml.vision.examples import Example, Instance
+from ml.vision.outline_scoring import SegmentScore, exact_prompt, stored_iou, summarise
 from ml.vision.outliners import METHODS, load_outliner
-from ml.vision.outlining import Outliner, Prompt
+from ml.vision.outlining import Outliner, Prompt, WeightsUnavailable
+from ml.vision.training import Run
 
+ALL_METHODS = tuple(dict.fromkeys((*METHODS, "dextr")))
 JITTER_PX = 5
+SEED = 0
 
 
 @dataclass(frozen=True)
 class Segment:
-    kind: str
+    annotation_id: int
     picture: FilePicture
-    truth_rle: dict[str, Any]
+    is_for_training: bool
+    class_index: int
+    truth: Segmentation
     exact: Prompt
-    jittered: Prompt
+
+    def jittered(self) -> Prompt:
+        jitter = np.random.default_rng(self.annotation_id).uniform(-JITTER_PX, JITTER_PX, (4, 2))
+        centres_xy = np.array(self.exact.extreme_points_xy) + 0.5
+        clicks_xy = np.clip(centres_xy + jitter, 0, self.picture.size_wh)
+        (x0, y0), (x1, y1) = clicks_xy.min(axis=0).tolist(), clicks_xy.max(axis=0).tolist()
+        return Prompt((x0, y0, x1, y1), tuple((x, y) for x, y in clicks_xy.tolist()))
 
 
-def as_rle(segmentation: Segmentation, size_wh: tuple[int, int]) -> dict[str, Any]:
-    if isinstance(segmentation, list):
-        return dict(coco_mask.merge(coco_mask.frPyObjects(segmentation, size_wh[1], size_wh[0])))
-    return segmentation
+@dataclass
+class Result:
+    """One method's IoU for each segment in turn, and the time that the exact clicks took."""
+
+    exact: list[SegmentScore] = field(default_factory=list)
+    jittered: list[float] = field(default_factory=list)
+    seconds: float = 0
 
 
-def extreme_pixels_xy(mask: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """The left, top, right and bottom pixels; the median one where several tie."""
-    pixels_xy = np.argwhere(mask)[:, ::-1]
-    extremes = []
-    for pick, axis in ((np.min, 0), (np.min, 1), (np.max, 0), (np.max, 1)):
-        tied = pixels_xy[pixels_xy[:, axis] == pick(pixels_xy[:, axis])]
-        extremes.append(tied[len(tied) // 2])
-    return np.array(extremes)
+def read_segments(coco: dict[str, Any], images: Path, scratch: Path) -> Iterator[Segment]:
+    """Image by image, as the product outlines them. Crowds and bare boxes are left out."""
+    class_indices = {category["id"]: index for index, category in enumerate(coco["categories"])}
+    annotations = defaultdict(list)
+    for annotation in coco["annotations"]:
+        if annotation.get("segmentation") and not annotation.get("iscrowd"):
+            annotations[annotation["image_id"]].append(annotation)
+    for image in (image for image in coco["images"] if image["id"] in annotations):
+        picture = open_picture(images / image["file_name"], scratch)
+        for annotation in annotations[image["id"]]:
+            try:
+                truth = clean_segmentation(annotation["segmentation"], picture.size_wh)
+            except ValueError as error:
+                print(f"Left out annotation {annotation['id']}. {error}", file=sys.stderr)
+                continue
+            yield Segment(
+                int(annotation["id"]),
+                picture,
+                image.get("split") == "train",
+                class_indices[annotation["category_id"]],
+                truth,
+                exact_prompt(truth, picture.size_wh),
+            )
 
 
-def prompt_from(points_xy: NDArray[Any], *, point_size_px: int) -> Prompt:
-    x0, y0 = points_xy.min(axis=0).tolist()
-    x1, y1 = (points_xy.max(axis=0) + point_size_px).tolist()
-    return Prompt((x0, y0, x1, y1), tuple((x, y) for x, y in points_xy.tolist()))
+def open_picture(path: Path, scratch: Path) -> FilePicture:
+    if not path.is_file():
+        sys.exit(f"There is no picture {path}: name the pictures' folder with --images.")
+    image = pyvips.Image.new_from_file(str(path), access="sequential")
+    if image.get("vips-loader") == "jpegload":
+        return FilePicture(path, key=str(path))
+    # The product too works on a JPEG copy.
+    copy = Path(tempfile.mkdtemp(dir=scratch)) / "picture.jpg"
+    image.colourspace("srgb").jpegsave(str(copy), Q=95)
+    return FilePicture(copy, key=str(path))
 
 
-def read_segments(folder: Path, ids_by_kind: dict[str, list[int]]) -> Iterator[Segment]:
-    """The chosen segments, image by image, as the product outlines them."""
-    coco = json.loads((folder / "annotations.json").read_text())
-    kinds = {identifier: kind for kind, ids in ids_by_kind.items() for identifier in ids}
-    names = {image["id"]: image["file_name"] for image in coco["images"]}
-    for annotation in sorted(coco["annotations"], key=lambda annotation: annotation["image_id"]):
-        if annotation["id"] not in kinds:
-            continue
-        name = names[annotation["image_id"]]
-        picture = FilePicture(folder / "images" / name, key=name)
-        truth_rle = as_rle(annotation["segmentation"], picture.size_wh)
-        pixels_xy = extreme_pixels_xy(coco_mask.decode(truth_rle))
-        jitter = np.random.default_rng(annotation["id"]).uniform(-JITTER_PX, JITTER_PX, (4, 2))
-        clicks_xy = np.clip(pixels_xy + 0.5 + jitter, 0, picture.size_wh)
-        yield Segment(
-            kinds[annotation["id"]],
-            picture,
-            truth_rle,
-            exact=prompt_from(pixels_xy, point_size_px=1),
-            jittered=prompt_from(clicks_xy, point_size_px=0),
-        )
+def train_dextr(
+    segments: list[Segment], scratch: Path, *, steps: int | None, save_to: Path | None
+) -> Outliner:
+    examples = [
+        Example(picture, tuple(Instance(0, its.exact.box_xyxy, None, its.truth) for its in group))
+        for picture, group in groupby(segments, key=lambda segment: segment.picture)
+    ]
+    settings = dextr.default_settings(len(examples))
+    if steps:
+        settings = dextr.Settings.model_validate(settings.model_dump() | {"steps": steps})
+
+    def report(losses: list[float]) -> None:
+        loss = np.mean(losses[-50:])
+        print(f"Step {len(losses)} of {settings.steps}: loss {loss:.3f}", file=sys.stderr)
+
+    wall_start, cpu_start = time.perf_counter(), time.process_time()
+    run = Run(SEED, scratch / "dextr", on_checkpoint=report)
+    weights = dextr.train(examples, class_count=1, settings=settings, run=run)
+    story = (
+        f"DEXTR learned from {len(segments):,} segments in {len(examples):,} images in "
+        f"{(time.perf_counter() - wall_start) / 60:.1f} minutes, "
+        f"{(time.process_time() - cpu_start) / 60:.1f} of CPU time ({hardware.describe()})."
+    )
+    if save_to:
+        save_file(weights, save_to, {"settings": settings.model_dump_json(), "story": story})
+    print(f"{story} Settings: {settings}\n", flush=True)
+    return dextr.load(weights, class_count=1, settings=settings)
 
 
-def stored_iou(outliner: Outliner, segment: Segment, prompt: Prompt) -> float:
-    size_wh = segment.picture.size_wh
-    stored = encode_patch(outliner.outline(segment.picture, prompt), size_wh)
-    return 100 * float(coco_mask.iou([as_rle(stored, size_wh)], [segment.truth_rle], [0])[0, 0])
+def read_dextr(path: Path) -> Outliner:
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata() or {}
+    if not {"settings", "story"} <= metadata.keys():
+        sys.exit(f"{path} was not written by --save-dextr.")
+    settings = dextr.Settings.model_validate_json(metadata["settings"])
+    print(f"{metadata['story']} Settings: {settings}\n", flush=True)
+    return dextr.load(load_file(path), class_count=1, settings=settings)
 
 
-def score(outliner: Outliner, segments: list[Segment]) -> list[str]:
-    """One row of the table. Only exact clicks are timed: they pay for encoding the image."""
-    exact, jittered, seconds = [], [], 0.0
+def measure(outliner: Outliner, segments: list[Segment], *, with_jitter: bool) -> Result:
+    """Only exact clicks are timed: they pay for encoding the image."""
+    result = Result()
     for segment in segments:
-        start = time.perf_counter()
-        exact.append(stored_iou(outliner, segment, segment.exact))
-        seconds += time.perf_counter() - start
-        jittered.append(stored_iou(outliner, segment, segment.jittered))
-    is_thing = np.array([segment.kind == "thing" for segment in segments])
-    cells = []
-    for ious in (np.array(exact), np.array(jittered)):
-        cells.append(f"{ious.mean():.1f} ± {ious.std(ddof=1) / np.sqrt(len(ious)):.1f}")
-        cells.append(f"{ious[is_thing].mean():.1f} / {ious[~is_thing].mean():.1f}")
-    return [*cells, f"{seconds / len(segments):.2f}"]
+        picture, start = segment.picture, time.perf_counter()
+        iou = stored_iou(outliner, picture, segment.exact, segment.truth)
+        result.seconds += time.perf_counter() - start
+        result.exact.append(SegmentScore(picture.key, segment.class_index, iou))
+        if with_jitter:
+            result.jittered.append(stored_iou(outliner, picture, segment.jittered(), segment.truth))
+    return result
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = [f"| {' | '.join(cells)} |" for cells in (header, *rows)]
+    print(lines[0], "|---" * len(header) + "|", *lines[1:], "", sep="\n")
+
+
+def print_table_3(results: dict[str, Result], segments: list[Segment], names: list[str]) -> None:
+    scores = [summarise(each.exact, class_count=len(names), seed=SEED) for each in results.values()]
+    overall = [
+        [
+            f"`{method}`",
+            percent(score.class_mean_iou),
+            percent(score.mean_iou),
+            " to ".join(map(percent, score.mean_iou_interval)),
+            f"{result.seconds / len(segments):.2f}",
+        ]
+        for (method, result), score in zip(results.items(), scores, strict=True)
+    ]
+    print_table(
+        ["Method", "mIOU", "IoU per segment", "95% interval by image", "Seconds a region"], overall
+    )
+    counts = np.bincount([segment.class_index for segment in segments])
+    by_class = [
+        [names[index], str(counts[index]), *(percent(its.iou_by_class[index]) for its in scores)]
+        for index in np.flatnonzero(counts)
+    ]
+    print_table(["Class", "Segments", *(f"`{method}`" for method in results)], sorted(by_class))
+
+
+def print_kinds(results: dict[str, Result], kinds: list[str]) -> None:
+    """Means with their standard errors, for exact and for jittered clicks."""
+    names = list(dict.fromkeys(sorted(kinds, reverse=True)))
+    rows = []
+    for method, result in results.items():
+        rows.append([f"`{method}`"])
+        for ious in (np.array([each.iou for each in result.exact]), np.array(result.jittered)):
+            error = ious.std(ddof=1) / np.sqrt(len(ious))
+            by_kind = (percent(ious[np.array(kinds) == name].mean()) for name in names)
+            rows[-1] += [f"{percent(ious.mean())} ± {percent(error)}", " / ".join(by_kind)]
+    title = " / ".join(names).capitalize()
+    print_table(["Method", "Exact", title, "Jittered", title], rows)
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{100 * share:.1f}"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description="Mean IoU of each outline method.")
+    parser.add_argument("coco", type=Path, help="a COCO file, or a folder with annotations.json")
+    parser.add_argument("--images", type=Path, help="default: images/ beside the COCO file")
+    parser.add_argument("--method", choices=ALL_METHODS, action="append", help="default: all")
+    weights = parser.add_mutually_exclusive_group()
+    weights.add_argument("--save-dextr", type=Path, help="keep the trained weights in this file")
+    weights.add_argument("--dextr-weights", type=Path, help="use such a file, and do not train")
+    parser.add_argument("--dextr-steps", type=int, help="default: as the product would choose")
+    arguments = parser.parse_args()
+    if arguments.coco.is_dir():
+        arguments.coco /= "annotations.json"
+    for path in (arguments.coco, arguments.dextr_weights):
+        if path and not path.is_file():
+            parser.error(f"there is no file {path}")
+    if arguments.save_dextr and not arguments.save_dextr.parent.is_dir():
+        parser.error(f"there is no folder {arguments.save_dextr.parent}")
+    return arguments
+
+
+def read_kinds(path: Path) -> dict[int, str]:
+    ids_by_kind = json.loads(path.read_text()) if path.exists() else {}
+    return {annotation_id: kind for kind, ids in ids_by_kind.items() for annotation_id in ids}
+
+
+def compare(arguments: argparse.Namespace, scratch: Path) -> None:
+    coco = json.loads(arguments.coco.read_text(encoding="utf-8"))
+    kinds = read_kinds(arguments.coco.with_name("benchmark_ids.json"))
+    images = arguments.images or arguments.coco.with_name("images")
+    segments = list(read_segments(coco, images, scratch))
+    scored = [s for s in segments if (s.annotation_id in kinds if kinds else not s.is_for_training)]
+    if not scored:
+        sys.exit("There is nothing to score: no image outside `train` has a segmentation.")
+    scored_pictures = {segment.picture for segment in scored}
+    training = [s for s in segments if s.is_for_training and s.picture not in scored_pictures]
+    print(f"Scoring {len(scored):,} segments in {len(scored_pictures):,} images.\n", flush=True)
+
+    results = {}
+    for method in arguments.method or ALL_METHODS:
+        if method != "dextr":
+            outliner = load_outliner(method)
+        elif arguments.dextr_weights:
+            outliner = read_dextr(arguments.dextr_weights)
+        elif training:
+            steps, save_to = arguments.dextr_steps, arguments.save_dextr
+            outliner = train_dextr(training, scratch, steps=steps, save_to=save_to)
+        else:
+            print('DEXTR is left out: give images a `split` of "train", or use --dextr-weights.\n')
+            continue
+        results[method] = measure(outliner, scored, with_jitter=bool(kinds))
+    if results:
+        print_table_3(results, scored, [category["name"] for category in coco["categories"]])
+    if results and kinds:
+        print_kinds(results, [kinds[segment.annotation_id] for segment in scored])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Mean IoU of each outline method.")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--method", choices=METHODS, action="append", help="default: all")
-    arguments = parser.parse_args()
-    ids_by_kind = json.loads((arguments.folder / "benchmark_ids.json").read_text())
-    segments = list(read_segments(arguments.folder, ids_by_kind))
-    print("| Method | Exact | Things / stuff | Jittered | Things / stuff | Seconds a region |")
-    print("|---|---|---|---|---|---|")
-    for method in arguments.method or METHODS:
-        cells = [f"`{method}`", *score(load_outliner(method), segments)]
-        print(f"| {' | '.join(cells)} |", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            compare(parse_arguments(), Path(scratch))
+        except WeightsUnavailable as error:
+            sys.exit(str(error))
 
 
 if __name__ == "__main__":
