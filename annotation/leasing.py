@@ -88,14 +88,14 @@ def _lease(
     campaign = None if visit else invited.campaign_for(worker, stage)
     if visit:
         size = visits.next_page_size(visit, is_prefetch=bool(after))
-    elif campaign and campaign.state != campaign.State.CLOSED:
+    elif campaign and invited.pays_for(campaign, stage):
         size = campaign.page_size
     excluded_ids = [pk for page in in_hand for pk in page.question_ids]
     entries = size and pages.compose(kind, standing, rules, size=size, excluded_ids=excluded_ids)
     if not entries:
         return None
     if campaign:
-        visit, pay = invited.reserve_page(worker, campaign)
+        visit, pay = invited.reserve_page(worker, campaign, stage)
     page = worker.assignments.create(
         visit=visit,
         pay=pay,

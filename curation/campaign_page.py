@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Sum
 
 from annotation import money
-from annotation.campaigns import decisions, invited, quoting, reconciling, recruiting, wages
+from annotation.campaigns import budget, decisions, invited, quoting, reconciling, recruiting, wages
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.base import Marketplace
 from annotation.models import HAS_OPEN_SLOT, Campaign, Payment, Visit
@@ -101,4 +101,4 @@ def _status(campaign: Campaign) -> str:
         return "Budget used up"
     if not campaign.project.questions.filter(HAS_OPEN_SLOT, stage=campaign.stage).exists():
         return "Waiting for questions"
-    return "Pilot finished" if recruiting.places_allowed(campaign) <= 0 else "Open"
+    return "Pilot finished" if budget.places_allowed(campaign) <= 0 else "Open"

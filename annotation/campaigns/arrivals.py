@@ -8,13 +8,13 @@ from django.utils import timezone
 
 from annotation import marketplaces
 from annotation.marketplaces.base import Arrival, RemoteMarketplace, TurnedAway
-from annotation.models import Listing, Payment, Visit, Worker
+from annotation.models import Listing, Visit, Worker
 from annotation.quality import standing
 from annotation.stages import STAGES
 
 GRACE = timedelta(minutes=10)
-# Where an arrival cannot be checked anyone can make one up, and each holds questions.
-MAX_UNVERIFIED_AT_WORK = 5
+# Where an arrival cannot be checked anyone can make one up. Honest returns count too, for a while.
+MAX_UNVERIFIED_AT_WORK = 20
 
 
 def arrive(listing: Listing, query: QueryDict) -> Visit | None:
@@ -59,7 +59,7 @@ def _begin_or_resume(listing: Listing, arrival: Arrival, market: RemoteMarketpla
     worker.lock()
     visit = visit_of(listing, worker, arrival.submission_id)
     if visit.state == Visit.State.ABANDONED:
-        if visit.payments.exclude(state=Payment.State.CANCELLED).exists():
+        if visit.is_paid_for():
             raise TurnedAway("You were paid for this task another way. Please return it.")
         visit.state = Visit.State.SAVED if visit.saved_at else Visit.State.STARTED
         visit.problem = ""

@@ -11,22 +11,22 @@ def count_drawn(visit: Visit) -> int:
 
 
 def count_accepted(visit: Visit) -> int:
-    """Those behind a region that stands. Gold pays like the rest, or the pay would give it away."""
-    answers = {answer.pk: answer for answer in _answers(visit)}
+    """Those behind a region that stands, and those that still await another worker's answer.
+
+    Gold pays like the rest, or the pay would give it away.
+    """
+    unsettled = Q(question__state=Question.State.OPEN) | Q(question__label_owed=True)
+    without_regions = _answers(visit).filter(
+        Q(unsettled, status=Answer.Status.COUNTED) | Q(status=Answer.Status.GOLD, is_right=True)
+    )
+    others = set(_answers(visit).exclude(pk__in=without_regions).values_list("id", flat=True))
     nearby = Region.objects.filter(image__in=_answers(visit).values("question__image"))
     in_regions = sum(
-        answer_id in answers
+        answer_id in others
         for drawn_in in nearby.exportable().values_list("drawn_in", flat=True)
         for answer_id, _ in drawn_in
     )
-    on_gold = [a for a in answers.values() if a.status == Answer.Status.GOLD and a.is_right]
-    return in_regions + sum(len(answer.content["instances"]) for answer in on_gold)
-
-
-def awaits_other_workers(visit: Visit) -> bool:
-    """Boxes become regions only once their question has all its answers."""
-    unsettled = Q(question__state=Question.State.OPEN) | Q(question__label_owed=True)
-    return _answers(visit).filter(unsettled, status=Answer.Status.COUNTED).exists()
+    return in_regions + sum(len(answer.content["instances"]) for answer in without_regions)
 
 
 def _answers(visit: Visit) -> QuerySet[Answer]:

@@ -46,15 +46,37 @@ def changing(visit: Visit) -> Iterator[None]:
             visit.save()
 
 
+def places_allowed(campaign: Campaign) -> int:
+    """How many more the budget and the pilot's cap permit."""
+    affordable = int(campaign.available // campaign.place_cost)
+    if not campaign.is_pilot:
+        return affordable
+    listed = campaign.listings.filter(ended_at=None).aggregate(n=Sum("places", default=0))["n"]
+    others = campaign.visits.filter(Q(listing=None) | Q(listing__ended_at__isnull=False))
+    used = listed + others.exclude(state=Visit.State.ABANDONED).count()
+    return min(affordable, Campaign.PILOT_TASKS - used)
+
+
 def _places_held(campaign: Campaign) -> int:
-    """A place is held until its task is approved, when payments take over, or its listing ends."""
+    """A listed place is held until it is paid: until then it can be returned, and taken again."""
+
+    def visits(state: Visit.State) -> Count:
+        return Count("visits", filter=Q(visits__state=state))
+
     live = campaign.listings.filter(ended_at=None).annotate(
-        accepted=Count("visits", filter=Q(visits__state__in=Visit.ACCEPTED))
+        paid=visits(Visit.State.PAID), approved=visits(Visit.State.APPROVED)
     )
-    listed = sum(max(0, places - used) for places, used in live.values_list("places", "accepted"))
+    rows = live.values_list("places", "paid", "approved")
+    listed = sum(max(places - paid, approved) for places, paid, approved in rows)
     return listed + campaign.visits.filter(listing=None, state=Visit.State.STARTED).count()
 
 
 def _owed(campaign: Campaign) -> Decimal:
-    sums = campaign.payments.filter(state__in=Payment.OPEN).aggregate(Sum("amount"), Sum("fee"))
-    return sum(filter(None, sums.values()), ZERO)
+    covered_by_a_place = Q(
+        kind__in=[Payment.Kind.REWARD, Payment.Kind.BOXES],
+        visit__state=Visit.State.APPROVED,
+        visit__listing__isnull=False,
+        visit__listing__ended_at=None,
+    )
+    owed = campaign.payments.filter(state__in=Payment.OPEN).exclude(covered_by_a_place)
+    return sum(filter(None, owed.aggregate(Sum("amount"), Sum("fee")).values()), ZERO)

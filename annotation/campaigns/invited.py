@@ -34,30 +34,27 @@ class Owed(NamedTuple):
 
 
 def campaign_for(worker: Worker, stage: Stage) -> Campaign | None:
-    """The latest, even if it is closed: workers must be told that pages are no longer paid."""
+    """The stage's, or else any that there has been: then pages must say that they are not paid."""
     if worker.is_curator:
         return None
-    paying = Campaign.objects.filter(
-        project=worker.project_id, stage=stage.name, marketplace=Invitations.name
-    )
-    return paying.order_by("id").last()
+    campaigns = Campaign.objects.filter(project=worker.project_id, marketplace=Invitations.name)
+    return max(campaigns, key=lambda campaign: pays_for(campaign, stage), default=None)
 
 
-def reserve_page(worker: Worker, campaign: Campaign) -> tuple[Visit | None, str]:
+def pays_for(campaign: Campaign, stage: Stage) -> bool:
+    return campaign.stage == stage.name and campaign.state != Campaign.State.CLOSED
+
+
+def reserve_page(worker: Worker, campaign: Campaign, stage: Stage) -> tuple[Visit | None, str]:
     """The task, and what to tell the worker of its pay. Raises OnHold."""
-    try:
-        with budget.balanced(campaign):
-            if campaign.state == Campaign.State.CLOSED:
-                return None, "This page is not paid"
-            taken = campaign.visits.exclude(state=Visit.State.ABANDONED)
-            is_capped = campaign.is_pilot and taken.count() >= Campaign.PILOT_TASKS
-            if campaign.state == Campaign.State.PAUSED or is_capped:
-                raise OnHold
-            visit = campaign.visits.create(
-                worker=worker, is_verified=True, questions_left=campaign.questions_per_task
-            )
-    except budget.OverBudget:
-        raise OnHold from None
+    if not pays_for(campaign, stage):
+        return None, "This page is not paid"
+    with budget.balanced(campaign):
+        if campaign.state != Campaign.State.RUNNING or budget.places_allowed(campaign) < 1:
+            raise OnHold
+        visit = campaign.visits.create(
+            worker=worker, is_verified=True, questions_left=campaign.questions_per_task
+        )
     return visit, f"This page pays {describe_pay(campaign)}"
 
 

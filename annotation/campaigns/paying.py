@@ -8,8 +8,14 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.campaigns import boxes, budget, ledger
-from annotation.marketplaces.base import Refused, RemoteMarketplace, Throttled
+from annotation.campaigns import boxes, budget, ledger, verifying
+from annotation.marketplaces.base import (
+    MarketplaceError,
+    Refused,
+    RemoteMarketplace,
+    Survey,
+    Throttled,
+)
 from annotation.models import Campaign, Payment, Visit
 
 Kind, State = Payment.Kind, Payment.State
@@ -26,16 +32,17 @@ BONUS_REASONS: dict[str, str] = {
 
 
 def payments_due(campaign: Campaign) -> QuerySet[Payment]:
-    """Rewards first. A bonus waits for its task's reward, and for any other bonus on that task."""
+    """The longest waiting first. A bonus waits for its task's reward, and any other bonus on it."""
     unsettled = [State.SENT, State.UNKNOWN]
     in_doubt = Payment.objects.filter(carrier=OuterRef("carrier"), state__in=unsettled)
     may_send = ~Q(carrier__state__in=Visit.UNDECIDED) & ~Exists(in_doubt)
     is_due = Q(state__in=unsettled) | Q(Q(kind=Kind.REWARD) | may_send, state=State.INTENDED)
-    due = campaign.payments.filter(is_due, due_at__lte=timezone.now())
-    return due.alias(is_bonus=~Q(kind=Kind.REWARD)).order_by("is_bonus", "id")
+    return campaign.payments.filter(is_due, due_at__lte=timezone.now()).order_by("due_at", "id")
 
 
 def pay(payment: Payment, market: RemoteMarketplace) -> None:
+    if payment.kind == Kind.COMPENSATION and _is_submitted_after_all(payment.visit, market):
+        return
     # It may have been decided by a curator, or overtaken by another bonus on its task.
     if not payments_due(payment.campaign).filter(pk=payment.pk, state=payment.state).exists():
         return
@@ -43,6 +50,11 @@ def pay(payment: Payment, market: RemoteMarketplace) -> None:
         (_pay_reward if payment.kind == Kind.REWARD else _pay_bonus)(payment, market)
     except (Refused, budget.OverBudget) as refusal:
         _put_off(payment, RETRY_AFTER_REFUSAL, problem=str(refusal))
+    except MarketplaceError as error:
+        # To the back of the queue, and before a curator if it goes on.
+        is_late = payment.created_at < timezone.now() - SETTLING_TIME
+        _put_off(payment, timedelta(0), problem=str(error) if is_late else payment.problem)
+        raise
 
 
 def reject(visit: Visit, market: RemoteMarketplace) -> None:
@@ -58,9 +70,6 @@ def reject(visit: Visit, market: RemoteMarketplace) -> None:
 
 def settle_box_bonuses(campaign: Campaign) -> None:
     for payment in campaign.payments.filter(state=State.WAITING, due_at__lte=timezone.now()):
-        if campaign.state != Campaign.State.CLOSED and boxes.awaits_other_workers(payment.visit):
-            _put_off(payment, RETRY_AFTER_REFUSAL)
-            continue
         amount = min(payment.amount, boxes.count_accepted(payment.visit) * campaign.box_bonus)
         with budget.balanced(campaign):
             waiting = campaign.payments.filter(pk=payment.pk, state=State.WAITING)
@@ -69,6 +78,14 @@ def settle_box_bonuses(campaign: Campaign) -> None:
                 waiting.update(state=State.INTENDED, amount=amount, fee=fee)
             else:
                 waiting.update(state=State.CANCELLED)
+
+
+def _is_submitted_after_all(visit: Visit, market: RemoteMarketplace) -> bool:
+    """Its listing may have ended, and then no survey would tell us."""
+    assert visit.listing
+    verifying.take_submissions(Survey(visit.listing, market.submissions(visit.listing)), market)
+    visit.refresh_from_db(fields=["state"])
+    return visit.state in Visit.UNDECIDED
 
 
 def _pay_reward(payment: Payment, market: RemoteMarketplace) -> None:
@@ -87,8 +104,8 @@ def _pay_bonus(payment: Payment, market: RemoteMarketplace) -> None:
         _ask_a_person(payment, f"{market.title} shows a bonus of {amounts} that our ledger lacks.")
     elif payment.state == State.UNKNOWN:
         _put_off(payment, RETRY_AFTER_REFUSAL)
-    elif payment.state == State.INTENDED or not payment.was_sent_before(
-        now - market.bonus_token_life
+    elif payment.state == State.INTENDED or (
+        market.bonus_token_life and not payment.was_sent_before(now - market.bonus_token_life)
     ):
         _send_bonus(payment, market)
     elif payment.was_sent_before(now - SETTLING_TIME):
@@ -123,9 +140,9 @@ def _send_bonus(payment: Payment, market: RemoteMarketplace) -> None:
 
 def _unexplained_bonuses(payment: Payment, market: RemoteMarketplace) -> Counter[Decimal]:
     """Bonuses have no id on the marketplace, so they are told apart by amount."""
-    there = market.bonuses_paid(payment.carrier.external_id)
-    ours = payment.carrier.carried_payments.filter(state=State.PAID, is_by_hand=False)
-    return Counter(there) - Counter(bonus.amount for bonus in ours.exclude(kind=Kind.REWARD))
+    return (
+        Counter(market.bonuses_paid(payment.carrier.external_id)) - payment.carrier.bonuses_paid()
+    )
 
 
 def _record_if_paid(payment: Payment, unexplained: Counter[Decimal]) -> bool:

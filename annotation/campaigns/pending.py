@@ -38,10 +38,17 @@ def release_slots(visit: Visit) -> None:
 
 
 def disown(visit: Visit) -> None:
-    """Someone else did this work under the worker's id, so it must not mark their record."""
-    to_gold = _answers(visit).filter(gold__isnull=False)
-    to_gold.update(status=Status.UNVERIFIED, score=None, is_right=None)
-    standing.put_back(visit.worker, STAGES[visit.campaign.stage], visit.standing_before)
+    """This work may be someone else's, so it must not mark the named worker's record."""
+    to_gold = _answers(visit).filter(status=Status.GOLD)
+    if to_gold.update(status=Status.UNVERIFIED, score=None, is_right=None):
+        # What they have since done under a confirmed id stands.
+        since = visit.worker.visits.filter(is_verified=True, saved_at__gt=visit.started_at)
+        earlier = {} if since.exists() else visit.standing_before
+        standing.put_back(visit.worker, STAGES[visit.campaign.stage], earlier)
+
+
+def has_errors_on_gold(visit: Visit) -> bool:
+    return _answers(visit).filter(is_right=False).exists()
 
 
 def _answers(visit: Visit) -> QuerySet[Answer]:

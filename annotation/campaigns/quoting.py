@@ -78,7 +78,8 @@ def quote(campaign: Campaign) -> Quote:
         ),
         state__in=Visit.ACCEPTED,
     )
-    campaign.is_pilot = earlier.count() < MIN_TIMED_PAGES or not pace.is_from_crowd
+    # A curator who confirmed a pilot gets one, even if the times have come in since.
+    campaign.is_pilot |= earlier.count() < MIN_TIMED_PAGES or not pace.is_from_crowd
 
     still_open = project.questions.filter(stage=stage.name, state=Question.State.OPEN)
     votes = still_open.aggregate(
@@ -132,7 +133,8 @@ def objections_to_recruiting(campaign: Campaign) -> Iterator[str]:
             "Workers need a public HTTPS address for this site. Put it behind a proxy and restart "
             "with IMPASTO_URL=https://your.domain, as docs/paid-studies.md shows."
         )
-    if project.rules.one_vote_settles and not campaign.accepts_one_vote:
+    is_unchecked = stage.is_voted_on and stage.workers_needed(project.rules) == 1
+    if (is_unchecked or project.rules.one_vote_settles) and not campaign.accepts_one_vote:
         yield ONE_VOTE
     is_tested_by_eye = not stage.is_voted_on and not campaign.only_qualified
     if is_tested_by_eye and (lacking := admission.gold_lacking(project, stage, project.rules)):

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from django.utils import timezone
 
 from annotation import marketplaces
 from annotation.marketplaces.base import RemoteMarketplace, Status, Submission
-from annotation.models import Campaign, Listing, Payment, Visit
+from annotation.models import Campaign, Listing, Visit
 from jobs.kinds import job_kind
 from jobs.models import Job
 from jobs.progress import Progress, no_progress
@@ -66,7 +67,7 @@ def reconcile(campaign: Campaign, progress: Progress = no_progress) -> list[str]
 
 def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[str]:
     submissions = {(s.id, s.worker_id): s for s in market.submissions(listing)}
-    visits = listing.visits.select_related("worker").prefetch_related("carried_payments")
+    visits = listing.visits.select_related("worker")
     ours = {(visit.external_id, visit.worker.external_id): visit for visit in visits}
     for key in sorted(submissions.keys() | ours.keys()):
         submission, visit = submissions.get(key), ours.get(key)
@@ -85,13 +86,7 @@ def _compare_bonuses(
     listing: Listing, submission: Submission, visit: Visit | None, market: RemoteMarketplace
 ) -> Iterator[str]:
     there = Counter(market.bonuses_paid(submission.id))
-    here = Counter(
-        payment.amount
-        for payment in (visit.carried_payments.all() if visit else [])
-        if payment.state == Payment.State.PAID
-        and payment.kind != Payment.Kind.REWARD
-        and not payment.is_by_hand
-    )
+    here = visit.bonuses_paid() if visit else Counter[Decimal]()
     show = listing.campaign.show
     for amount in (there - here).elements():
         yield f"{market.title} has paid a bonus of {show(amount)} that is not paid in the ledger."

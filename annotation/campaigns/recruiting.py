@@ -1,19 +1,22 @@
 """Keeps as many places on offer as there is work and money for."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
 from annotation.campaigns import budget, steering
-from annotation.marketplaces.base import RemoteMarketplace, Survey
+from annotation.marketplaces.base import NotFound, RemoteMarketplace, Survey
 from annotation.models import HAS_OPEN_SLOT, Campaign, Listing, Question, Visit
 
 Wanted = Listing.Wanted
 
 # More than any marketplace's vacancies could take; counting stops there.
 QUESTIONS_COUNTED = 50_000
+SPARE_PLACES = 2
 # How long a listing whose creation got no reply may take to show up.
 LISTING_LAG = timedelta(minutes=2)
 
@@ -28,23 +31,10 @@ def plan(campaign: Campaign, market: RemoteMarketplace) -> None:
             _want(live, Wanted.PAUSED if may_reopen else Wanted.CLOSED)
             return
         _want(live, Wanted.OPEN)
-        vacancies = _vacancies(live)
-        missing = min(demand, market.max_vacancies) - sum(vacancies.values())
-        if missing < 0 and not market.can_reopen:
-            vacant = [pk for pk, count in vacancies.items() if count]
-            _want(live.filter(pk__in=vacant[missing:]), Wanted.CLOSED)
-        _add_places(campaign, live, min(missing, places_allowed(campaign)), market)
-
-
-def places_allowed(campaign: Campaign) -> int:
-    """How many more the budget and the pilot's cap permit."""
-    affordable = int(campaign.available // campaign.place_cost)
-    if not campaign.is_pilot:
-        return affordable
-    listed = campaign.listings.filter(ended_at=None).aggregate(n=Sum("places", default=0))["n"]
-    others = campaign.visits.filter(Q(listing=None) | Q(listing__ended_at__isnull=False))
-    used = listed + others.exclude(state=Visit.State.ABANDONED).count()
-    return min(affordable, Campaign.PILOT_TASKS - used)
+        wanted = min(demand, market.max_vacancies)
+        _withdraw_surplus(live, wanted, market)
+        missing = wanted - sum(_vacancies(live).values())
+        _add_places(campaign, live, min(missing, budget.places_allowed(campaign)), market)
 
 
 def count_vacancies(*campaigns: Campaign) -> int:
@@ -80,7 +70,8 @@ def publish(listing: Listing, market: RemoteMarketplace) -> None:
             return
         listing.external_id = market.create(listing)
         same.update(external_id=listing.external_id)
-    market.align(listing)
+    with ending_if_gone(listing):
+        market.align(listing)
     same.filter(wanted=listing.wanted, places=listing.places).update(is_in_step=True)
 
 
@@ -100,6 +91,30 @@ def follow_survey(survey: Survey, market: RemoteMarketplace) -> None:
         can_grow = listing.wanted != Wanted.CLOSED and listing.places < market.places_per_listing
         if not can_grow:
             _end(listing)
+
+
+@contextmanager
+def ending_if_gone(listing: Listing) -> Iterator[None]:
+    """A closed listing that nobody worked on may have been deleted, by us or by hand."""
+    try:
+        yield
+    except NotFound:
+        worked_on = listing.visits.exclude(state=Visit.State.ABANDONED)
+        if listing.wanted != Wanted.CLOSED or worked_on.exists():
+            raise
+        _end(listing)
+
+
+def _withdraw_surplus(live: QuerySet[Listing], wanted: int, market: RemoteMarketplace) -> None:
+    """Whoever takes a place that is not needed is paid for nothing.
+
+    One listing's places cannot be lowered, so with far too many it makes way for a smaller one.
+    """
+    vacancies = _vacancies(live)
+    surplus = sum(vacancies.values()) - wanted
+    if surplus > (wanted + SPARE_PLACES if market.can_reopen else 0):
+        vacant = [pk for pk, count in vacancies.items() if count]
+        _want(live.filter(pk__in=vacant[-surplus:]), Wanted.CLOSED)
 
 
 def _end(listing: Listing) -> None:

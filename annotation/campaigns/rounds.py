@@ -3,8 +3,10 @@
 Every step reads what it has to do from the database, so a round can be cut off anywhere.
 """
 
+import logging
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import TypeVar
@@ -23,9 +25,11 @@ from annotation.campaigns import (
     steering,
     verifying,
 )
-from annotation.marketplaces.base import MarketplaceError, RemoteMarketplace
-from annotation.models import Campaign, Payment, Visit
+from annotation.marketplaces.base import RemoteMarketplace
+from annotation.models import Campaign, Listing, Payment, Visit
+from jobs.errors import Refusal
 
+logger = logging.getLogger(__name__)
 Item = TypeVar("Item")
 
 INTERVAL = timedelta(seconds=8)
@@ -34,6 +38,7 @@ CLAIM = timedelta(minutes=2)
 SECONDS_PER_PHASE = 20
 FAILURES_PER_PHASE = 3
 PAUSE_AFTER_FAILURE_SECONDS = 0.5
+FAULT = "A step of its last round failed. The cause is in the server's log."
 
 
 class Superseded(Exception):
@@ -52,15 +57,9 @@ def run_round(campaign_id: int) -> None:
     if not campaigns_due().filter(pk=campaign_id).update(claimed_until=timezone.now() + CLAIM):
         return
     this = Round(Campaign.objects.get(pk=campaign_id))
-    try:
-        this.run()
-    except Superseded:
-        return
-    except Exception:
-        this.trouble = "Its last round failed. The cause is in the server's log."
+    with suppress(Superseded):
+        this.attempt(this.run)
         this.finish()
-        raise
-    this.finish()
 
 
 class Round:
@@ -81,7 +80,7 @@ class Round:
         market = marketplaces.remote_of(campaign)
         if not self.attempt(partial(self.set_up, market)):
             return
-        is_informed = self.attempt(partial(self.survey, market))
+        is_informed = self.attempt(partial(self.hear, market))
         self.each(paying.payments_due(campaign), partial(paying.pay, market=market))
         rejecting = campaign.visits.filter(state=Visit.State.REJECTING)
         self.each(rejecting, partial(paying.reject, market=market))
@@ -104,35 +103,42 @@ class Round:
             campaign.remote_ids = market.set_up(campaign)
             campaign.save(update_fields=["remote_ids"])
 
-    def survey(self, market: RemoteMarketplace) -> None:
+    def hear(self, market: RemoteMarketplace) -> bool:
+        """Returns whether all the news is in."""
         campaign, began = self.campaign, timezone.now()
         if not campaign.remote_ids:
-            return
-        live = list(campaign.listings.filter(ended_at=None).exclude(external_id=""))
-        for survey in market.survey(campaign, live):
-            self.keep_claim()
-            verifying.take_submissions(survey, market)
-            recruiting.follow_survey(survey, market)
-        if not market.verifies_arrivals:
+            return True
+        live = campaign.listings.filter(ended_at=None).exclude(external_id="").order_by("?")
+        with_news = market.with_news(campaign, list(live))
+        is_complete = self.each(with_news, partial(_take_survey, market=market))
+        if is_complete and not market.verifies_arrivals:
             verifying.abandon_overdue(campaign, market, began)
+        return is_complete
 
-    def each(self, items: Iterable[Item], step: Callable[[Item], None]) -> None:
+    def each(self, items: Iterable[Item], step: Callable[[Item], None]) -> bool:
         """If time is up or the marketplace keeps failing, the rest waits for a later round."""
-        failures, deadline = 0, time.monotonic() + SECONDS_PER_PHASE
+        failures, is_complete, deadline = 0, True, time.monotonic() + SECONDS_PER_PHASE
         for item in items:
-            failures = 0 if self.attempt(partial(step, item)) else failures + 1
             if failures == FAILURES_PER_PHASE or time.monotonic() > deadline:
-                return
+                return False
             time.sleep(PAUSE_AFTER_FAILURE_SECONDS * failures)
+            failures = 0 if self.attempt(partial(step, item)) else failures + 1
+            is_complete &= not failures
+        return is_complete
 
     def attempt(self, step: Callable[[], object]) -> bool:
+        """Whether it went well. One bad row must not keep others from being paid."""
         self.keep_claim()
         try:
-            step()
-        except MarketplaceError as error:
-            self.trouble = self.trouble or str(error)
-            return False
-        return True
+            return step() is not False
+        except Superseded:
+            raise
+        except Refusal as refusal:
+            self.trouble = self.trouble or str(refusal)
+        except Exception:
+            logger.exception("A step of campaign %s failed", self.campaign.pk)
+            self.trouble = FAULT
+        return False
 
     def keep_claim(self) -> None:
         renewed = timezone.now() + CLAIM
@@ -152,6 +158,13 @@ class Round:
                 campaign.due_at, campaign.trouble = None, ""
                 if campaign.remote_ids:
                     reconciling.start(campaign)
+
+
+def _take_survey(listing: Listing, market: RemoteMarketplace) -> None:
+    with recruiting.ending_if_gone(listing):
+        survey = market.survey(listing)
+        verifying.take_submissions(survey, market)
+        recruiting.follow_survey(survey, market)
 
 
 def _is_wound_up(campaign: Campaign) -> bool:

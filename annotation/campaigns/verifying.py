@@ -68,6 +68,8 @@ def abandon(visit: Visit, why: str) -> None:
         if visit.state in KNOWN_IN[Status.RETURNED]:
             return
         pending.release_slots(visit)
+        if not visit.is_verified and pending.has_errors_on_gold(visit):
+            pending.disown(visit)
         with budget.changing(visit):
             ledger.cancel_unsent(visit)
             work = "They finished" if visit.saved_at else f"They saved {visit.answers} answers"
@@ -84,10 +86,9 @@ def _expose_impostor(listing: Listing, submission: Submission) -> bool:
     abandon(visit, "another worker submitted it")
     with transaction.atomic():
         visit.lock()
-        if visit.problem:
-            pending.disown(visit)
-            visit.problem = ""
-            visit.save()
+        pending.disown(visit)
+        visit.problem = ""
+        visit.save()
     return True
 
 

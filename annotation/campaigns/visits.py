@@ -56,26 +56,31 @@ def credit_page(page: Assignment, visit: Visit) -> None:
     visit.answers += page.saved_answers
     if visit.listing_id is None:
         invited.settle_page(page, visit)
-    elif not visit.questions_left and not visit.saved_at:
+        return
+    if not visit.questions_left and not visit.saved_at:
         _finish(visit)
-    else:
-        visit.save()
+    if visit.state == State.ABANDONED and visit.answers and not visit.is_paid_for():
+        visit.problem = f"They saved {visit.answers} answers, some after their task had ended."
+    visit.save()
 
 
 @transaction.atomic
 def end_if_out_of_work(visit: Visit) -> None:
-    """It is paid in full, even with nothing done; but not twice running, or it would be a trade."""
+    """It is paid in full, however little was done, unless that is becoming a trade."""
     visit.lock()
     if visit.state != State.STARTED or can_work(visit.worker, STAGES[visit.campaign.stage]):
         return
-    visit.is_cut_short = True
-    earlier = visit.worker.visits.filter(campaign=visit.campaign, saved_at__isnull=False)
-    last_answers = earlier.order_by("-saved_at").values_list("answers", flat=True).first()
-    if visit.answers == 0 and (last_answers == 0 or visit.worker.withdrawn_at):
+    visit.is_cut_short, visit.is_withdrawn = True, visit.worker.withdrawn_at is not None
+    earlier = visit.worker.visits.filter(saved_at__isnull=False).order_by("-saved_at")
+    last = earlier.filter(campaign=visit.campaign).first()
+    if not visit.answers and (visit.is_withdrawn or (last and not last.answers)):
         visit.state = State.ABANDONED
-        visit.save()
+    elif visit.is_withdrawn and earlier.filter(is_withdrawn=True).exists():
+        visit.state = State.ABANDONED
+        visit.problem = f"They saved {visit.answers} answers and withdrew, not for the first time."
     else:
         _finish(visit)
+    visit.save()
 
 
 def can_work(worker: Worker, stage: Stage) -> bool:
@@ -94,6 +99,3 @@ def _finish(visit: Visit) -> None:
     visit.seconds = (visit.saved_at - visit.started_at).total_seconds()
     if visit.state == State.STARTED:
         visit.state = State.SAVED
-    elif visit.state == State.ABANDONED and not visit.payments.exists():
-        visit.problem = "They finished after the marketplace had closed their task."
-    visit.save()

@@ -33,16 +33,17 @@ class Wages:
 
 
 def measure(campaign: Campaign) -> Wages | None:
-    """From tasks that were done in full. Those cut short are quick, and would flatter it."""
+    """From tasks that were done in full. Those cut short, or of short pages, are quick."""
     is_wage = Q(payments__kind__in=COUNTED_AS_WAGE) & ~Q(payments__state=Payment.State.CANCELLED)
     accepted = campaign.visits.filter(state__in=Visit.ACCEPTED, is_verified=True, answers__gt=0)
     visits = list(accepted.annotate(pay=Sum("payments__amount", filter=is_wage)).order_by("id"))
-    whole = [visit for visit in visits if not visit.questions_left and visit.seconds is not None]
+    shares = {visit.pk: _share_of_a_task(visit, campaign) for visit in visits}
+    whole = [visit for visit in visits if shares[visit.pk] == 1 and visit.seconds is not None]
     if len(whole) < MIN_TIMED_TASKS:
         return None
     seconds = median(visit.seconds or 0 for visit in whole)
     fair_pay = money.pay_for(seconds, hourly_wage=campaign.wage_floor)
-    shortfalls = {v.pk: money.round_up(fair_pay * v.share_done) - v.pay for v in visits}
+    shortfalls = {v.pk: money.round_up(fair_pay * shares[v.pk]) - v.pay for v in visits}
     top_ups = {pk: amount for pk, amount in shortfalls.items() if amount > 0}
     cost = sum((a + campaign.most_bonus_fee(a) for a in top_ups.values()), money.ZERO)
     wage = money.hourly(median(visit.pay for visit in whole), seconds)
@@ -72,3 +73,9 @@ def pay_top_up(campaign: Campaign, *, seen_cost: Decimal, curator: User) -> None
                 ledger.intend(visit, Payment.Kind.TOP_UP, amount, actor=curator)
         what = f"Topped up {len(wages.top_ups)} tasks, for at most {campaign.show(seen_cost)}."
         campaign.log(what, actor=curator)
+
+
+def _share_of_a_task(visit: Visit, campaign: Campaign) -> Decimal:
+    """One that was seen through is whole even with a tutorial or some short pages in it."""
+    share = min(Decimal(1), Decimal(visit.answers) / campaign.questions_per_task)
+    return Decimal(1) if not visit.questions_left and 2 * share >= 1 else share

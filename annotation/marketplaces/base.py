@@ -7,7 +7,7 @@ import os
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
@@ -40,6 +40,10 @@ class Throttled(MarketplaceError):
 
 class Refused(MarketplaceError):
     """Not done, and asking again will not help until something changes."""
+
+
+class NotFound(Refused):
+    pass
 
 
 class TurnedAway(Refusal):
@@ -182,9 +186,12 @@ class RemoteMarketplace(Marketplace):
     def align(self, listing: Listing) -> None:
         """Make the marketplace's listing recruit for its places, or stop, as wanted."""
 
+    def with_news(self, campaign: Campaign, listings: Sequence[Listing]) -> list[Listing]:
+        """Those that are worth a survey."""
+        return list(listings)
+
     @abstractmethod
-    def survey(self, campaign: Campaign, listings: Sequence[Listing]) -> Iterator[Survey]:
-        """One for each listing about which there may be news."""
+    def survey(self, listing: Listing) -> Survey: ...
 
     @abstractmethod
     def submissions(self, listing: Listing) -> list[Submission]: ...

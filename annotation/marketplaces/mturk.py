@@ -1,6 +1,6 @@
 """Amazon Mechanical Turk. Each place is a HIT of one assignment, done in a frame on their page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -144,16 +144,25 @@ class MTurk(RemoteMarketplace):
             # A time close to now can be refused. Work that was accepted goes on.
             call("update_expiration_for_hit", HITId=listing.external_id, ExpireAt=EPOCH)
 
-    def survey(self, campaign: Campaign, listings: Sequence[Listing]) -> Iterator[Survey]:
+    def with_news(self, campaign: Campaign, listings: Sequence[Listing]) -> list[Listing]:
         # A HIT is on this list from its submission or expiry until we take it off.
         reviewable = each("list_reviewable_hits", "HITs", HITTypeId=campaign.remote_ids["hit_type"])
         hit_ids = {hit["HITId"] for hit in reviewable}
-        for listing in listings:
-            if listing.external_id in hit_ids:
-                yield self._survey(listing)
         for ended in campaign.listings.filter(external_id__in=hit_ids, ended_at__isnull=False):
             with suppress(Refused):
                 call("update_hit_review_status", HITId=ended.external_id)
+        return [listing for listing in listings if listing.external_id in hit_ids]
+
+    def survey(self, listing: Listing) -> Survey:
+        if submissions := self.submissions(listing):
+            return Survey(listing, submissions, is_over=True)
+        hit = call("get_hit", HITId=listing.external_id)["HIT"]
+        if hit["NumberOfAssignmentsPending"]:
+            return Survey(listing)
+        is_young = bool(listing.sent_at and timezone.now() < listing.sent_at + LIFETIME)
+        # Read again, as the last worker may have submitted between the two calls.
+        submissions = self.submissions(listing)
+        return Survey(listing, submissions, is_over=True, is_halted=is_young and not submissions)
 
     def submissions(self, listing: Listing) -> list[Submission]:
         return [
@@ -203,17 +212,6 @@ class MTurk(RemoteMarketplace):
     def bonuses_paid(self, submission_id: str) -> list[Decimal]:
         paid = each("list_bonus_payments", "BonusPayments", AssignmentId=submission_id)
         return [Decimal(bonus["BonusAmount"]) for bonus in paid]
-
-    def _survey(self, listing: Listing) -> Survey:
-        if submissions := self.submissions(listing):
-            return Survey(listing, submissions, is_over=True)
-        hit = call("get_hit", HITId=listing.external_id)["HIT"]
-        if hit["NumberOfAssignmentsPending"]:
-            return Survey(listing)
-        is_young = bool(listing.sent_at and timezone.now() < listing.sent_at + LIFETIME)
-        # Read again, as the last worker may have submitted between the two calls.
-        submissions = self.submissions(listing)
-        return Survey(listing, submissions, is_over=True, is_halted=is_young and not submissions)
 
 
 def _qualification_type(name: str) -> str:

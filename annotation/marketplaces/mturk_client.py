@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.marketplaces.base import (
     TIMEOUT_SECONDS,
+    NotFound,
     Refused,
     Throttled,
     Unanswered,
@@ -35,7 +36,8 @@ def call_once(operation: str, **parameters: Any) -> dict[str, Any]:
             error.response["Error"],
             error.response["ResponseMetadata"]["HTTPStatusCode"],
         )
-        kind = Unanswered if status >= 500 else Refused
+        is_gone = error.response.get("TurkErrorCode", "").lower().endswith("hitdoesnotexist")
+        kind = Unanswered if status >= 500 else NotFound if is_gone else Refused
         is_throttled = status == 429 or "Throttling" in detail["Code"]
         text = without_secrets(f"MTurk said: {detail['Message'] or detail['Code']}", KEY_SETTINGS)
         raise (Throttled if is_throttled else kind)(text) from None

@@ -1,7 +1,6 @@
 """Prolific. Places are added to one study as work opens; a task is a bundle of pages."""
 
 import math
-from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from html import escape
@@ -14,6 +13,7 @@ from annotation.marketplaces.base import (
     Account,
     Arrival,
     Handover,
+    NotFound,
     PreparedBonus,
     Refused,
     RemoteMarketplace,
@@ -24,7 +24,7 @@ from annotation.marketplaces.base import (
     read_id,
     setting,
 )
-from annotation.marketplaces.prolific_client import NotFound, call, call_once, each
+from annotation.marketplaces.prolific_client import call, call_once, each
 from annotation.marketplaces.wording import describe_task
 from annotation.models import Campaign, GroupMember, Listing, Payment, Visit
 from annotation.money import from_cents, to_cents
@@ -126,8 +126,6 @@ class Prolific(RemoteMarketplace):
 
     def align(self, listing: Listing) -> None:
         path, study = f"studies/{listing.external_id}", _study(listing)
-        if study is None:
-            return
         if listing.wanted == Listing.Wanted.CLOSED and study["status"] == "UNPUBLISHED":
             call_once("DELETE", path)
             return
@@ -138,10 +136,20 @@ class Prolific(RemoteMarketplace):
         if action := TRANSITIONS[listing.wanted].get(study["status"]):
             call_once("POST", f"{path}/transition", {"action": action})
 
-    def survey(self, campaign: Campaign, listings: Sequence[Listing]) -> Iterator[Survey]:
-        for listing in listings:
-            study = _study(listing)
-            yield self._survey(listing, study) if study else Survey(listing, is_over=True)
+    def survey(self, listing: Listing) -> Survey:
+        study = _study(listing)
+        submissions, status = self.submissions(listing), study["status"]
+        statuses = [submission.status for submission in submissions]
+        taken = sum(s not in (Status.RETURNED, Status.TIMED_OUT) for s in statuses)
+        is_halted = status in ("PAUSED", *FINISHED) and taken < study["total_available_places"]
+        return Survey(
+            listing,
+            submissions,
+            is_recruiting=status == "ACTIVE",
+            is_over=status in FINISHED and Status.WORKING not in statuses,
+            # Read again, as a place may have been returned between the two calls.
+            is_halted=is_halted and _study(listing)["status"] == status,
+        )
 
     def submissions(self, listing: Listing) -> list[Submission]:
         # Oldest first, so that an arrival during the reading shifts no page.
@@ -202,20 +210,6 @@ class Prolific(RemoteMarketplace):
         paid = call("GET", f"submissions/{submission_id}").get("bonus_payments") or []
         return [from_cents(cents) for cents in paid]
 
-    def _survey(self, listing: Listing, study: dict[str, Any]) -> Survey:
-        submissions, status = self.submissions(listing), study["status"]
-        statuses = [submission.status for submission in submissions]
-        taken = sum(s not in (Status.RETURNED, Status.TIMED_OUT) for s in statuses)
-        is_halted = status in ("PAUSED", *FINISHED) and taken < study["total_available_places"]
-        return Survey(
-            listing,
-            submissions,
-            is_recruiting=status == "ACTIVE",
-            is_over=status in FINISHED and Status.WORKING not in statuses,
-            # Read again, as a place may have been returned between the two calls.
-            is_halted=is_halted and (_study(listing) or study)["status"] == status,
-        )
-
     def _draft(self, listing: Listing) -> dict[str, Any]:
         campaign = listing.campaign
         groups, notice = campaign.remote_ids, campaign.project.rules.consent.notice
@@ -252,14 +246,8 @@ def _workspace_id() -> str:
         raise Refused(f"Prolific has no project with the id in {PROJECT_SETTING}.") from None
 
 
-def _study(listing: Listing) -> dict[str, Any] | None:
-    """None for a draft that we deleted."""
-    try:
-        return dict(call("GET", f"studies/{listing.external_id}"))
-    except NotFound:
-        if listing.wanted == Listing.Wanted.CLOSED and not listing.visits.exists():
-            return None
-        raise
+def _study(listing: Listing) -> dict[str, Any]:
+    return dict(call("GET", f"studies/{listing.external_id}"))
 
 
 def _minutes(campaign: Campaign) -> int:

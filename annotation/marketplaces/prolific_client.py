@@ -9,6 +9,7 @@ import httpx2
 
 from annotation.marketplaces.base import (
     TIMEOUT_SECONDS,
+    NotFound,
     Refused,
     Throttled,
     Unanswered,
@@ -20,10 +21,6 @@ from annotation.marketplaces.base import (
 TOKEN_SETTING = "IMPASTO_PROLIFIC_TOKEN"
 LIVE = "https://api.prolific.com"
 PAGE_SIZE = 100
-
-
-class NotFound(Refused):
-    pass
 
 
 def endpoint() -> str:

@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import datetime
 from decimal import Decimal
 
@@ -48,6 +49,7 @@ class Visit(models.Model):
     questions_left = models.PositiveIntegerField()
     answers = models.PositiveIntegerField(default=0)
     is_cut_short = models.BooleanField(default=False, help_text="There was no more work for them")
+    is_withdrawn = models.BooleanField(default=False, help_text="They cut it short themselves")
     seconds = models.FloatField(null=True, help_text="How long it took, once saved")
     problem = models.TextField(blank=True, help_text="Why it needs a curator")
     reason = models.TextField(blank=True, help_text="The curator's, for not paying")
@@ -76,6 +78,15 @@ class Visit(models.Model):
         self.worker.lock()
         fixed = ("campaign", "listing", "worker")
         self.refresh_from_db(fields=[f.name for f in self._meta.fields if f.name not in fixed])
+
+    def is_paid_for(self) -> bool:
+        """Or is about to be."""
+        return self.payments.exclude(state=Payment.State.CANCELLED).exists()
+
+    def bonuses_paid(self) -> Counter[Decimal]:
+        """The amounts that the marketplace should show under this submission."""
+        paid = self.carried_payments.filter(state=Payment.State.PAID, is_by_hand=False)
+        return Counter(bonus.amount for bonus in paid.exclude(kind=Payment.Kind.REWARD))
 
     @property
     def awaits_verification(self) -> bool:

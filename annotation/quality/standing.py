@@ -99,7 +99,9 @@ def put_back(worker: Worker, stage: Stage, earlier: dict[str, Any]) -> None:
             setattr(standing, name, value)
     _refresh_record(standing, stage, worker.project.rules)
     standing.save()
-    worker.log("record put back", "Someone else had worked under their id.", stage=stage.name)
+    worker.log(
+        "record put back", "Work under their id was never confirmed as theirs.", stage=stage.name
+    )
 
 
 def _judge(standing: Standing, stage: Stage, rules: Rules, *, is_test: bool) -> str:

@@ -96,7 +96,8 @@ def expect_tasks(page, state, count):
 
 
 def close_and_compare(page, side, market):
-    page.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Close…").click()
+    page.get_by_role("button", name="Close it").click()
     expect(page.get_by_text(f"It agreed with {market}")).to_be_visible(timeout=90_000)
     assert (side.vacancies(), side.server.held) == (0, 0)
 

@@ -185,7 +185,8 @@ def run_rounds(campaign, count=1):
         )
         rounds.run_round(campaign.pk)
         catch_up(campaign.project)
-    campaign.refresh_from_db()
+        campaign.refresh_from_db()
+        assert campaign.trouble != rounds.FAULT
     return campaign
 
 

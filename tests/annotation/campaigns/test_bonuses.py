@@ -19,7 +19,7 @@ from tests.support.markets import (
     start_campaign,
     states,
 )
-from tests.support.study import boxes, make_project, vote
+from tests.support.study import boxes, lease, make_project, new_worker, submit, vote
 
 
 def slow_campaign(side, minutes=(8, 10, 30)):
@@ -202,3 +202,26 @@ def test_unpaid_work_is_compensated_once_by_its_share(side):
     run_rounds(campaign)
     assert bonuses(side) == [Decimal("0.25")]
     assert reconciling.reconcile(campaign) == []
+
+
+def test_boxes_that_await_a_second_worker_keep_their_bonus(prolific):
+    project = make_project("solo", clicks={"workers": 2})
+    vote(project, "y")
+    campaign = start_campaign(project, "prolific", stage="clicks", box_bonus="0.05")
+    Task(prolific, 1).work(boxes((10, 10, 90, 90))).hand_in()
+    run_rounds(campaign)
+    steering.hasten_box_bonuses(campaign, curator=curator())
+    run_rounds(campaign)
+    assert bonuses(prolific) == [Decimal("0.05")]
+
+
+def test_short_pages_do_not_flatter_the_median_wage(db):
+    project = make_project("solo", images=1, materials=("wood",), presence={"page_size": 10})
+    campaign, worker = start_campaign(project, "invitations"), new_worker(project)
+    for round_, count in enumerate((0, 1, 1, 1, 10, 10, 10)):
+        for n in range(count):
+            project.images.create(sha256=f"{round_} {n}", source_name="n", width=9, height=9)
+        run_rounds(campaign)
+        page = submit(lease(worker, "presence"), {"present": False})
+        campaign.visits.filter(pages=page).update(seconds=60 * page.saved_answers)
+    assert wages.measure(campaign).median_wage == Decimal(6)

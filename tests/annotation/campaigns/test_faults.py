@@ -13,6 +13,7 @@ from django.db.models import Sum
 
 from annotation.advancing import catch_up
 from annotation.campaigns import decisions, reconciling, steering, wages
+from annotation.campaigns.rounds import FAULT
 from annotation.models import Answer, Campaign, Question
 from tests.stand_ins.server import Unavailable
 from tests.support import market_worker
@@ -65,6 +66,7 @@ class Rounds:
         # Long enough for a dead round's claim to lapse.
         pass_time(self.side, minutes=3)
         self.campaign.refresh_from_db()
+        assert self.campaign.trouble != FAULT
         catch_up(self.campaign.project)
 
     def kill_perhaps(self, operation, phase):

@@ -7,7 +7,7 @@ from django.test import Client
 
 from annotation.campaigns import decisions, reconciling, steering
 from annotation.marketplaces import MARKETPLACES, mturk_client, prolific_client
-from annotation.marketplaces.base import RemoteMarketplace
+from annotation.marketplaces.base import RemoteMarketplace, Unanswered
 from annotation.models import Answer, Assignment, Question, Standing, Worker
 from annotation.quality import standing
 from annotation.stages import STAGES
@@ -351,3 +351,50 @@ def test_secrets_and_marketplace_ids_stay_out_of_pages_logs_and_exports(side, ca
     assert not [secret for secret in secrets if secret in seen]
     assert task.worker_id not in exported
     assert Answer.objects.first().worker.pseudonym in exported
+
+
+def test_withdrawing_and_consenting_again_is_no_trade(side):
+    campaign = start_campaign(one_vote_project(300, page_size=5), side.name, pages=4)
+    for _ in range(12):
+        task = Task(side, 1)
+        task.arrive()
+        task.answer(task.lease(), count=1)
+        task.post("withdraw", {"remove_answers": False})
+        if not task.get("task")["handover"]:
+            break
+        task.hand_in()
+        task.post("consent", {"version": task.get("consent")["version"]})
+        run_rounds(campaign)
+    paid = sum(p.amount for p in side.server.payments)
+    assert paid == 1
+    assert "not for the first time" in decisions.open_visits(campaign).get().problem
+
+
+def test_a_page_saved_after_a_time_out_is_listed(side):
+    campaign = start_campaign(one_vote_project(20), side.name, pages=2)
+    task = Task(side, 1)
+    task.arrive()
+    page = task.lease()
+    side.server.time_out(task.id)
+    pass_time(side, hours=1)
+    run_rounds(campaign)
+    task.answer(page)
+    assert decisions.open_visits(run_rounds(campaign)).get().answers == 2
+
+
+def test_three_bad_payments_do_not_hold_up_the_rest(side, monkeypatch):
+    campaign = start_campaign(one_vote_project(10), side.name)
+    tasks = [Task(side, n).work().hand_in() for n in range(5)]
+    market, bad = MARKETPLACES[side.name], {task.id for task in tasks[:3]}
+    real = market.approve
+
+    def approve(visit):
+        if visit.external_id in bad:
+            raise Unanswered("500")
+        real(visit)
+
+    monkeypatch.setattr(market, "approve", approve)
+    for _ in range(4):
+        run_rounds(campaign)
+        pass_time(side, hours=1)
+    assert (len(side.server.payments), decisions.open_payments(campaign).count()) == (2, 3)

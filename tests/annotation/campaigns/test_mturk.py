@@ -7,6 +7,8 @@ import pytest
 
 from annotation.campaigns import decisions, steering
 from annotation.marketplaces import MARKETPLACES, mturk_xml
+from annotation.marketplaces.mturk import EPOCH
+from annotation.marketplaces.mturk_client import call
 from annotation.models import Answer, Question
 from tests.support.gold import make_gold_project
 from tests.support.markets import (
@@ -160,8 +162,8 @@ def test_another_hits_id_is_turned_away(mturk):
 def test_made_up_arrivals_are_limited_and_cost_nothing(mturk):
     campaign = start_campaign(one_vote_project(40), "mturk", budget="1.20")
     task = Task(mturk, 1)
-    replies = [task.arrive(task.url.replace(task.id, f"MADEUP{n}")).status_code for n in range(7)]
-    assert replies == [200] * 5 + [403] * 2
+    replies = [task.arrive(task.url.replace(task.id, f"MADEUP{n}")).status_code for n in range(22)]
+    assert replies == [200] * 20 + [403] * 2
     assert run_rounds(campaign).reserved == campaign.place_cost
 
 
@@ -197,7 +199,7 @@ def test_hits_that_outlive_their_time_are_replaced_and_ones_expired_by_hand_are_
 def test_finished_hits_leave_the_list_that_is_polled(mturk):
     campaign = start_campaign(one_vote_project(2), "mturk")
     Task(mturk, 1).work().hand_in()
-    run_rounds(campaign, 2)
+    run_rounds(campaign, 3)
     mturk.server.calls.clear()
     run_rounds(campaign)
     assert mturk.server.calls == ["ListReviewableHITs"]
@@ -222,3 +224,34 @@ def test_boto3_is_not_even_imported_until_mturk_is_set_up():
         "print({'boto3', 'botocore'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_five_returns_do_not_shut_a_hit(mturk):
+    campaign = start_campaign(one_vote_project(40), "mturk", budget="1.20")
+    for number in range(5):
+        task = Task(mturk, number)
+        task.arrive()
+        task.give_back()
+        run_rounds(campaign)
+    assert Task(mturk, 9).arrive().status_code == 200
+
+
+def test_work_never_submitted_under_a_false_id_leaves_no_mark(mturk):
+    project = make_gold_project(images=200, yes=40, no=40)
+    campaign = start_campaign(project, "mturk", pages=5, reward="2.00", budget="10.00")
+    task, victim = Task(mturk, 1), mturk.worker_id(2)
+    task.work(on_gold(is_right=False), url=task.url.replace(task.worker_id, victim)).give_back()
+    pass_time(mturk, hours=3)
+    run_rounds(campaign, 2)
+    assert project.workers.get(external_id=victim).standings.get().state != "suspended"
+
+
+def test_a_deleted_hit_does_not_keep_a_campaign_open(mturk):
+    campaign = start_campaign(one_vote_project(2), "mturk")
+    (hit,) = mturk.server.open_hit_ids()
+    call("update_expiration_for_hit", HITId=hit, ExpireAt=EPOCH)
+    call("delete_hit", HITId=hit)
+    steering.close(campaign, curator=curator())
+    pass_time(mturk, days=30)
+    run_rounds(campaign, 4)
+    assert (campaign.due_at, campaign.reserved, campaign.trouble) == (None, 0, "")

@@ -1,17 +1,33 @@
-from annotation.campaigns import decisions, steering
+from datetime import timedelta
+
+from django.db.models import F
+
+from annotation import leasing
+from annotation.campaigns import decisions, quoting, steering
 from annotation.marketplaces import MARKETPLACES
-from annotation.models import Worker
+from annotation.models import Assignment, Payment, Worker
 from tests.support.markets import (
     Task,
     curator,
+    draft_campaign,
     one_vote_project,
     paid_here,
     paid_there,
+    pass_time,
     run_rounds,
     start_campaign,
     states,
 )
-from tests.support.study import change_study, presence_states
+from tests.support.study import (
+    answer,
+    boxes,
+    change_study,
+    lease,
+    make_project,
+    new_worker,
+    presence_states,
+    vote,
+)
 
 
 def test_a_false_id_is_caught_on_arrival(prolific):
@@ -104,3 +120,71 @@ def test_a_curators_words_stay_text_in_the_description(prolific):
     start_campaign(project, "prolific")
     (study,) = prolific.server.studies.values()
     assert "&lt;b&gt;Skulls&lt;/b&gt; &amp; bones" in study.fields["description"]
+
+
+def test_a_task_approved_on_prolific_after_closing_is_not_compensated_too(prolific):
+    prolific.server.approves_timed_out = True
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    task = Task(prolific, 1).work()
+    prolific.server.time_out(task.id)
+    steering.close(campaign, curator=curator())
+    run_rounds(campaign, 4)
+    # As a click on Approve on Prolific's site.
+    MARKETPLACES["prolific"].approve(campaign.visits.get())
+    run_rounds(campaign, 2)
+    for visit in decisions.open_visits(campaign):
+        decisions.compensate(visit, curator=curator())
+    run_rounds(campaign, 2)
+    assert [(p.kind, p.amount) for p in prolific.server.payments] == [("reward", 1)]
+
+
+def test_a_clock_set_back_does_not_send_a_prolific_bonus_again(prolific):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    Task(prolific, 1).work().give_back()
+    prolific.server.settles_at_once = False
+    decisions.compensate(decisions.open_visits(run_rounds(campaign)).get(), curator=curator())
+    pass_time(minutes=5)
+    run_rounds(campaign)
+    Payment.objects.update(sent_at=F("sent_at") + timedelta(seconds=30))
+    run_rounds(campaign)
+    prolific.server.settle_bonuses()
+    assert len(prolific.server.payments) == 1
+
+
+def test_a_return_after_our_approval_does_not_kill_every_round(prolific):
+    project = make_project("solo", images=12, presence={"page_size": 12}, clicks={"page_size": 1})
+    vote(project, "y")
+    terms = {"stage": "clicks", "box_bonus": "0.20", "reward": "1.00"}
+    cost = quoting.quote(draft_campaign(project, "prolific", **terms)).campaign.place_cost
+    campaign = start_campaign(project, "prolific", budget=str(3 * cost - 1), **terms)
+    first = Task(prolific, 1).work(boxes((10, 10, 90, 90))).hand_in()
+    prolific.server.fail_next(prolific.approve, "throttle", times=3)
+    run_rounds(campaign)
+    assert states(campaign.visits) == ["approved"]
+    first.give_back()
+    Task(prolific, 2).work(boxes((10, 10, 90, 90)))
+    steering.close(campaign, curator=curator())
+    run_rounds(campaign, 3)
+    assert (prolific.vacancies(), campaign.trouble) == (0, "")
+
+
+def test_prolific_does_not_offer_50_places_for_one_question(prolific):
+    project = one_vote_project(50, page_size=1)
+    campaign = start_campaign(project, "prolific")
+    for _ in range(49):
+        answer(project, "presence", {"present": False})
+    lease(new_worker(project), "presence")
+    run_rounds(campaign)
+    assert prolific.vacancies() == 0
+    leasing.release_pages(Assignment.objects.all())
+    run_rounds(campaign)
+    assert prolific.vacancies() == 1
+
+
+def test_a_study_that_errs_does_not_block_the_others(prolific, monkeypatch):
+    monkeypatch.setattr(MARKETPLACES["prolific"], "places_per_listing", 1)
+    campaign = start_campaign(one_vote_project(4), "prolific")
+    first = campaign.listings.earliest("id")
+    del prolific.server.studies[first.external_id]
+    Task(prolific, 1).work().hand_in()
+    assert states(run_rounds(campaign, 3).visits) == ["paid"], campaign.trouble

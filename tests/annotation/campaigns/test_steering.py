@@ -145,3 +145,23 @@ def test_two_marketplaces_share_the_demand(mturk, prolific):
     second = start_campaign(project, "prolific")
     run_rounds(first), run_rounds(second)
     assert (mturk.vacancies(), prolific.vacancies()) == (2, 4)
+
+
+def test_confirming_a_pilot_starts_a_pilot(prolific, client):
+    project = one_vote_project(200)
+    first = start_campaign(project, "prolific", is_pilot=True)
+    tasks = [Task(prolific, n).work() for n in range(5)]
+    steering.close(first, curator=curator())
+    run_rounds(first)
+    client.force_login(curator())
+    url = f"{first.get_absolute_url().rsplit('/', 1)[0]}/new?stage=presence&marketplace=prolific"
+    form = {"title": "t", "pages": 1, "reward": "1.00", "wage_floor": "9.00", "budget": "500.00"}
+    form["accepts_one_vote"] = "on"
+    assert "Start the pilot, for at most" in client.post(url, form).text
+    for task in tasks:
+        task.hand_in()
+    run_rounds(first)
+    client.post(url, form | {"confirm": "pilot"})
+    second = run_rounds(Campaign.objects.latest("id"))
+    assert second != first
+    assert second.is_pilot, second.reserved
