@@ -15,6 +15,8 @@ from ml.vision.examples import Example
 from ml.vision.training import Course, Run, Weights, fit
 
 _WEIGHT_DECAY = 0.05
+# At the full rate, a small project undoes what the weights it starts from had learned.
+_FINE_TUNING_RATE_SHARE = 1 / 6
 
 
 def train(
@@ -34,8 +36,9 @@ def train(
     torch.manual_seed(run.seed)
     network = build_network(settings, start_from)
     cutouts = prepare_cutouts(examples, settings, run)
+    rate = settings.learning_rate * (1 if start_from is None else _FINE_TUNING_RATE_SHARE)
     optimizer = torch.optim.AdamW(
-        network.parameters(), settings.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
+        network.parameters(), rate, weight_decay=_WEIGHT_DECAY, fused=True
     )
     batches = partial(make_batch, cutouts, settings)
     fit(Course(network, optimizer, settings.steps, batches, partial(_loss, network)), run)

@@ -18,6 +18,7 @@ class Settings(BaseModel):
     input_side_px: int = Field(default=160, ge=64, le=1024, multiple_of=16)
     steps: int = Field(default=1800, ge=1)
     batch_size: int = Field(default=16, ge=1)
+    # The peak, from ImageNet's weights. A run from another project's takes a share of it.
     learning_rate: float = Field(default=3e-3, gt=0, allow_inf_nan=False)
 
 

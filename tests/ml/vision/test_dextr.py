@@ -22,7 +22,7 @@ from ml.vision.outlining import Prompt
 from ml.vision.training import Run
 
 SIZE_WH = (160, 120)
-TINY = dextr.Settings(input_side_px=64, steps=60, batch_size=8, learning_rate=3e-3)
+TINY = dextr.Settings(input_side_px=64, steps=60, batch_size=8, learning_rate=0.018)
 BRIEF = TINY.model_copy(update={"steps": 4, "batch_size": 2})
 
 
@@ -151,6 +151,22 @@ def test_stored_weights_give_the_same_masks(tmp_path, weights, outliner):
     expected = outliner.outline(picture, prompt).mask
     assert not expected.all()
     assert np.array_equal(reloaded.outline(picture, prompt).mask, expected)
+
+
+def test_a_run_leaves_given_weights_more_gently_than_imagenets(tmp_path, monkeypatch, untrained):
+    imagenet = pretrained.load_backbone(TINY.backbone, pretrained=False).state_dict()
+    save_file(imagenet, tmp_path / "model.safetensors")
+    path = str(tmp_path / "model.safetensors")
+    monkeypatch.setattr(pretrained, "hf_hub_download", lambda *_, **__: path)
+    one_step = dextr.Settings(input_side_px=64, steps=1, batch_size=2, learning_rate=6e-4)
+    fresh = train([star(0)], one_step, Run(0, tmp_path / "fresh"), None)
+    tuned = train([star(0)], one_step, Run(0, tmp_path / "tuned"), untrained)
+    # Adam's first step moves each weight by the learning rate.
+    stem = "backbone.conv1.weight"
+    colour_moves = fresh[stem][:, :3] - imagenet["conv1.weight"]
+    assert colour_moves.abs().max().item() == pytest.approx(6e-4, rel=0.05)
+    assert fresh[stem][:, 3].abs().max().item() == pytest.approx(6e-4, rel=0.05)
+    assert (tuned[stem] - untrained[stem]).abs().max().item() == pytest.approx(1e-4, rel=0.05)
 
 
 def test_weights_of_another_backbone_are_refused(untrained):
