@@ -1,0 +1,1 @@
+"""Detectors of material regions, one module a method. Importing the package loads no torch."""

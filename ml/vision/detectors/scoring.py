@@ -1,0 +1,151 @@
+"""Average precision as COCO defines it (Lin et al., 2014), with bootstrap intervals (Efron, 1979).
+
+Detections are matched to the truth once. A resample of the images is then only a weight for each.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco_mask
+
+from ml.vision.detectors.base import MAX_DETECTIONS, Detection
+from ml.vision.examples import Example
+
+IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+RECALL_LEVELS = np.linspace(0, 1, 101)
+RESAMPLES = 500
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class DetectionScores:
+    """Means over the classes that have a true box. A figure is None where there is no such box.
+
+    The settled figures leave out a class in any picture where nobody has said whether it occurs,
+    as LVIS does (Gupta et al., 2019). `ap` is the mean over IoU thresholds from 0.5 to 0.95.
+    """
+
+    ap50: Estimate | None
+    ap: Estimate | None
+    settled_ap50: Estimate | None
+    settled_ap: Estimate | None
+    ap50_by_class: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    """One class's detections over all images, best first."""
+
+    images: NDArray[np.intp]
+    # For each IoU threshold, the ranks of the detections that found a true box.
+    hit_ranks: list[NDArray[np.intp]]
+    truths_by_image: NDArray[np.intp]
+
+    def average_precisions(self, copies_by_image: NDArray[np.intp]) -> NDArray[np.float64]:
+        """One for each IoU threshold; NaN if the sample holds no true box."""
+        truths = self.truths_by_image @ copies_by_image
+        if not truths:
+            return np.full(len(IOU_THRESHOLDS), np.nan)
+        copies = copies_by_image[self.images]
+        detected = copies.cumsum().clip(min=1)
+        averages = []
+        for ranks in self.hit_ranks:
+            found = copies[ranks].cumsum()
+            precisions = np.append(found / detected[ranks], 0)
+            best_from_here = np.maximum.accumulate(precisions[::-1])[::-1]
+            averages.append(best_from_here[np.searchsorted(found / truths, RECALL_LEVELS)].mean())
+        return np.array(averages)
+
+
+def score_detections(
+    examples: Sequence[Example],
+    detections: Sequence[Sequence[Detection]],
+    *,
+    class_count: int,
+    seed: int,
+) -> DetectionScores:
+    """`detections` holds a list for each example."""
+    pairs = [_rank(examples, detections, class_index) for class_index in range(class_count)]
+    overall, settled = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    once_each = np.ones(len(examples), np.intp)
+    by_class = (ranking.average_precisions(once_each)[0] for ranking in overall)
+    ap50_by_class = tuple(None if np.isnan(ap50) else float(ap50) for ap50 in by_class)
+    ap50, ap = _estimate(overall, len(examples), seed)
+    settled_ap50, settled_ap = _estimate(settled, len(examples), seed)
+    return DetectionScores(ap50, ap, settled_ap50, settled_ap, ap50_by_class)
+
+
+def _rank(
+    examples: Sequence[Example], detections: Sequence[Sequence[Detection]], class_index: int
+) -> tuple[_Ranking, _Ranking]:
+    """Over all images, and over those where the class is settled."""
+    images, scores, truths, is_settled = [], [], [], []
+    hits = [np.zeros((0, len(IOU_THRESHOLDS)), np.bool_)]
+    for image, (example, found) in enumerate(zip(examples, detections, strict=True)):
+        true_boxes = [one.box_xyxy for one in example.instances if one.class_index == class_index]
+        of_class = (one for one in found if one.class_index == class_index)
+        best = sorted(of_class, key=lambda one: -one.score)[:MAX_DETECTIONS]
+        images += [image] * len(best)
+        scores += [one.score for one in best]
+        hits.append(_match([one.box_xyxy for one in best], true_boxes))
+        truths.append(len(true_boxes))
+        is_settled.append(bool(true_boxes) or class_index in example.present | example.absent)
+
+    image_of, is_hit = np.array(images, np.intp), np.concatenate(hits)
+
+    def ranking(order: NDArray[np.intp]) -> _Ranking:
+        hit_ranks = [np.flatnonzero(column) for column in is_hit[order].T]
+        return _Ranking(image_of[order], hit_ranks, np.array(truths, np.intp))
+
+    order = np.argsort(np.negative(scores), kind="stable")
+    return ranking(order), ranking(order[np.array(is_settled, np.bool_)[image_of[order]]])
+
+
+def _match(
+    found_xyxy: Sequence[Sequence[float]], true_xyxy: Sequence[Sequence[float]]
+) -> NDArray[np.bool_]:
+    """Detections x thresholds. Each in turn takes the free true box that it overlaps most."""
+    hits = np.zeros((len(found_xyxy), len(IOU_THRESHOLDS)), np.bool_)
+    if not found_xyxy or not true_xyxy:
+        return hits
+    # Reversed, because COCO gives a tie to the later true box and argmax to the earlier.
+    ious = coco_mask.iou(_xywh(found_xyxy), _xywh(true_xyxy[::-1]), [False] * len(true_xyxy))
+    is_free = np.ones((len(IOU_THRESHOLDS), len(true_xyxy)), np.bool_)
+    for detection in np.flatnonzero(ious.max(axis=1) >= IOU_THRESHOLDS[0]):
+        free_ious = ious[detection] * is_free
+        is_hit = hits[detection] = free_ious.max(axis=1) >= IOU_THRESHOLDS
+        is_free[is_hit, free_ious.argmax(axis=1)[is_hit]] = False
+    return hits
+
+
+def _xywh(boxes_xyxy: Sequence[Sequence[float]]) -> NDArray[np.float64]:
+    return np.array([(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1 in boxes_xyxy], np.float64)
+
+
+def _estimate(
+    rankings: Sequence[_Ranking], image_count: int, seed: int
+) -> tuple[Estimate, Estimate] | tuple[None, None]:
+    """AP50 and AP."""
+
+    def figures(copies_by_image: NDArray[np.intp]) -> tuple[float, float] | None:
+        table = np.array([ranking.average_precisions(copies_by_image) for ranking in rankings])
+        if np.isnan(table).all():
+            return None
+        return float(np.nanmean(table[:, 0])), float(np.nanmean(table))
+
+    if not (values := figures(np.ones(image_count, np.intp))):
+        return None, None
+    draws = np.random.default_rng(seed).integers(image_count, size=(RESAMPLES, image_count))
+    resampled = (figures(np.bincount(draw, minlength=image_count)) for draw in draws)
+    low, high = np.percentile(list(filter(None, resampled)), [2.5, 97.5], axis=0).tolist()
+    return Estimate(values[0], low[0], high[0]), Estimate(values[1], low[1], high[1])

@@ -1,0 +1,104 @@
+"""A class known to be absent is a negative; the unboxed area of any other class is not."""
+
+import pytest
+import torch
+
+from ml.vision import hardware
+from ml.vision.detectors import patch_head, ranker, rcnn_network
+from ml.vision.detectors.candidates import CUE_COUNT, Candidates
+from ml.vision.detectors.evidence import Evidence, background_classes
+from ml.vision.detectors.patch_targets import PatchTargets, patch_targets
+from ml.vision.examples import Instance
+from ml.vision.training import Run
+from tests.support.shapes import blank_example
+
+BOXED, PRESENT, ABSENT, UNASKED = CLASSES = range(4)
+BOX = Instance(BOXED, (0, 0, 40, 40))
+VOTED = blank_example(BOX, present={BOXED, PRESENT}, absent={ABSENT})
+UNVOTED = blank_example(BOX, present={BOXED})
+
+
+def indices(flags):
+    return set(flags.nonzero().flatten().tolist())
+
+
+@pytest.mark.parametrize(
+    ("example", "expected"),
+    [
+        (VOTED, {ABSENT}),
+        (UNVOTED, set(CLASSES)),
+        (blank_example(BOX, present={BOXED, PRESENT}), set(CLASSES) - {PRESENT}),
+        (blank_example(BOX, absent={BOXED, ABSENT}), {ABSENT}),
+        (blank_example(absent={ABSENT}), {ABSENT}),
+        (blank_example(), set()),
+    ],
+    ids=["votes", "no votes", "not yet boxed", "a box beats a vote", "only votes", "nothing"],
+)
+def test_the_classes_that_unlabelled_area_counts_against(example, expected):
+    assert indices(background_classes(example, len(CLASSES))) == expected
+
+
+@pytest.mark.parametrize(
+    ("example", "box_xyxy", "right", "wrong"),
+    [
+        (VOTED, (0, 0, 40, 30), {BOXED}, {PRESENT, ABSENT, UNASKED}),
+        (VOTED, (20, 0, 60, 40), set(), {BOXED, ABSENT}),
+        (VOTED, (10, 10, 15, 15), set(), {BOXED, ABSENT}),
+        (VOTED, (38, 0, 78, 40), set(), {ABSENT}),
+        (VOTED, (60, 60, 90, 90), set(), {ABSENT}),
+        (UNVOTED, (60, 60, 90, 90), set(), set(CLASSES)),
+        (blank_example(absent={ABSENT}), (0, 0, 40, 40), set(), {ABSENT}),
+    ],
+    ids=["match", "near miss", "part", "neighbour", "elsewhere", "no votes", "no boxes"],
+)
+def test_a_box_is_judged_for_each_class(example, box_xyxy, right, wrong):
+    is_right, is_wrong = Evidence.of(example, len(CLASSES)).judge(torch.tensor([box_xyxy]) / 100)
+    assert (indices(is_right[0]), indices(is_wrong[0])) == (right, wrong)
+
+
+PUSHED_DOWN = pytest.mark.parametrize(
+    ("example", "expected"), [(VOTED, {ABSENT}), (UNVOTED, set(CLASSES))], ids=["votes", "no votes"]
+)
+
+
+@PUSHED_DOWN
+def test_patches_far_from_any_region_lower_only_what_is_ruled_out(example, expected):
+    targets = patch_targets(example, Evidence.of(example, len(CLASSES)), side_patches=10)
+    logits = torch.zeros(1, 100, len(CLASSES) + 1, requires_grad=True)
+    batch = PatchTargets(*(tensor[None] for tensor in targets))
+    patch_head.class_losses(logits, batch, torch.ones(len(CLASSES))).sum().backward()
+    is_lowered = logits.grad.view(10, 10, -1)[..., :-1] > 0
+    assert indices(is_lowered[8, 8]) == expected
+    assert indices(is_lowered[1, 1]) == set(CLASSES) - {BOXED}
+    assert indices(is_lowered[1, 4]) == set()
+
+
+@PUSHED_DOWN
+def test_proposals_far_from_any_box_lower_only_what_is_ruled_out(example, expected):
+    torch.manual_seed(0)
+    network = rcnn_network.on_timm_backbone(
+        "resnet18", pretrained=False, channels=8, side_px=64, class_count=len(CLASSES)
+    )
+    seen = {}
+    network.roi_heads.box_roi_pool.register_forward_pre_hook(
+        lambda module, inputs: seen.update(boxes=inputs[1][0])
+    )
+    network.roi_heads.box_predictor.cls_score.register_full_backward_pre_hook(
+        lambda module, gradients: seen.update(gradient=gradients[0])
+    )
+    evidence = Evidence.of(example, len(CLASSES))
+    rcnn_network.loss(network, torch.randn(1, 3, 64, 64), [evidence]).backward()
+    is_far = seen["boxes"][:, :2].amax(dim=1) > 32
+    assert indices((seen["gradient"][is_far, 1:] > 0).any(dim=0)) == expected
+
+
+def test_the_ranker_is_not_taught_that_an_unboxed_region_is_wrong(tmp_path, monkeypatch):
+    monkeypatch.setattr(ranker, "STEPS", 50)
+    # A match, three like it where nobody drew a box, and an unlike one of the absent class.
+    boxes = torch.tensor([[0, 0, 0.4, 0.4]] + [[0.6, 0.6, 0.9, 0.9]] * 4)
+    cues = torch.tensor([[1.0]] * 4 + [[-1.0]]).expand(-1, CUE_COUNT)
+    candidates = Candidates(boxes, torch.tensor([BOXED, BOXED, PRESENT, UNASKED, ABSENT]), cues)
+    torch.manual_seed(0)
+    model = ranker.Ranker().to(hardware.device())
+    model.learn([(candidates, Evidence.of(VOTED, len(CLASSES)))], Run(0, tmp_path))
+    assert model(cues).sigmoid().tolist() == pytest.approx([1, 1, 1, 1, 0], abs=0.1)
