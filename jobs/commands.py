@@ -2,9 +2,12 @@
 
 import json
 import sys
+from argparse import ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from re import fullmatch
 from typing import Any, NoReturn
 
 import rich.progress
@@ -16,7 +19,7 @@ from filelock import FileLock
 from rich.console import Console
 
 from jobs.errors import Refusal
-from jobs.progress import Progress
+from jobs.progress import PhasedProgress, Progress
 
 INTERRUPTED = 130
 
@@ -26,6 +29,12 @@ class Outcome:
     data: dict[str, Any]
     text: str
     failed: bool = False
+
+
+def count(text: str) -> int:
+    if not fullmatch(r"[0-9]{1,7}", text):
+        raise ArgumentTypeError("give a whole number under ten million")
+    return int(text)
 
 
 class BaseCommand(management.BaseCommand):
@@ -86,19 +95,27 @@ class BaseCommand(management.BaseCommand):
 
     @contextmanager
     def progress(self, title: str) -> Iterator[Progress]:
+        with self.phases() as show:
+            yield partial(show, title)
+
+    @contextmanager
+    def phases(self) -> Iterator[PhasedProgress]:
+        """A bar for each phase."""
         bar = rich.progress.Progress(
-            rich.progress.TextColumn(title),
+            rich.progress.TextColumn("{task.description}"),
             rich.progress.BarColumn(),
             rich.progress.MofNCompleteColumn(),
             rich.progress.TimeRemainingColumn(elapsed_when_finished=True),
             console=Console(stderr=True),
         )
-        task = bar.add_task(title, total=None)
+        tasks: dict[str, rich.progress.TaskID] = {}
 
-        def show(done: int, total: int) -> None:
+        def show(phase: str, done: int, total: int) -> None:
             # Started late, so that a refusal up front is the only line printed.
             bar.start()
-            bar.update(task, completed=done, total=total)
+            if phase not in tasks:
+                tasks[phase] = bar.add_task(phase)
+            bar.update(tasks[phase], completed=done, total=total)
 
         try:
             yield show

@@ -1,5 +1,6 @@
 """How an app declares long work, and how the work is started and cancelled."""
 
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,12 @@ class JobKind:
         if is_new:
             wake_runner(job)
         return job
+
+    def start_in_foreground(self, project_id: int, title: str, **arguments: Any) -> Job:
+        """Already claimed, for the caller to run under `running.attempting`."""
+        claim = {"state": Job.State.RUNNING, "attempt_token": uuid.uuid4(), "attempts": 1}
+        details = {"title": title, "queue": self.queue, "arguments": arguments}
+        return Job.objects.create(kind=self.name, project_id=project_id, **details, **claim)
 
 
 KINDS: dict[str, JobKind] = {}

@@ -4,6 +4,8 @@ import logging
 import threading
 import traceback
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import DatabaseError, connection
@@ -26,8 +28,9 @@ class Stopped(Exception):
 class Attempt:
     """One run of a job. Every write names the token, so a superseded attempt changes nothing."""
 
-    def __init__(self, job_id: int, token: uuid.UUID) -> None:
-        self.row = Job.objects.filter(pk=job_id, attempt_token=token)
+    def __init__(self, job: Job) -> None:
+        self.row = Job.objects.filter(pk=job.pk, attempt_token=job.attempt_token)
+        self.result: dict[str, Any] = {}
         self.counts = {"done": 0, "total": 0}
         self.must_stop = False
         self.over = threading.Event()
@@ -64,22 +67,36 @@ def run_job(job_id: int) -> None:
     if not claimed:
         return
 
-    attempt = Attempt(job_id, token)
-    job = attempt.row.get()
+    job = Job.objects.get(pk=job_id, attempt_token=token)
+    try:
+        with attempting(job) as attempt:
+            attempt.result = KINDS[job.kind].work(job, attempt.progress)
+    except (Stopped, Refusal):
+        return
+    except Exception:
+        logger.exception("Job %s (%s) failed", job_id, job.kind)
+
+
+@contextmanager
+def attempting(job: Job) -> Iterator[Attempt]:
+    """Keep a claimed job's heart beating, and record how it ends. Exceptions pass through."""
+    attempt = Attempt(job)
     heart = threading.Thread(target=attempt.beat, daemon=True)
     heart.start()
     try:
-        result = KINDS[job.kind].work(job, attempt.progress)
-    except Stopped:
+        yield attempt
+    except (Stopped, KeyboardInterrupt):
         attempt.finish(Job.State.CANCELLED)
+        raise
     except Refusal as refusal:
         attempt.finish(Job.State.FAILED, error=str(refusal))
+        raise
     except Exception as error:
-        logger.exception("Job %s (%s) failed", job_id, job.kind)
         summary = traceback.format_exception_only(error)[-1].splitlines()[0]
         attempt.finish(Job.State.FAILED, error=summary, log=traceback.format_exc())
+        raise
     else:
-        attempt.finish(Job.State.DONE, result=result)
+        attempt.finish(Job.State.DONE, result=attempt.result)
     finally:
         attempt.over.set()
         heart.join()

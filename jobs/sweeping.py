@@ -1,5 +1,6 @@
 """Finds jobs whose worker died or whose message was lost."""
 
+import time
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -9,6 +10,7 @@ from jobs.kinds import wake_runner
 from jobs.models import Job
 
 SILENCE = timedelta(seconds=60)
+MISSED_BEATS = timedelta(seconds=5)
 MAX_ATTEMPTS = 3
 
 
@@ -32,6 +34,16 @@ def requeue_interrupted_jobs() -> None:
     running.update(attempts=0)
     _requeue(running)
     _remind(Job.objects.filter(state=Job.State.QUEUED))
+
+
+def end_if_orphaned(job: Job) -> bool:
+    """Cancel a running job whose process is gone. It may wait a few heartbeats to be sure."""
+    if job.state != Job.State.RUNNING:
+        return False
+    time.sleep(max(0, (job.heartbeat_at + MISSED_BEATS - timezone.now()).total_seconds()))
+    silent = Job.objects.filter(pk=job.pk, state=job.state, heartbeat_at=job.heartbeat_at)
+    ended = {"state": Job.State.CANCELLED, "attempt_token": None, "finished_at": timezone.now()}
+    return bool(silent.update(**ended))
 
 
 def _requeue(jobs: QuerySet[Job]) -> None:
