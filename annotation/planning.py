@@ -110,4 +110,5 @@ def _terms(stage: Stage, subject: Subject, rules: Rules) -> Terms:
     is_sampled = draw_for(stage.name, subject.key) < rules.quality.all_votes_share
     # In order, page after page shows the same images, and gold among them would stand out.
     turn = int(draw_for("turn", subject.key) * TURNS) if rules.quality.gold_rate else 0
+    turn = turn if subject.turn is None else subject.turn
     return Terms(_rule_document(subject.rule), stage.is_voted_on and is_sampled, turn)

@@ -8,7 +8,7 @@ from annotation import leasing, pages
 from annotation.models import Assignment, Campaign, Question, Worker
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
-from annotation.stages import STAGES
+from annotation.stages import stages_of
 from annotation.stages.base import Stage
 from datasets.models import Project
 
@@ -56,14 +56,14 @@ def study_progress(project: Project) -> list[StageProgress]:
     return [
         StageProgress(
             stage,
-            open=counts.get((name, Question.State.OPEN), 0),
-            settled=counts.get((name, Question.State.DECIDED), 0),
+            open=counts.get((stage.name, Question.State.OPEN), 0),
+            settled=counts.get((stage.name, Question.State.DECIDED), 0),
             eligible_workers=admission.count_eligible(project, stage),
             gold_lacking=admission.gold_lacking(project, stage, project.rules),
             workers_needed=stage.workers_needed(project.rules),
-            is_recruiting=name in recruiting,
+            is_recruiting=stage.name in recruiting,
         )
-        for name, stage in STAGES.items()
+        for stage in stages_of(project)
     ]
 
 

@@ -14,7 +14,7 @@ from annotation.campaigns import visits
 from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
 from annotation.quality.admission import Closed
 from annotation.quality.standing import record_page, standing_of
-from annotation.stages import STAGES
+from annotation.stages import LABELLING_STAGES, STAGES
 from annotation.stages.base import Reply
 from datasets.study.rules import Rules
 from jobs.errors import Refusal
@@ -102,8 +102,8 @@ def _grade_gold(
     for position, row in rows.items():
         if not row.gold_id:
             continue
-        item = page.page[position]
-        grade = STAGES[page.stage].grade(replies[position], golds[row.gold_id], item, rules)
+        stage, item = LABELLING_STAGES[page.stage], page.page[position]
+        grade = stage.grade(replies[position], golds[row.gold_id], item, rules)
         row.status = Answer.Status.GOLD
         if page.kind == Assignment.Kind.TUTORIAL:
             page.feedback.append({"position": position, **asdict(grade)})

@@ -1,6 +1,7 @@
 """Checks points and boxes that come from outside, in the upright image's pixels."""
 
 import math
+from collections.abc import Sequence
 
 Box = tuple[float, float, float, float]
 Points = list[list[float]]
@@ -30,6 +31,13 @@ def clean_extreme_points(raw: object, size_wh: tuple[int, int]) -> Points:
 def box_around(points: Points) -> Box:
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
+
+
+def box_iou(a_xyxy: Sequence[float], b_xyxy: Sequence[float]) -> float:
+    """Intersection over union; 0 if either box has no area."""
+    (ax0, ay0, ax1, ay1), (bx0, by0, bx1, by1) = a_xyxy, b_xyxy
+    shared = max(0, min(ax1, bx1) - max(ax0, bx0)) * max(0, min(ay1, by1) - max(ay0, by0))
+    return shared and shared / ((ax1 - ax0) * (ay1 - ay0) + (bx1 - bx0) * (by1 - by0) - shared)
 
 
 def surroundings(box_xyxy: Box, size_wh: tuple[int, int], aspect: float) -> Box:

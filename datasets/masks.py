@@ -47,21 +47,21 @@ def encode_patch(patch: MaskPatch, size_wh: tuple[int, int]) -> Segmentation:
     if len(loops) <= _MAX_POLYGON_PARTS and all(_signed_area(loop) > 0 for loop in loops):
         for tolerance_px in _POLYGON_TOLERANCES_PX:
             polygons = [_simplify(loop, tolerance_px) for loop in loops]
-            if _iou(runs, _runs(polygons, size_wh)) >= _MIN_POLYGON_IOU:
+            if runs_iou(runs, runs_of(polygons, size_wh)) >= _MIN_POLYGON_IOU:
                 return polygons
     return _rle(runs, size_wh)
 
 
 def segmentation_area(segmentation: Segmentation, size_wh: tuple[int, int]) -> int:
     """The number of pixels covered; where parts overlap, each counts once."""
-    return _area(_runs(segmentation, size_wh))
+    return _area(runs_of(segmentation, size_wh))
 
 
 def segmentation_box_xyxy(
     segmentation: Segmentation, size_wh: tuple[int, int]
 ) -> tuple[float, float, float, float]:
     """The tight box around the pixels covered by an encoded or cleaned segmentation."""
-    x, top, bottom = _column_spans(_runs(segmentation, size_wh), size_wh[1])
+    x, top, bottom = column_spans(runs_of(segmentation, size_wh), size_wh[1])
     return float(x.min()), float(top.min()), float(x.max() + 1), float(bottom.max())
 
 
@@ -84,7 +84,7 @@ def svg_path(segmentation: Segmentation) -> str:
     loops: list[NDArray[Any]]
     if isinstance(segmentation, dict):
         height, width = segmentation["size"]
-        loops = _trace(_runs(segmentation, (width, height)), height)
+        loops = _trace(runs_of(segmentation, (width, height)), height)
     else:
         # Parts that wind opposite ways would cancel where they overlap.
         parts = [np.reshape(polygon, (-1, 2)) for polygon in segmentation]
@@ -173,7 +173,8 @@ def _rle(runs: _Runs, size_wh: tuple[int, int]) -> dict[str, Any]:
     return {"size": [height, width], "counts": _compress(counts.tolist())}
 
 
-def _runs(segmentation: Segmentation, size_wh: tuple[int, int]) -> _Runs:
+def runs_of(segmentation: Segmentation, size_wh: tuple[int, int]) -> _Runs:
+    """The [start, end) of each run of covered pixels, numbered column by column."""
     if isinstance(segmentation, dict):
         return _count_runs(_decompress(segmentation["counts"]))
     parts = coco_mask.frPyObjects(segmentation, size_wh[1], size_wh[0]) if segmentation else []
@@ -208,12 +209,12 @@ def _area(runs: _Runs) -> int:
     return int(np.diff(runs).sum())
 
 
-def _iou(first: _Runs, second: _Runs) -> float:
+def runs_iou(first: _Runs, second: _Runs) -> float:
     union = _area(_union(first, second))
     return (_area(first) + _area(second) - union) / union
 
 
-def _column_spans(runs: _Runs, height: int) -> tuple[NDArray[np.int64], ...]:
+def column_spans(runs: _Runs, height: int) -> tuple[NDArray[np.int64], ...]:
     """Runs cut where they wrap into the next column, as arrays of x, top and bottom."""
     first_x = runs[:, 0] // height
     pieces = (runs[:, 1] - 1) // height - first_x + 1
@@ -232,7 +233,7 @@ def _level_edges(x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.int64
 
 def _trace(runs: _Runs, height: int) -> list[_Loop]:
     """The boundaries along pixel edges. Pixels that meet at a corner belong to one part."""
-    x, top, bottom = _column_spans(runs, height)
+    x, top, bottom = column_spans(runs, height)
     edges = np.concatenate([_level_edges(x, top), _level_edges(x, bottom)[:, ::-1]])
     # Down any vertical grid line, the nth level edge to end is joined to the nth to begin.
     beginning, ending = (np.lexsort(edges[:, end].T[::-1]) for end in (0, 1))

@@ -12,6 +12,7 @@ from datasets.models import (
     Image,
     Material,
     Origin,
+    Outline,
     Presence,
     Project,
     Region,
@@ -41,6 +42,15 @@ def review_region(region: Region, *, keep: bool, curator: User) -> None:
 
 
 @transaction.atomic
+def review_outline(region: Region, *, is_approved: bool, curator: User) -> None:
+    """Models may learn from an approved outline. To approve it is to keep its region too."""
+    review = Review.ACCEPTED if is_approved else Review.UNREVIEWED
+    if is_approved and region.origin == Origin.MODEL:
+        review_region(region, keep=True, curator=curator)
+    Outline.objects.filter(region=region).update(review=review)
+
+
+@transaction.atomic
 def decide_presence(image: Image, material: Material, *, present: bool, curator: User) -> None:
     """Absent also withdraws the material's regions in that image, and present brings those back."""
     changes.lock_project(image.project)
@@ -54,7 +64,7 @@ def decide_presence(image: Image, material: Material, *, present: bool, curator:
             regions.filter(pk=pk, review=Review.REJECTED).update(review=earlier_review)
         presence.withdrawn_reviews, flags = {}, flags.filter(region=None)
     else:
-        standing = regions.exclude(review=Review.REJECTED)
+        standing = regions.standing()
         presence.withdrawn_reviews |= {str(region.pk): region.review for region in standing}
         standing.update(review=Review.REJECTED)
     presence.save(update_fields=["withdrawn_reviews"])

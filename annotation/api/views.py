@@ -18,8 +18,7 @@ from annotation.api.authentication import Caller, WorkerTokenAuthentication
 from annotation.campaigns import visits
 from annotation.models import Assignment, Visit, Worker
 from annotation.quality import admission, consent, reports
-from annotation.stages import STAGES
-from annotation.stages.base import Stage
+from annotation.stages import STAGES, stages_of
 from jobs.errors import Refusal
 
 REFUSAL_STATUSES: dict[type[Refusal], int] = {
@@ -44,10 +43,6 @@ class WorkerView(APIView):
     def pages(self) -> QuerySet[Assignment]:
         return (self.visit.pages if self.visit else self.worker.assignments).all()
 
-    @property
-    def stages(self) -> list[Stage]:
-        return [STAGES[self.visit.campaign.stage]] if self.visit else list(STAGES.values())
-
     def parse(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = serializer_class(data=self.request.data)
         serializer.is_valid(raise_exception=True)
@@ -67,7 +62,9 @@ class StagesView(WorkerView):
     @extend_schema(responses=serializers.StageProgressSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The stages, with this worker's progress in each."""
-        stages = progress.worker_progress(self.worker, self.stages)
+        visit, project = self.visit, self.worker.project
+        theirs = [STAGES[visit.campaign.stage]] if visit else stages_of(project)
+        stages = progress.worker_progress(self.worker, theirs)
         return Response(serializers.StageProgressSerializer(stages, many=True).data)
 
 
@@ -80,7 +77,7 @@ class LeaseView(WorkerView):
         """Lease a page, or get back the one already held. 204 means that there is no work now."""
         asked = self.parse(serializers.LeaseRequestSerializer)
         stage = STAGES[asked["stage"]]
-        if stage not in self.stages:
+        if self.visit and stage.name != self.visit.campaign.stage:
             raise admission.Closed(f"{stage.title} is no part of this task.")
         page = leasing.lease_page(self.worker, stage, after=asked.get("after"), visit=self.visit)
         if page is None:

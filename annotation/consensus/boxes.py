@@ -33,11 +33,6 @@ class MergedBox:
         return len(self.members)
 
 
-def box_iou(a_xyxy: Box, b_xyxy: Box) -> float:
-    """Intersection over union; 0 if either box has no area."""
-    return float(_ious([a_xyxy], [b_xyxy])[0, 0])
-
-
 def match_boxes(
     drawn: Sequence[Box], gold: Sequence[Box], min_iou: float
 ) -> list[tuple[int, int, float]]:

@@ -11,7 +11,7 @@ from annotation.consensus.rules import UNDECIDED, Collect, rule_document
 from annotation.models import Gold, Question
 from annotation.quality import standing
 from annotation.quality.evidence import labelled_by_votes
-from annotation.stages import STAGES
+from annotation.stages import LABELLING_STAGES
 from annotation.stages.base import subject_key
 from annotation.stages.fine import NOT_MATERIAL
 from datasets import changes, review
@@ -87,7 +87,7 @@ def follow_labels(image_ids: Sequence[int]) -> None:
     """Replace gold whose label a curator has since changed. Call it under the project's lock."""
     live = Gold.objects.filter(question__image__in=image_ids, retired_at=None)
     for gold in live.select_related("question", "project"):
-        truth = STAGES[gold.question.stage].truth(gold.question, gold.truth)
+        truth = LABELLING_STAGES[gold.question.stage].truth(gold.question, gold.truth)
         if truth is None or truth.content != gold.truth:
             retire(gold)
             if truth:
@@ -122,7 +122,7 @@ def _make(
     gold = question.golds.filter(retired_at=None).first()
     gold = gold or Gold(project=image.project, question=question, made_by=curator, truth={})
     chosen = {"region_ids": [*gold.truth.get("region_ids", []), adding.pk]} if adding else {}
-    truth = STAGES[stage].truth(question, chosen)
+    truth = LABELLING_STAGES[stage].truth(question, chosen)
     if truth is None:
         raise Refusal("Only a settled label can be gold. Decide it first.")
     gold.truth, gold.group = truth.content, truth.group

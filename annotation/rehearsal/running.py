@@ -16,7 +16,7 @@ from annotation.rehearsal.crowd import Manner, make_crowd
 from annotation.rehearsal.scoring import StageResult, score_stage
 from annotation.rehearsal.staging import Copy, make_copy, scratch_database
 from annotation.rehearsal.truth import read_scenes
-from annotation.stages import STAGES
+from annotation.stages import LABELLING_STAGES
 from annotation.stages.base import Stage
 from datasets.importers.coco_file import read_coco
 from datasets.models import Project
@@ -54,7 +54,9 @@ def rehearse(
     random.seed(script.seed)
     scenes, study = read_scenes(project, read_coco(truth_path)), load_study(project)
     images = script.images or project.images.count()
-    seconds = {name: measure_pace(project, stage).seconds for name, stage in STAGES.items()}
+    seconds = {
+        name: measure_pace(project, stage).seconds for name, stage in LABELLING_STAGES.items()
+    }
     manners = make_crowd(
         careful=script.careful,
         sloppy=script.sloppy,
@@ -66,7 +68,7 @@ def rehearse(
         crowd = {_recruit(copy.project): manner for manner in manners}
         catch_up(copy.project)
         results = {}
-        for name, stage in STAGES.items():
+        for name, stage in LABELLING_STAGES.items():
             _run_stage(copy, stage, crowd, script.pages, seconds[name], progress)
             results[name] = score_stage(copy, name, crowd, script.hourly_wage)
     return Rehearsal(images, len(scenes), seconds, results)

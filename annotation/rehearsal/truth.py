@@ -4,8 +4,7 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 
-from annotation.consensus.boxes import box_iou
-from datasets.geometry import Box
+from datasets.geometry import Box, box_iou
 from datasets.importers.coco import match_categories, materials_by_category
 from datasets.importers.coco_file import CocoFile
 from datasets.importers.coco_regions import read_region

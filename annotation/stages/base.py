@@ -30,6 +30,8 @@ class Subject:
     rule: Rule
     region_id: int | None = None
     times_reasked: int = 0
+    # Its place in the queue, if the stage has an order of its own.
+    turn: int | None = None
 
     @property
     def key(self) -> str:
@@ -107,6 +109,13 @@ class Stage(ABC):
         Safe to repeat, and never overrides a curator or an import.
         """
 
+    def gold_class(self, group: str) -> str:
+        return group if group in self.gold_classes else ANY_CLASS
+
+
+class LabellingStage(Stage):
+    """One that every study has, and whose settled labels can be made gold to test workers on."""
+
     @abstractmethod
     def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
         """The right answer according to the labels now, or None if they give none.
@@ -116,9 +125,6 @@ class Stage(ABC):
 
     @abstractmethod
     def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade: ...
-
-    def gold_class(self, group: str) -> str:
-        return group if group in self.gold_classes else ANY_CLASS
 
 
 def base_item(question: Question) -> dict[str, Any]:

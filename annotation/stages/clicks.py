@@ -8,12 +8,21 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from annotation.consensus.boxes import MERGE_IOU, box_iou, match_boxes
+from annotation.consensus.boxes import MERGE_IOU, match_boxes
 from annotation.consensus.rules import Collect
 from annotation.models import Gold, Question
-from annotation.stages.base import ANY_CLASS, Grade, Reply, Stage, Subject, Truth, base_item
+from annotation.stages.base import (
+    ANY_CLASS,
+    Grade,
+    LabellingStage,
+    Reply,
+    Subject,
+    Truth,
+    base_item,
+)
 from annotation.stages.clicks_regions import write_regions
 from datasets import geometry
+from datasets.geometry import box_iou
 from datasets.models import Origin, Presence, Region, Review
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
@@ -23,7 +32,7 @@ MIN_SIDE_PIXELS = 1
 WHOLE_IMAGE_IOU = 0.9
 
 
-class ClicksStage(Stage):
+class ClicksStage(LabellingStage):
     name = "clicks"
     title = "Extreme clicks"
     pitch = "Mark where a material is in an image, by clicking its top, bottom, left and right."

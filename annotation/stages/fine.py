@@ -9,8 +9,8 @@ from annotation.consensus.rules import UNDECIDED, Agreement, Rule, Weighted
 from annotation.models import Gold, Question
 from annotation.stages.base import (
     Grade,
+    LabellingStage,
     Reply,
-    Stage,
     Subject,
     Truth,
     base_item,
@@ -26,7 +26,7 @@ NOT_MATERIAL = "not_material"
 OPEN_TO_VOTES = ("", Origin.WORKER)
 
 
-class FineStage(Stage):
+class FineStage(LabellingStage):
     name = "fine"
     title = "Fine labels"
     pitch = "Look at a marked part of an image and choose the label that fits it best."

@@ -8,8 +8,8 @@ from annotation.consensus.rules import NO, YES, Tally
 from annotation.models import Gold, Question
 from annotation.stages.base import (
     Grade,
+    LabellingStage,
     Reply,
-    Stage,
     Subject,
     Truth,
     base_item,
@@ -23,7 +23,7 @@ from datasets.study.taxonomy import Study
 State = Presence.State
 
 
-class PresenceStage(Stage):
+class PresenceStage(LabellingStage):
     name = "presence"
     title = "Presence"
     pitch = "Look through a grid of images and click those that show a given material."

@@ -110,8 +110,9 @@ def _annotations(dataset: Dataset) -> Iterator[str]:
     rows = regions.annotate(outline_json=Cast("outline__segmentation", TextField())).values(
         *("id", "image_id", "material__category_id", "x0", "y0", "x1", "y1", "is_crowd"),
         *("origin", "review", "score", "extreme_points", "fine_label__name", "fine_origin"),
-        *("support", "fine_votes"),
+        *("support", "fine_votes", "model_version", "audit_votes", "audit"),
         *("outline_json", "outline__area", "outline__origin", "outline__method"),
+        "outline__review",
     )
     for done, row in enumerate(rows.iterator(CHUNK_SIZE // 4), start=1):
         text = to_json(_annotation(dict(row)))
@@ -133,12 +134,16 @@ def _annotation(row: dict[str, Any]) -> dict[str, Any]:
         "support": row["support"],
         "review": row["review"] if row["review"] != Review.UNREVIEWED else None,
         "score": row["score"],
+        "model_version": row["model_version"] or None,
+        "audit": row["audit"] if row["audit_votes"] else None,
+        "audit_votes": row["audit_votes"] or None,
         "extreme_points": row["extreme_points"],
         "fine_label": row["fine_label__name"],
         "fine_label_origin": row["fine_origin"] if row["fine_label__name"] else None,
         "fine_label_votes": row["fine_votes"] or None,
         "outline_origin": row["outline__origin"],
         "outline_method": row["outline__method"] or None,
+        "outline_review": Review.ACCEPTED if row["outline__review"] == Review.ACCEPTED else None,
     }
     return {key: value for key, value in entry.items() if value is not None}
 

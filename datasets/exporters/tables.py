@@ -42,6 +42,10 @@ REGION_COLUMNS = {
     "outline_area": "outline__area",
     "outline_origin": "outline__origin",
     "outline_method": "outline__method",
+    "outline_review": "outline__review",
+    "model_version": "model_version",
+    "audit": "audit",
+    "audit_votes": "audit_votes",
 }
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

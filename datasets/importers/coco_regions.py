@@ -25,6 +25,8 @@ def read_region(
     region.is_crowd = annotation.get("iscrowd") in (1, "1")
     if annotation.get("review") == Review.ACCEPTED:
         region.review = Review.ACCEPTED
+    if annotation.get("audit") == Region.Audit.VERIFIED:
+        region.audit = Region.Audit.VERIFIED
     if annotation.get("score") is not None:
         [region.score] = geometry.numbers([annotation["score"]], 1, "score")
     if points := annotation.get("extreme_points"):
@@ -59,12 +61,14 @@ def _outline(annotation: dict[str, Any], region: Region) -> Outline | None:
     size_wh = region.image.size_wh
     segmentation = masks.clean_segmentation(annotation["segmentation"], size_wh)
     method = str(annotation.get("outline_method", ""))[:40]
+    is_approved = annotation.get("outline_review") == Review.ACCEPTED
     return Outline(
         region=region,
         segmentation=segmentation,
         area=masks.segmentation_area(segmentation, size_wh),
         origin=_origin(annotation.get("outline_origin", region.origin)),
         method=method if method.isprintable() else "",
+        review=Review.ACCEPTED if is_approved else Review.UNREVIEWED,
     )
 
 

@@ -17,6 +17,13 @@ class Review(models.TextChoices):
     UNREVIEWED = "unreviewed"
     ACCEPTED = "accepted"
     REJECTED = "rejected"
+    # A model's region that gave way to a later version's.
+    REPLACED = "replaced"
+
+
+DISCARDED = (Review.REJECTED, Review.REPLACED)
+# Regions that a person drew, or that people have passed.
+VOUCHED_FOR = ~Q(origin=Origin.MODEL) | Q(review=Review.ACCEPTED) | Q(audit="verified")
 
 
 class Presence(models.Model):
@@ -49,12 +56,18 @@ class Presence(models.Model):
 class RegionQuerySet(models.QuerySet["Region"]):
     def standing(self) -> "RegionQuerySet":
         """Not withdrawn, and of a material that is still in the study."""
-        return self.filter(material__retired=False).exclude(review=Review.REJECTED)
+        return self.filter(material__retired=False).exclude(review__in=DISCARDED)
 
     def exportable(self) -> "RegionQuerySet":
         """Standing, less those voted out or drawn only by undone workers, unless restored."""
         in_doubt = Q(fine_state=Region.FineState.NOT_MATERIAL) | Q(support=0)
+        in_doubt |= Q(audit=Region.Audit.FAILED)
         return self.standing().exclude(in_doubt, review=Review.UNREVIEWED)
+
+    def replaceable(self) -> "RegionQuerySet":
+        """Made by one of this project's models, and judged by nobody."""
+        unjudged = [Region.Audit.UNASKED, Region.Audit.ASKED]
+        return self.filter(review=Review.UNREVIEWED, audit__in=unjudged).exclude(model_version="")
 
 
 class Region(models.Model):
@@ -65,6 +78,12 @@ class Region(models.Model):
         LABELLED = "labelled"
         UNDECIDED = "undecided"
         NOT_MATERIAL = "not_material", "Not this material"
+
+    class Audit(models.TextChoices):
+        UNASKED = "unasked"
+        ASKED = "asked"
+        VERIFIED = "verified"
+        FAILED = "failed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="regions", db_index=False)
     image = models.ForeignKey(Image, models.CASCADE, related_name="regions")
@@ -85,6 +104,11 @@ class Region(models.Model):
     score = models.FloatField(null=True)
     origin = models.CharField(max_length=10, choices=Origin)
     review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
+
+    model_version = models.CharField(max_length=40, blank=True, help_text="Such as “detector v3”")
+    audit = models.CharField(max_length=10, choices=Audit, default=Audit.UNASKED)
+    audit_turn = models.PositiveIntegerField(null=True, help_text="Its place in the audit's queue")
+    audit_votes = models.JSONField(default=dict, help_text="Counted votes by choice")
 
     fine_state = models.CharField(max_length=12, choices=FineState, default=FineState.UNKNOWN)
     fine_label = models.ForeignKey(FineLabel, models.RESTRICT, null=True, related_name="regions")
@@ -126,7 +150,8 @@ class Region(models.Model):
     def is_left_out(self) -> bool:
         """The opposite of `exportable`, for one region."""
         in_doubt = self.fine_state == self.FineState.NOT_MATERIAL or self.support == 0
-        return self.review == Review.REJECTED or (in_doubt and self.is_awaiting_review)
+        in_doubt |= self.audit == self.Audit.FAILED
+        return self.review in DISCARDED or (in_doubt and self.is_awaiting_review)
 
 
 class Outline(models.Model):

@@ -1,6 +1,6 @@
 """The thresholds and sizes under which a study is run."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,6 +13,10 @@ Votes = Annotated[
 Settling = Annotated[
     Literal["threshold", "weighted"],
     Field(title="Rule", description="Weighted goes by workers' gold records, not the threshold."),
+]
+LeastSeconds = Annotated[
+    float,
+    Field(ge=0, le=600, title="Least seconds", description="Per answer; anyone faster is flagged."),
 ]
 NO_NUL = r"^[^\x00]*$"
 
@@ -32,9 +36,7 @@ class StageRules(Section):
     min_accuracy: float = Field(
         gt=0, lt=1, title="Least accuracy", description="To pass, and to stay qualified."
     )
-    min_seconds: float = Field(
-        ge=0, le=600, title="Least seconds", description="Per answer; anyone faster is flagged."
-    )
+    min_seconds: LeastSeconds
 
 
 class PresenceRules(StageRules):
@@ -68,6 +70,28 @@ class FineRules(StageRules):
     )
 
 
+class AuditRules(Section):
+    # It has no gold, so there is no test.
+    needs_qualification: ClassVar = False
+    test_size: ClassVar = 0
+    min_accuracy: ClassVar = 0.0
+
+    votes: int = Field(ge=1, le=25, title="Votes", description="All are asked for.")
+    sample: int = Field(ge=1, le=10_000, title="Sample", description="Regions of each material.")
+    page_size: int = Field(ge=1, le=200, title="Questions on a page")
+    min_seconds: LeastSeconds
+
+
+class ModelRules(Section):
+    detector: Literal["dinov2", "faster-rcnn"] = Field(title="Detector")
+    retrain: bool = Field(
+        title="Retrain by itself", description="And add the best detector's regions to the dataset."
+    )
+    retrain_after: int = Field(
+        ge=1, le=1_000_000, title="Retrain after", description="So many new regions by people."
+    )
+
+
 class QualityRules(Section):
     gold_rate: float = Field(
         ge=0, le=0.5, title="Gold rate", description="The share of a page that is gold."
@@ -89,7 +113,7 @@ class QualityRules(Section):
 
 
 class OutlineRules(Section):
-    method: Literal["sam", "grabcut", "grabcut-box"] = Field(
+    method: Literal["sam", "dextr", "grabcut", "grabcut-box"] = Field(
         title="Method", description="For new outlines; those already made stay."
     )
 
@@ -116,8 +140,10 @@ class Rules(Section):
     presence: PresenceRules = Field(title="Presence")
     clicks: ClicksRules = Field(title="Extreme clicks")
     fine: FineRules = Field(title="Fine labels")
+    audit: AuditRules = Field(title="Audit of a model")
     quality: QualityRules = Field(title="Gold and agreement")
     outlines: OutlineRules = Field(title="Outlines")
+    models: ModelRules = Field(title="Models")
     leases: LeaseRules = Field(title="Leases")
     consent: ConsentRules = Field(title="Consent")
 
@@ -125,6 +151,6 @@ class Rules(Section):
     def one_vote_settles(self) -> bool:
         return 1 in (self.presence.votes, self.fine.votes)
 
-    def of_stage(self, name: str) -> StageRules:
-        rules: StageRules = getattr(self, name)
+    def of_stage(self, name: str) -> StageRules | AuditRules:
+        rules: StageRules | AuditRules = getattr(self, name)
         return rules

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from annotation import auditing
 from annotation.advancing import catch_up
 from annotation.models import Answer, Question
 from annotation.stages import STAGES
@@ -19,6 +20,7 @@ from tests.support.study import (
     make_project,
     make_region,
     mark,
+    model_region,
     new_worker,
     option_id,
     presence_states,
@@ -31,6 +33,7 @@ GOOD_ANSWERS = {
     "presence": lambda page: {"present": True},
     "clicks": lambda page: {"instances": [extreme_points(LARGE_BOX)]},
     "fine": lambda page: {"label": option_id(page, "natural wood")},
+    "audit": lambda page: {"label": "good"},
 }
 
 
@@ -38,6 +41,10 @@ GOOD_ANSWERS = {
 def page(request, solo):
     """A leased page of each stage, reached by answering the stages before it."""
     for name in STAGES:
+        if name == "audit":
+            model_region(solo.images.get())
+            auditing.request_audit(solo, "detector v1", is_sample=True)
+            catch_up(solo)
         page = lease(new_worker(solo), name)
         if name == request.param:
             return page

@@ -30,11 +30,11 @@ class Installation:
         self.home = home
         self.environment = os.environ | {"IMPASTO_HOME": str(home)} | environment
 
-    def _command(self, *arguments):
+    def command(self, *arguments):
         return [sys.executable, APPS_ROOT / "manage.py", *map(str, arguments)]
 
     def run(self, *arguments):
-        command = self._command(*arguments)
+        command = self.command(*arguments)
         return subprocess.run(command, env=self.environment, capture_output=True, text=True)
 
     def json(self, *arguments):
@@ -50,7 +50,7 @@ class Installation:
 
     @contextmanager
     def up(self, *arguments):
-        command = self._command("up", *arguments, "--port", "0", "--json")
+        command = self.command("up", *arguments, "--port", "0", "--json")
         with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE) as process:
             try:
                 assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0], "No link came"

@@ -108,6 +108,21 @@ def make_region(project, box=LARGE_BOX):
     return project.regions.latest("id")
 
 
+def add_region(image, box=LARGE_BOX, *, material=None, origin="import", **fields):
+    material = (
+        image.project.materials.get(name=material) if material else image.project.materials.first()
+    )
+    edges = dict(zip(("x0", "y0", "x1", "y1"), box, strict=True))
+    return image.regions.create(
+        project=image.project, material=material, origin=origin, **edges, **fields
+    )
+
+
+def model_region(image, box=(400, 300, 700, 500), **fields):
+    usual = {"origin": "model", "model_version": "detector v1", "score": 0.8}
+    return add_region(image, box, **usual | fields)
+
+
 def question(project, stage):
     return Question.objects.get(project=project, stage=stage)
 

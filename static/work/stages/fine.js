@@ -1,7 +1,6 @@
-/** One region in its surroundings, and a choice among its material's fine labels. */
+/** Which of its material's fine labels fits a region? */
 
-import { fill, fromTemplate, svg } from "../../common/dom.js";
-import { Stepper } from "../stepper.js";
+import { RegionChoice } from "../region-choice.js";
 
 export { preload } from "../stepper.js";
 
@@ -9,82 +8,16 @@ export { preload } from "../stepper.js";
 const OPTION_KEYS = "123456789abcdefgijklmopqrtuvwxy";
 const NOT_MATERIAL = "not_material";
 
-const keyFor = (option, index) => (option.id === NOT_MATERIAL ? "n" : OPTION_KEYS[index]);
-
-export class View extends Stepper {
+export class View extends RegionChoice {
   constructor(context) {
     super(context, "fine");
-    this.work.labels ??= this.page.items.map(() => null);
-    this.spotlight = svg("g", { class: "spotlight" });
-    this.viewer.overlay.append(this.spotlight);
-    this.viewer.addEventListener("move", () =>
-      this.spotlight.setAttribute("transform", this.viewer.transform),
-    );
     this.begin();
   }
 
-  showItem() {
-    const { box, image, options } = this.item;
-    const frame = `M${box[0]} ${box[1]}H${box[2]}V${box[3]}H${box[0]}Z`;
-    this.spotlight.replaceChildren(
-      svg("path", { class: "shade", d: `M0 0H${image.width}V${image.height}H0Z${frame}` }),
-      svg("path", { class: "frame", d: frame }),
-    );
-    this.element.classList.remove("hides-frame");
-    this.find(".options").replaceChildren(
-      ...options.map((option, index) => this.#button(option, index)),
-    );
-    this.find(".panel-body").scrollTop = 0;
-  }
-
-  draw() {
-    for (const [index, button] of [...this.find(".options").children].entries()) {
-      button.disabled = !this.viewer.isLoaded;
-      button.setAttribute(
-        "aria-pressed",
-        this.item.options[index].id === this.work.labels[this.work.position],
-      );
-    }
-  }
-
-  answerFor(position) {
-    const label = this.work.labels[position];
-    return label && { label };
-  }
-
-  objection() {
-    return this.answerFor(this.work.position) ? null : "Choose the label that fits best.";
-  }
-
-  onKey(event) {
-    const key = event.key.toLowerCase();
-    const option = this.item.options.find((each, index) => keyFor(each, index) === key);
-    if (option) this.#choose(option);
-    else if (key === "enter") this.next();
-    else if (key === "arrowright" && !this.isLast) this.next();
-    else if (key === "arrowleft" || key === "backspace") this.goTo(this.work.position - 1);
-    else if (key === "h") this.element.classList.toggle("hides-frame");
-    else if (key === "s") this.skip();
-    else return this.viewer.zoomByKey(key);
-    return true;
-  }
-
-  #button(option, index) {
-    const button = fromTemplate("fine-option");
-    fill(button, {
-      key: keyFor(option, index)?.toUpperCase() ?? "",
-      name: option.name,
-      meaning: option.description,
-    });
-    button.addEventListener("click", () => this.#choose(option));
-    return button;
-  }
-
-  #choose(option) {
-    if (!this.viewer.isLoaded) return;
-    this.work.labels[this.work.position] = option.id;
-    this.edited();
-    // The last choice waits for Save, so that there is a moment to go back.
-    if (!this.isLast) this.next();
+  get options() {
+    return this.item.options.map((option, index) => ({
+      ...option,
+      key: option.id === NOT_MATERIAL ? "n" : OPTION_KEYS[index],
+    }));
   }
 }

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.consensus.boxes import box_iou, match_boxes, merge_boxes, merge_extreme_points
+from annotation.consensus.boxes import match_boxes, merge_boxes, merge_extreme_points
+from datasets.geometry import box_iou
 
 coordinates = st.integers(0, 30) | st.floats(0, 30)
 clicks = st.lists(st.tuples(coordinates, coordinates), min_size=4, max_size=4)

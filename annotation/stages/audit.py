@@ -1,0 +1,57 @@
+"""Is this model-made box good or bad? A fixed number of votes, with no stopping early."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import prefetch_related_objects
+
+from annotation.consensus.rules import Collect, Tally
+from annotation.models import Question
+from annotation.stages.base import Reply, Stage, Subject, base_item
+from datasets.models import Region
+from datasets.study.rules import Rules
+from datasets.study.taxonomy import Study
+
+GOOD, BAD = "good", "bad"
+VERDICTS = {GOOD: Region.Audit.VERIFIED, BAD: Region.Audit.FAILED, "": Region.Audit.ASKED}
+
+
+class AuditStage(Stage):
+    name = "audit"
+    title = "Audit"
+    pitch = "Say whether a box that a computer drew fits the material that it names."
+    assumed_seconds = 3.0
+
+    def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
+        rule = Collect(study.rules.audit.votes)
+        regions = Region.objects.filter(image_id__in=image_ids, audit_turn__isnull=False)
+        for region in regions.standing().order_by("id"):
+            if region.material_id in study.materials_by_id:
+                yield Subject(
+                    region.image_id, region.material_id, rule, region.pk, turn=region.audit_turn
+                )
+
+    def workers_needed(self, rules: Rules) -> int:
+        return rules.audit.votes
+
+    def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
+        """Not the score, which would sway the vote."""
+        prefetch_related_objects(list(questions), "region")
+        return [base_item(q) | {"box": list(q.region.box_xyxy)} for q in questions if q.region]
+
+    def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
+        if content.get("label") not in (GOOD, BAD):
+            raise ValueError(f"label must be {GOOD!r} or {BAD!r}")
+        return Reply({"label": content["label"]}, content["label"])
+
+    def interpret(self, outcome: str, tally: Tally) -> str:
+        return GOOD if tally.get(GOOD, 0) > tally.get(BAD, 0) else BAD
+
+    def write_labels(self, questions: Sequence[Question]) -> None:
+        regions = [
+            Region(
+                pk=q.region_id, audit=VERDICTS[q.outcome], audit_votes=q.tally if q.outcome else {}
+            )
+            for q in questions
+        ]
+        Region.objects.bulk_update(regions, ["audit", "audit_votes"])

@@ -1,0 +1,80 @@
+/** One region in its surroundings, and a choice among some options. */
+
+import { fill, fromTemplate, svg } from "../common/dom.js";
+import { Stepper } from "./stepper.js";
+
+/** A subclass supplies the getter `options`: for the item in hand, each {id, name, description, key}. */
+export class RegionChoice extends Stepper {
+  constructor(context, templateId) {
+    super(context, templateId);
+    this.work.labels ??= this.page.items.map(() => null);
+    this.spotlight = svg("g", { class: "spotlight" });
+    this.viewer.overlay.append(this.spotlight);
+    this.viewer.addEventListener("move", () =>
+      this.spotlight.setAttribute("transform", this.viewer.transform),
+    );
+  }
+
+  showItem() {
+    const { box, image } = this.item;
+    const frame = `M${box[0]} ${box[1]}H${box[2]}V${box[3]}H${box[0]}Z`;
+    this.spotlight.replaceChildren(
+      svg("path", { class: "shade", d: `M0 0H${image.width}V${image.height}H0Z${frame}` }),
+      svg("path", { class: "frame", d: frame }),
+    );
+    this.element.classList.remove("hides-frame");
+    this.find(".options").replaceChildren(...this.options.map((option) => this.#button(option)));
+    this.find(".panel-body").scrollTop = 0;
+  }
+
+  draw() {
+    for (const [index, button] of [...this.find(".options").children].entries()) {
+      button.disabled = !this.viewer.isLoaded;
+      button.setAttribute(
+        "aria-pressed",
+        this.options[index].id === this.work.labels[this.work.position],
+      );
+    }
+  }
+
+  answerFor(position) {
+    const label = this.work.labels[position];
+    return label && { label };
+  }
+
+  objection() {
+    return this.answerFor(this.work.position) ? null : "Choose the answer that fits best.";
+  }
+
+  onKey(event) {
+    const key = event.key.toLowerCase();
+    const option = this.options.find((each) => each.key === key);
+    if (option) this.#choose(option);
+    else if (key === "enter") this.next();
+    else if (key === "arrowright" && !this.isLast) this.next();
+    else if (key === "arrowleft" || key === "backspace") this.goTo(this.work.position - 1);
+    else if (key === "h") this.element.classList.toggle("hides-frame");
+    else if (key === "s") this.skip();
+    else return this.viewer.zoomByKey(key);
+    return true;
+  }
+
+  #button(option) {
+    const button = fromTemplate("option");
+    fill(button, {
+      key: option.key?.toUpperCase() ?? "",
+      name: option.name,
+      meaning: option.description,
+    });
+    button.addEventListener("click", () => this.#choose(option));
+    return button;
+  }
+
+  #choose(option) {
+    if (!this.viewer.isLoaded) return;
+    this.work.labels[this.work.position] = option.id;
+    this.edited();
+    // The last choice waits for Save, so that there is a moment to go back.
+    if (!this.isLast) this.next();
+  }
+}

@@ -1,0 +1,64 @@
+"""Projects to train on, and detectors that follow a script, for the rules round the real ones."""
+
+import json
+
+from django.utils import timezone
+from PIL import Image
+
+from ml import versions
+from ml.vision.detectors.base import Detection
+from tests.support.shapes import shapes_example
+
+SMALL_DETECTOR = ("--steps", 60, "--set", "side_px=168")
+SMALL_DEXTR = ("--steps", 60, "--set", "input_side_px=64", "--set", "batch_size=8")
+
+
+def save_shapes(folder, *, train=24, val=4, test=4, unlabelled=2, with_outlines=True):
+    """Discs, which have outlines, and squares. Returns the arguments for `ingest`."""
+    folder.mkdir(exist_ok=True)
+    splits = ["train"] * train + ["val"] * val + ["test"] * test + [None] * unlabelled
+    images, annotations = [], []
+    for number, split in enumerate(splits):
+        example = shapes_example(number)
+        Image.fromarray(example.picture.rgb).save(folder / f"{number}.png")
+        images.append({"id": number, "file_name": f"{number}.png", "split": split or "train"})
+        for instance in example.instances if split else ():
+            x0, y0, x1, y1 = instance.box_xyxy
+            annotations.append(
+                {
+                    "image_id": number,
+                    "category_id": instance.class_index + 1,
+                    "bbox": [x0, y0, x1 - x0, y1 - y0],
+                    "segmentation": instance.segmentation if with_outlines else None,
+                }
+            )
+    categories = [{"id": 1, "name": "disc"}, {"id": 2, "name": "square"}]
+    document = {"categories": categories, "images": images, "annotations": annotations}
+    (folder / "coco.json").write_text(json.dumps(document))
+    study = 'outlines.method = "grabcut-box"\n[materials.disc]\n[materials.square]\n'
+    (folder / "study.toml").write_text(study)
+    return folder, "--annotations", folder / "coco.json", "--study", folder / "study.toml"
+
+
+class ScriptedDetector:
+    """Finds the same (class, box, score) in every picture."""
+
+    def __init__(self, *found):
+        self.found = [Detection(*one) for one in found]
+
+    def detect(self, pictures):
+        return [self.found for _ in pictures]
+
+
+def ready_version(project, kind="detector"):
+    """Current, and with no weights."""
+    version = project.model_versions.create(
+        kind=kind,
+        number=project.model_versions.filter(kind=kind).count() + 1,
+        method="dinov2",
+        last_region_id=0,
+        material_ids=list(project.materials.values_list("id", flat=True)),
+        ready_at=timezone.now(),
+    )
+    versions.make_current(version, verdict="", replace_regions=False)
+    return version
