@@ -14,6 +14,11 @@ def main(role: str, argument: str = "") -> None:
     if role == "web":
         serve(socket.socket(fileno=int(argument)))
     elif role == "worker":
+        # Or torch's threads spin, and two models at once each run many times slower.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        if argument == "train":
+            # It takes every core for many minutes, and people are waiting for the other queues.
+            os.nice(15)
         celery(
             "worker",
             f"--queues={argument}",

@@ -74,3 +74,10 @@ def public_url() -> str:
             "IMPASTO_URL must be an address with no path, like https://study.example.org."
         )
     return url
+
+
+def seconds(name: str, *, default: float) -> float:
+    try:
+        return float(os.environ.get(name) or default)
+    except ValueError:
+        raise ImproperlyConfigured(f"{name} must be a number of seconds.") from None

@@ -13,6 +13,8 @@ django_stubs_ext.monkeypatch()
 IMPASTO_HOME = environment.prepare_home()
 IMPASTO_URL = environment.public_url()
 IMPASTO_SAM_MODEL = os.environ.get("IMPASTO_SAM_MODEL") or "facebook/sam2.1-hiera-tiny"
+IMPASTO_COCO_WEIGHTS = os.environ.get("IMPASTO_COCO_WEIGHTS", "")
+IMPASTO_CHECKPOINT_SECONDS = environment.seconds("IMPASTO_CHECKPOINT_SECONDS", default=30)
 REDIS_URL = environment.redis_url()
 
 SECRET_KEY = environment.secret_key(IMPASTO_HOME)
@@ -101,7 +103,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/",
 }
 
-QUEUES = ("default", "bulk", "market", "infer")
+QUEUES = ("default", "bulk", "market", "infer", "train")
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
 else:
@@ -120,8 +122,14 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
-    app: {"task": f"{app}.tasks.sweep", "schedule": seconds, "options": {"expires": 60}}
-    for app, seconds in {"jobs": 5, "annotation": 5, "ml": 5, "curation": 600}.items()
+    task: {"task": task, "schedule": seconds, "options": {"expires": 60}}
+    for task, seconds in {
+        "jobs.tasks.sweep": 5,
+        "annotation.tasks.sweep": 5,
+        "ml.tasks.sweep": 5,
+        "ml.tasks.keep_learning": 15,
+        "curation.tasks.sweep": 600,
+    }.items()
 }
 
 LOGGING = {

@@ -15,12 +15,14 @@ from ml import outlines
 
 # Missing weights will not be there five seconds later.
 PAUSE_AFTER_FAILURE = timedelta(minutes=10)
+# Then the sweeper starts another, behind other projects' jobs.
+TURN_SECONDS = 60
 
 
 @job_kind("outline", queue="infer", exclusive=True)
 def outline_job(job: Job, progress: Progress) -> dict[str, Any]:
     project = Project.objects.get(pk=job.project_id)
-    return asdict(outlines.outline_regions(project, progress=progress))
+    return asdict(outlines.outline_regions(project, progress=progress, most_seconds=TURN_SECONDS))
 
 
 def blocking_failure(project: Project) -> Job | None:
@@ -52,6 +54,7 @@ def _is_paused(project: Project) -> bool:
         failure
         and failure.finished_at
         and failure.arguments["method"] == project.rules.outlines.method
+        and not project.model_versions.filter(ready_at__gt=failure.finished_at).exists()
         and timezone.now() < failure.finished_at + PAUSE_AFTER_FAILURE
     )
 

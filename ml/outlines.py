@@ -1,6 +1,8 @@
 """Makes the outlines that regions are owed."""
 
 import logging
+import math
+import time
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -11,11 +13,13 @@ from datasets import masks
 from datasets.files import derivative_name, local_copy
 from datasets.models import Image, Origin, Outline, Project, Region
 from datasets.pixels import FULL
-from jobs.errors import Refusal
 from jobs.progress import Progress, no_progress
+from ml import versions, weights
 from ml.pictures import FilePicture
 from ml.vision.outliners import load_outliner
-from ml.vision.outlining import Outliner, Prompt, WeightsUnavailable
+from ml.vision.outlining import Outliner, Prompt
+
+TRAINED_METHOD = "dextr"
 
 logger = logging.getLogger(__name__)
 
@@ -39,23 +43,37 @@ def forgive_failures(project: Project) -> None:
 
 
 def outline_regions(
-    project: Project, *, method: str | None = None, progress: Progress = no_progress
+    project: Project,
+    *,
+    method: str | None = None,
+    progress: Progress = no_progress,
+    most_seconds: float = math.inf,
 ) -> OutlineCounts:
     """Work until none is owed, an image at a time. `method` defaults to the study's."""
-    counts = OutlineCounts()
+    if method == TRAINED_METHOD:
+        versions.require_version(project, method)
+    counts, deadline = OutlineCounts(), time.monotonic() + most_seconds
     owed = regions_owed(project)
-    # Newest first: someone may be watching for the region that they have just marked.
-    while newest := owed.select_related("image", "project").order_by("-id").first():
+    # People's and the newest first: someone may be watching for the region they have just marked.
+    queue = owed.select_related("image", "project").order_by("-id")
+    while newest := queue.filter(model_version="").first() or queue.first():
+        if time.monotonic() > deadline:
+            return counts
         done = counts.outlined + counts.failed
         progress(done, done + owed.count())
-        name = method or newest.project.rules.outlines.method
-        try:
-            outliner = load_outliner(name, sam_model=settings.IMPASTO_SAM_MODEL)
-        except WeightsUnavailable as error:
-            raise Refusal(str(error)) from error
+        outliner, name = _outliner(project, method or newest.project.rules.outlines.method)
         _outline_image(newest.image, owed.filter(image=newest.image), outliner, name, counts)
     progress(counts.outlined + counts.failed, counts.outlined + counts.failed)
     return counts
+
+
+def _outliner(project: Project, method: str) -> tuple[Outliner, str]:
+    """With the name that its outlines carry."""
+    if method == TRAINED_METHOD:
+        version = versions.require_version(project, method)
+        return weights.load_model(version), str(version)
+    with weights.refusing_without_weights():
+        return load_outliner(method, sam_model=settings.IMPASTO_SAM_MODEL), method
 
 
 def _outline_image(

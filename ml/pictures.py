@@ -8,6 +8,8 @@ import numpy as np
 import pyvips
 from numpy.typing import NDArray
 
+from datasets.files import derivative_name, local_copy
+from datasets.pixels import FULL
 from ml.vision.geometry import fit_grid, pixel_window
 from ml.vision.outlining import Window
 
@@ -47,3 +49,15 @@ class FilePicture:
 
     def _open(self, shrink: int) -> pyvips.Image:
         return pyvips.Image.jpegload(str(self.path), shrink=shrink, access="sequential")
+
+
+@dataclass(frozen=True)
+class StoredPicture:
+    """A Picture over an image in storage, whose key is its hash. Only a read fetches the file."""
+
+    key: str
+    size_wh: tuple[int, int]
+
+    def read(self, window_xyxy: Window, max_side: int) -> NDArray[np.uint8]:
+        with local_copy(derivative_name(self.key, FULL)) as path:
+            return FilePicture(path, self.key).read(window_xyxy, max_side)

@@ -11,6 +11,9 @@ for name in ("DATABASE_URL", "REDIS_URL", "IMPASTO_URL", "IMPASTO_SECRET_KEY", "
 for name in [name for name in os.environ if name.startswith(("IMPASTO_MTURK", "IMPASTO_PROLIFIC"))]:
     del os.environ[name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # torch's threads spin while they wait for each other, which is ruinous on shared cores.
+    os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["IMPASTO_HOME"] = tempfile.mkdtemp(prefix="impasto-test-")
 atexit.register(shutil.rmtree, os.environ["IMPASTO_HOME"], ignore_errors=True)
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datasets.masks import Segmentation, encode_patch
-from ml.vision.examples import Example
+from ml.vision.examples import Example, Instance
 from ml.vision.outlining import Outliner, Picture, Prompt
 from ml.vision.true_masks import extreme_pixels_xy, mask_iou
 
@@ -58,14 +58,16 @@ def score_outlines(
     ]
     results: list[SegmentScore] = []
     for picture, instance, truth in segments:
-        if instance.extreme_points_xy:
-            prompt = Prompt(instance.box_xyxy, instance.extreme_points_xy)
-        else:
-            prompt = exact_prompt(truth, picture.size_wh)
-        iou = stored_iou(outliner, picture, prompt, truth)
+        iou = stored_iou(outliner, picture, prompt_for(instance, picture.size_wh), truth)
         results.append(SegmentScore(picture.key, instance.class_index, iou))
         progress("Scoring", len(results), len(segments))
     return summarise(results, class_count=class_count, seed=seed)
+
+
+def prompt_for(instance: Instance, size_wh: tuple[int, int]) -> Prompt:
+    if instance.segmentation and not instance.extreme_points_xy:
+        return exact_prompt(instance.segmentation, size_wh)
+    return Prompt(instance.box_xyxy, instance.extreme_points_xy)
 
 
 def exact_prompt(segmentation: Segmentation, size_wh: tuple[int, int]) -> Prompt:

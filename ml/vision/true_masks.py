@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from datasets.masks import Segmentation, _column_spans, _iou, _runs
+from datasets.masks import Segmentation, column_spans, runs_iou, runs_of
 from ml.vision.geometry import Grid
 
 
@@ -15,13 +15,13 @@ def mask_on_grid(
     x = (x0 + (np.arange(columns) + 0.5) * (x1 - x0) / columns).astype(np.int64)
     y = (y0 + (np.arange(rows) + 0.5) * (y1 - y0) / rows).astype(np.int64)
     pixel_numbers = x[:, None] * size_wh[1] + y
-    run_ends_passed = _runs(segmentation, size_wh).ravel().searchsorted(pixel_numbers, "right")
+    run_ends_passed = runs_of(segmentation, size_wh).ravel().searchsorted(pixel_numbers, "right")
     return np.ascontiguousarray(run_ends_passed.T % 2 == 1)
 
 
 def extreme_pixels_xy(segmentation: Segmentation, size_wh: tuple[int, int]) -> NDArray[np.int64]:
     """The left, top, right and bottom pixels; the median one where several tie."""
-    x, top, bottom = _column_spans(_runs(segmentation, size_wh), size_wh[1])
+    x, top, bottom = column_spans(runs_of(segmentation, size_wh), size_wh[1])
 
     def rows_in(column: int) -> NDArray[np.int64]:
         return np.concatenate(list(map(np.arange, top[x == column], bottom[x == column])))
@@ -40,4 +40,4 @@ def extreme_pixels_xy(segmentation: Segmentation, size_wh: tuple[int, int]) -> N
 
 
 def mask_iou(first: Segmentation, second: Segmentation, size_wh: tuple[int, int]) -> float:
-    return _iou(_runs(first, size_wh), _runs(second, size_wh))
+    return runs_iou(runs_of(first, size_wh), runs_of(second, size_wh))

@@ -13,7 +13,8 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument("--method", choices=METHODS, help="default: the study's method")
+        methods = (*METHODS, outlines.TRAINED_METHOD)
+        parser.add_argument("--method", choices=methods, help="default: the study's method")
 
     def run(self, *, name: str, method: str | None, **options: Any) -> Outcome:
         project = require_project(name)

@@ -1,0 +1,101 @@
+"""A kind of model: what it learns from, and how it is scored. Its algorithms are in `ml.vision`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from django.db.models import QuerySet
+
+from datasets.models import Image, Project, Region, Split
+from jobs.progress import PhasedProgress
+from ml.models import ModelVersion
+from ml.vision.examples import Example
+
+MIN_TRAINING_REGIONS = 20
+SAMPLES = 12
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each figure is from 0 to 1, as {"value", "low", "high"}, with a 95% interval by image."""
+
+    figures: dict[str, dict[str, float] | None]
+    # The headline figure, for each class.
+    by_class: Sequence[float | None]
+    # Each is {"sha256", "shapes": [{"class_index", "box_xyxy", "score", "segmentation"}]}.
+    samples: list[dict[str, Any]] = field(default_factory=list)
+
+
+class ModelKind(ABC):
+    name: str
+    title: str
+    summary: str
+    # What it learns from, in the plural, and how to get more of them.
+    label_name: str
+    advice: str
+    # A module of each has Settings, default_settings, train and load; see docs/development.md.
+    methods: Mapping[str, str]
+    # By key. Versions are compared on the first.
+    figure_titles: Mapping[str, str]
+    # Whether its weights fit any taxonomy, so that another project can start from them.
+    is_transferable = False
+    adds_regions = False
+
+    @property
+    def headline(self) -> str:
+        return next(iter(self.figure_titles))
+
+    def module(self, method: str) -> ModuleType:
+        """This loads torch, so the web process never calls it."""
+        return import_module(self.methods[method])
+
+    def default_method(self, project: Project) -> str:
+        return next(iter(self.methods))
+
+    def site_settings(self, method: str) -> dict[str, Any]:
+        """Settings that follow from how this site is configured."""
+        return {}
+
+    def inherited_settings(self, source: ModelVersion) -> dict[str, Any]:
+        """Those that must stay as they were for its weights to fit."""
+        return {}
+
+    @abstractmethod
+    def is_in_use(self, project: Project) -> bool:
+        """Whether automatic retraining is worth it."""
+
+    @abstractmethod
+    def regions(self, project: Project, split: Split) -> QuerySet[Region]:
+        """What it learns from, or is scored against."""
+
+    def images(self, project: Project, split: Split) -> QuerySet[Image]:
+        return project.images.filter(pk__in=self.regions(project, split).values("image"))
+
+    def count_machine_made(self, regions: QuerySet[Region]) -> int:
+        """How many of these references a model made."""
+        return 0
+
+    @abstractmethod
+    def score(
+        self,
+        version: ModelVersion,
+        model: Any,
+        examples: Sequence[Example],
+        material_ids: Sequence[int],
+        progress: PhasedProgress,
+    ) -> Scores:
+        """The examples' classes are `material_ids`, which may have changed since it was trained."""
+
+    def shortfall(self, project: Project) -> str:
+        """Why it cannot be trained yet; empty if it can."""
+        count = self.regions(project, Split.TRAIN)[:MIN_TRAINING_REGIONS].count()
+        if count == MIN_TRAINING_REGIONS:
+            return ""
+        return (
+            f"It needs {MIN_TRAINING_REGIONS} {self.label_name} on training images, and there "
+            f"{'is' if count == 1 else 'are'} {count}: {MIN_TRAINING_REGIONS - count} more. "
+            f"{self.advice}"
+        )

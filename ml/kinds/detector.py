@@ -1,0 +1,103 @@
+"""The detector, which finds regions that nobody has marked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from datasets.models import Image, Presence, Project, Region, Split
+from jobs.progress import PhasedProgress
+from ml.examples import vouched_regions
+from ml.kinds.base import SAMPLES, ModelKind, Scores
+from ml.models import ModelVersion
+from ml.vision.detectors.base import Detection, Detector
+from ml.vision.detectors.scoring import score_detections
+from ml.vision.examples import Example
+from ml.vision.outlining import Picture
+
+MIN_SCORE = 0.5
+PICTURES_PER_CALL = 16
+
+
+class DetectorKind(ModelKind):
+    name = "detector"
+    title = "Detector"
+    summary = "Finds regions that nobody has marked, in any image."
+    label_name = "regions"
+    advice = "Mark them with extreme clicks, or import a COCO file."
+    methods = {
+        "dinov2": "ml.vision.detectors.dinov2",
+        "faster-rcnn": "ml.vision.detectors.faster_rcnn",
+    }
+    figure_titles = {
+        "ap50": "AP50",
+        "ap": "AP",
+        "settled_ap50": "AP50, settled pairs",
+        "settled_ap": "AP, settled pairs",
+    }
+    adds_regions = True
+
+    def default_method(self, project: Project) -> str:
+        return project.rules.models.detector
+
+    def site_settings(self, method: str) -> dict[str, Any]:
+        has_use = method == "faster-rcnn" and settings.IMPASTO_COCO_WEIGHTS
+        return {"coco_weights": settings.IMPASTO_COCO_WEIGHTS} if has_use else {}
+
+    def is_in_use(self, project: Project) -> bool:
+        return True
+
+    def regions(self, project: Project, split: Split) -> QuerySet[Region]:
+        return vouched_regions(project, split)
+
+    def images(self, project: Project, split: Split) -> QuerySet[Image]:
+        images = project.images.filter(split=split)
+        if split != Split.TRAIN:
+            return images
+        boxed = self.regions(project, split).filter(image=OuterRef("pk"))
+        absent = Presence.objects.filter(image=OuterRef("pk"), state=Presence.State.ABSENT)
+        return images.filter(Q(Exists(boxed)) | Q(Exists(absent)))
+
+    def score(
+        self,
+        version: ModelVersion,
+        model: Detector,
+        examples: Sequence[Example],
+        material_ids: Sequence[int],
+        progress: PhasedProgress,
+    ) -> Scores:
+        pictures = [example.picture for example in examples]
+        found = list(detect(version, model, pictures, material_ids, progress))
+        # A material that is present but not yet boxed says nothing about where it is.
+        boxed_only = [replace(example, present=frozenset()) for example in examples]
+        scores = asdict(score_detections(boxed_only, found, class_count=len(material_ids), seed=0))
+        samples = [
+            {"sha256": one.picture.key, "shapes": [asdict(d) for d in its if d.score >= MIN_SCORE]}
+            for one, its in zip(examples, found, strict=True)
+            if one.instances
+        ]
+        figures = {key: scores[key] for key in self.figure_titles}
+        return Scores(figures, scores["ap50_by_class"], samples[:SAMPLES])
+
+
+def detect(
+    version: ModelVersion,
+    detector: Detector,
+    pictures: Sequence[Picture],
+    material_ids: Sequence[int],
+    progress: PhasedProgress,
+) -> Iterator[list[Detection]]:
+    """For each picture. Classes index `material_ids`; a material that is not there is left out."""
+    classes = {
+        own: material_ids.index(pk)
+        for own, pk in enumerate(version.material_ids)
+        if pk in material_ids
+    }
+    for start in range(0, len(pictures), PICTURES_PER_CALL):
+        progress("Detecting", start, len(pictures))
+        for found in detector.detect(pictures[start : start + PICTURES_PER_CALL]):
+            kept = (one for one in found if one.class_index in classes)
+            yield [replace(one, class_index=classes[one.class_index]) for one in kept]
+    progress("Detecting", len(pictures), len(pictures))

@@ -1,0 +1,79 @@
+"""DEXTR, which learns to outline a region from its extreme clicks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from datasets import masks
+from datasets.models import Origin, Project, Region, Review, Split
+from jobs.progress import PhasedProgress
+from ml.examples import vouched_regions
+from ml.kinds.base import MIN_TRAINING_REGIONS, SAMPLES, ModelKind, Scores
+from ml.models import ModelVersion
+from ml.vision.examples import Example
+from ml.vision.outline_scoring import prompt_for, score_outlines
+from ml.vision.outlining import Outliner
+
+BY_PEOPLE = Q(outline__isnull=False) & ~Q(outline__origin=Origin.MODEL)
+TRUSTED = BY_PEOPLE | Q(outline__review=Review.ACCEPTED)
+# Never DEXTR's own outlines or GrabCut's, and never SAM's of a box that a model drew.
+BY_SAM = Q(outline__method="sam") & ~Q(origin=Origin.MODEL)
+
+
+class DextrKind(ModelKind):
+    name = "dextr"
+    title = "DEXTR"
+    summary = "Outlines a region from its four clicks, far faster than SAM on a CPU."
+    label_name = "outlines"
+    advice = "Import them, approve them on the image page, or let SAM outline more clicks."
+    methods = {"dextr": "ml.vision.dextr"}
+    figure_titles = {"mean_iou": "Mean IoU"}
+    is_transferable = True
+
+    def inherited_settings(self, source: ModelVersion) -> dict[str, Any]:
+        return {key: source.settings[key] for key in ("backbone", "output_stride", "input_side_px")}
+
+    def is_in_use(self, project: Project) -> bool:
+        return project.rules.outlines.method == self.name
+
+    def regions(self, project: Project, split: Split) -> QuerySet[Region]:
+        """SAM's outlines stand in only while a project has too few that people made or approved."""
+        trusted = vouched_regions(project, Split.TRAIN).filter(TRUSTED)[:MIN_TRAINING_REGIONS]
+        regions = vouched_regions(project, split)
+        has_enough = trusted.count() == MIN_TRAINING_REGIONS and regions.filter(TRUSTED).exists()
+        return regions.filter(TRUSTED if has_enough else TRUSTED | BY_SAM)
+
+    def count_machine_made(self, regions: QuerySet[Region]) -> int:
+        return regions.filter(outline__origin=Origin.MODEL).count()
+
+    def score(
+        self,
+        version: ModelVersion,
+        model: Outliner,
+        examples: Sequence[Example],
+        material_ids: Sequence[int],
+        progress: PhasedProgress,
+    ) -> Scores:
+        scores = score_outlines(
+            model, examples, class_count=len(material_ids), seed=0, progress=progress
+        )
+        low, high = scores.mean_iou_interval
+        figures = {"value": scores.mean_iou, "low": low, "high": high}
+        samples = [_sample(model, example) for example in examples[:SAMPLES]]
+        return Scores({"mean_iou": figures}, scores.iou_by_class, samples)
+
+
+def _sample(outliner: Outliner, example: Example) -> dict[str, Any]:
+    picture = example.picture
+    shapes = [
+        {
+            "class_index": instance.class_index,
+            "box_xyxy": instance.box_xyxy,
+            "segmentation": masks.encode_patch(
+                outliner.outline(picture, prompt_for(instance, picture.size_wh)), picture.size_wh
+            ),
+        }
+        for instance in example.instances
+    ]
+    return {"sha256": picture.key, "shapes": shapes}

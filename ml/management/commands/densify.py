@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from datasets.projects import require_project
+from jobs.commands import BaseCommand, Outcome
+from ml import densifying, outlines
+
+
+class Command(BaseCommand):
+    help = "Add the current detector's regions, in place of an earlier one's, and outline them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="PROJECT")
+        parser.add_argument(
+            "--no-outlines", action="store_true", help="leave them to `outline`, or to the site"
+        )
+
+    def run(self, *, name: str, no_outlines: bool, **options: Any) -> Outcome:
+        project, outlined = require_project(name), outlines.OutlineCounts()
+        with self.phases() as progress:
+            counts = densifying.densify(project, progress)
+        if not no_outlines:
+            with self.progress("Outlining") as bar:
+                outlined = outlines.outline_regions(project, progress=bar)
+        data = asdict(counts) | asdict(outlined)
+        text = ", ".join(f"{count:,} {what}" for what, count in data.items())
+        return Outcome(data, f"Regions: {text}.", failed=outlined.failed > 0)

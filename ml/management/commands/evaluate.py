@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from datasets.projects import require_project
+from jobs.commands import BaseCommand, Outcome, count
+from ml import evaluating, versions
+from ml.kinds import KINDS
+from ml.reporting import describe_version
+
+
+class Command(BaseCommand):
+    help = "Score a model against today's labels on the val and test images."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="PROJECT")
+        parser.add_argument("kind", metavar="MODEL", choices=KINDS, help=" or ".join(KINDS))
+        parser.add_argument(
+            "--number", type=count, metavar="N", help="default: the current version"
+        )
+
+    def run(self, *, name: str, kind: str, number: int | None, **options: Any) -> Outcome:
+        version = versions.require_version(require_project(name), kind, number)
+        with self.phases() as progress:
+            return describe_version(version, evaluating.evaluate(version, progress))

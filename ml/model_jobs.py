@@ -1,0 +1,93 @@
+"""Training and densifying as jobs, and the loop that starts them by itself."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+
+from datasets import changes
+from datasets.models import Origin, Project, Region
+from jobs.errors import Refusal
+from jobs.kinds import job_kind
+from jobs.models import Job
+from jobs.progress import PhasedProgress, Progress
+from ml import densifying, training, versions
+from ml.kinds import KINDS
+from ml.models import ModelVersion
+
+
+@job_kind("train", queue="train")
+def train_job(job: Job, progress: Progress) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=job.arguments["version_id"])
+    training.train(version, noting_phases(version, progress))
+    return {}
+
+
+# In the training queue, since it can take an hour and outlines must not wait for it.
+@job_kind("densify", queue="train")
+def densify_job(job: Job, progress: Progress) -> dict[str, Any]:
+    project = Project.objects.get(pk=job.project_id)
+    return asdict(densifying.densify(project, lambda _, done, total: progress(done, total)))
+
+
+def noting_phases(version: ModelVersion, progress: Progress) -> PhasedProgress:
+    def report(phase: str, done: int, total: int) -> None:
+        progress(done, total)
+        if phase != version.phase:
+            version.phase = phase
+            version.save(update_fields=["phase"])
+
+    return report
+
+
+@transaction.atomic
+def start_training(
+    project: Project, kind: str, *, is_queued: bool = True, **options: Any
+) -> ModelVersion:
+    """Unless `is_queued`, the caller runs the job."""
+    return _give_job(versions.new_version(project, kind, **options), is_queued=is_queued)
+
+
+@transaction.atomic
+def resume_training(version: ModelVersion, *, is_queued: bool = True) -> ModelVersion:
+    changes.lock_project(version.project)
+    latest = versions.versions_of(version.project, version.kind)[0]
+    versions.refuse_if_training([latest])
+    if latest != version or latest.ready_at:
+        raise Refusal("Only the latest version can be resumed, and only if it did not finish.")
+    return _give_job(version, is_queued=is_queued)
+
+
+@transaction.atomic
+def start_densifying(project: Project) -> None:
+    changes.lock_project(project)
+    version = versions.require_version(project, "detector")
+    if not densify_job.jobs(project.pk).filter(state__in=Job.ACTIVE).exists():
+        densify_job.start(project.pk, f"Adding the regions of {version}")
+        versions.versions_of(project, "detector").update(densify_owed=False)
+
+
+def count_new_regions(project: Project, kind: str) -> int:
+    """People's, since the last run began: a failed one too, or it would be tried for ever."""
+    last = versions.versions_of(project, kind).values_list("last_region_id", flat=True).first()
+    new = Region.objects.filter(project=project, pk__gt=last or 0).exportable()
+    return new.exclude(origin=Origin.MODEL).count()
+
+
+def keep_learning() -> None:
+    for project in Project.objects.filter(rules_document__models__retrain=True):
+        for kind in KINDS.values():
+            is_due = count_new_regions(project, kind.name) >= project.rules.models.retrain_after
+            if is_due and kind.is_in_use(project):
+                with suppress(Refusal):
+                    start_training(project, kind.name, is_automatic=True)
+    for version in ModelVersion.objects.filter(densify_owed=True).select_related("project"):
+        start_densifying(version.project)
+
+
+def _give_job(version: ModelVersion, *, is_queued: bool) -> ModelVersion:
+    start = train_job.start if is_queued else train_job.start_in_foreground
+    version.job = start(version.project_id, f"Training {version}", version_id=version.pk)
+    version.save(update_fields=["job"])
+    return version

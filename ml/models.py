@@ -1,0 +1,82 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from datasets.models import Project
+from jobs.models import Job
+
+
+class ModelVersion(models.Model):
+    """One training run and, once it is ready, its weights. Only its standing changes after that."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="model_versions")
+    kind = models.CharField(max_length=20)
+    number = models.PositiveIntegerField()
+    key = models.UUIDField(default=uuid.uuid4, help_text="Names its files")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    is_automatic = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    method = models.CharField(max_length=20)
+    seed = models.PositiveIntegerField(default=0)
+    overrides = models.JSONField(default=dict, help_text="Settings that were asked for")
+    started_from = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
+    last_region_id = models.BigIntegerField(help_text="Later regions are new to it")
+
+    # Fixed when the run first starts, on the machine that trains.
+    settings = models.JSONField(default=dict)
+    material_ids = models.JSONField(default=list, help_text="In the order of its classes")
+    data = models.JSONField(default=dict, help_text="How many images and regions it learns from")
+    hardware = models.CharField(max_length=100, blank=True)
+
+    phase = models.CharField(max_length=60, blank=True)
+    losses = models.JSONField(default=list, help_text="Of each step")
+    seconds = models.FloatField(default=0, help_text="Of preparing and training")
+    scores = models.JSONField(default=dict, help_text="By split, as of `ready_at`")
+    samples = models.JSONField(default=list, help_text="Some predictions on val images")
+    ready_at = models.DateTimeField(null=True)
+
+    is_current = models.BooleanField(default=False)
+    verdict = models.TextField(blank=True, help_text="Why it did or did not become current")
+    densify_owed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "kind", "number"], name="one_model_number"),
+            models.UniqueConstraint(
+                fields=["project", "kind"], condition=Q(is_current=True), name="one_current_model"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        """Also what its regions and outlines carry."""
+        return f"{self.kind} v{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("model-version", args=[self.project.slug, self.pk])
+
+    @property
+    def state(self) -> str:
+        """`ready`, or else its job's."""
+        return "ready" if self.ready_at else self.job.state if self.job else Job.State.FAILED
+
+    @property
+    def is_training(self) -> bool:
+        return self.state in Job.ACTIVE
+
+    @property
+    def weights_name(self) -> str:
+        return f"models/{self.key}/weights.safetensors"
+
+    @property
+    def data_name(self) -> str:
+        return f"models/{self.key}/data.jsonl.gz"
+
+    @property
+    def work_folder(self) -> Path:
+        """For its checkpoint and cached features, until it is ready."""
+        return settings.IMPASTO_HOME / "training" / str(self.key)

@@ -1,0 +1,35 @@
+"""A version and its scores, for the command line."""
+
+from typing import Any
+
+from jobs.commands import Outcome
+from ml.kinds import KINDS
+from ml.models import ModelVersion
+
+
+def describe_version(version: ModelVersion, scores: dict[str, Any], *, note: str = "") -> Outcome:
+    kind, lines = KINDS[version.kind], [f"{version} ({version.method})"]
+    for split, its in scores.items():
+        if its is None:
+            lines.append(f"  {split}: no labels to score against")
+            continue
+        lines.append(f"  {split}: {its['regions']:,} regions in {its['images']:,} images")
+        if machine_made := its["machine_made_references"]:
+            lines.append(f"    {machine_made:,} of the outlines scored against are machine-made")
+        lines += [
+            f"    {kind.figure_titles[key]}: {f['value']:.3f} ({f['low']:.3f} to {f['high']:.3f})"
+            for key, f in its["figures"].items()
+            if f
+        ]
+    on_test = scores["test"]["figures"] if scores["test"] else {}
+    data = {
+        "version": version.number,
+        "model": version.kind,
+        "method": version.method,
+        "is_current": version.is_current,
+        **{key: (on_test.get(key) or {}).get("value") for key in kind.figure_titles},
+        "scores": scores,
+        **{name: getattr(version, name) for name in ("data", "seed", "settings", "hardware")},
+        "seconds": round(version.seconds, 1),
+    }
+    return Outcome(data, "\n".join(filter(None, [*lines, note])))

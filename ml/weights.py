@@ -1,0 +1,57 @@
+"""A version's weights, between storage and a worker's memory. These calls load torch."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from datasets.files import local_copy, store_file
+from jobs.errors import Refusal
+from ml.kinds import KINDS
+from ml.models import ModelVersion
+from ml.vision.outlining import WeightsUnavailable
+
+
+def store_weights(version: ModelVersion, weights: dict[str, Any]) -> None:
+    from safetensors.torch import save_file
+
+    with tempfile.TemporaryDirectory() as folder:
+        save_file(weights, Path(folder) / "weights")
+        store_file(Path(folder) / "weights", version.weights_name)
+
+
+def read_weights(version: ModelVersion) -> dict[str, Any]:
+    from safetensors.torch import load
+
+    try:
+        with local_copy(version.weights_name) as path:
+            return load(path.read_bytes())
+    except FileNotFoundError:
+        raise Refusal(f"The weights of {version} are missing from storage. Train again.") from None
+
+
+def load_model(version: ModelVersion) -> Any:
+    """A Detector or an Outliner, by its kind. Each worker loads it once."""
+    return _load(str(version.key))
+
+
+@contextmanager
+def refusing_without_weights() -> Iterator[None]:
+    try:
+        yield
+    except WeightsUnavailable as error:
+        raise Refusal(str(error)) from error
+
+
+# Enough to compare two versions, with an outliner beside them.
+@lru_cache(maxsize=3)
+def _load(key: str) -> Any:
+    version = ModelVersion.objects.get(key=key)
+    module = KINDS[version.kind].module(version.method)
+    settings = module.Settings.model_validate(version.settings)
+    with refusing_without_weights():
+        return module.load(
+            read_weights(version), class_count=len(version.material_ids), settings=settings
+        )

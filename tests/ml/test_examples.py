@@ -1,0 +1,72 @@
+"""What models may learn from, and be scored against."""
+
+import pytest
+
+from datasets import projects, review
+from datasets.models import Outline, Split
+from ml import examples
+from ml.kinds import KINDS
+from tests.support.study import add_region, make_project, model_region
+
+SQUARE = [[0, 0, 9, 0, 9, 9, 0, 9]]
+
+
+def outlined(region, method="", origin="model"):
+    Outline.objects.create(
+        region=region, segmentation=SQUARE, area=81, method=method, origin=origin
+    )
+    return region
+
+
+def test_unreviewed_machine_regions_are_never_learnt_and_passed_ones_never_scored(solo):
+    image, detector = solo.images.get(), KINDS["detector"]
+    by_person = add_region(image, origin="worker", support=1)
+    passed = {model_region(image, review="accepted"), model_region(image, audit="verified")}
+    model_region(image), model_region(image, audit="asked"), model_region(image, audit="failed")
+    model_region(image, model_version=""), model_region(image, audit="verified", review="rejected")
+    add_region(image, review="rejected"), add_region(image, origin="worker", support=0)
+
+    assert set(detector.regions(solo, Split.TRAIN)) == {by_person} | passed
+    assert not detector.regions(solo, Split.VAL)
+    solo.images.update(split="val")
+    assert set(detector.regions(solo, Split.VAL)) == {by_person}
+    assert not detector.images(solo, Split.TRAIN)
+
+
+def test_only_absent_is_a_negative_and_the_record_reads_back_the_same(db):
+    project = make_project("solo", materials=("wood", "glass", "metal", "stone", "sky"))
+    image, materials = project.images.get(), list(project.materials.all())
+    for material, state in zip(
+        materials, ["absent", "absent", "doubtful", "present"], strict=False
+    ):
+        image.presences.create(material=material, state=state, origin="worker")
+    outlined(add_region(image, material="wood", extreme_points=[[1, 2], [3, 4], [5, 6], [7, 8]]))
+
+    read = examples.read_examples(
+        project.images.all(), project.regions.all(), [m.pk for m in materials]
+    )
+    assert [(one.present, one.absent) for one in read] == [({0, 3}, {1})]
+    examples.store_examples(read, "models/test/data.jsonl.gz")
+    assert examples.load_examples("models/test/data.jsonl.gz") == read
+
+
+def test_dextr_learns_from_sam_only_until_people_have_made_or_approved_enough(solo):
+    image, dextr = solo.images.get(), KINDS["dextr"]
+    by_sam = [outlined(add_region(image, origin="worker", support=1), "sam") for _ in range(21)]
+    outlined(add_region(image), "grabcut"), outlined(add_region(image), "dextr v1")
+    outlined(model_region(image, review="accepted"), "sam"), add_region(image)
+    assert set(dextr.regions(solo, Split.TRAIN)) == set(by_sam)
+    assert dextr.count_machine_made(dextr.regions(solo, Split.TRAIN)) == 21
+
+    imported = outlined(add_region(image), origin="import")
+    for region in by_sam[:19]:
+        review.review_outline(region, is_approved=True, curator=projects.operator())
+    assert set(dextr.regions(solo, Split.TRAIN)) == {imported, *by_sam[:19]}
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_too_few_labels_says_how_many_are_needed(solo, kind):
+    for _ in range(3):
+        outlined(add_region(solo.images.get()), origin="import")
+    assert "needs 20" in kind.shortfall(solo)
+    assert "there are 3: 17 more" in kind.shortfall(solo)

@@ -1,0 +1,137 @@
+"""Which version becomes current, and when the loop trains and densifies."""
+
+import pytest
+
+from jobs import running
+from jobs.errors import Refusal
+from jobs.kinds import cancel_job
+from jobs.models import Job
+from jobs.running import run_job
+from ml import model_jobs, training, versions, weights
+from tests.support.models import ScriptedDetector
+from tests.support.study import add_region, change_study, make_project
+
+TRUE_BOX, ELSEWHERE, UNLABELLED = (0, 0, 100, 100), (300, 0, 400, 100), (0, 300, 100, 400)
+RIGHT = ScriptedDetector((0, TRUE_BOX, 0.9), (0, UNLABELLED, 0.6))
+WRONG = ScriptedDetector((0, ELSEWHERE, 0.9))
+
+
+@pytest.fixture
+def project(db):
+    project = make_project("solo", images=3, models={"retrain": True, "retrain_after": 20})
+    _, val, _ = project.images.order_by("id")
+    project.images.filter(pk=val.pk).update(split="val")
+    add_region(val, TRUE_BOX)
+    add_labels(project, 18)
+    return project
+
+
+@pytest.fixture
+def detectors(monkeypatch):
+    """By version number: what its training gives."""
+    by_number = {}
+    # A heartbeat, from its own thread, would wait for this test's transaction.
+    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 3600)
+    monkeypatch.setattr(training, "_learn", lambda version, progress: {})
+    monkeypatch.setattr(weights, "load_model", lambda version: by_number[version.number])
+    return by_number
+
+
+def add_labels(project, count):
+    for _ in range(count):
+        add_region(project.images.earliest("id"), TRUE_BOX)
+
+
+def turn_the_loop():
+    for _ in range(2):
+        model_jobs.keep_learning()
+        for job in Job.objects.filter(state="queued", queue="train"):
+            run_job(job.pk)
+    assert not Job.objects.filter(state="failed").values_list("log", flat=True)
+
+
+def makers(project):
+    return set(project.regions.filter(origin="model").values_list("model_version", flat=True))
+
+
+def test_enough_new_regions_retrain_and_only_a_version_as_good_takes_over(project, detectors):
+    detectors |= {1: RIGHT, 2: WRONG, 3: RIGHT}
+    turn_the_loop()
+    assert not project.model_versions.exists()
+
+    add_labels(project, 2)
+    turn_the_loop(), turn_the_loop()
+    assert (project.model_versions.get().is_current, makers(project)) == (True, {"detector v1"})
+
+    add_labels(project, 20)
+    turn_the_loop()
+    worse = project.model_versions.get(number=2)
+    assert "AP50 0.000 on val, where detector v1 scored 1.000" in worse.verdict
+    assert (worse.is_current, makers(project)) == (False, {"detector v1"})
+
+    add_labels(project, 20)
+    turn_the_loop()
+    assert (versions.current(project, "detector").number, makers(project)) == (3, {"detector v3"})
+
+
+def test_both_versions_are_scored_on_todays_val(project, detectors):
+    detectors |= {1: RIGHT, 2: WRONG}
+    add_labels(project, 2)
+    turn_the_loop()
+    project.regions.filter(image__split="val", origin="import").update(x0=300, x1=400)
+    add_labels(project, 20)
+    turn_the_loop()
+    assert versions.current(project, "detector").number == 2
+
+
+def test_with_nothing_to_compare_on_the_current_version_stays(project, detectors):
+    detectors |= {1: WRONG, 2: RIGHT}
+    project.images.update(split="train")
+    for _ in range(2):
+        add_labels(project, 20)
+        turn_the_loop()
+    assert versions.current(project, "detector").number == 1
+    assert "could not be compared" in project.model_versions.get(number=2).verdict
+
+
+def test_with_the_switch_off_nothing_trains_or_densifies_by_itself(project, detectors):
+    detectors[1] = RIGHT
+    change_study(project, models={"retrain": False})
+    add_labels(project, 40)
+    turn_the_loop()
+    assert not project.model_versions.exists()
+
+    model_jobs.start_training(project, "detector")
+    turn_the_loop()
+    assert (project.model_versions.get().is_current, makers(project)) == (True, set())
+
+
+def test_rolling_back_brings_the_old_versions_regions_back_and_sticks(project, detectors):
+    detectors |= {1: WRONG, 2: RIGHT}
+    for _ in range(2):
+        add_labels(project, 20)
+        turn_the_loop()
+    assert makers(project) == {"detector v2"}
+    change_study(project, models={"retrain": False})
+    versions.make_current(project.model_versions.get(number=1), verdict="", replace_regions=True)
+    change_study(project, models={"retrain": True})
+    turn_the_loop()
+    assert (versions.current(project, "detector").number, makers(project)) == (1, {"detector v1"})
+
+
+def test_one_run_at_a_time_and_a_cancelled_one_is_not_started_again(project, detectors):
+    add_labels(project, 2)
+    model_jobs.keep_learning()
+    with pytest.raises(Refusal, match="being trained"):
+        model_jobs.start_training(project, "detector")
+    cancel_job(project.model_versions.get().job)
+    turn_the_loop()
+    version = project.model_versions.get()
+    assert version.state == "cancelled"
+    with pytest.raises(Refusal, match="did not finish"):
+        versions.make_current(version, verdict="", replace_regions=True)
+
+    detectors[1] = RIGHT
+    model_jobs.resume_training(version)
+    turn_the_loop()
+    assert project.model_versions.get().is_current
