@@ -9,12 +9,12 @@ from annotation.models import Standing, Worker
 from annotation.progress import study_progress
 from annotation.quality import admission, evidence
 from annotation.quality.reports import open_reports
-from annotation.stages import STAGES
+from annotation.stages import LABELLING_STAGES
 from curation.campaign_page import campaign_rows
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.ingesting import import_job
 from curation.next_step import next_step
-from datasets.models import Project, Region
+from datasets.models import Origin, Project, Region
 from datasets.review import open_flags
 from jobs.models import Job
 from ml import outline_jobs, outlines
@@ -33,7 +33,9 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "step": next_step(project, stages, user),
         "stages": stages,
         "regions": regions.aggregate(
-            total=Count("id"), outlined=Count("id", filter=Q(outline_owed=False, outline_error=""))
+            total=Count("id"),
+            by_model=Count("id", filter=Q(origin=Origin.MODEL)),
+            outlined=Count("id", filter=Q(outline_owed=False, outline_error="")),
         ),
         "latest": [DrawnRegion(region) for region in latest],
         "first_images": project.images.order_by("id")[:LATEST_REGIONS],
@@ -60,7 +62,7 @@ def _worker_alerts(project: Project) -> list[tuple[str, list[Worker]]]:
         ("Answering faster than a person can look", flagged(is_too_fast=True)),
         ("Their boxes hardly ever match gold", flagged(misses_gold=True)),
     ]
-    for stage in STAGES.values():
+    for stage in LABELLING_STAGES.values():
         waiting = admission.waiting_for_gold(project, stage, among_latest=WORKERS_NAMED)
         alerts.append((f"Waiting for more gold in {stage.title}, or for your decision", waiting))
     return [alert for alert in alerts if alert[1]]

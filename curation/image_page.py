@@ -8,7 +8,7 @@ from annotation.consensus.rules import NO, YES
 from annotation.models import Gold, Question
 from annotation.stages.base import subject_key
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
-from datasets.models import Image, Material, Origin, Presence, Region
+from datasets.models import Image, Material, Origin, Presence, Region, Review
 from datasets.tiles import describe_pyramid
 
 # A stage and a subject key.
@@ -40,7 +40,8 @@ class Summary:
 
 
 def image_context(image: Image) -> dict[str, Any]:
-    regions = image.regions.filter(material__retired=False).select_related(*DRAWING_NEEDS)
+    shown = image.regions.filter(material__retired=False).exclude(review=Review.REPLACED)
+    regions = shown.select_related(*DRAWING_NEEDS).order_by("material__position", "id")
     siblings = Image.objects.filter(project=image.project_id).values_list("id", flat=True)
     questions = {(q.stage, q.subject_key): q for q in image.questions.all()}
     live_gold = Gold.objects.filter(question__image=image, retired_at=None).select_related(
@@ -57,9 +58,8 @@ def image_context(image: Image) -> dict[str, Any]:
     return {
         "image": image,
         "pyramid": describe_pyramid(image.size_wh),
-        "regions": [
-            _region_row(r, questions, gold) for r in regions.order_by("material__position", "id")
-        ],
+        "regions": [_region_row(region, questions, gold) for region in regions],
+        "has_model_regions": any(region.origin == Origin.MODEL for region in regions),
         "presence": [row for row in presence if row.evidence],
         "unasked": [row.material.name for row in presence if not row.evidence],
         "facts": [fact for fact in (*facts.items(), *image.extra.items()) if fact[1]],

@@ -22,8 +22,8 @@ class Proposal:
 
 
 def with_preset_rules(project: Project, preset: str) -> Study:
-    """The project's own taxonomy, outline method and consent under a preset's way of asking."""
-    own = {"outlines": project.rules.outlines, "consent": project.rules.consent}
+    """The project's own taxonomy, models and consent under a preset's way of asking."""
+    own = {name: getattr(project.rules, name) for name in ("outlines", "models", "consent")}
     rules = read_study(preset).rules.model_copy(update=own)
     return replace(load_study(project), rules=rules)
 

@@ -10,6 +10,7 @@ from curation.views import (
     dashboard,
     exports,
     images,
+    models,
     projects,
     quality,
     review,
@@ -17,13 +18,14 @@ from curation.views import (
     workers,
 )
 from datasets.files import VIEWABLE_PATTERN
-from datasets.review import ask_for_boxes_again, decide_presence, review_region
+from datasets.review import ask_for_boxes_again, decide_presence, review_outline, review_region
 
 IMAGE = "images/<int:image_id>"
 PRESENCE = f"{IMAGE}/materials/<int:material_id>"
 REGION = "regions/<int:region_id>"
 WORKER = "workers/<int:worker_id>"
 REPORT = "reports/<int:report_id>"
+VERSION = "models/<int:version_id>"
 GOLD = "gold/<int:gold_id>"
 
 MATERIAL_DECISIONS: dict[str, review.Decision] = {
@@ -35,6 +37,8 @@ MATERIAL_DECISIONS: dict[str, review.Decision] = {
 REGION_DECISIONS: dict[str, review.Decision] = {
     "restore": partial(review_region, keep=True),
     "withdraw": partial(review_region, keep=False),
+    "approve-outline": partial(review_outline, is_approved=True),
+    "unapprove-outline": partial(review_outline, is_approved=False),
     "gold-clicks": gold.make_box_gold,
     "gold-fine": gold.make_fine_gold,
 }
@@ -84,6 +88,15 @@ project_patterns = [
     path(f"{WORKER}/revoke", workers.revoke, name="revoke"),
     path(f"{WORKER}/reissue", workers.reissue, name="reissue"),
     path(f"{WORKER}/undo", workers.undo, name="undo-worker"),
+    # Models
+    path("models", models.model_list, name="models"),
+    path("models/train", models.train, name="train"),
+    path("models/densify", models.densify, name="densify"),
+    path("models/loop", models.switch_loop, name="switch-loop"),
+    path(VERSION, models.version, name="model-version"),
+    path(f"{VERSION}/promote", models.promote, name="promote"),
+    path(f"{VERSION}/resume", models.resume, name="resume-training"),
+    path(f"{VERSION}/audit", models.audit, name="audit"),
     *campaign_patterns,
 ]
 

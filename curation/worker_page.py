@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.models import Standing, Worker
-from annotation.stages import STAGES
+from annotation.stages import STAGES, stages_of
 from annotation.stages.base import Stage
 from curation.cards import answer_cards, choice_names
 
@@ -18,22 +18,22 @@ class StageRow:
     standing: Standing
 
 
-def stage_rows(worker: Worker) -> list[StageRow]:
+def stage_rows(worker: Worker, stages: list[Stage]) -> list[StageRow]:
     stored = {standing.stage: standing for standing in worker.standings.all()}
-    return [StageRow(stage, stored.get(name, Standing())) for name, stage in STAGES.items()]
+    return [StageRow(stage, stored.get(stage.name, Standing())) for stage in stages]
 
 
 def worker_context(worker: Worker) -> dict[str, Any]:
     names = choice_names(worker.project)
     related = ("question__image", "question__material", "question__region")
     recent = worker.answers.select_related(*related).order_by("-id")
-    sheets = []
-    for name, stage in STAGES.items():
-        answers = recent.filter(assignment__stage=name)[:RECENT_ANSWERS]
+    stages, sheets = stages_of(worker.project), []
+    for stage in stages:
+        answers = recent.filter(assignment__stage=stage.name)[:RECENT_ANSWERS]
         sheets.append((stage, [card for answer in answers for card in answer_cards(answer, names)]))
     return {
         "worker": worker,
-        "rows": stage_rows(worker),
+        "rows": stage_rows(worker, stages),
         # Boxes first: they are what a curator can best judge by eye.
         "sheets": sorted(sheets, key=lambda sheet: sheet[0].is_voted_on),
         "events": [

@@ -9,7 +9,7 @@ from annotation import marketplaces
 from annotation.campaigns import quoting, steering, tables
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.wording import describe_task
-from annotation.stages import STAGES
+from annotation.stages import STAGES, stages_of
 from annotation.views import show_example
 from curation import study_changes
 from curation.campaign_form import CampaignForm
@@ -28,7 +28,7 @@ def campaign_list(request: HttpRequest, project: Project) -> HttpResponse:
         "project": project,
         "rows": campaign_rows(project),
         "markets": MARKETPLACES.values(),
-        "stages": STAGES.values(),
+        "stages": stages_of(project),
     }
     return render(request, "curation/campaigns.html", context)
 
@@ -51,6 +51,7 @@ def new_campaign(request: HttpRequest, project: Project) -> HttpResponse:
         study_changes.adjust_rules(project, consent={"contact": contact})
     draft = form.campaign()
     draft.accepts_one_vote = "accepts_one_vote" in request.POST
+    draft.is_pilot = request.POST.get("confirm") == "pilot"
     if "confirm" in request.POST:
         try:
             return redirect(steering.start(draft, curator=curator(request)))

@@ -1,13 +1,14 @@
 """A project's home page and its buttons."""
 
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from annotation import tokens, workers
 from curation import study_changes
 from curation.dashboard import dashboard_context
-from curation.views.access import curator, project_view
+from curation.views.access import curator, go_back, project_view
 from curation.views.polling import render_live
 from datasets.models import Project
 from jobs.kinds import cancel_job
@@ -37,6 +38,6 @@ def retry_outlines(request: HttpRequest, project: Project) -> HttpResponse:
 
 @require_POST
 @project_view
-def cancel(request: HttpRequest, project: Project, job_id: int) -> HttpResponse:
+def cancel(request: HttpRequest, project: Project, job_id: int) -> HttpResponseBase:
     cancel_job(get_object_or_404(Job, pk=job_id, project_id=project.pk, exclusive=False))
-    return redirect(project)
+    return go_back(request, project)

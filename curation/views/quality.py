@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.quality import evidence, gold
-from annotation.stages import STAGES
+from annotation.stages import LABELLING_STAGES
 from curation import disputes
 from curation.gold_page import curators_open_answers, gold_context
 from curation.views.access import curator, go_back, project_view
@@ -16,10 +16,15 @@ from datasets.models import Project
 
 @project_view
 def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
-    stage = STAGES.get(request.GET.get("stage", ""), STAGES["presence"])
+    stage = LABELLING_STAGES.get(request.GET.get("stage", ""), LABELLING_STAGES["presence"])
     materials = project.materials.filter(retired=False)
     material = next((m for m in materials if m.name == request.GET.get("material")), None)
-    context = {"project": project, "stages": STAGES.values(), "stage": stage, "chosen": material}
+    context = {
+        "project": project,
+        "stages": LABELLING_STAGES.values(),
+        "stage": stage,
+        "chosen": material,
+    }
     context |= gold_context(project, stage, material, request.GET.get("page"))
     return render(request, "curation/gold.html", context)
 
@@ -58,7 +63,7 @@ def agreement(request: HttpRequest, project: Project) -> HttpResponse:
         "project": project,
         "tables": [
             (stage, evidence.agreement(project, name))
-            for name, stage in STAGES.items()
+            for name, stage in LABELLING_STAGES.items()
             if stage.is_voted_on
         ],
         "analysis": disputes.doubts_job.jobs(project.pk).first(),

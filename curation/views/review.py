@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from annotation.quality import evidence, reports
+from annotation.stages import VOTED_STAGE_NAMES
 from curation import disputes
 from curation.drawing import DRAWING_NEEDS
 from curation.flag_page import flag_card, report_card
@@ -49,7 +50,7 @@ def dispute_queue(request: HttpRequest, project: Project) -> HttpResponse:
 
 @project_view
 def question(request: HttpRequest, project: Project, question_id: int) -> HttpResponse:
-    found = get_object_or_404(project.questions.exclude(stage="clicks"), pk=question_id)
+    found = get_object_or_404(project.questions, stage__in=VOTED_STAGE_NAMES, pk=question_id)
     context = {"project": project, **disputes.question_context(found)}
     return render(request, "curation/dispute.html", context)
 
@@ -57,7 +58,7 @@ def question(request: HttpRequest, project: Project, question_id: int) -> HttpRe
 @require_POST
 @project_view
 def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResponseBase:
-    found = get_object_or_404(project.questions.exclude(stage="clicks"), pk=question_id)
+    found = get_object_or_404(project.questions, stage__in=VOTED_STAGE_NAMES, pk=question_id)
     option = disputes.settle(
         found,
         request.POST.get("choice", ""),

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from annotation import progress, tokens, workers
 from annotation.models import Standing, Worker
 from annotation.quality import standing, voiding
-from annotation.stages import STAGES
+from annotation.stages import STAGES, stages_of
 from curation import study_changes
 from curation.addresses import site_url
 from curation.views.access import curator, go_back, project_view
@@ -55,10 +55,11 @@ def worker_list(request: HttpRequest, project: Project) -> HttpResponse:
         last_seen=Max("assignments__submitted_at"),
     ).prefetch_related("standings")
     page = Paginator(people.order_by("id"), WORKERS_PER_PAGE).get_page(request.GET.get("page"))
+    stages, site = stages_of(project), site_url(request)
     context = {
         "project": project,
         "page": page,
-        "workers": [(w, stage_rows(w), site_url(request) + tokens.worker_path(w)) for w in page],
+        "workers": [(w, stage_rows(w, stages), site + tokens.worker_path(w)) for w in page],
         "stages": progress.study_progress(project),
         "members": project.members.select_related("user").order_by("id"),
         "is_reachable": bool(settings.IMPASTO_URL),

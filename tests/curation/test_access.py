@@ -11,6 +11,7 @@ from curation import exporting, sign_in, urls
 from curation.models import SignInLink
 from datasets import projects
 from tests.support.markets import start_campaign
+from tests.support.models import ready_version
 from tests.support.study import label, make_project, make_region, new_worker
 
 
@@ -30,6 +31,7 @@ def project_paths(solo):
         "question_id": solo.questions.first().pk,
         "gold_id": gold.make_box_gold(region, curator=projects.operator()).pk,
         "report_id": solo.workers.first().reports.create(image=region.image, text="Dark").pk,
+        "version_id": ready_version(solo).pk,
         "campaign_id": campaign.pk,
         "visit_id": campaign.visits.get().pk,
         "payment_id": campaign.payments.get().pk,

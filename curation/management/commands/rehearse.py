@@ -8,7 +8,7 @@ from typing import Any
 from annotation.rehearsal.reporting import describe_rehearsal, totals
 from annotation.rehearsal.running import Script, rehearse
 from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
+from jobs.commands import BaseCommand, Outcome, count
 
 COUNTS = {
     "careful": "workers who are 90%% right",
@@ -20,12 +20,6 @@ COUNTS = {
     "gold": "gold questions for each material and answer",
     "seed": "for a run that can be repeated",
 }
-
-
-def count(text: str) -> int:
-    if not fullmatch(r"[0-9]{1,7}", text):
-        raise ArgumentTypeError("give a whole number under ten million")
-    return int(text)
 
 
 def amount(text: str) -> Decimal:

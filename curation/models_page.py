@@ -1,0 +1,71 @@
+"""Each kind of model with its versions, and the state of the retraining loop."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Count
+
+from datasets.models import Project, Region
+from ml import model_jobs, versions
+from ml.kinds import KINDS
+from ml.kinds.base import ModelKind
+from ml.models import ModelVersion
+
+
+@dataclass(frozen=True)
+class VersionRow:
+    version: ModelVersion
+    # The headline figure on val and on test.
+    figures: list[dict[str, float] | None]
+    region_count: int
+    is_older: bool
+
+
+def models_context(project: Project, user: User) -> dict[str, Any]:
+    made = Region.objects.filter(project=project).exportable().exclude(model_version="")
+    region_counts = dict(made.values_list("model_version").annotate(Count("id")))
+    return {
+        "kinds": [_kind_context(project, kind, user, region_counts) for kind in KINDS.values()],
+        "loop": project.rules.models,
+        "new_regions": model_jobs.count_new_regions(project, "detector"),
+        "densifying": model_jobs.densify_job.jobs(project.pk).first(),
+    }
+
+
+def borrowable(project: Project, kind: ModelKind, user: User) -> list[ModelVersion]:
+    """The current versions of this curator's other projects."""
+    theirs = ModelVersion.objects.filter(
+        kind=kind.name, is_current=True, project__members__user=user
+    )
+    others = theirs.exclude(project=project).select_related("project").order_by("project__name")
+    return list(others.defer("losses", "samples")) if kind.is_transferable else []
+
+
+def _kind_context(
+    project: Project, kind: ModelKind, user: User, region_counts: dict[str, int]
+) -> dict[str, Any]:
+    listed = list(versions.versions_of(project, kind.name).defer("losses", "samples"))
+    current = next((version for version in listed if version.is_current), None)
+    usual = kind.default_method(project)
+
+    def row(version: ModelVersion) -> VersionRow:
+        scores = [version.scores.get(split) for split in ("val", "test")]
+        return VersionRow(
+            version,
+            [its and its["figures"][kind.headline] for its in scores],
+            region_counts.get(str(version), 0),
+            is_older=current is not None and version.number < current.number,
+        )
+
+    return {
+        "kind": kind,
+        "headline": kind.figure_titles[kind.headline],
+        "rows": [row(version) for version in listed],
+        "current": current,
+        "is_training": any(version.is_training for version in listed),
+        "shortfall": kind.shortfall(project),
+        "usual_method": usual,
+        "other_methods": [method for method in kind.methods if method != usual],
+        "sources": borrowable(project, kind, user),
+    }

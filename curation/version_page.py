@@ -1,0 +1,109 @@
+"""One version: its scores, loss curve and audit, and its predictions beside the labels."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from annotation import auditing
+from curation.drawing import DRAWING_NEEDS, DrawnRegion
+from datasets.models import Image, Material, Outline, Region, Split
+from ml import model_jobs, versions
+from ml.kinds import KINDS
+from ml.models import ModelVersion
+
+CURVE_POINTS = 120
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`points` are for an SVG polyline in a box of 100 by 100, with 0 at its foot."""
+
+    points: str
+    top: float
+    last: float
+    steps: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    image: Image
+    by_people: list[DrawnRegion]
+    by_model: list[DrawnRegion]
+
+    @property
+    def sides(self) -> list[tuple[str, list[DrawnRegion]]]:
+        """Each in order of material, for its legend."""
+        sides = {"Labels": self.by_people, "Model": self.by_model}
+        return [
+            (k, sorted(its, key=lambda one: one.region.material_id)) for k, its in sides.items()
+        ]
+
+
+def version_context(version: ModelVersion) -> dict[str, Any]:
+    project, kind = version.project, KINDS[version.kind]
+    current = versions.current(project, version.kind)
+    splits = [version.scores.get(split) or {} for split in ("val", "test")]
+    audit = {row.name: row for row in auditing.precision(project, str(version))}
+    names = dict.fromkeys(name for its in splits for name in its.get("by_material", ()))
+    names |= dict.fromkeys(list(audit)[1:])
+    materials = [
+        (name, [its.get("by_material", {}).get(name) for its in splits], audit.get(name))
+        for name in names
+    ]
+    return {
+        "version": version,
+        "kind": kind,
+        "headline": kind.figure_titles[kind.headline],
+        "is_older": current is not None and version.number < current.number,
+        "is_latest": versions.versions_of(project, version.kind)[0] == version,
+        "splits": splits,
+        "figures": [
+            (title, [its.get("figures", {}).get(key) for its in splits])
+            for key, title in kind.figure_titles.items()
+        ],
+        "materials": [row for row in materials if row[2] or row[1] != [None, None]],
+        "curve": loss_curve(version.losses, version.settings.get("steps", 0)),
+        "comparisons": _comparisons(version),
+        "region_count": Region.objects.filter(project=project, model_version=str(version))
+        .exportable()
+        .count(),
+        "audit": next(iter(audit.values()), None),
+        "audit_waiting": auditing.count_waiting(project, str(version)),
+        "densifying": model_jobs.densify_job.jobs(project.pk).first(),
+    }
+
+
+def loss_curve(losses: list[float], planned_steps: int) -> Curve | None:
+    """Averaged over runs of steps, as single batches are mostly noise."""
+    if len(losses) < 2:
+        return None
+    steps = max(planned_steps, len(losses))
+    run = max(1, min(steps // CURVE_POINTS, len(losses) // 2))
+    means = {start: fmean(losses[start : start + run]) for start in range(0, len(losses), run)}
+    top = max(means.values()) or 1
+    points = (f"{100 * at / steps:.1f},{100 - 100 * loss / top:.1f}" for at, loss in means.items())
+    return Curve(" ".join(points), top, means[max(means)], steps)
+
+
+def _comparisons(version: ModelVersion) -> list[Comparison]:
+    project = version.project
+    shapes = {sample["sha256"]: sample["shapes"] for sample in version.samples}
+    materials = project.materials.in_bulk()
+    references = KINDS[version.kind].regions(project, Split.VAL).select_related(*DRAWING_NEEDS)
+    return [
+        Comparison(
+            image,
+            [DrawnRegion(region) for region in references.filter(image=image)],
+            [_drawn(image, materials[s["material_id"]], s) for s in shapes[image.sha256]],
+        )
+        for image in project.images.filter(sha256__in=shapes).order_by("id")
+    ]
+
+
+def _drawn(image: Image, material: Material, shape: dict[str, Any]) -> DrawnRegion:
+    """Never saved."""
+    region = Region(image=image, material=material, score=shape.get("score"))
+    region.x0, region.y0, region.x1, region.y1 = shape["box_xyxy"]
+    if "segmentation" in shape:
+        region.outline = Outline(segmentation=shape["segmentation"])
+    return DrawnRegion(region)

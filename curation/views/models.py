@@ -1,0 +1,89 @@
+"""The models page, a version's page, and their buttons."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from annotation import auditing
+from curation import study_changes
+from curation.models_page import borrowable, models_context
+from curation.version_page import version_context
+from curation.views.access import curator, go_back, project_view
+from curation.views.polling import render_live
+from datasets.models import Project
+from jobs.errors import Refusal
+from ml import model_jobs, versions
+from ml.kinds import KINDS
+
+
+@project_view
+def model_list(request: HttpRequest, project: Project) -> HttpResponse:
+    context = {"project": project, **models_context(project, curator(request))}
+    return render_live(request, "curation/models.html", "curation/parts/models.html", context)
+
+
+@project_view
+def version(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
+    found = get_object_or_404(project.model_versions, pk=version_id)
+    context = {"project": project, **version_context(found)}
+    return render_live(request, "curation/version.html", "curation/parts/version.html", context)
+
+
+@require_POST
+@project_view
+def train(request: HttpRequest, project: Project) -> HttpResponse:
+    kind = KINDS.get(request.POST.get("kind", ""))
+    if kind is None:
+        raise Refusal("Choose a model to train.")
+    sources = {str(source.pk): source for source in borrowable(project, kind, curator(request))}
+    if (chosen := request.GET.get("start_from", "")) and chosen not in sources:
+        raise Refusal("That version is no longer the current one of a project of yours.")
+    method, source = request.GET.get("method"), sources.get(chosen)
+    return redirect(
+        model_jobs.start_training(project, kind.name, method=method, started_from=source)
+    )
+
+
+@require_POST
+@project_view
+def resume(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
+    return redirect(
+        model_jobs.resume_training(get_object_or_404(project.model_versions, pk=version_id))
+    )
+
+
+@require_POST
+@project_view
+def promote(request: HttpRequest, project: Project, version_id: int) -> HttpResponseBase:
+    found = get_object_or_404(project.model_versions, pk=version_id)
+    versions.make_current(found, verdict=f"Chosen by {curator(request)}.", replace_regions=True)
+    if found.densify_owed:
+        model_jobs.start_densifying(project)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def densify(request: HttpRequest, project: Project) -> HttpResponseBase:
+    model_jobs.start_densifying(project)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def switch_loop(request: HttpRequest, project: Project) -> HttpResponse:
+    study_changes.adjust_rules(project, models={"retrain": "on" in request.POST})
+    return redirect("models", project.slug)
+
+
+@require_POST
+@project_view
+def audit(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
+    found = get_object_or_404(project.model_versions, pk=version_id)
+    if "stop" in request.POST:
+        auditing.stop_audit(project, str(found))
+    elif not auditing.request_audit(project, str(found), is_sample="all" not in request.POST):
+        messages.info(request, "All of those regions are in the audit already.")
+    return redirect(found)
