@@ -7,7 +7,7 @@ from annotation import planning, recounting
 from annotation.models import Answer, Question, Standing
 from annotation.quality import gold
 from annotation.stages import STAGES
-from datasets import changes
+from datasets import changes, guesses
 from datasets.models import Image, Project
 from datasets.study.storing import load_study
 
@@ -70,6 +70,7 @@ def _plan_questions(project: Project) -> bool:
         changes.lock_project(project)
         study = load_study(project)
         image_ids = list(owed.values_list("id", flat=True)[: planning.images_per_batch(study)])
+        guesses.retire_displaced(image_ids)
         gold.follow_labels(image_ids)
         planning.carry_out(planning.make_plan(project, study, image_ids))
         Image.objects.filter(pk__in=image_ids).update(questions_owed=False)

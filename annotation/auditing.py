@@ -3,21 +3,27 @@
 The sample is that of van Zuijlen et al., "Materials In Paintings (MIP)", 2021.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Count, QuerySet
 
 from annotation.consensus.accuracy import Accuracy, balanced_accuracy
 from annotation.draws import draw_for
-from annotation.stages.audit import GOOD
+from annotation.stages.audit import BAD, GOOD
 from datasets import changes
 from datasets.models import Image, Project, Region, Review
 from datasets.models.labels import RegionQuerySet
 from jobs.errors import Refusal
 
 PER_MATERIAL_IN_A_SET = 10
+VERDICTS: dict[str, str] = {
+    Review.ACCEPTED: GOOD,
+    Review.REJECTED: BAD,
+    Region.Audit.VERIFIED: GOOD,
+    Region.Audit.FAILED: BAD,
+}
 
 
 @dataclass(frozen=True)
@@ -39,65 +45,64 @@ def request_audit(project: Project, model_version: str, *, is_sample: bool) -> i
     """
     changes.lock_project(project)
     regions = _regions_of(project, model_version).exclude(review=Review.REPLACED)
-    by_material = defaultdict(list)
-    for region in regions.only("material", "audit", "audit_turn"):
-        by_material[region.material_id].append(region)
+    by_material, sets = defaultdict(list), defaultdict(list)
+    for pk, material_id in regions.values_list("id", "material"):
+        by_material[material_id].append(pk)
     if not by_material:
         raise Refusal(f"{model_version} has no regions in the dataset. Add them first.")
+    for ids in by_material.values():
+        ids.sort(key=lambda pk: draw_for("audit", pk))
+        for place, pk in enumerate(ids[: project.rules.audit.sample]):
+            sets[place // PER_MATERIAL_IN_A_SET].append(pk)
 
-    size, chosen = project.rules.audit.sample if is_sample else None, []
-    for its in by_material.values():
-        its.sort(key=lambda region: draw_for("audit", region.pk))
-        chosen += [
-            (place // PER_MATERIAL_IN_A_SET, draw_for("audit order", region.pk), region)
-            for place, region in enumerate(its[:size])
-            if region.audit_turn is None
-        ]
-    first = project.regions.aggregate(last=Max("audit_turn", default=0))["last"] + 1
-    for turn, (*_, region) in enumerate(sorted(chosen, key=lambda entry: entry[:2]), start=first):
-        region.audit, region.audit_turn = Region.Audit.ASKED, turn
-    Region.objects.bulk_update([region for *_, region in chosen], ["audit", "audit_turn"], 500)
-    _plan_again(project, regions.filter(audit_turn__gte=first))
-    return len(chosen)
+    unchosen = regions.filter(audit_set=None)
+    count = sum(
+        unchosen.filter(pk__in=ids).update(audit_set=number) for number, ids in sets.items()
+    )
+    if not is_sample:
+        count += unchosen.update(audit_set=len(sets))
+    asked = regions.awaiting_audit()
+    asked.filter(audit=Region.Audit.UNASKED).update(audit=Region.Audit.ASKED)
+    _plan_again(project, asked)
+    return count
 
 
 @transaction.atomic
 def stop_audit(project: Project, model_version: str) -> None:
     """Verdicts stay, and so do the votes on the rest, in case they are asked for again."""
     changes.lock_project(project)
-    waiting = _regions_of(project, model_version).filter(audit=Region.Audit.ASKED)
+    waiting = _regions_of(project, model_version).awaiting_audit()
     _plan_again(project, waiting)
-    waiting.update(audit=Region.Audit.UNASKED, audit_turn=None)
+    waiting.filter(audit=Region.Audit.ASKED).update(audit=Region.Audit.UNASKED)
+    waiting.update(audit_set=None)
 
 
 def count_waiting(project: Project, model_version: str) -> int:
-    return _regions_of(project, model_version).standing().filter(audit=Region.Audit.ASKED).count()
+    return _regions_of(project, model_version).awaiting_audit().count()
 
 
 def precision(project: Project, model_version: str) -> list[Precision]:
-    """For all materials together and then each; empty if there has been no audit."""
-    audited = _regions_of(project, model_version).exclude(audit_turn=None)
-    by_material = defaultdict(list)
-    for region in audited.select_related("material").order_by("material__position"):
-        by_material[region.material.name].append(region)
-    everything = [region for its in by_material.values() for region in its]
-    groups = [("All materials", everything), *by_material.items()] if everything else []
-    return [_precision(name, regions) for name, regions in groups]
+    """The mean over the materials, as in the paper, and then each. Empty if there was no audit."""
+    audited = _regions_of(project, model_version).exclude(audit_set=None, audit_votes={})
+    alike = audited.values_list("material__name", "review", "audit", "audit_votes")
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, review, audit, votes, count in alike.annotate(Count("id")).order_by(
+        "material__position"
+    ):
+        # A curator's word wins here too.
+        verdict = VERDICTS.get(review) or VERDICTS.get(audit) or "unjudged"
+        tallies[name].update({verdict: count, "asked": count})
+        tallies[name].update({f"{choice} votes": count * n for choice, n in votes.items()})
+    each = [_precision(name, {name: tally}) for name, tally in tallies.items()]
+    return [_precision("Mean over materials", tallies), *each] if each else []
 
 
-def _precision(name: str, regions: list[Region]) -> Precision:
-    verdicts = [verdict for verdict in map(_is_good, regions) if verdict is not None]
-    votes = sum(sum(region.audit_votes.values()) for region in regions)
-    good_votes = sum(region.audit_votes.get(GOOD, 0) for region in regions)
-    share = balanced_accuracy({name: (sum(verdicts), len(verdicts))})
-    return Precision(name, len(regions), share, good_votes / votes if votes else None)
-
-
-def _is_good(region: Region) -> bool | None:
-    """A curator's word wins here too."""
-    by_curator = {Review.ACCEPTED: True, Review.REJECTED: False}
-    by_workers = {Region.Audit.VERIFIED: True, Region.Audit.FAILED: False}
-    return by_curator.get(Review(region.review), by_workers.get(Region.Audit(region.audit)))
+def _precision(name: str, tallies: dict[str, Counter[str]]) -> Precision:
+    record = {key: (tally[GOOD], tally[GOOD] + tally[BAD]) for key, tally in tallies.items()}
+    total = sum(tallies.values(), Counter[str]())
+    good_votes, bad_votes = total[f"{GOOD} votes"], total[f"{BAD} votes"]
+    vote_share = good_votes / (good_votes + bad_votes) if good_votes or bad_votes else None
+    return Precision(name, total["asked"], balanced_accuracy(record), vote_share)
 
 
 def _regions_of(project: Project, model_version: str) -> RegionQuerySet:

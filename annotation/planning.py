@@ -109,6 +109,6 @@ def _terms(stage: Stage, subject: Subject, rules: Rules) -> Terms:
     # Drawn from the subject, not from chance, so that planning twice gives the same terms.
     is_sampled = draw_for(stage.name, subject.key) < rules.quality.all_votes_share
     # In order, page after page shows the same images, and gold among them would stand out.
-    turn = int(draw_for("turn", subject.key) * TURNS) if rules.quality.gold_rate else 0
-    turn = turn if subject.turn is None else subject.turn
+    is_shuffled = rules.quality.gold_rate or subject.batch is not None
+    turn = int(((subject.batch or 0) + draw_for("turn", subject.key)) * TURNS) if is_shuffled else 0
     return Terms(_rule_document(subject.rule), stage.is_voted_on and is_sampled, turn)

@@ -69,7 +69,7 @@ def report(version: "ModelVersion", annotations: Path) -> None:
 
     project, material_ids = version.project, version.material_ids
     category_ids = [project.materials.get(pk=pk).category_id for pk in material_ids]
-    by_source = defaultdict(dict[str, int])
+    by_source: dict[str, dict[str, int]] = defaultdict(dict)
     for entry in json.loads(annotations.read_text())["images"]:
         if entry.get("split") == Split.TEST:
             by_source[entry.get("source", "all")][entry["file_name"]] = entry["id"]

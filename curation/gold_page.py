@@ -13,8 +13,7 @@ from annotation.stages.base import Stage
 from annotation.stages.fine import NOT_MATERIAL
 from curation.cards import Card, action, choice_names, describe_tally, region_at
 from curation.drawing import DRAWING_NEEDS
-from datasets.models import Material, Presence, Project, Region
-from datasets.models.labels import VOUCHED_FOR
+from datasets.models import Material, Origin, Presence, Project, Region
 
 PROPOSALS_SHOWN = 12
 CARDS_PER_PAGE = 36
@@ -150,7 +149,8 @@ def _recently_settled(project: Project, stage: str, of_material: dict[str, Mater
             for presence in known.filter(state=state).order_by("-id")[: PROPOSALS_SHOWN // 2]
         ]
 
-    regions = Region.objects.filter(VOUCHED_FOR, project=project, **of_material).exportable()
+    regions = Region.objects.filter(project=project, **of_material).exportable()
+    regions = regions.exclude(origin=Origin.MODEL)
     if stage == "fine":
         regions = regions.filter(fine_label__retired=False)
         was_gold = was_gold.filter(question__region=OuterRef("pk"))

@@ -1,5 +1,7 @@
 """A curator's decisions. They win over votes, now and when votes are counted again."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -32,10 +34,11 @@ def review_region(region: Region, *, keep: bool, curator: User) -> None:
     region.review = Review.ACCEPTED if keep else Review.REJECTED
     region.save(update_fields=["review"])
     if keep:
-        # A region that a curator vouches for outranks an earlier word that there is none.
-        Presence.objects.filter(image=region.image_id, material=region.material_id).exclude(
-            state=Presence.State.PRESENT
-        ).update(state=Presence.State.PRESENT, origin=Origin.CURATOR)
+        # A region that a curator vouches for outranks any word that there is none.
+        pair: dict[str, Any] = {"image_id": region.image_id, "material_id": region.material_id}
+        if not Presence.objects.filter(**pair, state=Presence.State.PRESENT).exists():
+            decided = {"state": Presence.State.PRESENT, "origin": Origin.CURATOR}
+            Presence.objects.update_or_create(**pair, defaults=decided)
         changes.outlines_owed.send(Project, project=project)
     _resolve(region.flags.all(), curator)
     changes.knowledge_changed(project, Image.objects.filter(pk=region.image_id))
@@ -45,7 +48,7 @@ def review_region(region: Region, *, keep: bool, curator: User) -> None:
 def review_outline(region: Region, *, is_approved: bool, curator: User) -> None:
     """Models may learn from an approved outline. To approve it is to keep its region too."""
     review = Review.ACCEPTED if is_approved else Review.UNREVIEWED
-    if is_approved and region.origin == Origin.MODEL:
+    if is_approved:
         review_region(region, keep=True, curator=curator)
     Outline.objects.filter(region=region).update(review=review)
 

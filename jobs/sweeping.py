@@ -37,8 +37,8 @@ def requeue_interrupted_jobs() -> None:
 
 
 def end_if_orphaned(job: Job) -> bool:
-    """Cancel a running job whose process is gone. It may wait a few heartbeats to be sure."""
-    if job.state != Job.State.RUNNING:
+    """Cancel a job that no process is running. It may wait a few heartbeats to be sure."""
+    if not job.is_active:
         return False
     time.sleep(max(0, (job.heartbeat_at + MISSED_BEATS - timezone.now()).total_seconds()))
     silent = Job.objects.filter(pk=job.pk, state=job.state, heartbeat_at=job.heartbeat_at)

@@ -1,13 +1,14 @@
 """Adds the detector's regions where people have marked none."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db import transaction
 
 from datasets import changes, geometry
-from datasets.models import Image, Origin, Presence, Project, Region, Review
+from datasets.guesses import SAME_REGION_IOU, PeoplesWord, overlaps
+from datasets.models import Image, Origin, Project, Region, Review
 from jobs.errors import Refusal
 from jobs.progress import PhasedProgress
 from ml import versions, weights
@@ -15,7 +16,6 @@ from ml.kinds.detector import MIN_SCORE, detect
 from ml.models import ModelVersion
 from ml.pictures import StoredPicture
 
-SAME_REGION_IOU = 0.5
 IMAGES_PER_BATCH = 500
 
 
@@ -30,18 +30,30 @@ class DensifyCounts:
 def densify(project: Project, progress: PhasedProgress) -> DensifyCounts:
     """Detects in every image first, then changes the regions in one transaction."""
     version = versions.require_version(project, "detector")
+    refuse_during_an_audit(version)
     found = _detect_everywhere(version, progress)
     counts, image_ids = DensifyCounts(), list(found)
     with transaction.atomic():
         changes.lock_project(project)
         if versions.current(project, "detector") != version:
             raise Refusal(f"{version} is no longer current, so its regions were not added.")
+        refuse_during_an_audit(version)
         for start in range(0, len(image_ids), IMAGES_PER_BATCH):
             batch = {pk: found[pk] for pk in image_ids[start : start + IMAGES_PER_BATCH]}
             _replace_regions(version, batch, counts)
         ModelVersion.objects.filter(pk=version.pk).update(densify_owed=False)
         changes.outlines_owed.send(Project, project=project)
     return counts
+
+
+def refuse_during_an_audit(version: ModelVersion) -> None:
+    """Replacing those regions would throw away the votes that are being paid for."""
+    waiting = Region.objects.filter(project=version.project_id).replaceable().awaiting_audit()
+    if audited := waiting.exclude(model_version=str(version)).first():
+        raise Refusal(
+            f"The regions of {audited.model_version} are being audited, and are not replaced until "
+            "that is finished or stopped."
+        )
 
 
 def _detect_everywhere(version: ModelVersion, progress: PhasedProgress) -> dict[int, list[Region]]:
@@ -75,16 +87,19 @@ def _replace_regions(
     stored = Region.objects.filter(image__in=found).exclude(review=Review.REPLACED)
     replaceable = set(stored.replaceable().values_list("id", flat=True))
     old: dict[int, list[Region]] = defaultdict(list)
-    lasting: dict[int, list[Region]] = defaultdict(list)
+    lasting: dict[tuple[int, int], list[Region]] = defaultdict(list)
     for region in stored.order_by("id"):
-        (old if region.pk in replaceable else lasting)[region.image_id].append(region)
-    absences = Presence.objects.filter(image__in=found, state=Presence.State.ABSENT)
-    absent = set(absences.values_list("image", "material"))
+        if region.pk in replaceable:
+            old[region.image_id].append(region)
+        else:
+            lasting[region.image_id, region.material_id].append(region)
+    word = PeoplesWord(list(found))
 
     new = []
     for image_id, detections in found.items():
         for region in detections:
-            if (image_id, region.material_id) in absent or _is_known(region, lasting[image_id]):
+            # Rejected regions are among the lasting ones, and so do not come back.
+            if word.displaces(region) or overlaps(region, lasting[image_id, region.material_id]):
                 continue
             # Found again by the same version: it keeps its id, its outline and its audit.
             same_version = (r for r in old[image_id] if r.model_version == str(version))
@@ -98,19 +113,6 @@ def _replace_regions(
     Region.objects.bulk_create(new)
     counts.added += len(new)
     counts.removed += len(gone)
-
-
-def _is_known(region: Region, lasting: Sequence[Region]) -> bool:
-    """A person's box has the place, whatever its material; any other has it for its own.
-
-    So a region that was rejected does not come back, but the place may be another material's.
-    """
-    return any(
-        geometry.box_iou(region.box_xyxy, other.box_xyxy) >= SAME_REGION_IOU
-        for other in lasting
-        if other.material_id == region.material_id
-        or (other.origin != Origin.MODEL and not other.is_left_out)
-    )
 
 
 def _best_match(region: Region, others: Iterable[Region]) -> Region | None:

@@ -1,27 +1,29 @@
 """Scores a version against the labels as they are today."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from datasets.models import Project, Split
+from datasets.models import Split
 from jobs.progress import PhasedProgress
 from ml import weights
-from ml.examples import read_examples
+from ml.examples import load_examples, read_examples
 from ml.kinds import KINDS
 from ml.models import ModelVersion
 from ml.vision.examples import Example
 
 
 class Benchmark:
-    """One split's labels, read once, so that several versions meet the very same ones."""
+    """One split's labels, read once, so that these versions meet the very same ones."""
 
-    def __init__(self, project: Project, kind_name: str, split: Split) -> None:
-        self.kind, self.split = KINDS[kind_name], split
+    def __init__(self, split: Split, *versions: ModelVersion) -> None:
+        project, self.kind, self.split = versions[0].project, KINDS[versions[0].kind], split
         materials = project.materials.filter(retired=False)
         self.names = dict(materials.values_list("id", "name"))
-        regions = self.kind.regions(project, split)
+        seen = _images_seen_elsewhere(versions)
+        regions = self.kind.regions(project, split).exclude(image__in=seen)
         self.machine_made = self.kind.count_machine_made(regions)
         self.examples: list[Example] = read_examples(
-            self.kind.images(project, split), regions, list(self.names)
+            self.kind.images(project, split).exclude(pk__in=seen), regions, list(self.names)
         )
         self.region_count = sum(len(example.instances) for example in self.examples)
 
@@ -52,9 +54,7 @@ def evaluate(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
     """By split. The version's stored scores stay as they were."""
     scores = {}
     for split in (Split.VAL, Split.TEST):
-        scores[split.value] = Benchmark(version.project, version.kind, split).score(
-            version, progress
-        )
+        scores[split.value] = Benchmark(split, version).score(version, progress)
         take_samples(scores[split.value])
     return scores
 
@@ -63,5 +63,13 @@ def take_samples(scores: dict[str, Any] | None) -> list[dict[str, Any]]:
     return list(scores.pop("samples")) if scores else []
 
 
-def headline(version: ModelVersion, scores: dict[str, Any]) -> float:
-    return float(scores["figures"][KINDS[version.kind].headline]["value"])
+def _images_seen_elsewhere(versions: Sequence[ModelVersion]) -> list[int]:
+    """Borrowed weights may have been trained on images that are held out here."""
+    hashes: set[str] = set()
+    for version in versions:
+        source = version.started_from
+        while source:
+            hashes |= {example.picture.key for example in load_examples(source.data_name)}
+            source = source.started_from
+    held_out = versions[0].project.images.exclude(split=Split.TRAIN)
+    return [pk for pk, sha256 in held_out.values_list("id", "sha256") if sha256 in hashes]

@@ -8,6 +8,7 @@ from jobs.errors import Refusal
 from jobs.models import Job
 from jobs.progress import PhasedProgress
 from ml import model_jobs, training, versions
+from ml.kinds import KINDS
 from ml.models import ModelVersion
 
 
@@ -17,6 +18,7 @@ def begin(project: Project, kind: str, *, is_fresh: bool, **options: Any) -> Mod
     if last and last.job and sweeping.end_if_orphaned(last.job):
         last.job.refresh_from_db()
     if last and not is_fresh and last.settings and last.state == Job.State.CANCELLED:
+        options["method"] = options["method"] or KINDS[kind].default_method(project)
         asked = {name: value for name, value in options.items() if value is not None}
         if all(getattr(last, name) == value for name, value in asked.items()):
             return model_jobs.resume_training(last, is_queued=False)

@@ -7,13 +7,14 @@ from typing import Any
 from django.db import transaction
 
 from datasets import changes
-from datasets.models import Origin, Project, Region
+from datasets.models import Origin, Project, Region, Split
 from jobs.errors import Refusal
 from jobs.kinds import job_kind
 from jobs.models import Job
 from jobs.progress import PhasedProgress, Progress
 from ml import densifying, training, versions
 from ml.kinds import KINDS
+from ml.kinds.base import ModelKind
 from ml.models import ModelVersion
 
 
@@ -63,6 +64,7 @@ def resume_training(version: ModelVersion, *, is_queued: bool = True) -> ModelVe
 def start_densifying(project: Project) -> None:
     changes.lock_project(project)
     version = versions.require_version(project, "detector")
+    densifying.refuse_during_an_audit(version)
     if not densify_job.jobs(project.pk).filter(state__in=Job.ACTIVE).exists():
         densify_job.start(project.pk, f"Adding the regions of {version}")
         versions.versions_of(project, "detector").update(densify_owed=False)
@@ -79,11 +81,18 @@ def keep_learning() -> None:
     for project in Project.objects.filter(rules_document__models__retrain=True):
         for kind in KINDS.values():
             is_due = count_new_regions(project, kind.name) >= project.rules.models.retrain_after
-            if is_due and kind.is_in_use(project):
+            if is_due and kind.is_in_use(project) and _has_other_labels(project, kind):
                 with suppress(Refusal):
                     start_training(project, kind.name, is_automatic=True)
     for version in ModelVersion.objects.filter(densify_owed=True).select_related("project"):
-        start_densifying(version.project)
+        with suppress(Refusal):
+            start_densifying(version.project)
+
+
+def _has_other_labels(project: Project, kind: ModelKind) -> bool:
+    """New regions may be none that it learns from, and the same run would give the same model."""
+    last = versions.versions_of(project, kind.name).values_list("data", flat=True).first() or {}
+    return kind.regions(project, Split.TRAIN).count() != last.get("regions")
 
 
 def _give_job(version: ModelVersion, *, is_queued: bool) -> ModelVersion:

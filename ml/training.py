@@ -94,14 +94,14 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
 
 def _score_and_judge(version: ModelVersion, progress: PhasedProgress) -> None:
     project = version.project
-    val = evaluating.Benchmark(project, version.kind, Split.VAL)
+    rival = versions.current(project, version.kind)
+    val = evaluating.Benchmark(Split.VAL, *filter(None, [version, rival]))
     scores = {
         "val": val.score(version, progress),
-        "test": evaluating.Benchmark(project, version.kind, Split.TEST).score(version, progress),
+        "test": evaluating.Benchmark(Split.TEST, version).score(version, progress),
     }
     version.samples = evaluating.take_samples(scores["val"])
     evaluating.take_samples(scores["test"])
-    rival = versions.current(project, version.kind)
     rival_scores = val.score(rival, progress) if rival else None
     wins, verdict = _compare(version, scores["val"], rival, rival_scores)
 
@@ -128,7 +128,7 @@ def _compare(
     if scores is None or rival_scores is None:
         return False, f"No val image has labels, so it could not be compared with {rival}."
     kind = KINDS[version.kind]
-    new, old = evaluating.headline(version, scores), evaluating.headline(rival, rival_scores)
+    new, old = (its["figures"][kind.compared_on]["value"] for its in (scores, rival_scores))
     outcome = "It became current" if new >= old else "It did not become current"
-    title = kind.figure_titles[kind.headline]
-    return new >= old, f"{outcome}: {title} {new:.3f} on val, where {rival} scored {old:.3f}."
+    title = kind.figure_titles[kind.compared_on]
+    return new >= old, f"{outcome}: {new:.3f} on val, where {rival} scored {old:.3f} ({title})."

@@ -86,7 +86,7 @@ def quote(campaign: Campaign) -> Quote:
         fewest=Sum("needed", default=0),
         most=Sum(stage.workers_needed(rules) - F("votes"), default=0),
     )
-    per_task = campaign.questions_per_task * (1 - rules.quality.gold_rate)
+    per_task = campaign.questions_per_task * stage.real_share(rules)
     fewest, most = (math.ceil(count / per_task) for count in votes.values())
     objections = [
         *_objections_to_terms(campaign, account),

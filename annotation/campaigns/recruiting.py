@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation.campaigns import budget, steering
 from annotation.marketplaces.base import NotFound, RemoteMarketplace, Survey
 from annotation.models import HAS_OPEN_SLOT, Campaign, Listing, Question, Visit
+from annotation.stages import STAGES
 
 Wanted = Listing.Wanted
 
@@ -156,7 +157,7 @@ def _tasks_wanted(campaign: Campaign) -> int:
     at_work = Visit.objects.filter(campaign__in=campaigns, state=Visit.State.STARTED)
     in_hand = at_work.values_list("questions_left", "campaign__page_size")
     promised = sum(max(0, left - page_size) for left, page_size in in_hand)
-    real_share = 1 - campaign.project.rules.quality.gold_rate
+    real_share = STAGES[campaign.stage].real_share(campaign.project.rules)
     left = math.ceil(slots["total"] - promised * real_share)
     # A question that needs two more votes needs two more people, however little else is open.
     tasks = max(

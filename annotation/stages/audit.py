@@ -24,12 +24,11 @@ class AuditStage(Stage):
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         rule = Collect(study.rules.audit.votes)
-        regions = Region.objects.filter(image_id__in=image_ids, audit_turn__isnull=False)
-        for region in regions.standing().order_by("id"):
-            if region.material_id in study.materials_by_id:
-                yield Subject(
-                    region.image_id, region.material_id, rule, region.pk, turn=region.audit_turn
-                )
+        regions = Region.objects.filter(image_id__in=image_ids, audit_set__isnull=False).standing()
+        rows = regions.order_by("id").values_list("id", "image", "material", "audit_set")
+        for pk, image_id, material_id, audit_set in rows:
+            if material_id in study.materials_by_id:
+                yield Subject(image_id, material_id, rule, pk, batch=audit_set)
 
     def workers_needed(self, rules: Rules) -> int:
         return rules.audit.votes
@@ -48,10 +47,11 @@ class AuditStage(Stage):
         return GOOD if tally.get(GOOD, 0) > tally.get(BAD, 0) else BAD
 
     def write_labels(self, questions: Sequence[Question]) -> None:
-        regions = [
-            Region(
-                pk=q.region_id, audit=VERDICTS[q.outcome], audit_votes=q.tally if q.outcome else {}
-            )
-            for q in questions
-        ]
-        Region.objects.bulk_update(regions, ["audit", "audit_votes"])
+        regions = Region.objects.in_bulk([question.region_id for question in questions])
+        for question in questions:
+            region = regions[question.region_id]
+            region.audit_votes = question.tally if question.outcome else {}
+            # Voted out stays out until the votes say otherwise, not merely until they reopen.
+            if question.outcome or region.audit != Region.Audit.FAILED:
+                region.audit = VERDICTS[question.outcome]
+        Region.objects.bulk_update(regions.values(), ["audit", "audit_votes"])

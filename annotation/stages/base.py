@@ -30,8 +30,8 @@ class Subject:
     rule: Rule
     region_id: int | None = None
     times_reasked: int = 0
-    # Its place in the queue, if the stage has an order of its own.
-    turn: int | None = None
+    # If given, batches are asked in order, each one shuffled.
+    batch: int | None = None
 
     @property
     def key(self) -> str:
@@ -90,6 +90,10 @@ class Stage(ABC):
         """In one answer. If any, its content is {"instances": [...]} and each can earn a bonus."""
         return 0
 
+    def real_share(self, rules: Rules) -> float:
+        """The share of a page that is not gold."""
+        return 1
+
     @abstractmethod
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
         """The page's items. They hold no id of a question or image, and nobody's answer."""
@@ -115,6 +119,9 @@ class Stage(ABC):
 
 class LabellingStage(Stage):
     """One that every study has, and whose settled labels can be made gold to test workers on."""
+
+    def real_share(self, rules: Rules) -> float:
+        return 1 - rules.quality.gold_rate
 
     @abstractmethod
     def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:

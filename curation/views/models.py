@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotation import auditing
@@ -58,7 +59,8 @@ def resume(request: HttpRequest, project: Project, version_id: int) -> HttpRespo
 @project_view
 def promote(request: HttpRequest, project: Project, version_id: int) -> HttpResponseBase:
     found = get_object_or_404(project.model_versions, pk=version_id)
-    versions.make_current(found, verdict=f"Chosen by {curator(request)}.", replace_regions=True)
+    verdict = f"{found.verdict} Chosen by {curator(request)} on {timezone.now():%d %b %Y}."
+    versions.make_current(found, verdict=verdict, replace_regions=True)
     if found.densify_owed:
         model_jobs.start_densifying(project)
     return go_back(request, project)

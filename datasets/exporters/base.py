@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any, Protocol
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from datasets.models import Image, Presence, Project, Region
@@ -43,12 +43,7 @@ class Dataset:
         return known.order_by("image_id", "material_id")
 
     def regions(self) -> QuerySet[Region]:
-        """A model's guess gives way if the material has since been settled as absent."""
-        absent = Presence.objects.filter(
-            image=OuterRef("image"), material=OuterRef("material"), state=Presence.State.ABSENT
-        )
-        regions = Region.objects.filter(project=self.project).exportable()
-        return regions.filter(VOUCHED_FOR | ~Exists(absent)).order_by("id")
+        return Region.objects.filter(project=self.project).exportable().order_by("id")
 
     def regions_by_people(self) -> QuerySet[Region]:
         return self.regions().filter(VOUCHED_FOR)

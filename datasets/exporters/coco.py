@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from datasets.exporters.base import CHUNK_SIZE, Dataset, Destination, exported_file_name
 from datasets.files import derivative_name
-from datasets.models import Image, Presence, Review
+from datasets.models import Image, Presence, Region, Review
 from datasets.pixels import FULL
 from datasets.study.files import study_document
 from datasets.study.taxonomy import name_key
@@ -22,6 +22,7 @@ from datasets.study.taxonomy import name_key
 # ASCII only: pycocotools opens the file in the platform's encoding.
 to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
+AUDIT_VERDICTS = (Region.Audit.VERIFIED, Region.Audit.FAILED)
 PRESENCE_KEYS = {
     Presence.State.PRESENT: "pos_category_ids",
     Presence.State.DOUBTFUL: "doubtful_category_ids",
@@ -135,7 +136,7 @@ def _annotation(row: dict[str, Any]) -> dict[str, Any]:
         "review": row["review"] if row["review"] != Review.UNREVIEWED else None,
         "score": row["score"],
         "model_version": row["model_version"] or None,
-        "audit": row["audit"] if row["audit_votes"] else None,
+        "audit": row["audit"] if row["audit"] in AUDIT_VERDICTS else None,
         "audit_votes": row["audit_votes"] or None,
         "extreme_points": row["extreme_points"],
         "fine_label": row["fine_label__name"],

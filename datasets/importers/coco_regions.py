@@ -1,5 +1,6 @@
 """Turns one COCO annotation into a region, or says what is wrong with it."""
 
+import re
 from typing import Any
 
 from datasets import geometry, masks
@@ -9,6 +10,7 @@ from datasets.study.taxonomy import name_key
 
 # Tools round boxes, and some count both end pixels.
 OVERHANG_PIXELS = 1.5
+_MODEL = re.compile(r"[a-z]{1,20} v[0-9]{1,6}")
 
 
 def read_region(
@@ -25,6 +27,11 @@ def read_region(
     region.is_crowd = annotation.get("iscrowd") in (1, "1")
     if annotation.get("review") == Review.ACCEPTED:
         region.review = Review.ACCEPTED
+    if region.origin == Origin.MODEL and (
+        made_by := _MODEL.match(str(annotation.get("model_version")))
+    ):
+        # Marked, so that it is not taken for this project's version of that number.
+        region.model_version = f"{made_by[0]} (imported)"
     if annotation.get("audit") == Region.Audit.VERIFIED:
         region.audit = Region.Audit.VERIFIED
     if annotation.get("score") is not None:

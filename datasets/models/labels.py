@@ -17,7 +17,7 @@ class Review(models.TextChoices):
     UNREVIEWED = "unreviewed"
     ACCEPTED = "accepted"
     REJECTED = "rejected"
-    # A model's region that gave way to a later version's.
+    # A model's region that gave way to a later version's, or to what people said.
     REPLACED = "replaced"
 
 
@@ -64,6 +64,9 @@ class RegionQuerySet(models.QuerySet["Region"]):
         in_doubt |= Q(audit=Region.Audit.FAILED)
         return self.standing().exclude(in_doubt, review=Review.UNREVIEWED)
 
+    def awaiting_audit(self) -> "RegionQuerySet":
+        return self.standing().filter(audit_set__isnull=False, audit_votes={})
+
     def replaceable(self) -> "RegionQuerySet":
         """Made by one of this project's models, and judged by nobody."""
         unjudged = [Region.Audit.UNASKED, Region.Audit.ASKED]
@@ -107,7 +110,7 @@ class Region(models.Model):
 
     model_version = models.CharField(max_length=40, blank=True, help_text="Such as “detector v3”")
     audit = models.CharField(max_length=10, choices=Audit, default=Audit.UNASKED)
-    audit_turn = models.PositiveIntegerField(null=True, help_text="Its place in the audit's queue")
+    audit_set = models.PositiveIntegerField(null=True, help_text="Sets are asked about in order")
     audit_votes = models.JSONField(default=dict, help_text="Counted votes by choice")
 
     fine_state = models.CharField(max_length=12, choices=FineState, default=FineState.UNKNOWN)

@@ -38,8 +38,9 @@ class ModelKind(ABC):
     advice: str
     # A module of each has Settings, default_settings, train and load; see docs/development.md.
     methods: Mapping[str, str]
-    # By key. Versions are compared on the first.
+    # By key; the first is the headline.
     figure_titles: Mapping[str, str]
+    compared_on: str
     # Whether its weights fit any taxonomy, so that another project can start from them.
     is_transferable = False
     adds_regions = False

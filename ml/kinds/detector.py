@@ -37,6 +37,8 @@ class DetectorKind(ModelKind):
         "settled_ap50": "AP50, settled pairs",
         "settled_ap": "AP, settled pairs",
     }
+    # Over all images, each right box in one that nobody has looked at would count against it.
+    compared_on = "settled_ap50"
     adds_regions = True
 
     def default_method(self, project: Project) -> str:

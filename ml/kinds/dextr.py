@@ -29,6 +29,7 @@ class DextrKind(ModelKind):
     advice = "Import them, approve them on the image page, or let SAM outline more clicks."
     methods = {"dextr": "ml.vision.dextr"}
     figure_titles = {"mean_iou": "Mean IoU"}
+    compared_on = "mean_iou"
     is_transferable = True
 
     def inherited_settings(self, source: ModelVersion) -> dict[str, Any]:
@@ -38,10 +39,12 @@ class DextrKind(ModelKind):
         return project.rules.outlines.method == self.name
 
     def regions(self, project: Project, split: Split) -> QuerySet[Region]:
-        """SAM's outlines stand in only while a project has too few that people made or approved."""
-        trusted = vouched_regions(project, Split.TRAIN).filter(TRUSTED)[:MIN_TRAINING_REGIONS]
+        """SAM's outlines stand in only while a split has too few that people made or approved."""
         regions = vouched_regions(project, split)
-        has_enough = trusted.count() == MIN_TRAINING_REGIONS and regions.filter(TRUSTED).exists()
+        if split != Split.TRAIN:
+            # Even approved, its own outline would give one version full marks.
+            regions = regions.exclude(outline__method__startswith=f"{self.name} ")
+        has_enough = regions.filter(TRUSTED)[:MIN_TRAINING_REGIONS].count() == MIN_TRAINING_REGIONS
         return regions.filter(TRUSTED if has_enough else TRUSTED | BY_SAM)
 
     def count_machine_made(self, regions: QuerySet[Region]) -> int:

@@ -8,7 +8,15 @@ from annotation.models import Question
 from annotation.progress import study_progress
 from annotation.quality import voiding
 from datasets import projects, review
-from tests.support.study import answer, lease, make_project, model_region, new_worker
+from tests.support.study import (
+    answer,
+    change_study,
+    lease,
+    make_project,
+    model_region,
+    new_worker,
+    submit,
+)
 
 V1 = "detector v1"
 
@@ -107,3 +115,25 @@ def test_a_stopped_audit_keeps_its_votes_for_when_it_goes_on(db):
     catch_up(project)
     cast(project, "g")
     assert project.regions.get().audit_votes == {"good": 2}
+
+
+def test_stop_just_after_the_last_vote_then_audit_again(solo):
+    model_region(solo.images.get())
+    auditing.request_audit(solo, V1, is_sample=True)
+    catch_up(solo)
+    submit(lease(new_worker(solo), "audit"), {"label": "bad"})
+    auditing.stop_audit(solo, V1)  # Before the background task has written the verdict.
+    catch_up(solo)
+    assert solo.regions.get().audit == "failed"
+    auditing.request_audit(solo, V1, is_sample=True)
+    catch_up(solo)
+    assert (solo.regions.get().audit, solo.regions.exportable().count()) == ("failed", 0)
+
+
+def test_failed_regions_stay_out_when_the_paper_rules_come_in(solo):
+    model_region(solo.images.get())
+    auditing.request_audit(solo, V1, is_sample=True)
+    catch_up(solo)
+    answer(solo, "audit", {"label": "bad"})
+    change_study(solo, audit={"votes": 5})
+    assert not solo.regions.exportable().exists()

@@ -6,6 +6,7 @@ from annotation import auditing
 from annotation.advancing import catch_up
 from curation.exporting import export_to_folder
 from datasets import projects, review
+from datasets.importers.coco_regions import read_region
 from jobs.errors import Refusal
 from ml import densifying, versions, weights
 from tests.support.models import ScriptedDetector, ready_version
@@ -15,6 +16,7 @@ from tests.support.study import (
     change_study,
     lease,
     make_project,
+    model_region,
     new_worker,
     submit,
 )
@@ -128,6 +130,9 @@ def test_a_replaced_regions_votes_are_kept_and_its_open_page_still_submits(proje
     in_hand = lease(new_worker(project), "audit")
 
     ready_version(project)
+    with pytest.raises(Refusal, match="being audited"):
+        densify((WOOD, NEAR_LEFT, 0.9))
+    auditing.stop_audit(project, "detector v1")
     densify((WOOD, NEAR_LEFT, 0.9))
     assert made(project) == [("wood", NEAR_LEFT, "detector v2")]
     assert submit(in_hand, {"label": "good"}).saved_answers == 1
@@ -145,3 +150,51 @@ def test_classes_follow_their_materials_when_the_taxonomy_changes(project, densi
 def test_with_no_detector_it_says_how_to_get_one(solo):
     with pytest.raises(Refusal, match="impasto train solo detector"):
         densifying.densify(solo, lambda *_: None)
+
+
+@pytest.mark.parametrize(
+    ("judged", "material", "stays"),
+    [
+        ({}, "glass", False),
+        ({"audit": "verified"}, "wood", False),
+        ({"audit": "verified"}, "glass", True),
+        ({"review": "accepted"}, "wood", True),
+    ],
+)
+def test_a_guess_gives_way_to_a_persons_later_box(project, judged, material, stays):
+    image = project.images.get()
+    model_region(image, LEFT, material="wood", **judged)
+    add_region(image, NEAR_LEFT, material=material)
+    project.images.update(questions_owed=True)
+    catch_up(project)
+    assert bool(made(project)) == stays
+
+
+def test_accepting_a_guess_settles_its_material_as_present(project):
+    review.review_region(model_region(project.images.get()), keep=True, curator=projects.operator())
+    assert project.images.get().presences.values_list("state", "origin").get() == (
+        "present",
+        "curator",
+    )
+
+
+def test_a_removed_materials_box_takes_no_place(project, densify):
+    add_region(project.images.get(), LEFT, material="wood")
+    project.materials.filter(name="wood").update(retired=True)
+    assert densify((GLASS, LEFT, 0.9)).added == 1
+
+
+def test_imported_guesses_are_still_guesses_and_verified_ones_still_verified(
+    project, densify, tmp_path
+):
+    image, wood = project.images.get(), project.materials.get(name="wood")
+    model_region(image, LEFT), model_region(image, RIGHT, audit="verified")
+    export_to_folder(project, "coco", tmp_path, with_images=False)
+    project.regions.all().delete()
+    for annotation in json.loads((tmp_path / "annotations.json").read_text())["annotations"]:
+        read_region(annotation, image, {wood.category_id: wood})[0].save()
+    densify((WOOD, NEAR_LEFT, 0.9))
+    assert made(project) == [
+        ("wood", RIGHT, "detector v1 (imported)"),
+        ("wood", NEAR_LEFT, "detector v1"),
+    ]

@@ -4,9 +4,17 @@ import pytest
 
 from datasets import projects, review
 from datasets.models import Outline, Split
-from ml import examples
+from ml import evaluating, examples, model_jobs, training
 from ml.kinds import KINDS
-from tests.support.study import add_region, make_project, model_region
+from tests.support.models import ready_version
+from tests.support.study import (
+    add_region,
+    change_study,
+    make_project,
+    make_region,
+    mark,
+    model_region,
+)
 
 SQUARE = [[0, 0, 9, 0, 9, 9, 0, 9]]
 
@@ -70,3 +78,57 @@ def test_too_few_labels_says_how_many_are_needed(solo, kind):
         outlined(add_region(solo.images.get()), origin="import")
     assert "needs 20" in kind.shortfall(solo)
     assert "there are 3: 17 more" in kind.shortfall(solo)
+
+
+def test_images_that_borrowed_weights_have_seen_are_not_scored_on(db):
+    theirs, ours = make_project("solo", name="theirs"), make_project("solo", name="ours", images=2)
+    ours.images.update(split="test")
+    ours.images.filter(source_name="0.jpg").update(sha256=theirs.images.get().sha256)
+    for image in [theirs.images.get()] * 20 + list(ours.images.all()):
+        outlined(add_region(image), origin="import")
+    source = model_jobs.start_training(theirs, "dextr")
+    training._fix_inputs(source)
+    borrowed = model_jobs.start_training(ours, "dextr", started_from=source)
+    (scored,) = evaluating.Benchmark(Split.TEST, borrowed).examples
+    assert scored.picture.key == ours.images.get(source_name="1.jpg").sha256
+
+
+def test_the_loop_does_not_retrain_dextr_on_the_same_outlines(db):
+    project = make_project(
+        "solo", outlines={"method": "dextr"}, models={"retrain": True, "retrain_after": 5}
+    )
+    ready_version(project, "dextr")
+    project.model_versions.update(data={"regions": 20})
+    for method in ["sam"] * 20 + ["dextr v1"] * 5:
+        newest = outlined(add_region(project.images.get()), method)
+    model_jobs.keep_learning()
+    assert project.model_versions.filter(kind="dextr").count() == 1
+
+    review.review_outline(newest, is_approved=True, curator=projects.operator())
+    model_jobs.keep_learning()
+    assert project.model_versions.filter(kind="dextr").count() == 2
+
+
+def test_dextr_is_not_scored_against_its_own_outlines(db):
+    project = make_project("solo", images=2)
+    train, val = project.images.order_by("id")
+    project.images.filter(pk=val.pk).update(split="val")
+    for _ in range(20):
+        outlined(add_region(train), origin="import")
+    for _ in range(50):
+        outlined(add_region(val), "sam")
+    review.review_outline(
+        outlined(add_region(val), "dextr v1"), is_approved=True, curator=projects.operator()
+    )
+    references = KINDS["dextr"].regions(project, Split.VAL)
+    assert list(references.values_list("outline__method", flat=True)) == ["sam"] * 50
+
+
+def test_an_approved_outline_outlasts_a_recount(solo):
+    region = make_region(solo)
+    outlined(region, "sam")
+    review.review_outline(region, is_approved=True, curator=projects.operator())
+    change_study(solo, clicks={"workers": 2})
+    mark(solo, (102, 101, 303, 252))
+    assert solo.regions.get().support == 2
+    assert Outline.objects.filter(region=region, review="accepted").exists()

@@ -1,15 +1,23 @@
 """Which version becomes current, and when the loop trains and densifies."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from jobs import running
 from jobs.errors import Refusal
 from jobs.kinds import cancel_job
 from jobs.models import Job
 from jobs.running import run_job
-from ml import model_jobs, training, versions, weights
+from ml import foreground, model_jobs, training, versions, weights
+from ml.vision.detectors.base import Detection
 from tests.support.models import ScriptedDetector
-from tests.support.study import add_region, change_study, make_project
+from tests.support.study import (
+    add_region,
+    change_study,
+    make_project,
+)
 
 TRUE_BOX, ELSEWHERE, UNLABELLED = (0, 0, 100, 100), (300, 0, 400, 100), (0, 300, 100, 400)
 RIGHT = ScriptedDetector((0, TRUE_BOX, 0.9), (0, UNLABELLED, 0.6))
@@ -66,7 +74,7 @@ def test_enough_new_regions_retrain_and_only_a_version_as_good_takes_over(projec
     add_labels(project, 20)
     turn_the_loop()
     worse = project.model_versions.get(number=2)
-    assert "AP50 0.000 on val, where detector v1 scored 1.000" in worse.verdict
+    assert "0.000 on val, where detector v1 scored 1.000" in worse.verdict
     assert (worse.is_current, makers(project)) == (False, {"detector v1"})
 
     add_labels(project, 20)
@@ -135,3 +143,40 @@ def test_one_run_at_a_time_and_a_cancelled_one_is_not_started_again(project, det
     model_jobs.resume_training(version)
     turn_the_loop()
     assert project.model_versions.get().is_current
+
+
+def test_unannotated_val_images_do_not_decide_promotion(db, detectors):
+    project = make_project("solo", images=10)
+    train, labelled, *_ = project.images.order_by("id")
+    project.images.exclude(pk=train.pk).update(split="val")
+    for _ in range(20):
+        add_region(train, TRUE_BOX)
+    add_region(labelled, TRUE_BOX), add_region(labelled, ELSEWHERE)
+
+    class Timid:  # Half of what people boxed, and nothing anywhere else.
+        def detect(self, pictures):
+            return [[Detection(0, TRUE_BOX, 0.9)] * (p.key == labelled.sha256) for p in pictures]
+
+    class Better:  # All that people boxed, and wood in images that nobody has looked at.
+        def detect(self, pictures):
+            return [
+                [Detection(0, TRUE_BOX, 0.9), Detection(0, ELSEWHERE, 0.9)]
+                if p.key == labelled.sha256
+                else [Detection(0, TRUE_BOX, 0.95)]
+                for p in pictures
+            ]
+
+    detectors |= {1: Timid(), 2: Better()}
+    for _ in range(2):
+        version = model_jobs.start_training(project, "detector")
+        running.run_job(version.job_id)
+    version.refresh_from_db()
+    assert version.is_current
+
+
+def test_the_command_takes_over_a_queued_run_that_no_site_is_serving(solo):
+    for _ in range(20):
+        add_region(solo.images.get())
+    model_jobs.start_training(solo, "detector")
+    Job.objects.update(heartbeat_at=timezone.now() - timedelta(days=1))
+    assert foreground.begin(solo, "detector", is_fresh=True).job.state == "running"
