@@ -1,4 +1,9 @@
-"""A picture's labels, patch by patch. A region with no outline stands as its filled box."""
+"""A picture's labels, patch by patch. A region with no outline stands as its filled box.
+
+A patch within a region is of that class and no other, which is how a present class gets the
+negatives that bound it. A patch well clear of every region counts only against the picture's
+`background_classes`, and one in between teaches no class.
+"""
 
 from typing import NamedTuple
 
