@@ -52,6 +52,7 @@ def read_examples(
         presences = Presence.objects.filter(image__in=images, material__in=classes)
         for image_id, material_id, state in presences.values_list("image", "material", "state"):
             known[image_id, state].add(classes[material_id])
+        voted_on = set(presences.filter(origin=Origin.WORKER).values_list("image", flat=True))
         pictures = list(images.order_by("id").values_list("id", "sha256", "width", "height"))
 
     examples = []
@@ -63,6 +64,7 @@ def read_examples(
                 tuple(instances[pk]),
                 present=frozenset(known[pk, Presence.State.PRESENT] | boxed),
                 absent=frozenset(known[pk, Presence.State.ABSENT] - boxed),
+                is_voted_on=pk in voted_on,
             )
         )
     return examples
@@ -78,6 +80,7 @@ def store_examples(examples: Iterable[Example], name: str) -> None:
                     "instances": [asdict(instance) for instance in example.instances],
                     "present": sorted(example.present),
                     "absent": sorted(example.absent),
+                    "is_voted_on": example.is_voted_on,
                 }
                 print(json.dumps(record), file=lines)
         store_file(Path(file.name), name)
@@ -91,6 +94,7 @@ def load_examples(name: str) -> list[Example]:
                 tuple(_instance(**instance) for instance in record["instances"]),
                 frozenset(record["present"]),
                 frozenset(record["absent"]),
+                record["is_voted_on"],
             )
             for record in map(json.loads, lines)
         ]

@@ -27,3 +27,5 @@ class Example:
     instances: tuple[Instance, ...]
     present: frozenset[int] = frozenset()
     absent: frozenset[int] = frozenset()
+    # Whether people are asked what it shows, so that a class in neither set is yet to be asked.
+    is_voted_on: bool = False

@@ -53,7 +53,7 @@ def test_only_absent_is_a_negative_and_the_record_reads_back_the_same(db):
     read = examples.read_examples(
         project.images.all(), project.regions.all(), [m.pk for m in materials]
     )
-    assert [(one.present, one.absent) for one in read] == [({0, 3}, {1})]
+    assert [(one.present, one.absent, one.is_voted_on) for one in read] == [({0, 3}, {1}, True)]
     examples.store_examples(read, "models/test/data.jsonl.gz")
     assert examples.load_examples("models/test/data.jsonl.gz") == read
 

@@ -33,7 +33,7 @@ def background_classes(example: Example, class_count: int) -> Tensor:
     to be had, so it stands for every class but those known to be present and not yet boxed.
     """
     boxed = {instance.class_index for instance in example.instances}
-    if example.absent or not boxed:
+    if example.is_voted_on or example.absent or not boxed:
         classes = set(example.absent) - boxed
     else:
         classes = set(range(class_count)) - (example.present - boxed)

@@ -1,5 +1,7 @@
 """A class known to be absent is a negative; the unboxed area of any other class is not."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -31,8 +33,17 @@ def indices(flags):
         (blank_example(BOX, absent={BOXED, ABSENT}), {ABSENT}),
         (blank_example(absent={ABSENT}), {ABSENT}),
         (blank_example(), set()),
+        (replace(UNVOTED, is_voted_on=True), set()),
     ],
-    ids=["votes", "no votes", "not yet boxed", "a box beats a vote", "only votes", "nothing"],
+    ids=[
+        "votes",
+        "no votes",
+        "not yet boxed",
+        "a box beats a vote",
+        "only votes",
+        "nothing",
+        "only yes",
+    ],
 )
 def test_the_classes_that_unlabelled_area_counts_against(example, expected):
     assert indices(background_classes(example, len(CLASSES))) == expected
