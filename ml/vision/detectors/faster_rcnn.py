@@ -55,7 +55,8 @@ def default_settings(example_count: int) -> Settings:
             trained_stages=3,
             pyramid_channels=256,
         )
-    return Settings(steps=min(max(3 * example_count, 400), 1200))
+    # At most about half an hour on one core that has bfloat16.
+    return Settings(steps=min(max(4 * example_count, 400), 1700))
 
 
 def train(
