@@ -8,6 +8,7 @@ from annotation.consensus.rules import NO, YES
 from annotation.models import Gold, Question
 from annotation.stages.base import subject_key
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
+from curation.map_overlay import legend, map_of
 from datasets.models import Image, Material, Origin, Presence, Region, Review
 from datasets.tiles import describe_pyramid
 
@@ -48,7 +49,7 @@ def image_context(image: Image) -> dict[str, Any]:
         "question"
     )
     gold = {(g.question.stage, g.question.subject_key): g.truth for g in live_gold}
-    presence = _presence_rows(image, questions, gold)
+    presence, material_map = _presence_rows(image, questions, gold), map_of(image)
     facts = {
         "gallery": image.gallery,
         "accession": image.accession_number,
@@ -59,6 +60,8 @@ def image_context(image: Image) -> dict[str, Any]:
         "image": image,
         "pyramid": describe_pyramid(image.size_wh),
         "regions": [_region_row(region, questions, gold) for region in regions],
+        "material_map": material_map,
+        "legend": legend(material_map) if material_map else [],
         "has_model_regions": any(region.origin == Origin.MODEL for region in regions),
         "presence": [row for row in presence if row.evidence],
         "unasked": [row.material.name for row in presence if not row.evidence],

@@ -10,6 +10,7 @@ from datasets.models import Project, Region
 from ml import model_jobs, versions
 from ml.kinds import KINDS
 from ml.kinds.base import ModelKind
+from ml.kinds.materials import MaterialsKind
 from ml.models import ModelVersion
 
 
@@ -29,7 +30,16 @@ def models_context(project: Project, user: User) -> dict[str, Any]:
         "kinds": [_kind_context(project, kind, user, region_counts) for kind in KINDS.values()],
         "loop": project.rules.models,
         "new_regions": model_jobs.count_new_regions(project, "detector"),
-        "densifying": model_jobs.densify_job.jobs(project.pk).first(),
+    }
+
+
+def job_context(project: Project, kind: ModelKind) -> dict[str, Any]:
+    """The latest jobs that used the kind's current version."""
+    makes_maps = isinstance(kind, MaterialsKind)
+    return {
+        "densifying": model_jobs.last_job(model_jobs.densify_job, project, kind=kind.name),
+        "makes_maps": makes_maps,
+        "mapping": model_jobs.last_job(model_jobs.map_job, project) if makes_maps else None,
     }
 
 
@@ -67,5 +77,6 @@ def _kind_context(
         "shortfall": kind.shortfall(project),
         "usual_method": usual,
         "other_methods": [method for method in kind.methods if method != usual],
+        "jobs": job_context(project, kind),
         "sources": borrowable(project, kind, user),
     }

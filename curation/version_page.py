@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from annotation import auditing
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
+from curation.models_page import job_context
 from datasets.models import Image, Material, Outline, Region, Split
 from ml import model_jobs, versions
 from ml.kinds import KINDS
@@ -44,7 +47,7 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
     current = versions.current(project, version.kind)
     splits = [version.scores.get(split) or {} for split in ("val", "test")]
     audit = {row.name: row for row in auditing.precision(project, str(version))}
-    names = dict.fromkeys(name for its in splits for name in its.get("by_material", ()))
+    names = dict.fromkeys(name for its in splits for name in its.get("materials", ()))
     names |= dict.fromkeys(list(audit)[1:])
     materials = [
         (name, [its.get("by_material", {}).get(name) for its in splits], audit.get(name))
@@ -69,7 +72,9 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
         .count(),
         "audit": next(iter(audit.values()), None),
         "audit_waiting": auditing.count_waiting(project, str(version)),
-        "densifying": model_jobs.densify_job.jobs(project.pk).first(),
+        "jobs": job_context(project, kind),
+        "analysing": model_jobs.last_job(model_jobs.analyse_job, project, version_id=version.pk),
+        "confusion": _confusion(version),
     }
 
 
@@ -83,6 +88,21 @@ def loss_curve(losses: list[float], planned_steps: int) -> Curve | None:
     top = max(means.values()) or 1
     points = (f"{100 * at / steps:.1f},{100 - 100 * loss / top:.1f}" for at, loss in means.items())
     return Curve(" ".join(points), top, means[max(means)], steps)
+
+
+def _confusion(version: ModelVersion) -> dict[str, Any] | None:
+    """On test if it has labels. Materials that are neither true nor predicted are left out."""
+    split = next((s for s in ("test", "val") if "confusion" in (version.scores.get(s) or {})), None)
+    if split is None:
+        return None
+    names, counts = version.scores[split]["materials"], np.array(version.scores[split]["confusion"])
+    shown = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
+    rows = [
+        (names[true], np.rint(100 * counts[true, shown] / counts[true].sum()).astype(int).tolist())
+        for true in shown
+        if counts[true].any()
+    ]
+    return {"split": split, "names": [names[index] for index in shown], "rows": rows}
 
 
 def _comparisons(version: ModelVersion) -> list[Comparison]:

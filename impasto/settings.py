@@ -14,6 +14,8 @@ IMPASTO_HOME = environment.prepare_home()
 IMPASTO_URL = environment.public_url()
 IMPASTO_SAM_MODEL = os.environ.get("IMPASTO_SAM_MODEL") or "facebook/sam2.1-hiera-tiny"
 IMPASTO_COCO_WEIGHTS = os.environ.get("IMPASTO_COCO_WEIGHTS", "")
+IMPASTO_OBJECT_MODEL = os.environ.get("IMPASTO_OBJECT_MODEL", "")
+IMPASTO_PLACE_MODEL = os.environ.get("IMPASTO_PLACE_MODEL", "")
 IMPASTO_CHECKPOINT_SECONDS = environment.seconds("IMPASTO_CHECKPOINT_SECONDS", default=30)
 REDIS_URL = environment.redis_url()
 

@@ -28,7 +28,7 @@ class JobKind:
         return Job.objects.filter(project_id=project_id, kind=self.name).order_by("-id")
 
     @transaction.atomic
-    def start(self, project_id: int, title: str, **arguments: Any) -> Job:
+    def start(self, project_id: int, title: str, /, **arguments: Any) -> Job:
         """Queue a job. For an exclusive kind, return the active one if there is one."""
         identity = {"kind": self.name, "project_id": project_id, "exclusive": self.exclusive}
         details = {"title": title, "queue": self.queue, "arguments": arguments}

@@ -1,4 +1,4 @@
-"""Adds the detector's regions where people have marked none."""
+"""Adds a model's regions where people have marked none."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,13 +8,13 @@ from django.db import transaction
 
 from datasets import changes, geometry
 from datasets.guesses import SAME_REGION_IOU, PeoplesWord, overlaps
-from datasets.models import Image, Origin, Project, Region, Review
+from datasets.models import Image, Outline, Project, Region, Review
 from jobs.errors import Refusal
 from jobs.progress import PhasedProgress
 from ml import versions, weights
-from ml.kinds.detector import MIN_SCORE, detect
+from ml.kinds import REGION_FINDERS
+from ml.kinds.base import MIN_SCORE
 from ml.models import ModelVersion
-from ml.pictures import StoredPicture
 
 IMAGES_PER_BATCH = 500
 
@@ -27,15 +27,15 @@ class DensifyCounts:
     removed: int = 0
 
 
-def densify(project: Project, progress: PhasedProgress) -> DensifyCounts:
-    """Detects in every image first, then changes the regions in one transaction."""
-    version = versions.require_version(project, "detector")
+def densify(project: Project, kind: str, progress: PhasedProgress) -> DensifyCounts:
+    """Looks in every image first, then changes the regions in one transaction."""
+    version = versions.require_version(project, kind)
     refuse_during_an_audit(version)
-    found = _detect_everywhere(version, progress)
+    found = _find_everywhere(version, progress)
     counts, image_ids = DensifyCounts(), list(found)
     with transaction.atomic():
         changes.lock_project(project)
-        if versions.current(project, "detector") != version:
+        if versions.current(project, kind) != version:
             raise Refusal(f"{version} is no longer current, so its regions were not added.")
         refuse_during_an_audit(version)
         for start in range(0, len(image_ids), IMAGES_PER_BATCH):
@@ -48,7 +48,9 @@ def densify(project: Project, progress: PhasedProgress) -> DensifyCounts:
 
 def refuse_during_an_audit(version: ModelVersion) -> None:
     """Replacing those regions would throw away the votes that are being paid for."""
-    waiting = Region.objects.filter(project=version.project_id).replaceable().awaiting_audit()
+    waiting = (
+        Region.objects.filter(project=version.project_id).replaceable(version.kind).awaiting_audit()
+    )
     if audited := waiting.exclude(model_version=str(version)).first():
         raise Refusal(
             f"The regions of {audited.model_version} are being audited, and are not replaced until "
@@ -56,28 +58,15 @@ def refuse_during_an_audit(version: ModelVersion) -> None:
         )
 
 
-def _detect_everywhere(version: ModelVersion, progress: PhasedProgress) -> dict[int, list[Region]]:
-    """Unsaved regions, by image id, the best first."""
-    project = version.project
-    material_ids = list(project.materials.filter(retired=False).values_list("id", flat=True))
+def _find_everywhere(version: ModelVersion, progress: PhasedProgress) -> dict[int, list[Region]]:
+    """Unsaved regions, by image id."""
+    project, model = version.project, weights.load_model(version)
+    materials = list(project.materials.filter(retired=False))
     images = list(project.images.order_by("id").only("project", "sha256", "width", "height"))
-    pictures = [StoredPicture(image.sha256, image.size_wh) for image in images]
-    detections = detect(version, weights.load_model(version), pictures, material_ids, progress)
+    found = REGION_FINDERS[version.kind].find_regions(version, model, images, materials, progress)
     return {
-        image.pk: [
-            Region(
-                project=project,
-                image_id=image.pk,
-                material_id=material_ids[one.class_index],
-                origin=Origin.MODEL,
-                model_version=str(version),
-                score=round(one.score, 4),
-                **dict(zip(("x0", "y0", "x1", "y1"), one.box_xyxy, strict=True)),
-            )
-            for one in found
-            if one.score >= MIN_SCORE
-        ]
-        for image, found in zip(images, detections, strict=True)
+        image.pk: [region for region in regions if (region.score or 0) >= MIN_SCORE]
+        for regions, image in zip(found, images, strict=True)
     }
 
 
@@ -85,7 +74,7 @@ def _replace_regions(
     version: ModelVersion, found: dict[int, list[Region]], counts: DensifyCounts
 ) -> None:
     stored = Region.objects.filter(image__in=found).exclude(review=Review.REPLACED)
-    replaceable = set(stored.replaceable().values_list("id", flat=True))
+    replaceable = set(stored.replaceable(version.kind).values_list("id", flat=True))
     old: dict[int, list[Region]] = defaultdict(list)
     lasting: dict[tuple[int, int], list[Region]] = defaultdict(list)
     for region in stored.order_by("id"):
@@ -110,7 +99,9 @@ def _replace_regions(
                 new.append(region)
     gone = [region.pk for regions in old.values() for region in regions]
     _remove(version.project, gone)
+    outlines = [region.outline for region in new if not region.outline_owed]
     Region.objects.bulk_create(new)
+    Outline.objects.bulk_create(outlines)
     counts.added += len(new)
     counts.removed += len(gone)
 

@@ -41,13 +41,14 @@ class Benchmark:
             for shape in sample["shapes"]:
                 shape["material_id"] = material_ids[shape.pop("class_index")]
         return {
+            "materials": list(self.names.values()),
             "images": len(self.examples),
             "regions": self.region_count,
             "machine_made_references": self.machine_made,
             "figures": scores.figures,
             "by_material": dict(zip(self.names.values(), scores.by_class, strict=True)),
             "samples": scores.samples,
-        }
+        } | ({"confusion": scores.confusion} if scores.confusion else {})
 
 
 def evaluate(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:

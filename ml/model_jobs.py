@@ -1,4 +1,4 @@
-"""Training and densifying as jobs, and the loop that starts them by itself."""
+"""The models' long work as jobs, and the loop that starts some of them by itself."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -9,10 +9,10 @@ from django.db import transaction
 from datasets import changes
 from datasets.models import Origin, Project, Region, Split
 from jobs.errors import Refusal
-from jobs.kinds import job_kind
+from jobs.kinds import JobKind, job_kind
 from jobs.models import Job
 from jobs.progress import PhasedProgress, Progress
-from ml import densifying, training, versions
+from ml import analysing, densifying, mapping, training, versions
 from ml.kinds import KINDS
 from ml.kinds.base import ModelKind
 from ml.models import ModelVersion
@@ -25,11 +25,24 @@ def train_job(job: Job, progress: Progress) -> dict[str, Any]:
     return {}
 
 
-# In the training queue, since it can take an hour and outlines must not wait for it.
+# These are in the training queue too: each can take an hour, and outlines must not wait for them.
 @job_kind("densify", queue="train")
 def densify_job(job: Job, progress: Progress) -> dict[str, Any]:
     project = Project.objects.get(pk=job.project_id)
-    return asdict(densifying.densify(project, lambda _, done, total: progress(done, total)))
+    return asdict(densifying.densify(project, job.arguments["kind"], _as_one_phase(progress)))
+
+
+@job_kind("map", queue="train")
+def map_job(job: Job, progress: Progress) -> dict[str, Any]:
+    project = Project.objects.get(pk=job.project_id)
+    return {"mapped": mapping.map_project(project, _as_one_phase(progress))}
+
+
+@job_kind("analyse", queue="train")
+def analyse_job(job: Job, progress: Progress) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=job.arguments["version_id"])
+    analysing.analyse(version, _as_one_phase(progress))
+    return {}
 
 
 def noting_phases(version: ModelVersion, progress: Progress) -> PhasedProgress:
@@ -61,13 +74,26 @@ def resume_training(version: ModelVersion, *, is_queued: bool = True) -> ModelVe
 
 
 @transaction.atomic
-def start_densifying(project: Project) -> None:
-    changes.lock_project(project)
-    version = versions.require_version(project, "detector")
+def start_densifying(project: Project, kind: str) -> None:
+    version = versions.require_version(project, kind)
     densifying.refuse_during_an_audit(version)
-    if not densify_job.jobs(project.pk).filter(state__in=Job.ACTIVE).exists():
-        densify_job.start(project.pk, f"Adding the regions of {version}")
-        versions.versions_of(project, "detector").update(densify_owed=False)
+    if _start_once(densify_job, project, f"Adding the regions of {version}", kind=kind):
+        versions.versions_of(project, kind).update(densify_owed=False)
+
+
+def start_mapping(project: Project) -> None:
+    _start_once(map_job, project, f"Mapping with {versions.require_version(project, 'materials')}")
+
+
+def start_analysing(version: ModelVersion) -> None:
+    if not version.ready_at:
+        raise Refusal(f"{version} did not finish training.")
+    _start_once(analyse_job, version.project, f"Analysing {version}", version_id=version.pk)
+
+
+def last_job(job_kind: JobKind, project: Project, **arguments: Any) -> Job | None:
+    same = {f"arguments__{name}": value for name, value in arguments.items()}
+    return job_kind.jobs(project.pk).filter(**same).first()
 
 
 def count_new_regions(project: Project, kind: str) -> int:
@@ -86,13 +112,25 @@ def keep_learning() -> None:
                     start_training(project, kind.name, is_automatic=True)
     for version in ModelVersion.objects.filter(densify_owed=True).select_related("project"):
         with suppress(Refusal):
-            start_densifying(version.project)
+            start_densifying(version.project, version.kind)
 
 
 def _has_other_labels(project: Project, kind: ModelKind) -> bool:
     """New regions may be none that it learns from, and the same run would give the same model."""
     last = versions.versions_of(project, kind.name).values_list("data", flat=True).first() or {}
     return kind.regions(project, Split.TRAIN).count() != last.get("regions")
+
+
+@transaction.atomic
+def _start_once(job_kind: JobKind, project: Project, title: str, **arguments: Any) -> Job | None:
+    """None if the same is already under way."""
+    changes.lock_project(project)
+    last = last_job(job_kind, project, **arguments)
+    return None if last and last.is_active else job_kind.start(project.pk, title, **arguments)
+
+
+def _as_one_phase(progress: Progress) -> PhasedProgress:
+    return lambda phase, done, total: progress(done, total)
 
 
 def _give_job(version: ModelVersion, *, is_queued: bool) -> ModelVersion:

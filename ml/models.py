@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from datasets.models import Project
+from datasets.models import Image, Material, Project
 from jobs.models import Job
 
 
@@ -38,6 +38,7 @@ class ModelVersion(models.Model):
     seconds = models.FloatField(default=0, help_text="Of preparing and training")
     scores = models.JSONField(default=dict, help_text="By split, as of `ready_at`")
     samples = models.JSONField(default=list, help_text="Some predictions on val images")
+    analyses = models.JSONField(default=list, help_text="Tables, if a curator has run them")
     ready_at = models.DateTimeField(null=True)
 
     is_current = models.BooleanField(default=False)
@@ -80,3 +81,34 @@ class ModelVersion(models.Model):
     def work_folder(self) -> Path:
         """For its checkpoint and cached features, until it is ready."""
         return settings.IMPASTO_HOME / "training" / str(self.key)
+
+
+class MaterialMap(models.Model):
+    """The latest map of an image. Its file is a small PNG of category ids, for the overlay."""
+
+    image = models.OneToOneField(
+        Image, models.CASCADE, primary_key=True, related_name="material_map"
+    )
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="maps")
+
+    def __str__(self) -> str:
+        return f"{self.image} by {self.version}"
+
+    @property
+    def file_name(self) -> str:
+        return f"models/{self.version.key}/maps/{self.pk}.png"
+
+
+class MaterialShare(models.Model):
+    """How much of an image its map gives to a material. No row means next to nothing."""
+
+    map = models.ForeignKey(MaterialMap, models.CASCADE, related_name="shares", db_index=False)
+    material = models.ForeignKey(Material, models.CASCADE, related_name="+", db_index=False)
+    share = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["map", "material"], name="one_share")]
+        indexes = [models.Index(fields=["material", "share"], name="share_by_material")]
+
+    def __str__(self) -> str:
+        return f"{self.share:.0%} {self.material}"

@@ -1,5 +1,6 @@
 """A version and its scores, for the command line."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from jobs.commands import Outcome
@@ -7,7 +8,13 @@ from ml.kinds import KINDS
 from ml.models import ModelVersion
 
 
-def describe_version(version: ModelVersion, scores: dict[str, Any], *, note: str = "") -> Outcome:
+def describe_version(
+    version: ModelVersion,
+    scores: dict[str, Any],
+    *,
+    note: str = "",
+    tables: Sequence[dict[str, Any]] = (),
+) -> Outcome:
     kind, lines = KINDS[version.kind], [f"{version} ({version.method})"]
     for split, its in scores.items():
         if its is None:
@@ -21,6 +28,12 @@ def describe_version(version: ModelVersion, scores: dict[str, Any], *, note: str
             for key, f in its["figures"].items()
             if f
         ]
+    for table in tables:
+        lines += [
+            f"\n{table['title']}",
+            *_aligned([table["columns"], *table["rows"]]),
+            table["note"],
+        ]
     on_test = scores["test"]["figures"] if scores["test"] else {}
     data = {
         "version": version.number,
@@ -29,7 +42,13 @@ def describe_version(version: ModelVersion, scores: dict[str, Any], *, note: str
         "is_current": version.is_current,
         **{key: (on_test.get(key) or {}).get("value") for key in kind.figure_titles},
         "scores": scores,
+        **({"analyses": tables} if tables else {}),
         **{name: getattr(version, name) for name in ("data", "seed", "settings", "hardware")},
         "seconds": round(version.seconds, 1),
     }
     return Outcome(data, "\n".join(filter(None, [*lines, note])))
+
+
+def _aligned(rows: list[list[Any]]) -> list[str]:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, map(str, row), widths)).rstrip() for row in rows]

@@ -85,6 +85,7 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
                 settings=module.Settings.model_validate(version.settings),
                 run=run,
                 start_from=start_from,
+                **KINDS[version.kind].resources(),
             )
     except Diverged as error:
         raise Refusal(f"{error} Train again with a lower `--set learning_rate=…`.") from None

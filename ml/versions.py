@@ -87,7 +87,11 @@ def make_current(version: ModelVersion, *, verdict: str, replace_regions: bool) 
     if not version.ready_at:
         raise Refusal(f"{version} did not finish training.")
     versions_of(project, version.kind).update(is_current=False, densify_owed=False)
-    stale = Region.objects.filter(project=project).replaceable().exclude(model_version=str(version))
+    stale = (
+        Region.objects.filter(project=project)
+        .replaceable(version.kind)
+        .exclude(model_version=str(version))
+    )
     version.is_current, version.verdict = True, verdict
     version.densify_owed = KINDS[version.kind].adds_regions and (
         project.rules.models.retrain or (replace_regions and stale.exists())

@@ -33,7 +33,7 @@ def read_weights(version: ModelVersion) -> dict[str, Any]:
 
 
 def load_model(version: ModelVersion) -> Any:
-    """A Detector or an Outliner, by its kind. Each worker loads it once."""
+    """A Detector, an Outliner or a Mapper, by its kind. Each worker loads it once."""
     return _load(str(version.key))
 
 
@@ -49,9 +49,13 @@ def refusing_without_weights() -> Iterator[None]:
 @lru_cache(maxsize=3)
 def _load(key: str) -> Any:
     version = ModelVersion.objects.get(key=key)
-    module = KINDS[version.kind].module(version.method)
+    kind = KINDS[version.kind]
+    module = kind.module(version.method)
     settings = module.Settings.model_validate(version.settings)
     with refusing_without_weights():
         return module.load(
-            read_weights(version), class_count=len(version.material_ids), settings=settings
+            read_weights(version),
+            class_count=len(version.material_ids),
+            settings=settings,
+            **kind.resources(),
         )

@@ -16,7 +16,7 @@ from curation.views.polling import render_live
 from datasets.models import Project
 from jobs.errors import Refusal
 from ml import model_jobs, versions
-from ml.kinds import KINDS
+from ml.kinds import KINDS, REGION_FINDERS
 
 
 @project_view
@@ -62,14 +62,30 @@ def promote(request: HttpRequest, project: Project, version_id: int) -> HttpResp
     verdict = f"{found.verdict} Chosen by {curator(request)} on {timezone.now():%d %b %Y}."
     versions.make_current(found, verdict=verdict, replace_regions=True)
     if found.densify_owed:
-        model_jobs.start_densifying(project)
+        model_jobs.start_densifying(project, found.kind)
     return go_back(request, project)
 
 
 @require_POST
 @project_view
 def densify(request: HttpRequest, project: Project) -> HttpResponseBase:
-    model_jobs.start_densifying(project)
+    if (kind := request.POST.get("kind", "")) not in REGION_FINDERS:
+        raise Refusal("Choose a model whose regions to add.")
+    model_jobs.start_densifying(project, kind)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def map_images(request: HttpRequest, project: Project) -> HttpResponseBase:
+    model_jobs.start_mapping(project)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def analyse(request: HttpRequest, project: Project, version_id: int) -> HttpResponseBase:
+    model_jobs.start_analysing(get_object_or_404(project.model_versions, pk=version_id))
     return go_back(request, project)
 
 

@@ -67,10 +67,11 @@ class RegionQuerySet(models.QuerySet["Region"]):
     def awaiting_audit(self) -> "RegionQuerySet":
         return self.standing().filter(audit_set__isnull=False, audit_votes={})
 
-    def replaceable(self) -> "RegionQuerySet":
-        """Made by one of this project's models, and judged by nobody."""
+    def replaceable(self, model: str) -> "RegionQuerySet":
+        """Made by a version of this model, and judged by nobody."""
         unjudged = [Region.Audit.UNASKED, Region.Audit.ASKED]
-        return self.filter(review=Review.UNREVIEWED, audit__in=unjudged).exclude(model_version="")
+        its = self.filter(model_version__startswith=f"{model} ")
+        return its.filter(review=Review.UNREVIEWED, audit__in=unjudged)
 
 
 class Region(models.Model):
@@ -179,6 +180,9 @@ class Flag(models.Model):
         UNSUPPORTED = "unsupported"
         # The material has regions, but the votes no longer say that it is present.
         CONTRADICTED = "contradicted"
+        # The material map strongly disagrees with an absent, or with a present.
+        MODEL_SEES_IT = "model_sees_it"
+        MODEL_SEES_NONE = "model_sees_none"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="flags")
     kind = models.CharField(max_length=20, choices=Kind)

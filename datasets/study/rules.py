@@ -84,8 +84,9 @@ class AuditRules(Section):
 
 class ModelRules(Section):
     detector: Literal["dinov2", "faster-rcnn"] = Field(title="Detector")
+    materials: Literal["dinov2", "vgg"] = Field(title="Material maps")
     retrain: bool = Field(
-        title="Retrain by itself", description="And add the best detector's regions to the dataset."
+        title="Retrain by itself", description="And add the best versions' regions to the dataset."
     )
     retrain_after: int = Field(
         ge=1, le=1_000_000, title="Retrain after", description="So many new regions by people."

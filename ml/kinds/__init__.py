@@ -1,5 +1,9 @@
-from ml.kinds.base import ModelKind
+from ml.kinds.base import ModelKind, RegionFinder
 from ml.kinds.detector import DetectorKind
 from ml.kinds.dextr import DextrKind
+from ml.kinds.materials import MaterialsKind
 
-KINDS: dict[str, ModelKind] = {kind.name: kind for kind in (DetectorKind(), DextrKind())}
+KINDS: dict[str, ModelKind] = {
+    kind.name: kind for kind in (DetectorKind(), MaterialsKind(), DextrKind())
+}
+REGION_FINDERS = {name: kind for name, kind in KINDS.items() if isinstance(kind, RegionFinder)}

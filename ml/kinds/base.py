@@ -1,7 +1,7 @@
 """A kind of model: what it learns from, and how it is scored. Its algorithms are in `ml.vision`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
@@ -9,12 +9,15 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from datasets.models import Image, Project, Region, Split
+from datasets.geometry import Box
+from datasets.models import Image, Material, Origin, Project, Region, Split
 from jobs.progress import PhasedProgress
 from ml.models import ModelVersion
 from ml.vision.examples import Example
 
 MIN_TRAINING_REGIONS = 20
+# For a prediction to become a region.
+MIN_SCORE = 0.5
 SAMPLES = 12
 
 
@@ -27,6 +30,8 @@ class Scores:
     by_class: Sequence[float | None]
     # Each is {"sha256", "shapes": [{"class_index", "box_xyxy", "score", "segmentation"}]}.
     samples: list[dict[str, Any]] = field(default_factory=list)
+    # Pixel counts, with a row for each true class.
+    confusion: list[list[int]] | None = None
 
 
 class ModelKind(ABC):
@@ -44,6 +49,10 @@ class ModelKind(ABC):
     # Whether its weights fit any taxonomy, so that another project can start from them.
     is_transferable = False
     adds_regions = False
+    # What a reader of its scores should know.
+    caveat = ""
+    # A module with `analyse`, if it has analyses.
+    analysis_module = ""
 
     @property
     def headline(self) -> str:
@@ -58,6 +67,10 @@ class ModelKind(ABC):
 
     def site_settings(self, method: str) -> dict[str, Any]:
         """Settings that follow from how this site is configured."""
+        return {}
+
+    def resources(self) -> dict[str, Any]:
+        """Further arguments for its methods' `train` and `load`."""
         return {}
 
     def inherited_settings(self, source: ModelVersion) -> dict[str, Any]:
@@ -100,3 +113,29 @@ class ModelKind(ABC):
             f"{'is' if count == 1 else 'are'} {count}: {MIN_TRAINING_REGIONS - count} more. "
             f"{self.advice}"
         )
+
+
+class RegionFinder(ModelKind):
+    """A kind whose predictions can be added to the dataset."""
+
+    adds_regions = True
+
+    @abstractmethod
+    def find_regions(
+        self,
+        version: ModelVersion,
+        model: Any,
+        images: Sequence[Image],
+        materials: Sequence[Material],
+        progress: PhasedProgress,
+    ) -> Iterator[list[Region]]:
+        """For each image its candidates, unsaved. One that comes with its outline has it set."""
+
+
+def model_region(
+    version: ModelVersion, image: Image, material: Material, box_xyxy: Box, score: float
+) -> Region:
+    region = Region(project_id=image.project_id, image=image, material=material)
+    region.origin, region.model_version, region.score = Origin.MODEL, str(version), round(score, 4)
+    region.x0, region.y0, region.x1, region.y1 = box_xyxy
+    return region

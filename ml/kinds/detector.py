@@ -7,21 +7,21 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from datasets.models import Image, Presence, Project, Region, Split
+from datasets.models import Image, Material, Presence, Project, Region, Split
 from jobs.progress import PhasedProgress
 from ml.examples import vouched_regions
-from ml.kinds.base import SAMPLES, ModelKind, Scores
+from ml.kinds.base import MIN_SCORE, SAMPLES, RegionFinder, Scores, model_region
 from ml.models import ModelVersion
+from ml.pictures import StoredPicture
 from ml.vision.detectors.base import Detection, Detector
 from ml.vision.detectors.scoring import score_detections
 from ml.vision.examples import Example
 from ml.vision.outlining import Picture
 
-MIN_SCORE = 0.5
 PICTURES_PER_CALL = 16
 
 
-class DetectorKind(ModelKind):
+class DetectorKind(RegionFinder):
     name = "detector"
     title = "Detector"
     summary = "Finds regions that nobody has marked, in any image."
@@ -39,7 +39,11 @@ class DetectorKind(ModelKind):
     }
     # Over all images, each right box in one that nobody has looked at would count against it.
     compared_on = "settled_ap50"
-    adds_regions = True
+    caveat = (
+        "People do not box everything, so a right box can count as wrong. Settled pairs leave out "
+        "a material wherever it is neither boxed nor known to be absent. An audit measures "
+        "precision directly."
+    )
 
     def default_method(self, project: Project) -> str:
         return project.rules.models.detector
@@ -82,6 +86,22 @@ class DetectorKind(ModelKind):
         ]
         figures = {key: scores[key] for key in self.figure_titles}
         return Scores(figures, scores["ap50_by_class"], samples[:SAMPLES])
+
+    def find_regions(
+        self,
+        version: ModelVersion,
+        model: Detector,
+        images: Sequence[Image],
+        materials: Sequence[Material],
+        progress: PhasedProgress,
+    ) -> Iterator[list[Region]]:
+        pictures = [StoredPicture(image.sha256, image.size_wh) for image in images]
+        detections = detect(version, model, pictures, [m.pk for m in materials], progress)
+        for found, image in zip(detections, images, strict=True):
+            yield [
+                model_region(version, image, materials[one.class_index], one.box_xyxy, one.score)
+                for one in found
+            ]
 
 
 def detect(

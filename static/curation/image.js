@@ -1,15 +1,19 @@
 /** The image page: draws the panel's regions on the viewer, again whenever htmx refreshes them. */
 
 import { Viewer } from "../common/viewer.js";
+import { mapOverlay } from "./map-overlay.js";
 
 const viewer = new Viewer(document.querySelector(".viewer"));
 const panel = document.getElementById("labels");
+const mapCard = document.getElementById("map");
+const underRegions = mapCard ? [mapOverlay(mapCard)] : [];
 const layer = () => viewer.overlay.firstElementChild;
 
 function drawRegions() {
   viewer.overlay.replaceChildren(
     panel.querySelector("[data-shapes]").content.querySelector("g").cloneNode(true),
   );
+  layer().prepend(...underRegions);
   followViewer();
 }
 
@@ -19,7 +23,7 @@ function followViewer() {
 
 function singleOut({ target, type }) {
   const id = type.endsWith("out") ? null : target.closest("[data-region]")?.dataset.region;
-  for (const shape of layer().children) {
+  for (const shape of layer().querySelectorAll(".region")) {
     shape.classList.toggle("is-singled-out", shape.dataset.region === id);
     shape.classList.toggle("is-dimmed", Boolean(id) && shape.dataset.region !== id);
   }
@@ -42,7 +46,7 @@ for (const toggle of document.querySelectorAll("[data-shows]")) {
   );
 }
 addEventListener("keydown", (event) => {
-  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.target.type === "range" || event.altKey || event.ctrlKey || event.metaKey) return;
   const relation = { ArrowLeft: "prev", ArrowRight: "next" }[event.key];
   if (relation) document.querySelector(`a[rel=${relation}]`)?.click();
   else viewer.zoomByKey(event.key);

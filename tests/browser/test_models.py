@@ -1,8 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import dismiss_instructions, save_page, wait_for_image
-from tests.support.models import SMALL_DETECTOR, save_shapes
+from tests.support.browsing import dismiss_instructions, save_page, still_screenshot, wait_for_image
+from tests.support.models import SMALL_DETECTOR, SMALL_MAPS, save_shapes
+from tests.support.site import eventually
 
 
 @pytest.mark.weights
@@ -40,3 +41,34 @@ def test_densify_audit_approve_and_cancel_a_run(impasto, project, page, tmp_path
     expect(page.get_by_role("heading", name="Detector v2 running")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("button", name="Resume")).to_be_visible(timeout=120_000)
+
+
+@pytest.mark.weights
+def test_maps_from_training_to_the_overlay_and_the_search(impasto, project, page, tmp_path):
+    impasto.json(
+        "ingest",
+        project,
+        *save_shapes(tmp_path / "in", train=10, val=2, test=2, unlabelled=0, all_outlined=True),
+    )
+    assert impasto.json("train", project, "materials", *SMALL_MAPS)["mean_class_accuracy"] > 0.9
+    assert impasto.json("map", project, "--out", tmp_path / "out", "--split", "test") == {"maps": 2}
+    assert sorted(file.name for file in (tmp_path / "out").glob("*.png")) == ["12.png", "13.png"]
+
+    page.goto(f"/p/{project}/models")
+    page.get_by_role("link", name="v1").click()
+    expect(page.locator(".confusion tbody tr")).to_have_count(2)
+    page.get_by_role("link", name="Images").click()
+    page.get_by_label("Material", exact=True).select_option("disc")
+    page.get_by_label("How much of it").select_option("5")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator(".tile")).to_have_count(2)
+
+    page.locator(".tile").first.click()
+    wait_for_image(page)
+    page.get_by_label("Opacity").fill("0")
+    plain = still_screenshot(page).crop((0, 200, 800, 700))
+    page.get_by_label("Opacity").fill("1")
+    painted = still_screenshot(page).crop((0, 200, 800, 700))
+    page.locator(".map-legend").get_by_role("button", name="disc").click()
+    eventually(lambda: still_screenshot(page).crop((0, 200, 800, 700)) not in (plain, painted))
+    assert plain != painted

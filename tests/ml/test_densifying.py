@@ -36,7 +36,7 @@ def project(db):
 def densify(project, monkeypatch):
     def run(*found, progress=lambda *_: None):
         monkeypatch.setattr(weights, "load_model", lambda version: ScriptedDetector(*found))
-        counts = densifying.densify(project, progress)
+        counts = densifying.densify(project, "detector", progress)
         catch_up(project)
         return counts
 
@@ -149,7 +149,7 @@ def test_classes_follow_their_materials_when_the_taxonomy_changes(project, densi
 
 def test_with_no_detector_it_says_how_to_get_one(solo):
     with pytest.raises(Refusal, match="impasto train solo detector"):
-        densifying.densify(solo, lambda *_: None)
+        densifying.densify(solo, "detector", lambda *_: None)
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,23 @@
 
 import json
 
+import numpy as np
 from django.utils import timezone
 from PIL import Image
 
 from ml import versions
 from ml.vision.detectors.base import Detection
+from ml.vision.materials.base import ClassMap
 from tests.support.shapes import shapes_example
 
 SMALL_DETECTOR = ("--steps", 60, "--set", "side_px=168")
+SMALL_MAPS = ("--steps", 60)
 SMALL_DEXTR = ("--steps", 60, "--set", "input_side_px=64", "--set", "batch_size=8")
 
 
-def save_shapes(folder, *, train=24, val=4, test=4, unlabelled=2, with_outlines=True):
+def save_shapes(
+    folder, *, train=24, val=4, test=4, unlabelled=2, with_outlines=True, all_outlined=False
+):
     """Discs, which have outlines, and squares. Returns the arguments for `ingest`."""
     folder.mkdir(exist_ok=True)
     splits = ["train"] * train + ["val"] * val + ["test"] * test + [None] * unlabelled
@@ -24,12 +29,13 @@ def save_shapes(folder, *, train=24, val=4, test=4, unlabelled=2, with_outlines=
         images.append({"id": number, "file_name": f"{number}.png", "split": split or "train"})
         for instance in example.instances if split else ():
             x0, y0, x1, y1 = instance.box_xyxy
+            outline = instance.segmentation or (all_outlined and [[x0, y0, x1, y0, x1, y1, x0, y1]])
             annotations.append(
                 {
                     "image_id": number,
                     "category_id": instance.class_index + 1,
                     "bbox": [x0, y0, x1 - x0, y1 - y0],
-                    "segmentation": instance.segmentation if with_outlines else None,
+                    "segmentation": outline if outline and with_outlines else None,
                 }
             )
     categories = [{"id": 1, "name": "disc"}, {"id": 2, "name": "square"}]
@@ -48,6 +54,17 @@ class ScriptedDetector:
 
     def detect(self, pictures):
         return [self.found for _ in pictures]
+
+
+class ScriptedMapper:
+    """Sure of the first class on the left quarter of every picture, and of the second elsewhere."""
+
+    def __init__(self, class_count):
+        self.probabilities = np.zeros((class_count, 60, 80), np.float16)
+        self.probabilities[0, :, :20] = self.probabilities[1, :, 20:] = 1
+
+    def predict(self, picture):
+        return ClassMap(self.probabilities, picture.size_wh)
 
 
 def ready_version(project, kind="detector"):

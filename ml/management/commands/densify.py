@@ -5,21 +5,25 @@ from typing import Any
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome
 from ml import densifying, outlines
+from ml.kinds import REGION_FINDERS
 
 
 class Command(BaseCommand):
-    help = "Add the current detector's regions, in place of an earlier one's, and outline them."
+    help = "Add the current model's regions, in place of an earlier version's, and outline them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
         parser.add_argument(
+            "--model", choices=REGION_FINDERS, default="detector", help="default: %(default)s"
+        )
+        parser.add_argument(
             "--no-outlines", action="store_true", help="leave them to `outline`, or to the site"
         )
 
-    def run(self, *, name: str, no_outlines: bool, **options: Any) -> Outcome:
+    def run(self, *, name: str, model: str, no_outlines: bool, **options: Any) -> Outcome:
         project, outlined = require_project(name), outlines.OutlineCounts()
         with self.phases() as progress:
-            counts = densifying.densify(project, progress)
+            counts = densifying.densify(project, model, progress)
         if not no_outlines:
             with self.progress("Outlining") as bar:
                 outlined = outlines.outline_regions(project, progress=bar)

@@ -3,7 +3,7 @@ from typing import Any
 
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome, count
-from ml import evaluating, versions
+from ml import analysing, evaluating, versions
 from ml.kinds import KINDS
 from ml.reporting import describe_version
 
@@ -13,12 +13,20 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument("kind", metavar="MODEL", choices=KINDS, help=" or ".join(KINDS))
+        parser.add_argument("kind", metavar="MODEL", choices=KINDS, help=", ".join(KINDS))
         parser.add_argument(
             "--number", type=count, metavar="N", help="default: the current version"
         )
+        parser.add_argument(
+            "--analyses",
+            action="store_true",
+            help="for materials: what context adds; takes minutes",
+        )
 
-    def run(self, *, name: str, kind: str, number: int | None, **options: Any) -> Outcome:
+    def run(
+        self, *, name: str, kind: str, number: int | None, analyses: bool, **options: Any
+    ) -> Outcome:
         version = versions.require_version(require_project(name), kind, number)
         with self.phases() as progress:
-            return describe_version(version, evaluating.evaluate(version, progress))
+            tables = analysing.analyse(version, progress) if analyses else []
+            return describe_version(version, evaluating.evaluate(version, progress), tables=tables)

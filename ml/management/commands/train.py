@@ -20,8 +20,10 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument("kind", metavar="MODEL", choices=KINDS, help=" or ".join(KINDS))
-        parser.add_argument("--method", help="for the detector: dinov2 or faster-rcnn")
+        parser.add_argument("kind", metavar="MODEL", choices=KINDS, help=", ".join(KINDS))
+        parser.add_argument(
+            "--method", help="detector: dinov2 or faster-rcnn; materials: dinov2 or vgg"
+        )
         parser.add_argument("--steps", type=count, metavar="N", help="default: by data and device")
         parser.add_argument(
             "--set", type=setting, action="append", default=[], metavar="NAME=VALUE"

@@ -1,0 +1,43 @@
+"""Runs a kind's analyses: small variants of a version, trained on its labels and scored on test."""
+
+import shutil
+from dataclasses import asdict
+from importlib import import_module
+from typing import Any
+
+from datasets.models import Split
+from jobs.errors import Refusal
+from jobs.progress import PhasedProgress
+from ml import examples, weights
+from ml.kinds import KINDS
+from ml.models import ModelVersion
+
+
+def analyse(version: ModelVersion, progress: PhasedProgress) -> list[dict[str, Any]]:
+    """The tables, which are also kept with the version. This loads torch."""
+    from ml.vision.training import Run
+
+    project, kind = version.project, KINDS[version.kind]
+    if not kind.analysis_module:
+        raise Refusal(f"There are no analyses for the {kind.name} model.")
+    regions, images = kind.regions(project, Split.TEST), kind.images(project, Split.TEST)
+    scored = examples.read_examples(images, regions, version.material_ids)
+    if not any(example.instances for example in scored):
+        raise Refusal(f"No test image has {kind.label_name}, so there is nothing to score on.")
+    materials, module = project.materials.in_bulk(), kind.module(version.method)
+    try:
+        with weights.refusing_without_weights():
+            tables = import_module(kind.analysis_module).analyse(
+                module,
+                examples.load_examples(version.data_name),
+                scored,
+                class_names=[materials[pk].name for pk in version.material_ids],
+                settings=module.Settings.model_validate(version.settings),
+                run=Run(version.seed, version.work_folder, progress),
+                **kind.resources(),
+            )
+    finally:
+        shutil.rmtree(version.work_folder, ignore_errors=True)
+    version.analyses = [asdict(table) for table in tables]
+    version.save(update_fields=["analyses"])
+    return list(version.analyses)

@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from datasets.models import Split
+from datasets.projects import require_project
+from jobs.commands import BaseCommand, Outcome
+from ml import mapping
+
+
+class Command(BaseCommand):
+    help = "Write a PNG for each image, in which each pixel is a material's category id."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="PROJECT")
+        parser.add_argument("--out", metavar="DIR", type=Path, required=True)
+        parser.add_argument("--split", choices=Split.values, help="default: every image")
+
+    def run(self, *, name: str, out: Path, split: str | None, **options: Any) -> Outcome:
+        with self.phases() as progress:
+            count = mapping.write_maps(require_project(name), out, split=split, progress=progress)
+        return Outcome({"maps": count}, f"Wrote {count:,} maps to {out}.")
