@@ -16,19 +16,19 @@ import json
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyvips
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from datasets.masks import Segmentation, clean_segmentation
+from benchmarks.coco_outlines import read_outlines
+from benchmarks.markdown import print_table
+from datasets.masks import Segmentation
 from ml.pictures import FilePicture
 from ml.vision import dextr, hardware
 from ml.vision.examples import Example, Instance
@@ -69,40 +69,12 @@ class Result:
 
 
 def read_segments(coco: dict[str, Any], images: Path, scratch: Path) -> Iterator[Segment]:
-    """Image by image, as the product outlines them. Crowds and bare boxes are left out."""
-    class_indices = {category["id"]: index for index, category in enumerate(coco["categories"])}
-    annotations = defaultdict(list)
-    for annotation in coco["annotations"]:
-        if annotation.get("segmentation") and not annotation.get("iscrowd"):
-            annotations[annotation["image_id"]].append(annotation)
-    for image in (image for image in coco["images"] if image["id"] in annotations):
-        picture = open_picture(images / image["file_name"], scratch)
-        for annotation in annotations[image["id"]]:
-            try:
-                truth = clean_segmentation(annotation["segmentation"], picture.size_wh)
-            except ValueError as error:
-                print(f"Left out annotation {annotation['id']}. {error}", file=sys.stderr)
-                continue
-            yield Segment(
-                int(annotation["id"]),
-                picture,
-                image.get("split") == "train",
-                class_indices[annotation["category_id"]],
-                truth,
-                exact_prompt(truth, picture.size_wh),
-            )
-
-
-def open_picture(path: Path, scratch: Path) -> FilePicture:
-    if not path.is_file():
-        sys.exit(f"There is no picture {path}: name the pictures' folder with --images.")
-    image = pyvips.Image.new_from_file(str(path), access="sequential")
-    if image.get("vips-loader") == "jpegload":
-        return FilePicture(path, key=str(path))
-    # The product too works on a JPEG copy.
-    copy = Path(tempfile.mkdtemp(dir=scratch)) / "picture.jpg"
-    image.colourspace("srgb").jpegsave(str(copy), Q=95)
-    return FilePicture(copy, key=str(path))
+    """Image by image, as the product outlines them."""
+    for image, picture, outlines in read_outlines(coco, images, scratch):
+        is_for_training = image.get("split") == "train"
+        for annotation_id, class_index, truth in outlines:
+            exact = exact_prompt(truth, picture.size_wh)
+            yield Segment(annotation_id, picture, is_for_training, class_index, truth, exact)
 
 
 def train_dextr(
@@ -155,11 +127,6 @@ def measure(outliner: Outliner, segments: list[Segment], *, with_jitter: bool) -
         if with_jitter:
             result.jittered.append(stored_iou(outliner, picture, segment.jittered(), segment.truth))
     return result
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    lines = [f"| {' | '.join(cells)} |" for cells in (header, *rows)]
-    print(lines[0], "|---" * len(header) + "|", *lines[1:], "", sep="\n")
 
 
 def print_table_3(results: dict[str, Result], segments: list[Segment], names: list[str]) -> None:
