@@ -1,0 +1,83 @@
+"""The paper's two measures on labelled pixels, with bootstrap intervals (Efron, 1979)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.vision.detectors.scoring import Estimate
+from ml.vision.examples import Example
+from ml.vision.materials.base import ClassMap, Mapper, pixel_grid
+from ml.vision.materials.truth import UNKNOWN, Truth, outlined_classes
+
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class MapScores:
+    """Every accuracy is from 0 to 1."""
+
+    pixel_accuracy: Estimate
+    # Each class that has a labelled pixel counts once.
+    mean_class_accuracy: Estimate
+    accuracy_by_class: tuple[float | None, ...]
+    # Pixel counts: a row for each true class, a column for each predicted one.
+    confusion: NDArray[np.int64]
+
+
+def score_maps(
+    mapper: Mapper,
+    examples: Sequence[Example],
+    *,
+    class_count: int,
+    seed: int,
+    progress: Callable[[str, int, int], None] = lambda phase, done, total: None,
+) -> MapScores:
+    """At full resolution. Raises ValueError if no instance has a segmentation."""
+    outlined = list(filter(outlined_classes, examples))
+    if not outlined:
+        raise ValueError("There are no outlines to score against.")
+    confusion = np.zeros((class_count, class_count), np.int64)
+    right, labelled = np.zeros((2, len(outlined), class_count), np.int64)
+    for index, example in enumerate(outlined):
+        counts = _confusion(mapper.predict(example.picture), Truth(example), class_count)
+        right[index], labelled[index] = counts.diagonal(), counts.sum(axis=1)
+        confusion += counts
+        progress("Scoring", index + 1, len(outlined))
+    totals = zip(right.sum(axis=0).tolist(), labelled.sum(axis=0).tolist(), strict=True)
+    by_class = tuple(hits / pixels if pixels else None for hits, pixels in totals)
+    return MapScores(*estimate_accuracies(right, labelled, seed), by_class, confusion)
+
+
+def estimate_accuracies(
+    right: NDArray[Any], labelled: NDArray[Any], seed: int
+) -> tuple[Estimate, Estimate]:
+    """Pixel and mean class accuracy, from two tables of pixels, each images x classes."""
+
+    def figures(images: NDArray[np.intp]) -> tuple[float, float]:
+        hits, pixels = right[images].sum(axis=0), labelled[images].sum(axis=0)
+        return float(hits.sum() / pixels.sum()), float(
+            np.mean(hits[pixels > 0] / pixels[pixels > 0])
+        )
+
+    images, rng = np.flatnonzero(labelled.any(axis=1)), np.random.default_rng(seed)
+    resampled = [figures(rng.choice(images, len(images))) for _ in range(_RESAMPLES)]
+    low, high = np.percentile(resampled, [2.5, 97.5], axis=0).tolist()
+    by_pixel, by_class = map(Estimate, figures(images), low, high)
+    return by_pixel, by_class
+
+
+def as_percentages(estimate: Estimate) -> str:
+    return f"{100 * estimate.value:.1f} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f})"
+
+
+def _confusion(class_map: ClassMap, truth: Truth, class_count: int) -> NDArray[np.int64]:
+    counts = np.zeros(class_count**2, np.int64)
+    for window, predicted in class_map.label_tiles(class_map.size_wh):
+        true = truth.labels_on(pixel_grid(window))
+        is_known = true != UNKNOWN
+        pairs = true[is_known].astype(np.int64) * class_count + predicted[is_known]
+        counts += np.bincount(pairs, minlength=class_count**2)
+    return counts.reshape(class_count, class_count)
