@@ -21,7 +21,8 @@ def read_pretrained(read: Callable[..., Loaded], name_or_folder: str, **options:
         try:
             # Asking the hub first would stall every start on a machine with no network.
             return read(source, local_files_only=True, **options)
-        except OSError:
+        # A tokenizer whose files are not in the cache raises the second.
+        except (OSError, ValueError):
             return read(source, local_files_only=False, **options)
 
 
