@@ -34,13 +34,13 @@ class Settings(SharedSettings):
     ] = "vit_small_patch14_reg4_dinov2.lvd142m"
     working_side_px: int = Field(default=392, ge=64, le=1536)
     patches_per_material: int = Field(default=24, ge=1)
-    steps: int = Field(default=600, ge=1)
+    steps: int = Field(default=500, ge=1)
 
 
 def default_settings(example_count: int) -> Settings:
     """For this machine's device and `example_count` pictures."""
     if not hardware.has_gpu():
-        return Settings(steps=min(max(2 * example_count, 300), 2000))
+        return Settings(steps=min(max(example_count, 300), 1500))
     return Settings(
         backbone="vit_base_patch14_reg4_dinov2.lvd142m",
         working_side_px=644,

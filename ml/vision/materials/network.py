@@ -56,6 +56,7 @@ class Network(nn.Module):
 
 
 def as_evidence(log_probabilities: Tensor) -> Tensor:
+    """Square roots, so that a runner-up is heard too, scaled to weigh as much as the features."""
     return 10 * (log_probabilities / 2).exp()
 
 

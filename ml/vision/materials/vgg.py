@@ -32,13 +32,13 @@ class Settings(SharedSettings):
     freeze_trunk: bool = True
     working_side_px: int = Field(default=320, ge=64, le=1536)
     patches_per_material: int = Field(default=10, ge=1)
-    steps: int = Field(default=600, ge=1)
+    steps: int = Field(default=500, ge=1)
 
 
 def default_settings(example_count: int) -> Settings:
     """For this machine's device and `example_count` pictures."""
     if not hardware.has_gpu():
-        return Settings(steps=min(max(2 * example_count, 300), 2000))
+        return Settings(steps=min(max(example_count, 300), 1500))
     return Settings(
         freeze_trunk=False,
         working_side_px=512,
