@@ -11,8 +11,7 @@ from safetensors.torch import load, save
 
 from ml.vision import hardware
 from ml.vision.examples import Instance
-from ml.vision.materials import dinov2, probes, vgg
-from ml.vision.materials.analysis import analyse
+from ml.vision.materials import analysis, dinov2, probes, vgg
 from ml.vision.materials.scoring import score_maps
 from ml.vision.materials.tiles import Tiling
 from ml.vision.training import Run
@@ -148,11 +147,12 @@ def test_context_resolves_two_materials_that_look_the_same(tmp_path, siglip_cach
 def test_the_analyses_credit_context_where_only_context_can_tell(
     tmp_path, siglip_cache, monkeypatch
 ):
+    monkeypatch.setattr(analysis, "_PLACE_GROUP_COUNTS", (2, 8))
     monkeypatch.setattr(probes, "_STEPS", 60)
     monkeypatch.setattr(probes, "_BATCH_SIZE", 32)
     monkeypatch.setattr(probes, "_LEARNING_RATE", 0.02)
     reports = []
-    kinds, layers, resolutions, granularities, priors, objects, places = analyse(
+    kinds, layers, resolutions, granularities, priors, objects, places = analysis.analyse(
         vgg,
         [twin_example(kind, seed) for kind in (0, 1) for seed in (0, 1)],
         [twin_example(kind, seed=100) for kind in (0, 1)],
@@ -170,10 +170,9 @@ def test_the_analyses_credit_context_where_only_context_can_tell(
     assert accuracies(kinds)["Both"] > 90
     assert accuracies(layers)["Before the last layer"] == accuracies(kinds)["Both"]
     assert list(accuracies(resolutions)) == ["14 x 14", "7 x 7", "4 x 4", "2 x 2", "1 x 1"]
-    assert list(accuracies(granularities)) == ["None", "Indoor or outdoor", "All 3 places"]
-    entropies = [row[-1] for row in granularities.rows]
-    assert entropies[0] == 0.69
-    assert entropies[0] >= entropies[1] > entropies[2]
+    entropies = {row[0]: row[-1] for row in granularities.rows}
+    assert list(entropies) == ["None", "Indoor or outdoor", "2 groups", "All 3 places"]
+    assert 0.69 == entropies["None"] >= entropies["Indoor or outdoor"] > entropies["All 3 places"]
     assert accuracies(priors)["Multiplied by both"] > accuracies(priors)["Not at all"]
     assert {row[0] for row in objects.rows} == {"water", "grass", "wall"}
     assert {row[0]: row[2] for row in places.rows}["lawn"].startswith("stone")
