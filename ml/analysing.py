@@ -8,7 +8,7 @@ from typing import Any
 from datasets.models import Split
 from jobs.errors import Refusal
 from jobs.progress import PhasedProgress
-from ml import examples, weights
+from ml import examples
 from ml.kinds import KINDS
 from ml.models import ModelVersion
 
@@ -26,16 +26,15 @@ def analyse(version: ModelVersion, progress: PhasedProgress) -> list[dict[str, A
         raise Refusal(f"No test image has {kind.label_name}, so there is nothing to score on.")
     materials, module = project.materials.in_bulk(), kind.module(version.method)
     try:
-        with weights.refusing_without_weights():
-            tables = import_module(kind.analysis_module).analyse(
-                module,
-                examples.load_examples(version.data_name),
-                scored,
-                class_names=[materials[pk].name for pk in version.material_ids],
-                settings=module.Settings.model_validate(version.settings),
-                run=Run(version.seed, version.work_folder, progress),
-                **kind.resources(),
-            )
+        tables = import_module(kind.analysis_module).analyse(
+            module,
+            examples.load_examples(version.data_name),
+            scored,
+            class_names=[materials[pk].name for pk in version.material_ids],
+            settings=module.Settings.model_validate(version.settings),
+            run=Run(version.seed, version.work_folder, progress),
+            **kind.resources(),
+        )
     finally:
         shutil.rmtree(version.work_folder, ignore_errors=True)
     version.analyses = [asdict(table) for table in tables]

@@ -72,8 +72,7 @@ def _outliner(project: Project, method: str) -> tuple[Outliner, str]:
     if method == TRAINED_METHOD:
         version = versions.require_version(project, method)
         return weights.load_model(version), str(version)
-    with weights.refusing_without_weights():
-        return load_outliner(method, sam_model=settings.IMPASTO_SAM_MODEL), method
+    return load_outliner(method, sam_model=settings.IMPASTO_SAM_MODEL), method
 
 
 def _outline_image(

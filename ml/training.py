@@ -78,15 +78,14 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
         version.seed, version.work_folder, progress, record, settings.IMPASTO_CHECKPOINT_SECONDS
     )
     try:
-        with weights.refusing_without_weights():
-            learnt = module.train(
-                examples.load_examples(version.data_name),
-                class_count=len(version.material_ids),
-                settings=module.Settings.model_validate(version.settings),
-                run=run,
-                start_from=start_from,
-                **KINDS[version.kind].resources(),
-            )
+        learnt = module.train(
+            examples.load_examples(version.data_name),
+            class_count=len(version.material_ids),
+            settings=module.Settings.model_validate(version.settings),
+            run=run,
+            start_from=start_from,
+            **KINDS[version.kind].resources(),
+        )
     except Diverged as error:
         raise Refusal(f"{error} Train again with a lower `--set learning_rate=…`.") from None
     record(version.losses)

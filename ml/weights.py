@@ -1,8 +1,6 @@
 """A version's weights, between storage and a worker's memory. These calls load torch."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,6 @@ from datasets.files import local_copy, store_file
 from jobs.errors import Refusal
 from ml.kinds import KINDS
 from ml.models import ModelVersion
-from ml.vision.outlining import WeightsUnavailable
 
 
 def store_weights(version: ModelVersion, weights: dict[str, Any]) -> None:
@@ -37,14 +34,6 @@ def load_model(version: ModelVersion) -> Any:
     return _load(str(version.key))
 
 
-@contextmanager
-def refusing_without_weights() -> Iterator[None]:
-    try:
-        yield
-    except WeightsUnavailable as error:
-        raise Refusal(str(error)) from error
-
-
 # Enough to compare two versions, with an outliner beside them.
 @lru_cache(maxsize=3)
 def _load(key: str) -> Any:
@@ -52,10 +41,9 @@ def _load(key: str) -> Any:
     kind = KINDS[version.kind]
     module = kind.module(version.method)
     settings = module.Settings.model_validate(version.settings)
-    with refusing_without_weights():
-        return module.load(
-            read_weights(version),
-            class_count=len(version.material_ids),
-            settings=settings,
-            **kind.resources(),
-        )
+    return module.load(
+        read_weights(version),
+        class_count=len(version.material_ids),
+        settings=settings,
+        **kind.resources(),
+    )

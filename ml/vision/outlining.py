@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datasets.masks import MaskPatch
+from jobs.errors import Refusal
 
 # Whole pixels (x0, y0, x1, y1), inside the image and not empty.
 Window: TypeAlias = tuple[int, int, int, int]
@@ -43,5 +44,5 @@ class Outliner(Protocol):
         """The region's mask: never empty, within the box rounded outwards, the same every time."""
 
 
-class WeightsUnavailable(Exception):
+class WeightsUnavailable(Refusal):
     """A model's weights could not be loaded. The message is one line and names the fix."""

@@ -1,11 +1,15 @@
 """Pretrained backbones, by their timm name: from the hub's cache, or else downloaded."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import timm
 import torch
 from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
 
+from ml.vision import hardware
 from ml.vision.outlining import WeightsUnavailable
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -37,3 +41,10 @@ def _fetch(repository: str) -> str:
         return hf_hub_download(repository, _WEIGHTS_FILE, local_files_only=True)
     except OSError:
         return hf_hub_download(repository, _WEIGHTS_FILE)
+
+
+def as_images(pixels: Sequence[NDArray[np.uint8]] | NDArray[np.uint8]) -> torch.Tensor:
+    """B x 3 x H x W on the device, channels last, as ImageNet's networks expect."""
+    images = torch.from_numpy(np.array(pixels)).to(hardware.device()) / 255
+    images = (images - images.new_tensor(IMAGENET_MEAN)) / images.new_tensor(IMAGENET_STD)
+    return images.permute(0, 3, 1, 2)

@@ -27,8 +27,9 @@ from ml.vision.detectors.lessons import Lesson, Lessons
 from ml.vision.detectors.patch_features import PATCH_PX, PatchFeatures, pack, unpack
 from ml.vision.detectors.patch_targets import PatchTargets, patch_targets
 from ml.vision.detectors.ranker import Ranker
-from ml.vision.detectors.squares import Found, SquareDetector, normalised
+from ml.vision.detectors.squares import Found, SquareDetector
 from ml.vision.examples import Example
+from ml.vision.pretrained import as_images
 from ml.vision.training import Course, Run, Weights, fit
 
 HEAD_COUNT = 4
@@ -80,7 +81,7 @@ def train(
     """The weights leave out the backbone. Features take 1.2 MB of disk a picture, at 560 px."""
     lessons = Lessons(examples, class_count, run.folder / "features")
     backbone = PatchFeatures(settings.backbone, settings.side_px)
-    lessons.prepare(settings.side_px, lambda squares: map(pack, backbone(normalised(squares))), run)
+    lessons.prepare(settings.side_px, lambda squares: map(pack, backbone(as_images(squares))), run)
     torch.manual_seed(run.seed)
     network = _Network(backbone.width, class_count).to(hardware.device())
     if start_from is not None:

@@ -17,8 +17,9 @@ from ml.vision.detectors import rcnn_network
 from ml.vision.detectors.base import Detector
 from ml.vision.detectors.evidence import Evidence
 from ml.vision.detectors.lessons import Lesson, Lessons
-from ml.vision.detectors.squares import Square, SquareDetector, normalised, resize_square
+from ml.vision.detectors.squares import Square, SquareDetector, resize_square
 from ml.vision.examples import Example
+from ml.vision.pretrained import as_images
 from ml.vision.training import Course, Run, Weights, fit
 
 # A training crop keeps at least this share of the width, and of the height.
@@ -78,7 +79,7 @@ def train(
         return [_random_view(lesson, settings.side_px, rng) for lesson in drawn]
 
     def loss(batch: _Batch) -> torch.Tensor:
-        images = normalised([square for square, _ in batch])
+        images = as_images([square for square, _ in batch])
         return rcnn_network.loss(network, images, [one.to(images.device) for _, one in batch])
 
     fit(Course(network, _optimizer(network, settings), settings.steps, make_batch, loss), run)

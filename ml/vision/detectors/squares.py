@@ -18,7 +18,7 @@ from torch import Tensor
 from ml.vision import hardware
 from ml.vision.detectors.base import MAX_DETECTIONS, Detection
 from ml.vision.outlining import Picture
-from ml.vision.pretrained import IMAGENET_MEAN, IMAGENET_STD
+from ml.vision.pretrained import as_images
 
 # Side x side x 3 RGB.
 Square: TypeAlias = NDArray[np.uint8]
@@ -53,16 +53,9 @@ def read_batches(pictures: Sequence[Picture], side_px: int) -> Iterator[list[Squ
             yield batch
 
 
-def normalised(squares: Sequence[Square]) -> Tensor:
-    """B x 3 x side x side on the device, channels last, as ImageNet's networks expect."""
-    pixels = torch.from_numpy(np.stack(squares)).to(hardware.device()) / 255
-    pixels = (pixels - pixels.new_tensor(IMAGENET_MEAN)) / pixels.new_tensor(IMAGENET_STD)
-    return pixels.permute(0, 3, 1, 2)
-
-
 @dataclass(frozen=True)
 class SquareDetector:
-    """A Detector, made of a function from a `normalised` batch to what is found in each square."""
+    """A Detector, made of a function from a batch, `as_images`, to what is found in each square."""
 
     side_px: int
     find: Callable[[Tensor], list[Found]]
@@ -71,7 +64,7 @@ class SquareDetector:
         detections: list[list[Detection]] = []
         with torch.inference_mode(), hardware.mixed_precision():
             for squares in read_batches(pictures, self.side_px):
-                for found in self.find(normalised(squares)):
+                for found in self.find(as_images(squares)):
                     detections.append(_in_pixels(found, pictures[len(detections)].size_wh))
         return detections
 

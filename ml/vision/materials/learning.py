@@ -15,8 +15,9 @@ from ml.vision.examples import Example
 from ml.vision.materials.network import Network
 from ml.vision.materials.patches import cut_patches
 from ml.vision.materials.settings import SharedSettings
-from ml.vision.materials.trunk import Trunk, as_images
+from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN
+from ml.vision.pretrained import as_images
 from ml.vision.training import Course, Run, Weights, fit
 
 _WEIGHT_DECAY = 0.05

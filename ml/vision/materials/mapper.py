@@ -9,8 +9,9 @@ from ml.vision.materials.base import ClassMap
 from ml.vision.materials.network import Network
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.tiles import in_tiles
-from ml.vision.materials.trunk import Trunk, as_images
+from ml.vision.materials.trunk import Trunk
 from ml.vision.outlining import Picture
+from ml.vision.pretrained import as_images
 from ml.vision.training import Weights
 
 

@@ -16,8 +16,9 @@ from ml.vision.examples import Example
 from ml.vision.geometry import Grid
 from ml.vision.materials.context.reader import ContextReader
 from ml.vision.materials.settings import SharedSettings
-from ml.vision.materials.trunk import Trunk, as_images
+from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN, Truth, choose_evenly
+from ml.vision.pretrained import as_images
 from ml.vision.training import Run
 
 # A side. Object maps are coarser than this wherever a patch is a small part of the picture.

@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 from ml.vision import hardware
 from ml.vision.materials.tiles import Tiling, in_tiles
 from ml.vision.outlining import Picture
-from ml.vision.pretrained import IMAGENET_MEAN, IMAGENET_STD
+from ml.vision.pretrained import as_images
 
 
 class Trunk(nn.Module, ABC):
@@ -49,10 +48,3 @@ class Trunk(nn.Module, ABC):
         with hardware.mixed_precision():
             features = in_tiles(self, image, self.tiling, stride_px=stride, output_stride_px=stride)
         return features[0].cpu()
-
-
-def as_images(pixels: Sequence[NDArray[np.uint8]] | NDArray[np.uint8]) -> Tensor:
-    """B x 3 x H x W on the device, channels last, as ImageNet's networks expect."""
-    images = torch.from_numpy(np.array(pixels)).to(hardware.device()) / 255
-    images = (images - images.new_tensor(IMAGENET_MEAN)) / images.new_tensor(IMAGENET_STD)
-    return images.permute(0, 3, 1, 2)
