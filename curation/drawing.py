@@ -7,11 +7,12 @@ from datasets.models import Material, Region
 
 CROP_ASPECT = 4 / 3
 CROP_WIDTH = 320
+HUE_STEP = 24
 
 
 def material_hue(material: Material) -> int:
     # Fifteen evenly spaced hues, in an order that keeps neighbours in the taxonomy far apart.
-    return material.category_id * 4 % 15 * 24
+    return material.category_id * 4 % 15 * HUE_STEP
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,19 @@ import numpy as np
 import pyvips
 from django.core.files.storage import default_storage
 
-from curation.drawing import material_hue
+from curation.drawing import HUE_STEP, material_hue
 from datasets.models import Image, Material
 from ml.models import MaterialMap
 
-SATURATION, LIGHTNESS = 0.75, 0.52
+SATURATION = 0.85
+# Filled areas of neighbouring hues run together, so those differ in lightness too.
+LIGHTNESSES = (0.5, 0.76, 0.3)
 
 
 @dataclass(frozen=True)
 class LegendEntry:
     material: Material
-    hue: int
+    colour: str
     share: float
 
 
@@ -28,7 +30,7 @@ def map_of(image: Image) -> MaterialMap | None:
 def legend(material_map: MaterialMap) -> list[LegendEntry]:
     shares = material_map.shares.filter(material__retired=False).select_related("material")
     return [
-        LegendEntry(s.material, material_hue(s.material), s.share)
+        LegendEntry(s.material, "#" + _rgb(s.material).hex(), s.share)
         for s in shares.order_by("-share")
     ]
 
@@ -39,7 +41,14 @@ def overlay_png(material_map: MaterialMap, materials: list[Material]) -> bytes:
         category_ids = pyvips.Image.new_from_buffer(file.read(), "").numpy()
     colours = np.zeros((2**16, 4), np.uint8)
     for material in materials:
-        rgb = colorsys.hls_to_rgb(material_hue(material) / 360, LIGHTNESS, SATURATION)
-        colours[material.category_id] = [*(round(255 * part) for part in rgb), 255]
+        colours[material.category_id] = [*_rgb(material), 255]
     image = pyvips.Image.new_from_array(colours[category_ids], interpretation="srgb")
     return bytes(image.pngsave_buffer())
+
+
+def _rgb(material: Material) -> bytes:
+    hue = material_hue(material)
+    lightness = LIGHTNESSES[hue // HUE_STEP % len(LIGHTNESSES)]
+    return bytes(
+        round(255 * part) for part in colorsys.hls_to_rgb(hue / 360, lightness, SATURATION)
+    )

@@ -56,7 +56,6 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
     return {
         "version": version,
         "kind": kind,
-        "headline": kind.figure_titles[kind.headline],
         "is_older": current is not None and version.number < current.number,
         "is_latest": versions.versions_of(project, version.kind)[0] == version,
         "splits": splits,

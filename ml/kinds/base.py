@@ -46,6 +46,8 @@ class ModelKind(ABC):
     # By key; the first is the headline.
     figure_titles: Mapping[str, str]
     compared_on: str
+    # The headline, when it is of one material.
+    class_figure_title: str
     # Whether its weights fit any taxonomy, so that another project can start from them.
     is_transferable = False
     adds_regions = False

@@ -39,6 +39,7 @@ class DetectorKind(RegionFinder):
     }
     # Over all images, each right box in one that nobody has looked at would count against it.
     compared_on = "settled_ap50"
+    class_figure_title = "AP50"
     caveat = (
         "People do not box everything, so a right box can count as wrong. Settled pairs leave out "
         "a material wherever it is neither boxed nor known to be absent. An audit measures "

@@ -30,6 +30,7 @@ class DextrKind(ModelKind):
     methods = {"dextr": "ml.vision.dextr"}
     figure_titles = {"mean_iou": "Mean IoU"}
     compared_on = "mean_iou"
+    class_figure_title = "Mean IoU"
     is_transferable = True
 
     def inherited_settings(self, source: ModelVersion) -> dict[str, Any]:

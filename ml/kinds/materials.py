@@ -32,6 +32,7 @@ class MaterialsKind(RegionFinder):
         "pixel_accuracy": "Pixel accuracy",
     }
     compared_on = "mean_class_accuracy"
+    class_figure_title = "Accuracy"
     caveat = "Only pixels inside an outline are scored."
     analysis_module = "ml.vision.materials.analysis"
 

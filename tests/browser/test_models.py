@@ -53,10 +53,13 @@ def test_maps_from_training_to_the_overlay_and_the_search(impasto, project, page
     assert impasto.json("train", project, "materials", *SMALL_MAPS)["mean_class_accuracy"] > 0.9
     assert impasto.json("map", project, "--out", tmp_path / "out", "--split", "test") == {"maps": 2}
     assert sorted(file.name for file in (tmp_path / "out").glob("*.png")) == ["12.png", "13.png"]
+    tables = impasto.json("evaluate", project, "materials", "--analyses")["analyses"]
 
     page.goto(f"/p/{project}/models")
     page.get_by_role("link", name="v1").click()
     expect(page.locator(".confusion tbody tr")).to_have_count(2)
+    expect(page.locator("#analyses h3")).to_have_text([table["title"] for table in tables])
+    assert len(tables) == 7
     page.get_by_role("link", name="Images").click()
     page.get_by_label("Material", exact=True).select_option("disc")
     page.get_by_label("How much of it").select_option("5")
