@@ -14,6 +14,8 @@ from impasto import environment
 from tests.support import markets, parts
 from tests.support.study import make_project
 
+SPARE_PAIRS = {("mturk", "sqlite"), ("prolific", "postgresql")}
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -39,6 +41,19 @@ def django_db_setup(request, django_test_environment, django_db_blocker):
     with django_db_blocker.unblock():
         teardown_databases(created, verbosity=0)
         connections.close_all()
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test of every marketplace takes each on one database: all four pairs would be slow."""
+    if not os.environ.get("IMPASTO_TEST_POSTGRESQL_URL"):
+        return
+
+    def is_spare(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        return (chosen.get("side"), chosen.get("django_db_setup")) in SPARE_PAIRS
+
+    config.hook.pytest_deselected(items=list(filter(is_spare, items)))
+    items[:] = [item for item in items if not is_spare(item)]
 
 
 def pytest_runtest_setup(item):

@@ -37,7 +37,7 @@ def test_densify_audit_approve_and_cancel_a_run(impasto, project, page, tmp_path
     expect(page.get_by_role("button", name="Take back approval")).to_be_visible()
 
     page.get_by_role("link", name="Models").click()
-    page.get_by_role("button", name="Train dinov2").click()
+    page.locator("[data-kind=detector]").get_by_role("button", name="Train dinov2").click()
     expect(page.get_by_role("heading", name="Detector v2 running")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("button", name="Resume")).to_be_visible(timeout=120_000)

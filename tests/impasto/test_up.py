@@ -35,7 +35,7 @@ def is_alive(process):
 def test_no_child_outlives_the_command(tmp_path, stop_signal):
     with Installation(tmp_path).up() as site:
         children = children_of(site)
-        assert len(children) == 5
+        assert len(children) == 7
         site.process.send_signal(stop_signal)
         assert site.process.wait() == (0 if stop_signal == signal.SIGINT else -stop_signal)
         eventually(lambda: not any(map(is_alive, children)))

@@ -110,10 +110,8 @@ def play_one(side, dice):
 
 
 def test_the_money_adds_up_under_faults(transactional_db, side, request):
-    # The full size once for each marketplace, and on each database.
-    is_full = (side.name == "mturk") == (connection.vendor == "postgresql")
-    assignments, dice = ASSIGNMENTS if is_full else ASSIGNMENTS // 10, random.Random(SEED)
-    project = one_vote_project(assignments + 20, page_size=1)
+    dice = random.Random(SEED)
+    project = one_vote_project(ASSIGNMENTS + 20, page_size=1)
     campaign = steering.start(draft_campaign(project, side.name, budget="2000"), curator=curator())
     Campaign.objects.update(is_pilot=False)
     opening_balance, played = side.server.balance, []
@@ -124,9 +122,9 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
     def crowd_is_done():
         assert side.server.held + opening_balance - side.server.balance <= campaign.budget
         with suppress(Unavailable):
-            for _ in range(min(25, assignments - len(played))):
+            for _ in range(min(25, ASSIGNMENTS - len(played))):
                 played.append(play_one(side, dice))
-        return len(played) == assignments
+        return len(played) == ASSIGNMENTS
 
     rounds.until(crowd_is_done)
     steering.close(campaign, curator=curator())
@@ -163,7 +161,7 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
     rewards = [(submission, worker) for kind, worker, submission, *_ in there if kind == "reward"]
     assert finished <= set(rewards)
     assert max(Counter(rewards).values()) == 1
-    assert campaign.payments.filter(kind="top_up").count() == len(finished) > 0.7 * assignments
+    assert campaign.payments.filter(kind="top_up").count() == len(finished) > 0.8 * ASSIGNMENTS
     assert not campaign.payments.exclude(state__in=["paid", "cancelled"]).exists()
 
     assert paid_here(campaign) == there
@@ -175,5 +173,5 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
 
     assert not Question.objects.filter(held__gt=0).exists()
     assert not Answer.objects.filter(status="pending").exists()
-    assert len(rounds.kills) == 2 or not is_full
-    print(side.name, len(side.server.calls), "calls; kills:", dict(rounds.kills))
+    assert len(rounds.kills) == 2
+    print(f"{side.name}: {len(side.server.calls)} calls, killed {dict(rounds.kills)}")
