@@ -56,8 +56,8 @@ def default_settings(example_count: int) -> Settings:
             trained_stages=3,
             pyramid_channels=256,
         )
-    # At most about half an hour on one core that has bfloat16.
-    return Settings(steps=min(max(4 * example_count, 400), 1700))
+    # About twenty minutes on one core that has bfloat16, best spent on more and smaller views.
+    return Settings(steps=min(max(5 * example_count, 400), 1850), side_px=256, learning_rate=1e-3)
 
 
 def train(
