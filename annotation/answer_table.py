@@ -2,7 +2,7 @@
 
 from annotation.models import Answer
 from datasets.exporters.base import CHUNK_SIZE, Table
-from datasets.models import Project
+from datasets.subsets import Subset
 
 COLUMNS = {
     "answer_id": "id",
@@ -24,8 +24,9 @@ COLUMNS = {
 }
 
 
-def answer_table(project: Project) -> Table:
-    answers = Answer.objects.filter(worker__project=project).order_by("id")
+def answer_table(subset: Subset) -> Table:
+    """Every answer about its images."""
+    answers = Answer.objects.filter(question__image__in=subset.chosen_images).order_by("id")
     # Someone who withdrew and had their work undone is not published at all.
     answers = answers.exclude(worker__withdrawn_at__isnull=False, worker__voided_at__isnull=False)
     return Table(

@@ -13,7 +13,7 @@ from annotation.consensus.accuracy import Accuracy, balanced_accuracy
 from annotation.draws import draw_for
 from annotation.stages.audit import BAD, GOOD
 from datasets import changes
-from datasets.models import Image, Project, Region, Review
+from datasets.models import Image, Origin, Project, Region, Review
 from datasets.models.labels import RegionQuerySet
 from jobs.errors import Refusal
 
@@ -84,13 +84,14 @@ def count_waiting(project: Project, model_version: str) -> int:
 def precision(project: Project, model_version: str) -> list[Precision]:
     """The mean over the materials, as in the paper, and then each. Empty if there was no audit."""
     audited = _regions_of(project, model_version).exclude(audit_set=None, audit_votes={})
-    alike = audited.values_list("material__name", "review", "audit", "audit_votes")
+    alike = audited.values_list("material__name", "origin", "review", "audit", "audit_votes")
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for name, review, audit, votes, count in alike.annotate(Count("id")).order_by(
+    for name, origin, review, audit, votes, count in alike.annotate(Count("id")).order_by(
         "material__position"
     ):
-        # A curator's word wins here too.
+        # A curator's word wins here too, and a box that they had to redraw was not good.
         verdict = VERDICTS.get(review) or VERDICTS.get(audit) or "unjudged"
+        verdict = verdict if origin == Origin.MODEL else BAD
         tallies[name].update({verdict: count, "asked": count})
         tallies[name].update({f"{choice} votes": count * n for choice, n in votes.items()})
     each = [_precision(name, {name: tally}) for name, tally in tallies.items()]

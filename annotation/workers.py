@@ -40,7 +40,11 @@ def invite_workers(project: Project, names: list[str]) -> list[Worker]:
 
 
 def curator_as_worker(project: Project, user: User) -> Worker:
-    return project.workers.get_or_create(user=user, defaults={"name": user.username})[0]
+    worker, _ = project.workers.get_or_create(user=user, defaults={"name": user.username})
+    # They lost the role once, and have it again.
+    if worker.revoked_at and not worker.voided_at:
+        reissue_link(worker, curator=user)
+    return worker
 
 
 def revoke_link(worker: Worker, *, curator: User) -> None:

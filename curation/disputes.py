@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
@@ -15,6 +14,7 @@ from annotation.quality import evidence, gold
 from annotation.stages.fine import NOT_MATERIAL, options_for
 from curation.cards import choice_names
 from datasets import review
+from datasets.history import Decider, deciding
 from datasets.models import Project
 from datasets.tiles import describe_pyramid
 from jobs.errors import Refusal
@@ -68,11 +68,16 @@ def question_context(question: Question) -> dict[str, Any]:
     }
 
 
-@transaction.atomic
-def settle(question: Question, choice: str, *, as_gold: bool, curator: User) -> Option:
+def settle(question: Question, choice: str, *, as_gold: bool, by: Decider) -> Option:
     option = next((option for option in options(question) if option.id == choice), None)
     if option is None:
         raise Refusal("That label has left the study. Choose again.")
+    with deciding(by, [question.image_id], is_undoable=not as_gold):
+        _apply(question, choice, as_gold, by.curator)
+    return option
+
+
+def _apply(question: Question, choice: str, as_gold: bool, curator: User) -> None:
     if question.region is None:
         image, material = question.image, question.material
         review.decide_presence(image, material, present=choice == YES, curator=curator)
@@ -85,7 +90,6 @@ def settle(question: Question, choice: str, *, as_gold: bool, curator: User) -> 
         review.decide_fine_label(question.region, label, curator=curator)
         if as_gold:
             gold.make_fine_gold(question.region, curator=curator)
-    return option
 
 
 @job_kind("doubts", queue="bulk", exclusive=True)

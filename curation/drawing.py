@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from datasets import geometry, masks, tiles
+from datasets import masks
+from datasets.crops import crop_window
 from datasets.models import Material, Region
 
-CROP_ASPECT = 4 / 3
-CROP_WIDTH = 320
 HUE_STEP = 24
 
 
@@ -40,17 +39,13 @@ class DrawnRegion:
         return masks.svg_path(outline.segmentation) if outline else ""
 
     @property
-    def window(self) -> geometry.Box:
-        return geometry.surroundings(self.region.box_xyxy, self.region.image.size_wh, CROP_ASPECT)
+    def box_text(self) -> str:
+        return ",".join(map(repr, map(float, self.region.box_xyxy)))
 
     @property
     def view_box(self) -> str:
-        x0, y0, x1, y1 = self.window
-        return f"{x0:.1f} {y0:.1f} {x1 - x0:.1f} {y1 - y0:.1f}"
-
-    @property
-    def tiles(self) -> list[tiles.Tile]:
-        return tiles.tiles_covering(self.region.image.size_wh, self.window, CROP_WIDTH)
+        x0, y0, x1, y1 = crop_window(self.region.box_xyxy, self.region.image.size_wh)
+        return f"{x0:.2f} {y0:.2f} {x1 - x0:.2f} {y1 - y0:.2f}"
 
 
 DRAWING_NEEDS = ("image", "material", "fine_label", "outline")

@@ -1,80 +1,127 @@
-"""Exports a project to a folder now, or to an archive in the background."""
+"""Exports a selection to a folder now, or to an archive in the background."""
 
 import tempfile
 import zipfile
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.advancing import catch_up
 from annotation.answer_table import answer_table
-from datasets.exporters.base import Dataset, Destination, snapshot
+from curation.access import Access
+from curation.selecting.explorer import Filters, select
+from datasets.changes import lock_project
+from datasets.exporters import FORMATS
+from datasets.exporters.base import Counts, Dataset, Destination, snapshot
 from datasets.exporters.destinations import Archive, staged_folder
-from datasets.exporters.writing import write_export
+from datasets.exporters.writing import write_checked, write_manifest
 from datasets.files import store_file
 from datasets.models import Project
 from datasets.study.storing import load_study
+from jobs.errors import Refusal
 from jobs.kinds import job_kind
 from jobs.models import Job
 from jobs.progress import Progress, no_progress
 
 ARCHIVE_LIFETIME = timedelta(days=7)
+# What strangers can make a published project's machine do, and keep.
+PUBLIC_PICTURED_IMAGES = 1000
+PUBLIC_ACTIVE_EXPORTS = 2
+PUBLIC_KEPT_EXPORTS = 10
+
+
+@dataclass(frozen=True)
+class Order:
+    format: str
+    with_images: bool = True
+    filters: Filters = field(default_factory=dict)
+    # Of whoever asked. It decides what the export holds, and who may download it.
+    access: int = Access.CURATOR
+
+    @property
+    def has_pictures(self) -> bool:
+        chosen = FORMATS[self.format]
+        return chosen.always_has_pictures or (self.with_images and chosen.can_hold_image_files)
 
 
 def export_to_folder(
-    project: Project,
-    format_name: str,
-    folder: Path,
-    *,
-    with_images: bool = True,
-    progress: Progress = no_progress,
-) -> dict[str, int]:
-    with staged_folder(folder, owner=project.slug) as destination:
-        return _export(project, format_name, destination, with_images, progress)
+    project: Project, order: Order, folder: Path, progress: Progress = no_progress
+) -> Counts:
+    # Both kinds of YOLO label have the same file names.
+    layout = order.format.removesuffix("-seg")
+    with staged_folder(folder, owner=project.slug, layout=layout) as destination:
+        return _export(project, order, destination, progress)
 
 
-def start_export(project: Project, format_name: str, *, with_images: bool) -> Job:
-    title = f"{format_name.upper()} export"
-    return export_job.start(project.pk, title, format=format_name, images=with_images)
+@transaction.atomic
+def start_export(project: Project, order: Order) -> Job:
+    subset = select(project, order.filters)
+    if order.access == Access.PUBLIC:
+        if order.has_pictures and subset.images().count() > PUBLIC_PICTURED_IMAGES:
+            raise Refusal(
+                f"A download with pictures holds at most {PUBLIC_PICTURED_IMAGES:,} images. "
+                "Narrow the selection, take the labels alone, or download a release."
+            )
+        _make_room_for_the_public(project)
+    return export_job.start(project.pk, f"{FORMATS[order.format].title} export", **asdict(order))
+
+
+def visible_exports(project: Project, access: Access) -> QuerySet[Job]:
+    """Newest first. A curator's can hold answers, so nobody below them gets it."""
+    return export_job.jobs(project.pk).filter(arguments__access__lte=int(access))
+
+
+def order_for(access: Access, format_name: str, *, with_images: bool, filters: Filters) -> Order:
+    return Order(format_name, with_images, filters, int(min(access, Access.CURATOR)))
 
 
 @job_kind("export", queue="bulk")
 def export_job(job: Job, progress: Progress) -> dict[str, Any]:
     project = Project.objects.get(pk=job.project_id)
-    format_name, with_images = job.arguments["format"], job.arguments["images"]
     with tempfile.NamedTemporaryFile() as file:
         with zipfile.ZipFile(file.name, "w") as archive:
-            counts = _export(project, format_name, Archive(archive), with_images, progress)
+            counts = _export(project, Order(**job.arguments), Archive(archive), progress)
         name = f"exports/{job.attempt_token}.zip"
         store_file(Path(file.name), name)
     return {"counts": counts, "file": name, "bytes": default_storage.size(name)}
 
 
 def discard_old_archives() -> None:
-    old = Job.objects.filter(
-        kind=export_job.name, finished_at__lt=timezone.now() - ARCHIVE_LIFETIME
-    )
-    for job in old:
+    before = timezone.now() - ARCHIVE_LIFETIME
+    _discard(Job.objects.filter(kind=export_job.name, finished_at__lt=before))
+
+
+def _make_room_for_the_public(project: Project) -> None:
+    lock_project(project)
+    public = visible_exports(project, Access.PUBLIC)
+    if public.filter(finished_at=None).count() >= PUBLIC_ACTIVE_EXPORTS:
+        raise Refusal("Other downloads are being prepared. Try again in a minute.")
+    _discard(public.exclude(finished_at=None)[PUBLIC_KEPT_EXPORTS - 1 :])
+
+
+def _discard(jobs: QuerySet[Job]) -> None:
+    for job in jobs:
         if job.result:
             default_storage.delete(job.result["file"])
         job.delete()
 
 
-def _export(
-    project: Project,
-    format_name: str,
-    destination: Destination,
-    with_images: bool,
-    progress: Progress,
-) -> dict[str, int]:
+def _export(project: Project, order: Order, destination: Destination, progress: Progress) -> Counts:
     # Answers that were acknowledged belong in the export, even if no worker has settled them.
     catch_up(project)
     with snapshot():
         project.refresh_from_db()
-        dataset = Dataset(
-            project, load_study(project), with_images, [answer_table(project)], progress
+        subset = select(project, order.filters)
+        extra_tables = [answer_table(subset)] if order.access >= Access.CURATOR else []
+        dataset = Dataset(subset, load_study(project), order.with_images, extra_tables, progress)
+        counts = write_checked(dataset, FORMATS[order.format], destination)
+        write_manifest(
+            dataset, destination, format=order.format, filters=order.filters, counts=counts
         )
-        return write_export(dataset, format_name, destination)
+        return counts

@@ -1,15 +1,20 @@
 """What is known about an image, arranged for its page and for its place in the grid."""
 
+import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
+
+from django.db.models import QuerySet
 
 from annotation.consensus.rules import NO, YES
 from annotation.models import Gold, Question
 from annotation.stages.base import subject_key
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.map_overlay import legend, map_of
+from datasets.history import image_revision
 from datasets.models import Image, Material, Origin, Presence, Region, Review
+from datasets.subsets import Subset
 from datasets.tiles import describe_pyramid
 
 # A stage and a subject key.
@@ -32,6 +37,14 @@ class RegionRow:
     is_gold_box: bool
     is_gold_label: bool
 
+    @property
+    def points(self) -> str:
+        """As JSON. A box that came without clicks is held by the middles of its sides."""
+        region = self.drawn.region
+        x0, y0, x1, y1 = region.box_xyxy
+        x, y = (x0 + x1) / 2, (y0 + y1) / 2
+        return json.dumps(region.extreme_points or [[x, y0], [x1, y], [x, y1], [x0, y]])
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -40,16 +53,60 @@ class Summary:
     region_count: int
 
 
-def image_context(image: Image) -> dict[str, Any]:
-    shown = image.regions.filter(material__retired=False).exclude(review=Review.REPLACED)
-    regions = shown.select_related(*DRAWING_NEEDS).order_by("material__position", "id")
-    siblings = Image.objects.filter(project=image.project_id).values_list("id", flat=True)
+def readers_context(image: Image, *, with_unreviewed: bool) -> dict[str, Any]:
+    """The dataset's word on it: nothing about workers, votes or gold."""
+    regions = _in_order(
+        Subset.whole(image.project, with_unreviewed=with_unreviewed).regions().filter(image=image)
+    )
+    known = image.presences.filter(material__retired=False).order_by("material__position")
+    by_state: dict[str, list[str]] = {state: [] for state in Presence.State.values}
+    for state, name in known.values_list("state", "material__name"):
+        by_state[state].append(name)
+    return _frame(image, regions) | {
+        "shapes": list(map(DrawnRegion, regions)),
+        "by_state": by_state,
+    }
+
+
+def curators_context(image: Image) -> dict[str, Any]:
+    seen = image_revision(image)
+    regions = _in_order(
+        image.regions.filter(material__retired=False).exclude(review=Review.REPLACED)
+    )
     questions = {(q.stage, q.subject_key): q for q in image.questions.all()}
     live_gold = Gold.objects.filter(question__image=image, retired_at=None).select_related(
         "question"
     )
     gold = {(g.question.stage, g.question.subject_key): g.truth for g in live_gold}
-    presence, material_map = _presence_rows(image, questions, gold), map_of(image)
+    presence = _presence_rows(image, questions, gold)
+    return _frame(image, regions) | {
+        "seen": seen,
+        "regions": [_region_row(region, questions, gold) for region in regions],
+        "presence": [row for row in presence if row.evidence],
+        "unasked": [row.material for row in presence if not row.evidence],
+        "materials": image.project.materials.filter(retired=False).prefetch_related("fine_labels"),
+    }
+
+
+def with_materials(subset: Subset, images: list[Image]) -> list[Summary]:
+    present = Presence.objects.filter(
+        image__in=images, state=Presence.State.PRESENT, material__retired=False
+    ).order_by("material__position")
+    names = defaultdict(list)
+    for image_id, name in present.values_list("image_id", "material__name"):
+        names[image_id].append(name)
+    regions = subset.regions().filter(image__in=images).order_by()
+    counts = Counter(regions.values_list("image_id", flat=True))
+    return [Summary(image, names[image.pk], counts[image.pk]) for image in images]
+
+
+def _in_order(regions: QuerySet[Region]) -> list[Region]:
+    return list(regions.select_related(*DRAWING_NEEDS).order_by("material__position", "id"))
+
+
+def _frame(image: Image, regions: list[Region]) -> dict[str, Any]:
+    siblings = Image.objects.filter(project=image.project_id).values_list("id", flat=True)
+    material_map = map_of(image)
     facts = {
         "gallery": image.gallery,
         "accession": image.accession_number,
@@ -59,28 +116,13 @@ def image_context(image: Image) -> dict[str, Any]:
     return {
         "image": image,
         "pyramid": describe_pyramid(image.size_wh),
-        "regions": [_region_row(region, questions, gold) for region in regions],
         "material_map": material_map,
         "legend": legend(material_map) if material_map else [],
         "has_model_regions": any(region.origin == Origin.MODEL for region in regions),
-        "presence": [row for row in presence if row.evidence],
-        "unasked": [row.material.name for row in presence if not row.evidence],
         "facts": [fact for fact in (*facts.items(), *image.extra.items()) if fact[1]],
         "previous_id": siblings.filter(pk__lt=image.pk).order_by("-id").first(),
         "next_id": siblings.filter(pk__gt=image.pk).order_by("id").first(),
     }
-
-
-def with_materials(images: list[Image]) -> list[Summary]:
-    present = Presence.objects.filter(
-        image__in=images, state=Presence.State.PRESENT, material__retired=False
-    ).order_by("material__position")
-    names = defaultdict(list)
-    for image_id, name in present.values_list("image_id", "material__name"):
-        names[image_id].append(name)
-    regions = Region.objects.filter(image__in=images).exportable()
-    counts = Counter(regions.values_list("image_id", flat=True))
-    return [Summary(image, names[image.pk], counts[image.pk]) for image in images]
 
 
 def _presence_rows(

@@ -1,11 +1,10 @@
-"""Curators have no passwords: they sign in by one-time link, and programs by token."""
+"""Members have no passwords: they sign in by one-time link, and programs by token."""
 
 import hashlib
 import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
@@ -15,37 +14,42 @@ from curation.models import ApiToken, SignInLink
 LINK_LIFETIME = timedelta(days=1)
 
 
-def make_link(user: User, *, landing: str = "/") -> str:
-    secret = secrets.token_urlsafe(24)
-    SignInLink.objects.create(user=user, secret_hash=_hash(secret), landing=landing)
-    return site_url() + reverse("sign-in", args=[secret])
+def new_secret() -> tuple[str, str]:
+    """And its hash."""
+    secret = secrets.token_urlsafe(32)
+    return secret, hash_secret(secret)
+
+
+def hash_secret(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def make_link(user: User, *, landing: str = "/", site: str = "") -> str:
+    secret, secret_hash = new_secret()
+    SignInLink.objects.create(user=user, secret_hash=secret_hash, landing=landing)
+    return (site or site_url()) + reverse("sign-in", args=[secret])
 
 
 def redeem_link(secret: str) -> SignInLink | None:
     fresh = SignInLink.objects.filter(
-        secret_hash=_hash(secret), created_at__gt=timezone.now() - LINK_LIFETIME
+        secret_hash=hash_secret(secret), created_at__gt=timezone.now() - LINK_LIFETIME
     )
-    link = fresh.select_related("user").first()
+    link = fresh.filter(user__is_active=True).select_related("user").first()
     # Whoever deletes the row has used the link.
     return link if link and fresh.delete()[0] else None
 
 
-@transaction.atomic
-def replace_token(user: User) -> str:
-    revoke_token(user)
-    secret = secrets.token_urlsafe(32)
-    ApiToken.objects.create(user=user, secret_hash=_hash(secret))
+def make_token(user: User, name: str) -> str:
+    secret, secret_hash = new_secret()
+    ApiToken.objects.create(user=user, name=name, secret_hash=secret_hash)
     return secret
 
 
-def revoke_token(user: User) -> None:
-    ApiToken.objects.filter(user=user).delete()
-
-
 def user_for_token(secret: str) -> User | None:
-    token = ApiToken.objects.filter(secret_hash=_hash(secret)).select_related("user").first()
-    return token.user if token else None
-
-
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+    live = ApiToken.objects.filter(secret_hash=hash_secret(secret), user__is_active=True)
+    if (token := live.select_related("user").first()) is None:
+        return None
+    # By the day, so that reading the API does not write each time.
+    if token.last_used_on != (today := timezone.localdate()):
+        live.update(last_used_on=today)
+    return token.user

@@ -1,6 +1,7 @@
 from celery import shared_task
 
 from curation import disputes, exporting, ingesting
+from curation.releases import making  # noqa: F401  It declares a kind of job.
 
 
 @shared_task

@@ -3,22 +3,25 @@ from functools import partial
 from django.urls import include, path, re_path
 
 from annotation.quality import gold
-from curation.api import exports as export_api
 from curation.campaign_urls import campaign_patterns
 from curation.views import (
     account,
     dashboard,
+    explorer,
     exports,
+    grid,
     images,
+    members,
     models,
     projects,
     quality,
+    releases,
     review,
     study,
     workers,
 )
 from datasets.files import VIEWABLE_PATTERN
-from datasets.review import ask_for_boxes_again, decide_presence, review_outline, review_region
+from datasets.review import ask_for_boxes_again, decide_presence, review_region, unapprove_outline
 
 IMAGE = "images/<int:image_id>"
 PRESENCE = f"{IMAGE}/materials/<int:material_id>"
@@ -28,20 +31,25 @@ REPORT = "reports/<int:report_id>"
 VERSION = "models/<int:version_id>"
 GOLD = "gold/<int:gold_id>"
 
-MATERIAL_DECISIONS: dict[str, review.Decision] = {
+MATERIAL_DECISIONS: dict[str, review.Act] = {
     "mark-present": partial(decide_presence, present=True),
     "mark-absent": partial(decide_presence, present=False),
     "ask-again": ask_for_boxes_again,
     "gold-presence": gold.make_presence_gold,
 }
-REGION_DECISIONS: dict[str, review.Decision] = {
+REGION_DECISIONS: dict[str, review.Act] = {
     "restore": partial(review_region, keep=True),
     "withdraw": partial(review_region, keep=False),
-    "approve-outline": partial(review_outline, is_approved=True),
-    "unapprove-outline": partial(review_outline, is_approved=False),
+    "unapprove-outline": unapprove_outline,
     "gold-clicks": gold.make_box_gold,
     "gold-fine": gold.make_fine_gold,
 }
+
+
+def _options(name: str, decide: review.Act) -> dict[str, object]:
+    # Gold is taken back by retiring it, which also clears workers' records of it.
+    return {"decide": decide, "is_undoable": not name.startswith("gold-")}
+
 
 project_patterns = [
     path("", dashboard.dashboard, name="dashboard"),
@@ -51,14 +59,34 @@ project_patterns = [
     path("add", projects.add_images, name="add-images"),
     path("uploads", projects.upload),
     path("imports", projects.start_import),
-    path("images", images.images, name="images"),
-    path(f"{IMAGE}/", images.image, name="image"),
-    path(f"{IMAGE}/map.png", images.map_overlay, name="map-overlay"),
-    re_path(rf"^images/(?P<image_id>[0-9]+)/(?P<name>{VIEWABLE_PATTERN})$", images.pixels),
     path("settings", study.study_settings, name="settings"),
     path("study.toml", study.study_file, name="study-file"),
+    # The dataset
+    path("images", explorer.images, name="images"),
+    path("regions", explorer.regions, name="regions"),
+    path("statistics", explorer.statistics, name="statistics"),
+    path("statistics/<slug:table>.csv", explorer.numbers, name="numbers"),
+    path("heatmaps", explorer.heatmap_page, name="heatmaps"),
+    path(f"{IMAGE}/", images.image, name="image"),
+    path(f"{IMAGE}/map.png", images.map_overlay, name="map-overlay"),
+    path(f"{IMAGE}/crop.jpg", images.crop, name="crop"),
+    re_path(rf"^images/(?P<image_id>[0-9]+)/(?P<name>{VIEWABLE_PATTERN})$", images.pixels),
     path("exports", exports.exports, name="exports"),
+    path("releases", releases.release_list, name="releases"),
+    path("release", releases.start, name="start-release"),
+    path("releases/<str:name>", releases.release, name="release"),
+    path("releases/<str:name>/publish", releases.publish, name="publish-release"),
+    # Members
+    path("members", members.member_list, name="members"),
+    path("members/invite", members.invite, name="invite-member"),
+    path("members/<int:member_id>", members.set_role, name="set-role"),
+    path("invitations/<int:invitation_id>/withdraw", members.withdraw_invitation, name="uninvite"),
+    path("publishing", members.publishing, name="publishing"),
     # Review
+    path("review", grid.grid, name="grid"),
+    path("review/tiles", grid.tiles, name="grid-tiles"),
+    path(f"{REGION}/history", review.history_of_region, name="region-history"),
+    path(f"{PRESENCE}/history", review.history_of_presence, name="presence-history"),
     path("flags", review.flags, name="flags"),
     path("disputes", review.dispute_queue, name="disputes"),
     path("questions/<int:question_id>", review.question, name="question"),
@@ -67,11 +95,11 @@ project_patterns = [
     path(f"{REPORT}/dismiss", review.resolve_report, {"hold": False}, "dismiss-report"),
     path(f"{IMAGE}/resume", review.resume_image, name="resume-image"),
     *(
-        path(f"{PRESENCE}/{name}", review.decide_on_material, {"decide": decide}, name)
+        path(f"{PRESENCE}/{name}", review.decide_on_material, _options(name, decide), name)
         for name, decide in MATERIAL_DECISIONS.items()
     ),
     *(
-        path(f"{REGION}/{name}", review.decide_on_region, {"decide": decide}, name)
+        path(f"{REGION}/{name}", review.decide_on_region, _options(name, decide), name)
         for name, decide in REGION_DECISIONS.items()
     ),
     # Quality
@@ -103,19 +131,13 @@ project_patterns = [
     *campaign_patterns,
 ]
 
-export_patterns = [
-    path("exports", export_api.StartExportView.as_view()),
-    path("exports/<int:job_id>", export_api.ExportView.as_view(), name="export"),
-    path("exports/<int:job_id>/download", export_api.DownloadView.as_view(), name="download"),
-]
-
 urlpatterns = [
     path("", projects.home, name="home"),
     path("projects", projects.create, name="create-project"),
     path("sign-in/<str:secret>", account.redeem, name="sign-in"),
     path("sign-in", account.signed_out, name="signed-out"),
     path("sign-out", account.sign_out, name="sign-out"),
+    path("join/<str:secret>", members.invitation, name="invitation"),
     path("account", account.account, name="account"),
     path("p/<str:slug>/", include(project_patterns)),
-    path("api/projects/<str:slug>/", include(export_patterns)),
 ]

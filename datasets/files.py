@@ -1,5 +1,6 @@
 """Where an image's files live in storage. Names come from the hash of the original."""
 
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from datasets.pixels import make_derivatives
 
 # The derivatives that a browser may ask for.
 VIEWABLE_PATTERN = r"thumbnail\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg"
+CACHED = {"Cache-Control": "private, max-age=86400, immutable"}
 
 
 def original_name(sha256: str) -> str:
@@ -22,6 +24,11 @@ def original_name(sha256: str) -> str:
 
 def derivative_name(sha256: str, name: str) -> str:
     return f"derivatives/{sha256[:2]}/{sha256}/{name}"
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def store_image(original: Path, sha256: str) -> tuple[int, int]:
@@ -56,4 +63,4 @@ def derivative_response(sha256: str, name: str) -> FileResponse:
         file = default_storage.open(derivative_name(sha256, name))
     except FileNotFoundError:
         raise Http404 from None
-    return FileResponse(file, headers={"Cache-Control": "private, max-age=86400, immutable"})
+    return FileResponse(file, headers=CACHED)

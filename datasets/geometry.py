@@ -33,6 +33,13 @@ def box_around(points: Points) -> Box:
     return min(xs), min(ys), max(xs), max(ys)
 
 
+def pixel_box(box_xyxy: Box, size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
+    """The nearest whole pixels, and at least one. The far edges are outside it."""
+    x0, y0, x1, y1 = (math.floor(edge + 0.5) for edge in box_xyxy)
+    x0, y0 = min(x0, size_wh[0] - 1), min(y0, size_wh[1] - 1)
+    return x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)
+
+
 def box_iou(a_xyxy: Sequence[float], b_xyxy: Sequence[float]) -> float:
     """Intersection over union; 0 if either box has no area."""
     (ax0, ay0, ax1, ay1), (bx0, by0, bx1, by1) = a_xyxy, b_xyxy

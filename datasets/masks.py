@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
 Segmentation: TypeAlias = list[list[float]] | dict[str, Any]
-_Runs: TypeAlias = NDArray[np.int64]  # N x 2, in order, none empty
+Runs: TypeAlias = NDArray[np.int64]  # N x 2, in order, none empty
 _Loop: TypeAlias = NDArray[np.int64]  # N x 2 corners (x, y); clockwise on screen unless a hole
 
 _POLYGON_TOLERANCES_PX = (0.7, 0.4, 0.2)
@@ -33,16 +33,17 @@ class MaskPatch:
 
 
 def encode_patch(patch: MaskPatch, size_wh: tuple[int, int]) -> Segmentation:
-    """Polygons where pycocotools draws them at an IoU of 0.995 or more; otherwise exact RLE.
-
-    Raises ValueError if the patch is empty or reaches outside the image.
-    """
+    """Raises ValueError if the patch is empty or reaches outside the image."""
     (left, top), (rows, columns) = patch.origin_xy, patch.mask.shape
     if min(left, top) < 0 or left + columns > size_wh[0] or top + rows > size_wh[1]:
         raise ValueError("The mask reaches outside the image.")
     if not patch.mask.any():
         raise ValueError("The mask is empty.")
-    runs = _patch_runs(patch, size_wh[1])
+    return encode_runs(_patch_runs(patch, size_wh[1]), size_wh)
+
+
+def encode_runs(runs: Runs, size_wh: tuple[int, int]) -> Segmentation:
+    """Polygons where pycocotools draws them at an IoU of 0.995 or more; otherwise exact RLE."""
     loops = _trace(runs, size_wh[1])
     if len(loops) <= _MAX_POLYGON_PARTS and all(_signed_area(loop) > 0 for loop in loops):
         for tolerance_px in _POLYGON_TOLERANCES_PX:
@@ -69,7 +70,7 @@ def clean_segmentation(raw: object, size_wh: tuple[int, int]) -> Segmentation:
     """An untrusted segmentation in storable form, or a ValueError that names what is wrong."""
     segmentation: Segmentation
     if isinstance(raw, list):
-        segmentation = _clean_polygons(raw, size_wh)
+        segmentation = clean_polygons(raw, size_wh)
     elif isinstance(raw, dict):
         segmentation = _clean_rle(raw, size_wh)
     else:
@@ -79,23 +80,25 @@ def clean_segmentation(raw: object, size_wh: tuple[int, int]) -> Segmentation:
     return segmentation
 
 
-def svg_path(segmentation: Segmentation) -> str:
-    """SVG path data in image coordinates, to be filled with fill-rule="nonzero"."""
-    loops: list[NDArray[Any]]
+def boundaries(segmentation: Segmentation) -> list[NDArray[Any]]:
+    """N x 2 corners (x, y) of each part and each hole. Holes wind the other way."""
     if isinstance(segmentation, dict):
         height, width = segmentation["size"]
-        loops = _trace(runs_of(segmentation, (width, height)), height)
-    else:
-        # Parts that wind opposite ways would cancel where they overlap.
-        parts = [np.reshape(polygon, (-1, 2)) for polygon in segmentation]
-        loops = [part if _signed_area(part) >= 0 else part[::-1] for part in parts]
+        return _trace(runs_of(segmentation, (width, height)), height)
+    # Parts that wind opposite ways would cancel where they overlap.
+    parts = [np.reshape(polygon, (-1, 2)) for polygon in segmentation]
+    return [part if _signed_area(part) >= 0 else part[::-1] for part in parts]
+
+
+def svg_path(segmentation: Segmentation) -> str:
+    """SVG path data in image coordinates, to be filled with fill-rule="nonzero"."""
     return "".join(
         "M" + " ".join(f"{round(number, 2):.10g}" for number in loop.ravel().tolist()) + "Z"
-        for loop in loops
+        for loop in boundaries(segmentation)
     )
 
 
-def _clean_polygons(raw: list[Any], size_wh: tuple[int, int]) -> list[list[float]]:
+def clean_polygons(raw: list[Any], size_wh: tuple[int, int]) -> list[list[float]]:
     polygons, perimeter_px = [], 0.0
     # Drawing tools overshoot the frame a little, and pycocotools clips that.
     margin_px = max(16, max(size_wh) // 2)
@@ -132,7 +135,7 @@ def _clean_rle(raw: dict[Any, Any], size_wh: tuple[int, int]) -> dict[str, Any]:
         raise ValueError("The RLE has a negative count.")
     if sum(counts) != width * height:
         raise ValueError(f"The RLE's counts do not add up to the {width * height:,} image pixels.")
-    return _rle(_union(_count_runs(counts)), size_wh)
+    return _rle(union(_count_runs(counts)), size_wh)
 
 
 # COCO's string form: each count from the fourth on is stored less the count two before it, in
@@ -167,27 +170,27 @@ def _decompress(text: str) -> list[int]:
     return counts
 
 
-def _rle(runs: _Runs, size_wh: tuple[int, int]) -> dict[str, Any]:
+def _rle(runs: Runs, size_wh: tuple[int, int]) -> dict[str, Any]:
     width, height = size_wh
     counts = np.trim_zeros(np.diff(runs.ravel(), prepend=0, append=width * height), "b")
     return {"size": [height, width], "counts": _compress(counts.tolist())}
 
 
-def runs_of(segmentation: Segmentation, size_wh: tuple[int, int]) -> _Runs:
+def runs_of(segmentation: Segmentation, size_wh: tuple[int, int]) -> Runs:
     """The [start, end) of each run of covered pixels, numbered column by column."""
     if isinstance(segmentation, dict):
         return _count_runs(_decompress(segmentation["counts"]))
     parts = coco_mask.frPyObjects(segmentation, size_wh[1], size_wh[0]) if segmentation else []
     # pycocotools' own merge reserves four bytes for each pixel of the image.
-    return _union(*(_count_runs(_decompress(part["counts"].decode())) for part in parts))
+    return union(*(_count_runs(_decompress(part["counts"].decode())) for part in parts))
 
 
-def _count_runs(counts: list[int]) -> _Runs:
+def _count_runs(counts: list[int]) -> Runs:
     runs = np.cumsum(counts[: len(counts) // 2 * 2], dtype=np.int64).reshape(-1, 2)
     return runs[np.flatnonzero(runs[:, 1] > runs[:, 0])]
 
 
-def _patch_runs(patch: MaskPatch, image_height: int) -> _Runs:
+def _patch_runs(patch: MaskPatch, image_height: int) -> Runs:
     (left, top), (rows, columns) = patch.origin_xy, patch.mask.shape
     strip_width = max(1, _STRIP_PIXELS // rows)
     strips = []
@@ -195,26 +198,26 @@ def _patch_runs(patch: MaskPatch, image_height: int) -> _Runs:
         strip = np.pad(patch.mask[:, start : start + strip_width], ((1, 1), (0, 0)))
         y, x = np.divmod(np.flatnonzero(strip[1:] != strip[:-1]), strip.shape[1])
         strips.append(np.sort((left + start + x) * image_height + top + y).reshape(-1, 2))
-    return _union(*strips)
+    return union(*strips)
 
 
-def _union(*many: _Runs) -> _Runs:
+def union(*many: Runs) -> Runs:
     runs = np.concatenate([np.empty((0, 2), np.int64), *many])
     starts, ends = np.sort(runs[:, 0]), np.sort(runs[:, 1])
     joined = np.flatnonzero(starts[1:] <= ends[:-1])
     return np.column_stack([np.delete(starts, joined + 1), np.delete(ends, joined)])
 
 
-def _area(runs: _Runs) -> int:
+def _area(runs: Runs) -> int:
     return int(np.diff(runs).sum())
 
 
-def runs_iou(first: _Runs, second: _Runs) -> float:
-    union = _area(_union(first, second))
-    return (_area(first) + _area(second) - union) / union
+def runs_iou(first: Runs, second: Runs) -> float:
+    either = _area(union(first, second))
+    return (_area(first) + _area(second) - either) / either
 
 
-def column_spans(runs: _Runs, height: int) -> tuple[NDArray[np.int64], ...]:
+def column_spans(runs: Runs, height: int) -> tuple[NDArray[np.int64], ...]:
     """Runs cut where they wrap into the next column, as arrays of x, top and bottom."""
     first_x = runs[:, 0] // height
     pieces = (runs[:, 1] - 1) // height - first_x + 1
@@ -227,11 +230,11 @@ def _level_edges(x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.int64
     """Unit edges that start at (x, y), joined into the longest lines: N x (left, right) x xy."""
     stride = x.max() + 2
     starts = y * stride + x
-    edge_y, edge_x = np.divmod(_union(np.column_stack([starts, starts + 1])), stride)
+    edge_y, edge_x = np.divmod(union(np.column_stack([starts, starts + 1])), stride)
     return np.stack([edge_x, edge_y], axis=-1)
 
 
-def _trace(runs: _Runs, height: int) -> list[_Loop]:
+def _trace(runs: Runs, height: int) -> list[_Loop]:
     """The boundaries along pixel edges. Pixels that meet at a corner belong to one part."""
     x, top, bottom = column_spans(runs, height)
     edges = np.concatenate([_level_edges(x, top), _level_edges(x, bottom)[:, ::-1]])

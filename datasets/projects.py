@@ -17,7 +17,7 @@ OPERATOR_NAME = "owner"
 
 
 def operator() -> User:
-    """Whoever runs the commands. They own the projects that commands create."""
+    """Whoever runs the commands. They own the projects that commands create, and see /admin."""
     return _account(OPERATOR_NAME)
 
 
@@ -70,13 +70,17 @@ def free_name(name: str) -> str:
     return next(candidate for candidate in candidates if not find_project(candidate))
 
 
-def add_curator(project: Project, username: str) -> User:
+def check_username(username: str) -> None:
     try:
         User._meta.get_field("username").clean(username, None)
     except ValidationError as error:
         raise Refusal(
             f"“{username}” cannot be a user name. Use up to 150 letters, digits and @.+-_"
         ) from error
+
+
+def add_curator(project: Project, username: str) -> User:
+    check_username(username)
     user = _account(username)
     project.members.get_or_create(user=user, defaults={"role": Member.Role.CURATOR})
     return user
@@ -87,12 +91,13 @@ def require_curator(username: str) -> User:
         return operator()
     if user := User.objects.filter(username=username).first():
         return user
-    raise Refusal(f"There is no curator “{username}”. Add --project PROJECT to make them one.")
+    raise Refusal(f"There is no member “{username}”. Add --project PROJECT to make them one.")
 
 
 def _account(username: str) -> User:
     # People sign in by link; a password that starts with "!" matches nothing.
-    return User.objects.get_or_create(username=username, defaults={"password": "!"})[0]
+    defaults = {"password": "!", "is_staff": username == OPERATOR_NAME}
+    return User.objects.get_or_create(username=username, defaults=defaults)[0]
 
 
 def _slug(name: str) -> str:

@@ -1,10 +1,10 @@
 """A curator's decisions. They win over votes, now and when votes are counted again."""
 
-from typing import Any
+from collections.abc import Collection
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from datasets import changes
@@ -20,6 +20,7 @@ from datasets.models import (
     Region,
     Review,
 )
+from jobs.errors import Refusal
 
 
 def open_flags(project: Project) -> QuerySet[Flag]:
@@ -27,30 +28,55 @@ def open_flags(project: Project) -> QuerySet[Flag]:
 
 
 @transaction.atomic
-def review_region(region: Region, *, keep: bool, curator: User) -> None:
-    """Restore a region, or withdraw it, which also cancels its open questions."""
-    project = region.project
-    changes.lock_project(project)
-    region.review = Review.ACCEPTED if keep else Review.REJECTED
-    region.save(update_fields=["review"])
+def review_regions(project: Project, ids: Collection[int], *, keep: bool, curator: User) -> None:
+    """Accept regions, or reject them, which also cancels their open questions."""
+    regions = lock_regions(project, ids)
+    regions.update(review=Review.ACCEPTED if keep else Review.REJECTED)
     if keep:
-        # A region that a curator vouches for outranks any word that there is none.
-        pair: dict[str, Any] = {"image_id": region.image_id, "material_id": region.material_id}
-        if not Presence.objects.filter(**pair, state=Presence.State.PRESENT).exists():
-            decided = {"state": Presence.State.PRESENT, "origin": Origin.CURATOR}
-            Presence.objects.update_or_create(**pair, defaults=decided)
+        vouch_for_presence(regions)
         changes.outlines_owed.send(Project, project=project)
-    _resolve(region.flags.all(), curator)
-    changes.knowledge_changed(project, Image.objects.filter(pk=region.image_id))
+    _resolve(Flag.objects.filter(region__in=ids), curator)
+    changes.knowledge_changed(project, Image.objects.filter(pk__in=regions.values("image")))
+
+
+def review_region(region: Region, *, keep: bool, curator: User) -> None:
+    review_regions(region.project, [region.pk], keep=keep, curator=curator)
+    region.refresh_from_db(fields=["review"])
+
+
+def lock_regions(project: Project, ids: Collection[int]) -> QuerySet[Region]:
+    """Takes the project's lock, and checks that the regions are still there to be judged."""
+    changes.lock_project(project)
+    live = project.regions.filter(material__retired=False).exclude(review=Review.REPLACED)
+    if live.filter(pk__in=ids).count() < len(set(ids)):
+        raise Refusal("A region is gone, or a model has replaced it. Reload and look again.")
+    return Region.objects.filter(pk__in=ids)
+
+
+def vouch_for_presence(regions: QuerySet[Region]) -> None:
+    """A region that a curator vouches for outranks any word that there is none."""
+    present = Presence.objects.filter(
+        image=OuterRef("image"), material=OuterRef("material"), state=Presence.State.PRESENT
+    )
+    pairs = set(regions.exclude(Exists(present)).values_list("image", "material"))
+    decided = {"state": Presence.State.PRESENT, "origin": Origin.CURATOR}
+    Presence.objects.bulk_create(
+        [Presence(image_id=image, material_id=material, **decided) for image, material in pairs],
+        update_conflicts=True,
+        unique_fields=["image", "material"],
+        update_fields=list(decided),
+    )
 
 
 @transaction.atomic
-def review_outline(region: Region, *, is_approved: bool, curator: User) -> None:
+def approve_outlines(project: Project, ids: Collection[int], *, curator: User) -> None:
     """Models may learn from an approved outline. To approve it is to keep its region too."""
-    review = Review.ACCEPTED if is_approved else Review.UNREVIEWED
-    if is_approved:
-        review_region(region, keep=True, curator=curator)
-    Outline.objects.filter(region=region).update(review=review)
+    review_regions(project, ids, keep=True, curator=curator)
+    Outline.objects.filter(region__in=ids).update(review=Review.ACCEPTED)
+
+
+def unapprove_outline(region: Region, *, curator: User) -> None:
+    Outline.objects.filter(region=region).update(review=Review.UNREVIEWED)
 
 
 @transaction.atomic

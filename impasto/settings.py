@@ -32,6 +32,7 @@ SESSION_COOKIE_AGE = 30 * 24 * 3600
 LOGIN_URL = "signed-out"
 
 INSTALLED_APPS = [
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -40,6 +41,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "rest_framework",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "impasto",
     "jobs",
     "datasets",
@@ -62,6 +64,7 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [APPS_ROOT / "templates"],
+        "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
@@ -103,6 +106,11 @@ SPECTACULAR_SETTINGS = {
     "VERSION": __version__,
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/",
+    "DESCRIPTION": "Make a token on the Account page. A published project can be read without one.",
+    "SWAGGER_UI_DIST": "SIDECAR",
+    # With no validator, the page calls no other site.
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "syntaxHighlight": False},
+    "ENUM_NAME_OVERRIDES": {"OriginEnum": "datasets.models.Origin"},
 }
 
 QUEUES = ("default", "bulk", "market", "infer", "train")

@@ -1,7 +1,9 @@
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from curation.admin import site as operator_site
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -13,6 +15,13 @@ def healthz(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("healthz", healthz),
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path(
+        "api/docs",
+        SpectacularSwaggerSplitView.as_view(template_name="api_docs.html"),
+        name="api-docs",
+    ),
+    path("api/", include("curation.api.urls")),
+    path("admin/", operator_site.urls),
     path("", include("annotation.urls")),
     path("", include("curation.urls")),
 ]

@@ -30,7 +30,7 @@ def write_maps(
     names = file_names(everything)
     images = [image for image in everything if split in (None, image.split)]
     materials = list(project.materials.filter(retired=False))
-    with staged_folder(folder, owner=project.slug) as destination:
+    with staged_folder(folder, owner=project.slug, layout="maps") as destination:
         made = maps.map_images(version, weights.load_model(version), images, materials, progress)
         for class_map, image in zip(made, images, strict=True):
             with destination.open(names[image.pk]) as file:

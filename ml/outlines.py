@@ -97,11 +97,14 @@ def _store(region: Region, segmentation: masks.Segmentation, method: str) -> boo
     area = masks.segmentation_area(segmentation, region.image.size_wh)
     with transaction.atomic():
         # Only if nobody else has outlined or moved the region meanwhile.
-        box = {"x0": region.x0, "y0": region.y0, "x1": region.x1, "y1": region.y1}
-        if not Region.objects.filter(pk=region.pk, outline_owed=True, **box).update(
-            outline_owed=False
+        owed = Region.objects.filter(pk=region.pk, outline_owed=True)
+        now = owed.select_for_update(no_key=True).first()
+        if not now or (now.box_xyxy, now.extreme_points) != (
+            region.box_xyxy,
+            region.extreme_points,
         ):
             return False
+        owed.update(outline_owed=False)
         Outline(
             region=region, segmentation=segmentation, area=area, method=method, origin=Origin.MODEL
         ).save()

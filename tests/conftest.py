@@ -12,6 +12,7 @@ from annotation.campaigns import rounds
 from annotation.marketplaces import base
 from impasto import environment
 from tests.support import markets, parts
+from tests.support.gallery import make_gallery
 from tests.support.study import make_project
 
 SPARE_PAIRS = {("mturk", "sqlite"), ("prolific", "postgresql")}
@@ -69,6 +70,11 @@ def solo(db):
 @pytest.fixture
 def paper(db):
     return make_project("paper")
+
+
+@pytest.fixture
+def gallery(db, tmp_path):
+    return make_gallery(tmp_path / "gallery")
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@ from annotation.marketplaces.invitations import Invitations
 from annotation.marketplaces.mturk import MTurk
 from annotation.marketplaces.prolific import Prolific
 from annotation.models import Campaign
+from jobs.errors import Refusal
 
 MARKETPLACES: dict[str, Marketplace] = {m.name: m for m in (Prolific(), Invitations(), MTurk())}
 
@@ -14,7 +15,10 @@ def require_settings(market: Marketplace) -> None:
 
 def remote_of(campaign: Campaign) -> RemoteMarketplace:
     market = MARKETPLACES[campaign.marketplace]
-    assert isinstance(market, RemoteMarketplace)
+    if not isinstance(market, RemoteMarketplace):
+        raise Refusal(
+            "That is for a campaign on a marketplace. Invited workers are paid by payout."
+        )
     return market
 
 

@@ -41,8 +41,9 @@ class ClicksStage(LabellingStage):
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         pair = ("image_id", "material_id")
-        imported = Region.objects.filter(image_id__in=image_ids, origin=Origin.IMPORT).standing()
-        boxed = set(imported.values_list(*pair))
+        # Workers would only draw an import's or a curator's regions a second time.
+        given = Region.objects.filter(image_id__in=image_ids, support=None).standing()
+        boxed = set(given.exclude(origin=Origin.MODEL).values_list(*pair))
         present = Presence.objects.filter(image_id__in=image_ids, state=Presence.State.PRESENT)
         rule = Collect(study.rules.clicks.workers)
         for image_id, material_id, again in present.order_by(*pair).values_list(

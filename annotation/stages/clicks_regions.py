@@ -30,7 +30,7 @@ def write_regions(questions: Sequence[Question]) -> None:
         question_of[answer.pk] = answer.question_id
         if answer.status == Answer.Status.COUNTED:
             answers[answer.question_id].append(answer)
-    drawn = Region.objects.filter(image__in=[q.image_id for q in questions], origin=Origin.WORKER)
+    drawn = Region.objects.filter(image__in=[q.image_id for q in questions]).from_answers()
     for region in drawn.order_by("id"):
         regions[question_of.get(region.drawn_in[0][0])].append(region)
 

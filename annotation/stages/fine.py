@@ -18,6 +18,7 @@ from annotation.stages.base import (
     replace_flags,
 )
 from datasets.models import FineLabel, Flag, Material, Origin, Region, Review
+from datasets.models.labels import DISCARDED
 from datasets.study.rules import FineRules, Rules
 from datasets.study.taxonomy import Study
 
@@ -37,7 +38,7 @@ class FineStage(LabellingStage):
         regions = (
             Region.objects.filter(image_id__in=image_ids, fine_origin__in=OPEN_TO_VOTES)
             .exclude(origin=Origin.MODEL)
-            .exclude(review=Review.REJECTED)
+            .exclude(review__in=DISCARDED)
             .exclude(review=Review.UNREVIEWED, support=0)
         )
         for region in regions.order_by("id"):

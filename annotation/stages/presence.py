@@ -103,7 +103,7 @@ def _known_without_votes(image_ids: Sequence[int]) -> set[tuple[int, int]]:
 
 def _flag_regions_left_behind(questions: Sequence[Question]) -> None:
     """Regions are marked only once a material is present, but a recount can take that back."""
-    drawn = Region.objects.filter(image__in={q.image_id for q in questions}, origin=Origin.WORKER)
+    drawn = Region.objects.filter(image__in={q.image_id for q in questions}).from_answers()
     boxed = set(drawn.exportable().values_list("image_id", "material_id"))
     for question in questions:
         if (question.image_id, question.material_id) in boxed:

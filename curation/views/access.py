@@ -1,46 +1,70 @@
-"""Curators sign in, and see only the projects that they belong to."""
+"""Lets a page be seen only by those whose access to the project is enough."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from curation.access import Access, find_access
+from datasets import history
 from datasets.models import Project
 from jobs.errors import Refusal
 
 View = Callable[..., HttpResponseBase]
 
 
+class ProjectRequest(HttpRequest):
+    access: Access
+    # For a curator's page: the project's revision from before the page read any label.
+    revision: int
+
+
 def curator(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def member_project(user: User, slug: str) -> Project:
-    """404 rather than 403, which would confirm that the project exists."""
-    return get_object_or_404(Project, slug=slug, members__user=user)
+def decider(request: HttpRequest, project: Project) -> history.Decider:
+    """A page that has refreshed a part of itself sends that part's revision too."""
+    seen = [int(n) for n in request.POST.getlist("seen") if n.isdecimal() and len(n) < 19]
+    return history.Decider(project, curator(request), max(seen, default=0))
 
 
-def project_view(view: View) -> View:
+def open_to(least: Access) -> Callable[[View], View]:
     """Turns the address's slug into the project, and a refusal into a message on the page."""
 
-    @login_required(redirect_field_name=None)
-    @wraps(view)
-    def guarded(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
-        project = member_project(curator(request), slug)
-        try:
-            return view(request, project, **kwargs)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-            return go_back(request, project)
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: ProjectRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            found = find_access(request.user, slug)
+            if found is None or found[1] < least:
+                if not request.user.is_authenticated:
+                    return redirect("signed-out")
+                # 403 would confirm that a private project exists.
+                raise PermissionDenied if found else Http404
+            project, request.access = found
+            if request.access.can_curate:
+                request.revision = history.revision(project)
+            try:
+                return view(request, project, **kwargs)
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+                return go_back(request, project)
 
-    return guarded
+        return guarded
+
+    return decorate
+
+
+public_view = open_to(Access.PUBLIC)
+project_view = open_to(Access.CURATOR)
+owner_view = open_to(Access.OWNER)
 
 
 def go_back(request: HttpRequest, project: Project) -> HttpResponseBase:

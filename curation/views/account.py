@@ -1,6 +1,7 @@
-"""Signing in and out, and the API token."""
+"""Signing in and out, and API tokens."""
 
-from django.contrib import auth
+from django import forms
+from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -11,6 +12,10 @@ from curation import sign_in
 from curation.addresses import site_url
 from curation.models import ApiToken
 from curation.views.access import curator
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100)
 
 
 @require_GET
@@ -40,11 +45,21 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @login_required(redirect_field_name=None)
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
-    user, secret = curator(request), ""
-    if "replace" in request.POST:
-        secret = sign_in.replace_token(user)
+    user, site = curator(request), site_url(request)
+    tokens, shown_once = ApiToken.objects.filter(user=user).order_by("id"), {}
+    if "name" in request.POST:
+        form = TokenForm(request.POST)
+        if form.is_valid():
+            shown_once["secret"] = sign_in.make_token(user, form.cleaned_data["name"])
+        else:
+            messages.error(request, "Give the token a name of up to 100 characters.")
+    elif "link" in request.POST:
+        shown_once["link"] = sign_in.make_link(user, site=site)
     elif "revoke" in request.POST:
-        sign_in.revoke_token(user)
-    token = ApiToken.objects.filter(user=user).first()
-    context = {"token": token, "secret": secret, "site_url": site_url(request)}
-    return render(request, "curation/account.html", context)
+        for token in tokens:
+            if str(token.pk) == request.POST["revoke"]:
+                token.delete()
+        return redirect("account")
+    return render(
+        request, "curation/account.html", {"tokens": tokens, "site_url": site, **shown_once}
+    )

@@ -2,7 +2,6 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
 from annotation import marketplaces
@@ -14,10 +13,9 @@ from annotation.views import show_example
 from curation import study_changes
 from curation.campaign_form import CampaignForm
 from curation.campaign_page import campaign_context, campaign_rows
+from curation.downloads import table_response
 from curation.views.access import curator, project_view
 from curation.views.polling import render_live
-from datasets.exporters.base import Table
-from datasets.exporters.tables import write_csv
 from datasets.models import Project
 from jobs.errors import Refusal
 
@@ -85,19 +83,10 @@ def campaign(request: HttpRequest, project: Project, campaign_id: int) -> HttpRe
 
 @project_view
 def ledger(request: HttpRequest, project: Project) -> HttpResponse:
-    return _download(project, tables.ledger_table(project))
+    return table_response(project, tables.ledger_table(project))
 
 
 @project_view
 def payout(request: HttpRequest, project: Project, campaign_id: int) -> HttpResponse:
     found = get_object_or_404(project.campaigns, pk=campaign_id)
-    return _download(project, tables.payout_table(found))
-
-
-def _download(project: Project, table: Table) -> HttpResponse:
-    disposition = content_disposition_header(True, f"{project.slug}-{table.name}.csv")
-    response = HttpResponse(
-        content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
-    )
-    write_csv(table, response)
-    return response
+    return table_response(project, tables.payout_table(found))

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from annotation import tokens, workers
 from curation import study_changes
 from curation.dashboard import dashboard_context
-from curation.views.access import curator, go_back, project_view
+from curation.views.access import ProjectRequest, curator, go_back, project_view, public_view
 from curation.views.polling import render_live
 from datasets.models import Project
 from jobs.kinds import cancel_job
@@ -16,8 +16,10 @@ from jobs.models import Job
 from ml import outline_jobs
 
 
-@project_view
-def dashboard(request: HttpRequest, project: Project) -> HttpResponse:
+@public_view
+def dashboard(request: ProjectRequest, project: Project) -> HttpResponse:
+    if not request.access.can_curate:
+        return redirect("images", project.slug)
     context = {"project": project, **dashboard_context(project, curator(request))}
     return render_live(request, "curation/dashboard.html", "curation/parts/dashboard.html", context)
 

@@ -12,7 +12,8 @@ def render_live(
 ) -> HttpResponse:
     """A page with a part that htmx keeps fresh.
 
-    A poll that would change nothing gets 204, so that focus and selection are left alone.
+    A poll that would change nothing gets 204, so that focus and selection are left alone. With
+    `is_final` in the context, the polling stops.
     """
     # Without the request the fragment holds no CSRF token, which differs on every render.
     html = render_to_string(fragment, context)
@@ -21,4 +22,4 @@ def render_live(
         return render(request, page, context | live)
     if request.GET.get("version") == live["live_version"]:
         return HttpResponse(status=204)
-    return render(request, "curation/parts/live.html", live)
+    return render(request, "curation/parts/live.html", context | live)

@@ -4,9 +4,10 @@ from django import forms
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from curation.access import may_create_projects, visible_projects
 from curation.ingesting import import_job
 from curation.views.access import curator, project_view
 from datasets import projects
@@ -27,14 +28,14 @@ class UploadForm(forms.Form):
     file = forms.FileField(allow_empty_file=True)
 
 
-@login_required(redirect_field_name=None)
 def home(request: HttpRequest) -> HttpResponse:
-    mine = Project.objects.filter(members__user=curator(request)).order_by("-id")
+    visible = visible_projects(request.user).annotate(image_count=Count("images")).order_by("-id")
+    shown = [(project, project.images.order_by("id")[:3]) for project in visible]
+    if not shown and not request.user.is_authenticated:
+        return redirect("signed-out")
     context = {
-        "projects": [
-            (project, project.images.order_by("id")[:3])
-            for project in mine.annotate(image_count=Count("images"))
-        ],
+        "projects": shown,
+        "may_create": request.user.is_authenticated and may_create_projects(curator(request)),
         "max_file_bytes": MAX_FILE_BYTES,
     }
     return render(request, "curation/home.html", context)
@@ -43,6 +44,8 @@ def home(request: HttpRequest) -> HttpResponse:
 @login_required(redirect_field_name=None)
 @require_POST
 def create(request: HttpRequest) -> HttpResponse:
+    if not may_create_projects(curator(request)):
+        return JsonResponse({"detail": "Only curators can start a project."}, status=403)
     form = NewProjectForm(request.POST)
     if not form.is_valid():
         return _refused(form)

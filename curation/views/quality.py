@@ -9,8 +9,9 @@ from annotation.quality import evidence, gold
 from annotation.stages import LABELLING_STAGES
 from curation import disputes
 from curation.gold_page import curators_open_answers, gold_context
-from curation.views.access import curator, go_back, project_view
+from curation.views.access import curator, decider, go_back, project_view
 from curation.views.polling import render_live
+from datasets.history import deciding
 from datasets.models import Project
 
 
@@ -33,7 +34,7 @@ def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
 @project_view
 def answer_to_gold(request: HttpRequest, project: Project, answer_id: int) -> HttpResponseBase:
     answer = get_object_or_404(curators_open_answers(project), pk=answer_id)
-    disputes.settle(answer.question, answer.choice, as_gold=True, curator=curator(request))
+    disputes.settle(answer.question, answer.choice, as_gold=True, by=decider(request, project))
     return go_back(request, project)
 
 
@@ -50,7 +51,8 @@ def set_exhaustive(
     request: HttpRequest, project: Project, gold_id: int, is_exhaustive: bool
 ) -> HttpResponseBase:
     boxes = get_object_or_404(gold.live_gold(project), pk=gold_id, question__stage="clicks")
-    gold.set_exhaustive(boxes, is_exhaustive=is_exhaustive)
+    with deciding(decider(request, project), [boxes.question.image_id], is_undoable=False):
+        gold.set_exhaustive(boxes, is_exhaustive=is_exhaustive)
     return go_back(request, project)
 
 

@@ -16,12 +16,14 @@ from annotation.stages import VOTED_STAGE_NAMES
 from curation import disputes
 from curation.drawing import DRAWING_NEEDS
 from curation.flag_page import flag_card, report_card
-from curation.views.access import curator, go_back, project_view
+from curation.label_history import presence_history, region_history
+from curation.views.access import curator, decider, go_back, project_view
 from datasets import review
+from datasets.history import deciding
 from datasets.models import Project
 
 CARDS_PER_PAGE = 24
-Decision = Callable[..., object]
+Act = Callable[..., object]
 
 
 @project_view
@@ -59,12 +61,8 @@ def question(request: HttpRequest, project: Project, question_id: int) -> HttpRe
 @project_view
 def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResponseBase:
     found = get_object_or_404(project.questions, stage__in=VOTED_STAGE_NAMES, pk=question_id)
-    option = disputes.settle(
-        found,
-        request.POST.get("choice", ""),
-        as_gold="gold" in request.POST,
-        curator=curator(request),
-    )
+    choice, as_gold = request.POST.get("choice", ""), "gold" in request.POST
+    option = disputes.settle(found, choice, as_gold=as_gold, by=decider(request, project))
     text = 'Settled {} as “{}”. <a href="{}" data-key="u">Change that</a> <kbd>U</kbd>'
     place = request.POST.get("queue_page", "")
     url = reverse("question", args=[project.slug, found.pk], query={"queue_page": place})
@@ -77,21 +75,48 @@ def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResp
 @require_POST
 @project_view
 def decide_on_region(
-    request: HttpRequest, project: Project, region_id: int, decide: Decision
+    request: HttpRequest, project: Project, region_id: int, decide: Act, is_undoable: bool
 ) -> HttpResponseBase:
-    decide(get_object_or_404(project.regions, pk=region_id), curator=curator(request))
+    region = get_object_or_404(project.regions, pk=region_id)
+    with deciding(decider(request, project), [region.image_id], is_undoable=is_undoable):
+        decide(region, curator=curator(request))
     return go_back(request, project)
 
 
 @require_POST
 @project_view
 def decide_on_material(
-    request: HttpRequest, project: Project, image_id: int, material_id: int, decide: Decision
+    request: HttpRequest,
+    project: Project,
+    image_id: int,
+    material_id: int,
+    decide: Act,
+    is_undoable: bool,
 ) -> HttpResponseBase:
     image = get_object_or_404(project.images, pk=image_id)
     material = get_object_or_404(project.materials, pk=material_id)
-    decide(image, material, curator=curator(request))
+    with deciding(decider(request, project), [image.pk], is_undoable=is_undoable):
+        decide(image, material, curator=curator(request))
     return go_back(request, project)
+
+
+@project_view
+def history_of_region(request: HttpRequest, project: Project, region_id: int) -> HttpResponse:
+    region = get_object_or_404(project.regions, pk=region_id)
+    title = f"This region of {region.material}"
+    context = {"project": project, "title": title, "entries": region_history(region)}
+    return render(request, "curation/parts/history.html", context)
+
+
+@project_view
+def history_of_presence(
+    request: HttpRequest, project: Project, image_id: int, material_id: int
+) -> HttpResponse:
+    image = get_object_or_404(project.images, pk=image_id)
+    material = get_object_or_404(project.materials, pk=material_id)
+    title = f"Whether {material} is present"
+    context = {"project": project, "title": title, "entries": presence_history(image, material)}
+    return render(request, "curation/parts/history.html", context)
 
 
 @require_POST

@@ -61,7 +61,6 @@ def worker_list(request: HttpRequest, project: Project) -> HttpResponse:
         "page": page,
         "workers": [(w, stage_rows(w, stages), site + tokens.worker_path(w)) for w in page],
         "stages": progress.study_progress(project),
-        "members": project.members.select_related("user").order_by("id"),
         "is_reachable": bool(settings.IMPASTO_URL),
     }
     return render(request, "curation/workers.html", context)

@@ -1,4 +1,14 @@
-from datasets.exporters import coco, tables
-from datasets.exporters.base import Exporter
+from datasets.exporters import coco, crops, label_masks, tables, voc, yolo
 
-EXPORTERS: dict[str, Exporter] = {"coco": coco.export, "csv": tables.export}
+FORMATS = {
+    each.name: each
+    for each in (
+        coco.FORMAT,
+        tables.FORMAT,
+        yolo.BOXES,
+        yolo.SEGMENTS,
+        voc.FORMAT,
+        label_masks.FORMAT,
+        crops.FORMAT,
+    )
+}

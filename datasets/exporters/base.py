@@ -1,22 +1,32 @@
 """What every exporter is given: a dataset to read, and somewhere to write files."""
 
 import re
+import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any, Protocol
 
+from django.core.files.storage import default_storage
 from django.db import connection
-from django.db.models import QuerySet
 from django.utils.text import slugify
 
-from datasets.models import Image, Presence, Project, Region
-from datasets.models.labels import VOUCHED_FOR
+from datasets.files import derivative_name
+from datasets.models import Image, Presence, Region
+from datasets.pixels import FULL
 from datasets.study.taxonomy import Study
+from datasets.subsets import Subset
 from jobs.progress import Progress, no_progress
 
 CHUNK_SIZE = 2000
+IMAGES_PER_CHUNK = 100
+
+# How many of each thing was written. "images" and "regions" are checked against the database,
+# together with "images_left_out" and "regions_left_out" where a format cannot hold some.
+Counts = dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -27,26 +37,49 @@ class Table:
 
 
 @dataclass(frozen=True)
+class LabelledImage:
+    image: Image
+    regions: list[Region]
+    # By material id.
+    presence: dict[int, str]
+
+    @property
+    def stem(self) -> str:
+        return file_stem(self.image.pk, self.image.source_name)
+
+    def is_known_empty(self, material_count: int) -> bool:
+        absent = [state for state in self.presence.values() if state == Presence.State.ABSENT]
+        return not self.regions and len(absent) == material_count
+
+
+@dataclass(frozen=True)
 class Dataset:
-    project: Project
+    subset: Subset
     study: Study
     with_image_files: bool = True
     # From the apps above this one, such as the answers.
     extra_tables: Sequence[Table] = field(default_factory=tuple)
     progress: Progress = no_progress
 
-    def images(self) -> QuerySet[Image]:
-        return self.project.images.order_by("id")
-
-    def presences(self) -> QuerySet[Presence]:
-        known = Presence.objects.filter(image__project=self.project, material__retired=False)
-        return known.order_by("image_id", "material_id")
-
-    def regions(self) -> QuerySet[Region]:
-        return Region.objects.filter(project=self.project).exportable().order_by("id")
-
-    def regions_by_people(self) -> QuerySet[Region]:
-        return self.regions().filter(VOUCHED_FOR)
+    def labelled_images(self, *, with_outlines: bool = False) -> Iterator[LabelledImage]:
+        """A few at a time, in order of id, reporting progress."""
+        total, done = self.subset.images().count(), 0
+        images = self.subset.images().iterator(CHUNK_SIZE)
+        regions = self.subset.regions()
+        regions = regions.select_related("outline") if with_outlines else regions
+        while chunk := list(islice(images, IMAGES_PER_CHUNK)):
+            by_image = defaultdict(list)
+            presence: dict[int, dict[int, str]] = defaultdict(dict)
+            # By image first, or SQLite walks the whole project's regions for each chunk.
+            for region in regions.filter(image__in=chunk).order_by("image", "id"):
+                by_image[region.image_id].append(region)
+            known = Presence.objects.filter(image__in=chunk, material__retired=False)
+            for image_id, material_id, state in known.values_list("image", "material", "state"):
+                presence[image_id][material_id] = state
+            for image in chunk:
+                yield LabelledImage(image, by_image[image.pk], presence[image.pk])
+                done += 1
+                self.progress(done, total)
 
 
 class Destination(Protocol):
@@ -54,14 +87,38 @@ class Destination(Protocol):
         """Write one file; only one is open at a time."""
 
 
-# Returns how many of each thing it wrote. "images" and "regions" are checked by the caller.
-Exporter = Callable[[Dataset, Destination], dict[str, int]]
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    description: str
+    write: Callable[[Dataset, Destination], Counts]
+    # Whether it writes a picture for each image or region even without the image files.
+    always_has_pictures: bool = False
+    can_hold_image_files: bool = True
+    # Why it leaves something out, for each key of its counts that says so.
+    omissions: dict[str, str] = field(default_factory=dict)
+
+
+def file_stem(image_id: int, source_name: str) -> str:
+    """Unique by its id, and plain ASCII, so that no file system or tool can confuse two."""
+    stem = slugify(re.sub(r"\W+", "-", PurePosixPath(source_name).stem))[:60]
+    return f"{image_id:06d}{'_' if stem else ''}{stem}"
 
 
 def exported_file_name(image_id: int, source_name: str) -> str:
-    """Unique by its id, and plain ASCII, so that no file system or tool can confuse two."""
-    stem = slugify(re.sub(r"\W+", "-", PurePosixPath(source_name).stem))[:60]
-    return f"images/{image_id:06d}{'_' if stem else ''}{stem}.jpg"
+    return f"images/{file_stem(image_id, source_name)}.jpg"
+
+
+def write_text(destination: Destination, name: str, text: str) -> None:
+    with destination.open(name) as file:
+        file.write(text.encode())
+
+
+def copy_image(sha256: str, destination: Destination, name: str) -> None:
+    stored_name = derivative_name(sha256, FULL)
+    with default_storage.open(stored_name) as stored, destination.open(name) as file:
+        shutil.copyfileobj(stored, file)
 
 
 @contextmanager

@@ -1,21 +1,26 @@
 """COCO, streamed: annotations.json and the upright images."""
 
 import json
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
-from django.core.files.storage import default_storage
 from django.db.models import TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from datasets.exporters.base import CHUNK_SIZE, Dataset, Destination, exported_file_name
-from datasets.files import derivative_name
+from datasets.exporters.base import (
+    CHUNK_SIZE,
+    Counts,
+    Dataset,
+    Destination,
+    Format,
+    copy_image,
+    exported_file_name,
+)
 from datasets.models import Image, Presence, Region, Review
-from datasets.pixels import FULL
+from datasets.models.labels import VOUCHED_FOR
 from datasets.study.files import study_document
 from datasets.study.taxonomy import name_key
 
@@ -30,9 +35,9 @@ PRESENCE_KEYS = {
 }
 
 
-def export(dataset: Dataset, destination: Destination) -> dict[str, int]:
+def export(dataset: Dataset, destination: Destination) -> Counts:
     info = {
-        "description": dataset.project.name,
+        "description": dataset.subset.project.name,
         "date_created": timezone.now().isoformat(timespec="seconds"),
         "study": study_document(dataset.study),
     }
@@ -60,7 +65,7 @@ def _write_list(file: IO[bytes], key: str, entries: Iterable[str]) -> int:
 
 
 def _categories(dataset: Dataset) -> Iterator[str]:
-    for material in dataset.project.materials.filter(retired=False).prefetch_related("fine_labels"):
+    for material in dataset.subset.materials().prefetch_related("fine_labels"):
         # A label that was removed from the study is listed for as long as regions carry it.
         labels = {
             name_key(label.name): {"name": label.name, "description": label.description}
@@ -79,26 +84,26 @@ def _categories(dataset: Dataset) -> Iterator[str]:
 
 
 def _images(dataset: Dataset) -> Iterator[str]:
-    fields = ("id", "source_name", "width", "height", "split", *Image.METADATA_FIELDS)
-    rows = dataset.images().values(*fields).iterator(CHUNK_SIZE)
+    fields = ("id", "source_name", "width", "height", "split", *Image.METADATA_FIELDS, "extra")
+    rows = dataset.subset.images().values(*fields).iterator(CHUNK_SIZE)
     while chunk := list(islice(rows, 500)):
-        states = _presence_states(dataset, [row["id"] for row in chunk])
+        states = _presence_states([row["id"] for row in chunk])
         for row in chunk:
-            entry = {key: value for key, value in row.items() if value not in ("", None)}
+            entry = {key: value for key, value in row.items() if value not in ("", None, {})}
             entry["file_name"] = exported_file_name(row["id"], row["source_name"])
             for state, key in PRESENCE_KEYS.items():
                 entry[key] = sorted(id_ for id_, its in states[row["id"]].items() if its == state)
             yield to_json(entry)
 
 
-def _presence_states(dataset: Dataset, image_ids: list[int]) -> dict[int, dict[int, str]]:
+def _presence_states(image_ids: list[int]) -> dict[int, dict[int, str]]:
     states: dict[int, dict[int, str]] = defaultdict(dict)
     pair = ("image_id", "material__category_id")
-    presences = dataset.presences().filter(image_id__in=image_ids)
+    presences = Presence.objects.filter(image__in=image_ids, material__retired=False)
     for image_id, category_id, state in presences.values_list(*pair, "state"):
         states[image_id][category_id] = state
     # A person's box says "yes", so its material must never be exported as a negative.
-    boxed = dataset.regions_by_people().filter(image_id__in=image_ids).order_by()
+    boxed = Region.objects.filter(VOUCHED_FOR, image__in=image_ids).exportable()
     for image_id, category_id in boxed.values_list(*pair).distinct():
         if states[image_id].get(category_id) == Presence.State.ABSENT:
             states[image_id][category_id] = Presence.State.DOUBTFUL
@@ -106,7 +111,7 @@ def _presence_states(dataset: Dataset, image_ids: list[int]) -> dict[int, dict[i
 
 
 def _annotations(dataset: Dataset) -> Iterator[str]:
-    regions, total = dataset.regions(), dataset.regions().count()
+    regions, total = dataset.subset.regions(), dataset.subset.regions().count()
     # Outlines go from the database to the file as text, unparsed.
     rows = regions.annotate(outline_json=Cast("outline__segmentation", TextField())).values(
         *("id", "image_id", "material__category_id", "x0", "y0", "x1", "y1", "is_crowd"),
@@ -150,11 +155,15 @@ def _annotation(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _copy_images(dataset: Dataset, destination: Destination, total: int) -> None:
-    rows = dataset.images().values_list("id", "source_name", "sha256").iterator(CHUNK_SIZE)
+    rows = dataset.subset.images().values_list("id", "source_name", "sha256").iterator(CHUNK_SIZE)
     for done, (image_id, source_name, sha256) in enumerate(rows, start=1):
-        with (
-            default_storage.open(derivative_name(sha256, FULL)) as stored,
-            destination.open(exported_file_name(image_id, source_name)) as file,
-        ):
-            shutil.copyfileobj(stored, file)
+        copy_image(sha256, destination, exported_file_name(image_id, source_name))
         dataset.progress(done, total)
+
+
+FORMAT = Format(
+    "coco",
+    "COCO",
+    "Boxes, outlines, extreme points, fine labels, and the materials known to be absent.",
+    export,
+)

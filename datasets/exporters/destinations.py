@@ -7,9 +7,12 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+from datasets.exporters.base import Destination
+from datasets.files import file_sha256
 from jobs.errors import Refusal
 
 MANIFEST = "impasto-export.json"
@@ -32,16 +35,35 @@ class Archive:
 
     def open(self, name: str) -> IO[bytes]:
         entry = zipfile.ZipInfo(name, time.localtime()[:6])
-        entry.compress_type = zipfile.ZIP_STORED if name.endswith(".jpg") else zipfile.ZIP_DEFLATED
+        is_compressed = name.endswith((".jpg", ".png"))
+        entry.compress_type = zipfile.ZIP_STORED if is_compressed else zipfile.ZIP_DEFLATED
         entry.external_attr = 0o644 << 16
         return self.archive.open(entry, "w", force_zip64=True)
 
 
+class Checksummed:
+    """Passes files on, and keeps the SHA-256 of each."""
+
+    def __init__(self, destination: Destination) -> None:
+        self.destination = destination
+        self.digests: dict[str, str] = {}
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        with tempfile.NamedTemporaryFile() as staged:
+            # A handle of its own, which the exporter may close.
+            with Path(staged.name).open("wb") as file:
+                yield file
+            self.digests[name] = file_sha256(Path(staged.name))
+            with self.destination.open(name) as file:
+                shutil.copyfileobj(staged, file)
+
+
 @contextmanager
-def staged_folder(target: Path, owner: str) -> Iterator[Folder]:
+def staged_folder(target: Path, *, owner: str, layout: str) -> Iterator[Folder]:
     """Files reach `target` only once all are written, and replace only what exports put there.
 
-    An earlier export of the same `owner` may stay beside this one; another owner's is removed.
+    An earlier export goes, unless it has the same `owner` and another `layout`.
     """
     if target.exists() and not target.is_dir():
         raise Refusal(f"{target} is a file. Give --out a folder.")
@@ -49,28 +71,40 @@ def staged_folder(target: Path, owner: str) -> Iterator[Folder]:
     staging = Path(tempfile.mkdtemp(prefix=".exporting-", dir=target))
     try:
         yield Folder(staging)
-        _move_into_place(staging, target, owner)
+        _move_into_place(staging, target, owner, layout)
     finally:
         shutil.rmtree(staging)
 
 
-def _move_into_place(staging: Path, target: Path, owner: str) -> None:
+def _move_into_place(staging: Path, target: Path, owner: str, layout: str) -> None:
     ledger = target / LEDGER
-    earlier = json.loads(ledger.read_text()) if ledger.exists() else {"owner": owner, "files": []}
-    ours = set(earlier["files"])
-    names = {file.relative_to(staging).as_posix() for file in staging.rglob("*") if file.is_file()}
+    earlier: Any = json.loads(ledger.read_text()) if ledger.exists() else {"owner": "", "files": {}}
+    ours = set(chain(*earlier["files"].values()))
+    names = set(_files_in(staging))
     for name in sorted(names - ours):
         if (target / name).exists():
             raise Refusal(
                 f"{target / name} is not from an export, so it was kept. Choose another folder."
             )
 
-    if earlier["owner"] != owner:
-        for file in list(target.rglob("*")):
-            if file.relative_to(target).as_posix() in ours:
-                file.unlink()
-        ours = set()
-    ledger.write_text(json.dumps({"owner": owner, "files": sorted(ours | names)}))
+    files = (earlier["files"] if earlier["owner"] == owner else {}) | {layout: sorted(names)}
+    # Only those found in the folder: the ledger is not trusted to name paths.
+    for name in (ours - set(chain(*files.values()))) & set(_files_in(target)):
+        _remove(target, name)
+    ledger.write_text(json.dumps({"owner": owner, "files": files}))
     for name in names:
-        (target / name).parent.mkdir(exist_ok=True)
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).replace(target / name)
+
+
+def _files_in(folder: Path) -> list[str]:
+    return [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
+
+
+def _remove(target: Path, name: str) -> None:
+    """With the folders that it leaves empty, which a reader of crops would take for classes."""
+    (target / name).unlink()
+    for folder in Path(name).parents[:-1]:
+        if any((target / folder).iterdir()):
+            return
+        (target / folder).rmdir()

@@ -6,7 +6,15 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from datasets.exporters.base import CHUNK_SIZE, Dataset, Destination, Table
+from datasets.exporters.base import (
+    CHUNK_SIZE,
+    Counts,
+    Dataset,
+    Destination,
+    Format,
+    Table,
+    exported_file_name,
+)
 from datasets.models import Image
 
 if TYPE_CHECKING:
@@ -50,9 +58,9 @@ REGION_COLUMNS = {
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def export(dataset: Dataset, destination: Destination) -> dict[str, int]:
-    presences = dataset.presences().values_list(*PRESENCE_COLUMNS.values())
-    regions = dataset.regions().values_list(*REGION_COLUMNS.values())
+def export(dataset: Dataset, destination: Destination) -> Counts:
+    presences = dataset.subset.presences().values_list(*PRESENCE_COLUMNS.values())
+    regions = dataset.subset.regions().values_list(*REGION_COLUMNS.values())
     tables = [
         _images(dataset),
         Table("presence", list(PRESENCE_COLUMNS), presences.iterator(CHUNK_SIZE)),
@@ -91,13 +99,23 @@ def _cell(value: Any) -> Any:
 
 
 def _images(dataset: Dataset) -> Table:
-    extras = dataset.images().values_list("extra", flat=True).iterator(CHUNK_SIZE)
+    extras = dataset.subset.images().values_list("extra", flat=True).iterator(CHUNK_SIZE)
     extra_keys = sorted({key for extra in extras for key in extra})
 
     def rows() -> Iterator[Sequence[Any]]:
-        stored = dataset.images().values_list(*IMAGE_COLUMNS, "id", "extra")
-        for *cells, extra in stored.iterator(CHUNK_SIZE):
-            yield [*cells, *map(extra.get, extra_keys)]
+        stored = dataset.subset.images().values_list(*IMAGE_COLUMNS, "id", "extra")
+        for source_name, *cells, pk, extra in stored.iterator(CHUNK_SIZE):
+            file_name = exported_file_name(pk, source_name)
+            yield [source_name, *cells, pk, file_name, *map(extra.get, extra_keys)]
 
-    columns = [*IMAGE_COLUMNS, "image_id", *(f"extra.{key}" for key in extra_keys)]
+    columns = [*IMAGE_COLUMNS, "image_id", "file_name", *(f"extra.{key}" for key in extra_keys)]
     return Table("images", columns, rows())
+
+
+FORMAT = Format(
+    "csv",
+    "CSV",
+    "Tables of images, presence and regions; for curators, every answer too.",
+    export,
+    can_hold_image_files=False,
+)

@@ -5,29 +5,40 @@ from typing import Any
 
 from django.utils import timezone
 
-from datasets.exporters import EXPORTERS
-from datasets.exporters.base import Dataset, Destination
+from datasets.exporters.base import Counts, Dataset, Destination, Format, write_text
 from datasets.exporters.destinations import MANIFEST
 from datasets.study.files import study_toml
 
 
-def write_export(dataset: Dataset, format_name: str, destination: Destination) -> dict[str, Any]:
-    """Call it inside `snapshot()`. Returns the counts."""
-    counts = EXPORTERS[format_name](dataset, destination)
-    expected = {"images": dataset.images().count(), "regions": dataset.regions().count()}
-    for what, count in expected.items():
-        if counts[what] != count:
-            raise RuntimeError(f"The export holds {counts[what]} {what}; the database has {count}")
-    counts["regions_without_outline"] = dataset.regions().filter(outline=None).count()
-
-    manifest = {
-        "project": dataset.project.name,
-        "format": format_name,
-        "exported_at": timezone.now().isoformat(timespec="seconds"),
-        "counts": counts,
+def write_checked(dataset: Dataset, chosen: Format, destination: Destination) -> Counts:
+    """Call it inside `snapshot()`."""
+    subset, counts = dataset.subset, chosen.write(dataset, destination)
+    for what, rows in {"images": subset.images(), "regions": subset.regions()}.items():
+        seen, stored = counts[what] + counts.get(f"{what}_left_out", 0), rows.count()
+        if seen != stored:
+            raise RuntimeError(f"The export saw {seen} {what}; the database has {stored}")
+    return counts | {
+        "regions_without_outline": subset.regions().filter(outline=None).count(),
+        "unreviewed_left_out": subset.count_held_back(),
     }
-    with destination.open("study.toml") as file:
-        file.write(study_toml(dataset.study).encode())
-    with destination.open(MANIFEST) as file:
-        file.write(json.dumps(manifest, indent=2).encode())
-    return counts
+
+
+def write_manifest(dataset: Dataset, destination: Destination, **facts: Any) -> None:
+    exported_at = timezone.now().isoformat(timespec="seconds")
+    manifest = {"project": dataset.subset.project.name, "exported_at": exported_at, **facts}
+    write_text(destination, "study.toml", study_toml(dataset.study))
+    write_text(destination, MANIFEST, json.dumps(manifest, indent=2))
+
+
+def omissions(chosen: Format, counts: Counts) -> list[str]:
+    """What an export lacks, in sentences."""
+    reasons = chosen.omissions | {"unreviewed_left_out": "are model-made and unreviewed"}
+    sentences = [
+        f"Left out: {counts[key]:,} {'images' if key.startswith('images') else 'regions'} "
+        f"that {reason}."
+        for key, reason in reasons.items()
+        if counts.get(key)
+    ]
+    if missing := counts.get("regions_without_outline"):
+        sentences.append(f"{missing:,} of the regions had no outline yet.")
+    return sentences

@@ -1,5 +1,6 @@
 """Stores a COCO file's regions and what it says about presence."""
 
+import re
 from collections import Counter
 
 from django.db import transaction
@@ -118,16 +119,26 @@ class CocoImport:
 
     def _fill_metadata(self, entry: ImageEntry, image: Image) -> None:
         """Impasto's own COCO files carry titles and artists. A metadata table has the last word."""
-        for field, value in (entry.model_extra or {}).items():
+        given = entry.model_extra or {}
+        if isinstance(extra := given.get("extra"), dict):
+            image.extra = {
+                k: v for k, v in extra.items() if _is_text(k) and _is_text(v)
+            } | image.extra
+        for field, value in given.items():
             if field not in Image.METADATA_FIELDS or getattr(image, field) not in ("", None):
                 continue
             if field.startswith("year_"):
                 usable = type(value) is int and abs(value) < 10**6
             else:
-                usable = isinstance(value, str) and "\0" not in value
+                usable = _is_text(value)
             if usable:
                 setattr(image, field, value)
 
 
 def _identity(region: Region) -> str:
     return f"{region.material_id}:" + ",".join(f"{edge:.2f}" for edge in region.box_xyxy)
+
+
+def _is_text(value: object) -> bool:
+    """That a database can store: no NUL, and no half of a surrogate pair."""
+    return isinstance(value, str) and not re.search(r"[\0\ud800-\udfff]", value)

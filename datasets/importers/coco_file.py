@@ -42,6 +42,7 @@ class ImageEntry(BaseModel, extra="allow"):
 
 
 class Document(BaseModel):
+    info: Any = None
     categories: list[CategoryEntry]
     images: list[ImageEntry]
     # Checked one at a time later, so that a bad annotation costs only itself.
@@ -55,6 +56,7 @@ class CocoFile:
     images: list[ImageEntry]
     # By `id_text` of the image's id.
     annotations: dict[str, list[dict[str, Any]]]
+    is_from_impasto: bool
 
     def taxonomy(self) -> tuple[MaterialLabel, ...]:
         return tuple(
@@ -68,9 +70,12 @@ class CocoFile:
         )
 
     def splits(self) -> dict[str, Split]:
-        """By file name. Where no image is `val`, a tenth of `train` becomes so."""
+        """By file name. Where no image is `val`, a tenth of `train` becomes so.
+
+        Not in Impasto's own files, whose images must keep the split that they have.
+        """
         splits = {image.file_name: Split(image.split) for image in self.images if image.split}
-        if Split.VAL not in splits.values():
+        if Split.VAL not in splits.values() and not self.is_from_impasto:
             train = [name for name, split in splits.items() if split == Split.TRAIN]
             train.sort(key=lambda name: hashlib.sha256(ascii(name).encode()).digest())
             splits |= dict.fromkeys(train[: round(len(train) / 10)], Split.VAL)
@@ -107,4 +112,5 @@ def read_coco(path: Path) -> CocoFile:
     annotations = defaultdict(list)
     for annotation in document.annotations:
         annotations[id_text(annotation.get("image_id"))].append(annotation)
-    return CocoFile(path.name, document.categories, document.images, dict(annotations))
+    is_ours = isinstance(document.info, dict) and "study" in document.info
+    return CocoFile(path.name, document.categories, document.images, dict(annotations), is_ours)

@@ -41,6 +41,9 @@ def read_region(
     if name := annotation.get("fine_label"):
         _set_fine_label(region, str(name), _origin(annotation.get("fine_label_origin")))
 
+    region.fine_votes = _votes(annotation.get("fine_label_votes"))
+    region.audit_votes = _votes(annotation.get("audit_votes"))
+
     outline = _outline(annotation, region)
     region.outline_owed = outline is None
     region.x0, region.y0, region.x1, region.y1 = _box(annotation.get("bbox"), region, outline)
@@ -50,6 +53,11 @@ def read_region(
 def _origin(stated: object) -> Origin:
     """Machine work stays machine work; the people behind the rest are not ours."""
     return Origin.MODEL if stated == Origin.MODEL else Origin.IMPORT
+
+
+def _votes(stated: object) -> dict[str, int]:
+    votes = stated.items() if isinstance(stated, dict) else ()
+    return {choice: count for choice, count in votes if choice.isprintable() and type(count) is int}
 
 
 def _set_fine_label(region: Region, name: str, origin: Origin) -> None:

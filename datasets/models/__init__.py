@@ -1,11 +1,15 @@
+from datasets.models.decisions import Change, Decision
 from datasets.models.images import Image, Split, Upload
 from datasets.models.labels import Flag, Origin, Outline, Presence, Region, Review
-from datasets.models.projects import FineLabel, Material, Member, Project
+from datasets.models.projects import FineLabel, Licence, Material, Member, Project
 
 __all__ = [
+    "Change",
+    "Decision",
     "FineLabel",
     "Flag",
     "Image",
+    "Licence",
     "Material",
     "Member",
     "Origin",

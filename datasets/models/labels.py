@@ -17,13 +17,16 @@ class Review(models.TextChoices):
     UNREVIEWED = "unreviewed"
     ACCEPTED = "accepted"
     REJECTED = "rejected"
-    # A model's region that gave way to a later version's, or to what people said.
+    # A model's region that gave way to a later version's or to what people said, or one whose
+    # adding a curator took back.
     REPLACED = "replaced"
 
 
 DISCARDED = (Review.REJECTED, Review.REPLACED)
 # Regions that a person drew, or that people have passed.
 VOUCHED_FOR = ~Q(origin=Origin.MODEL) | Q(review=Review.ACCEPTED) | Q(audit="verified")
+# Voted out, or drawn only by workers whose work was undone.
+IN_DOUBT = Q(fine_state="not_material") | Q(support=0) | Q(audit="failed")
 
 
 class Presence(models.Model):
@@ -59,10 +62,12 @@ class RegionQuerySet(models.QuerySet["Region"]):
         return self.filter(material__retired=False).exclude(review__in=DISCARDED)
 
     def exportable(self) -> "RegionQuerySet":
-        """Standing, less those voted out or drawn only by undone workers, unless restored."""
-        in_doubt = Q(fine_state=Region.FineState.NOT_MATERIAL) | Q(support=0)
-        in_doubt |= Q(audit=Region.Audit.FAILED)
-        return self.standing().exclude(in_doubt, review=Review.UNREVIEWED)
+        """Standing, less those in doubt that no curator has restored."""
+        return self.standing().exclude(IN_DOUBT, review=Review.UNREVIEWED)
+
+    def from_answers(self) -> "RegionQuerySet":
+        """Workers' boxes are behind them, even if a curator has since moved them."""
+        return self.filter(support__isnull=False)
 
     def awaiting_audit(self) -> "RegionQuerySet":
         return self.standing().filter(audit_set__isnull=False, audit_votes={})
@@ -97,6 +102,9 @@ class Region(models.Model):
     )
     support = models.PositiveSmallIntegerField(
         null=True, help_text="How many workers' counted answers hold it; null if not from workers"
+    )
+    relabelled_from = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="Of another material"
     )
 
     x0 = models.FloatField()

@@ -6,6 +6,15 @@ from datasets.study.rules import Rules
 from datasets.study.taxonomy import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH
 
 
+class Licence(models.TextChoices):
+    """By SPDX identifier."""
+
+    CC_BY = "CC-BY-4.0", "CC BY 4.0"
+    CC_BY_SA = "CC-BY-SA-4.0", "CC BY-SA 4.0"
+    CC_BY_NC = "CC-BY-NC-4.0", "CC BY-NC 4.0"
+    CC0 = "CC0-1.0", "CC0 1.0"
+
+
 class Project(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     slug = models.SlugField(max_length=MAX_NAME_LENGTH, unique=True, allow_unicode=True)
@@ -17,6 +26,15 @@ class Project(models.Model):
     source_folder = models.TextField(blank=True, help_text="The folder it was made from, if any")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    description = models.TextField(
+        max_length=5000, blank=True, help_text="What the dataset is, and why it was made"
+    )
+    creators = models.CharField(max_length=500, blank=True, help_text="Whom to credit")
+    licence = models.CharField(
+        max_length=20, choices=Licence, blank=True, help_text="Of the labels, not the images"
+    )
+    is_published = models.BooleanField(default=False, help_text="Anyone may browse and download")
+
     def __str__(self) -> str:
         return self.name
 
@@ -27,11 +45,16 @@ class Project(models.Model):
     def rules(self) -> Rules:
         return Rules.model_validate(self.rules_document)
 
+    @property
+    def licence_url(self) -> str:
+        return f"https://spdx.org/licenses/{self.licence}.html" if self.licence else ""
+
 
 class Member(models.Model):
     class Role(models.TextChoices):
         OWNER = "owner"
         CURATOR = "curator"
+        VIEWER = "viewer"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="members")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")

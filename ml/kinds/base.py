@@ -50,6 +50,8 @@ class ModelKind(ABC):
     class_figure_title: str
     # Whether its weights fit any taxonomy, so that another project can start from them.
     is_transferable = False
+    # Whether it learns from outlines and is scored against them, not just boxes.
+    uses_outlines = False
     adds_regions = False
     # What a reader of its scores should know.
     caveat = ""
@@ -92,7 +94,7 @@ class ModelKind(ABC):
 
     def count_machine_made(self, regions: QuerySet[Region]) -> int:
         """How many of these references a model made."""
-        return 0
+        return regions.filter(outline__origin=Origin.MODEL).count() if self.uses_outlines else 0
 
     @abstractmethod
     def score(

@@ -26,6 +26,7 @@ class DextrKind(ModelKind):
     title = "DEXTR"
     summary = "Outlines a region from its four clicks, far faster than SAM on a CPU."
     label_name = "outlines"
+    uses_outlines = True
     advice = "Import them, approve them on the image page, or let SAM outline more clicks."
     methods = {"dextr": "ml.vision.dextr"}
     figure_titles = {"mean_iou": "Mean IoU"}
@@ -47,9 +48,6 @@ class DextrKind(ModelKind):
             regions = regions.exclude(outline__method__startswith=f"{self.name} ")
         has_enough = regions.filter(TRUSTED)[:MIN_TRAINING_REGIONS].count() == MIN_TRAINING_REGIONS
         return regions.filter(TRUSTED if has_enough else TRUSTED | BY_SAM)
-
-    def count_machine_made(self, regions: QuerySet[Region]) -> int:
-        return regions.filter(outline__origin=Origin.MODEL).count()
 
     def score(
         self,

@@ -25,6 +25,7 @@ class MaterialsKind(RegionFinder):
     title = "Material maps"
     summary = "Gives every pixel a material, from how it looks and what is round it."
     label_name = "outlines"
+    uses_outlines = True
     advice = "Mark regions with extreme clicks, or import a COCO file with masks."
     methods = {"dinov2": "ml.vision.materials.dinov2", "vgg": "ml.vision.materials.vgg"}
     figure_titles = {
@@ -54,9 +55,6 @@ class MaterialsKind(RegionFinder):
 
     def regions(self, project: Project, split: Split) -> QuerySet[Region]:
         return vouched_regions(project, split).filter(outline__isnull=False)
-
-    def count_machine_made(self, regions: QuerySet[Region]) -> int:
-        return regions.filter(outline__origin=Origin.MODEL).count()
 
     def score(
         self,

@@ -1,19 +1,19 @@
 /** The image page: draws the panel's regions on the viewer, again whenever htmx refreshes them. */
 
+import { svg } from "../common/dom.js";
 import { Viewer } from "../common/viewer.js";
 import { mapOverlay } from "./map-overlay.js";
 
-const viewer = new Viewer(document.querySelector(".viewer"));
+export const viewer = new Viewer(document.querySelector(".viewer"));
 const panel = document.getElementById("labels");
 const mapCard = document.getElementById("map");
 const underRegions = mapCard ? [mapOverlay(mapCard)] : [];
 const layer = () => viewer.overlay.firstElementChild;
+const frame = (button) => viewer.frame(button.dataset.box.split(",").map(Number));
 
 function drawRegions() {
-  viewer.overlay.replaceChildren(
-    panel.querySelector("[data-shapes]").content.querySelector("g").cloneNode(true),
-  );
-  layer().prepend(...underRegions);
+  const shapes = panel.querySelector("[data-shapes]").content.querySelector("g").cloneNode(true);
+  layer().replaceChildren(...underRegions, shapes);
   followViewer();
 }
 
@@ -29,16 +29,21 @@ function singleOut({ target, type }) {
   }
 }
 
+viewer.overlay.append(svg("g"));
 viewer.show(JSON.parse(document.getElementById("pyramid").textContent), location.pathname);
 viewer.addEventListener("move", followViewer);
 drawRegions();
+
+// A link from a region's crop opens the image at that region.
+const linked = document.getElementById(location.hash.slice(1))?.querySelector("[data-box]");
+if (linked) viewer.addEventListener("load", () => frame(linked), { once: true });
 
 panel.addEventListener("htmx:afterSettle", drawRegions);
 for (const type of ["pointerover", "pointerout", "focusin", "focusout"])
   panel.addEventListener(type, singleOut);
 panel.addEventListener("click", ({ target }) => {
-  const box = target.closest("[data-box]")?.dataset.box;
-  if (box) viewer.frame(box.split(" ").map(Number));
+  const button = target.closest("[data-box]");
+  if (button) frame(button);
 });
 for (const toggle of document.querySelectorAll("[data-shows]")) {
   toggle.addEventListener("change", () =>
@@ -46,7 +51,8 @@ for (const toggle of document.querySelectorAll("[data-shows]")) {
   );
 }
 addEventListener("keydown", (event) => {
-  if (event.target.type === "range" || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.target.closest("dialog, [type=range]")) return;
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
   const relation = { ArrowLeft: "prev", ArrowRight: "next" }[event.key];
   if (relation) document.querySelector(`a[rel=${relation}]`)?.click();
   else viewer.zoomByKey(event.key);

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import parts
-from tests.support.browsing import QUIET, dismiss_instructions
+from tests.support.browsing import QUIET, assert_usable, dismiss_instructions
 from tests.support.markets import SITE, MTurkSide, ProlificSide
 from tests.support.pictures import save_pictures
 from tests.support.site import Installation, eventually
@@ -181,6 +181,7 @@ def test_a_prolific_bundle_and_a_returned_one(world, project, tmp_path):
 
 def test_invited_workers_are_paid_from_a_table(world, project, tmp_path):
     page = set_up(world, project, tmp_path, "Invitation links", Pay="0.25", Currency="eur")
+    assert_usable(page)
     page.get_by_role("button", name="Start the pilot").click()
     campaign_url = page.url
     page.get_by_role("link", name="invited workers").click()
@@ -196,6 +197,7 @@ def test_invited_workers_are_paid_from_a_table(world, project, tmp_path):
 
     page.goto(campaign_url)
     page.get_by_role("button", name="Make a payout").click()
+    assert_usable(page)
     page.get_by_role("button", name="I have paid €0.50").click()
     page.get_by_label("Amount to add").fill("5")
     page.keyboard.press("Enter")

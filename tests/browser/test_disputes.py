@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browsing import dismiss_instructions, open_stage, save_page
+from tests.support.browsing import assert_usable, dismiss_instructions, open_stage, save_page
 from tests.support.pictures import save_pictures
 
 STUDY = 'presence = {votes = 2, threshold = 1}\nconsent.contact = "The lab"\n[materials.wax]'
@@ -17,15 +17,21 @@ def test_a_curator_settles_split_votes_by_keyboard(impasto, project, page, new_p
     page.goto(f"/p/{project}/workers")
     page.locator("textarea").fill("First")
     page.get_by_role("button", name="Make links").click()
+    assert_usable(page)
     page.get_by_role("button", name="Keep one vote").click()
+    assert_usable(page)
     worker = new_page(storage_state=None)
     worker.goto(page.get_by_label("Link for First").input_value())
+    expect(worker.get_by_role("button", name="I agree")).to_be_visible()
+    assert_usable(worker)
     worker.get_by_role("button", name="I agree").click()
     dismiss_instructions(worker)
+    assert_usable(worker)
     save_page(worker)
 
     page.goto(f"/p/{project}/")
     page.get_by_role("link", name="2 disputed questions").click()
+    assert_usable(page)
     for keys in ("gy", "y", "u", "n"):
         expect(
             page.locator(".viewer.is-loaded").or_(page.get_by_text("Nothing is in"))

@@ -1,7 +1,13 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import dismiss_instructions, save_page, still_screenshot, wait_for_image
+from tests.support.browsing import (
+    assert_usable,
+    dismiss_instructions,
+    save_page,
+    still_screenshot,
+    wait_for_image,
+)
 from tests.support.models import SMALL_DETECTOR, SMALL_MAPS, save_shapes
 from tests.support.site import eventually
 
@@ -29,14 +35,18 @@ def test_densify_audit_approve_and_cancel_a_run(impasto, project, page, tmp_path
     save_page(page)
     page.goto(version_url)
     expect(page.locator("#audit .figure")).to_contain_text(f"{round(100 - 100 / count)}% good")
+    assert_usable(page)
 
     page.goto(f"/p/{project}/")
     page.locator(".tile", has_text="model").first.click()
     expect(page.get_by_text("model, verified").first).to_be_visible()
-    page.get_by_role("button", name="Approve the outline").first.click()
-    expect(page.get_by_role("button", name="Take back approval")).to_be_visible()
+    outlined = page.locator(".region-row:not(.is-left-out)", has_text="Outline: model").first
+    outlined.get_by_label("More for this").click()
+    page.get_by_role("button", name="Approve the outline").click()
+    expect(page.get_by_text(", approved.")).to_be_visible()
 
     page.get_by_role("link", name="Models").click()
+    assert_usable(page)
     page.locator("[data-kind=detector]").get_by_role("button", name="Train dinov2").click()
     expect(page.get_by_role("heading", name="Detector v2 running")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
@@ -60,14 +70,17 @@ def test_maps_from_training_to_the_overlay_and_the_search(impasto, project, page
     expect(page.locator(".confusion tbody tr")).to_have_count(2)
     expect(page.locator("#analyses h3")).to_have_text([table["title"] for table in tables])
     assert len(tables) == 7
-    page.get_by_role("link", name="Images").click()
-    page.get_by_label("Material", exact=True).select_option("disc")
-    page.get_by_label("How much of it").select_option("5")
-    page.get_by_role("button", name="Filter").click()
+    assert_usable(page)
+    page.get_by_role("link", name="Explore").click()
+    page.get_by_role("link", name="disc", exact=True).click()
+    page.get_by_text("More filters").click()
+    page.get_by_label("Material covers").fill("5")
+    page.get_by_role("button", name="Apply").click()
     expect(page.locator(".tile")).to_have_count(2)
 
     page.locator(".tile").first.click()
     wait_for_image(page)
+    assert_usable(page)
     page.get_by_label("Opacity").fill("0")
     plain = still_screenshot(page).crop((0, 200, 800, 700))
     page.get_by_label("Opacity").fill("1")

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
 from tests.support.browsing import (
+    assert_usable,
     centre_of,
     dismiss_instructions,
     save_page,
@@ -80,10 +81,12 @@ def test_from_dropped_images_to_a_coco_file(page, tmp_path):
     wait_for_image(page)
     for index in (2, 0, 3, 1):
         click_zoomed_and_panned(page, index)
+    assert_usable(page)
     save_page(page)
 
     page.get_by_role("link", name="Go to Fine labels").click()
     dismiss_instructions(page)
+    assert_usable(page)
     page.get_by_role("button", name="birds").click()
     save_page(page)
 
@@ -93,7 +96,7 @@ def test_from_dropped_images_to_a_coco_file(page, tmp_path):
     expect(page.locator(".viewer .outline")).to_be_visible()
 
     page.get_by_role("link", name="Export").click()
-    page.get_by_role("button", name="Export COCO").click()
+    page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     zipfile.ZipFile(download.value.path()).extractall(tmp_path / "export")

@@ -1,6 +1,7 @@
 import pytest
 
 from datasets import projects
+from tests.support.api import Script
 
 
 @pytest.fixture
@@ -8,3 +9,8 @@ def owner(db, client):
     """A browser signed in as the owner of every test's projects."""
     client.force_login(projects.operator())
     return client
+
+
+@pytest.fixture
+def script_for(db):
+    return lambda project: Script(project, projects.operator())

@@ -1,5 +1,6 @@
 import re
 from html import unescape
+from urllib.parse import urlencode
 
 import pytest
 
@@ -94,7 +95,9 @@ def test_users_text_stays_text_on_every_page(owner, db):
 
     pages = ["", "images", f"images/{region.image_id}/", "flags", "workers", "settings", "annotate"]
     pages += [f"workers/{worker.pk}", f"workers/{worker.pk}/undo", "gold", "gold?stage=clicks"]
-    pages += [f"questions/{region.questions.get().pk}"]
+    pages += [f"questions/{region.questions.get().pk}", f"regions/{region.pk}/history"]
+    pages += ["review", "regions", "statistics", "heatmaps", "publishing", "members", "releases"]
+    pages += [f"{page}?{urlencode({'material': attack})}" for page in ("images", "exports")]
     for path in ["/", *(project.get_absolute_url() + page for page in pages)]:
         html = owner.get(path, follow=True).text
         assert "&lt;script&gt;" in html

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import subprocess
 import sys
@@ -5,6 +6,8 @@ import sys
 import pytest
 from pycocotools.coco import COCO
 
+from tests.support.exports import read_csv
+from tests.support.gallery import save_gallery
 from tests.support.pictures import ellipse_picture, extreme_points, save_pictures
 from tests.support.site import Installation
 
@@ -38,6 +41,32 @@ def test_from_clicks_in_a_coco_file_to_outlines_in_another(impasto, tmp_path):
     assert exported["area"] == pytest.approx(3.1416 * 50 * 30, rel=0.05)
 
 
+def test_statistics_a_filtered_export_and_a_release(impasto, tmp_path):
+    impasto.json("ingest", "shown", tmp_path / "in", "--annotations", save_gallery(tmp_path / "in"))
+
+    found = impasto.json("stats", "shown", "--out", tmp_path / "stats")
+    assert found["presence"] == {"fabric": 2 / 3, "gem": 1 / 3}
+    assert (found["cooccurrence"]["gem"]["fabric"], found["likelihood"]["gem"]["fabric"]) == (
+        0.5,
+        1,
+    )
+    assert read_csv(tmp_path / "stats/likelihood.csv")[0] == {
+        "given": "fabric",
+        "fabric": "1.0",
+        "gem": "0.5",
+    }
+    assert "100.0%" in impasto.run("stats", "shown", "--year-to", "1700").stdout
+
+    said = impasto.run(
+        "export", "shown", "--format", "yolo", "--material", "gem", "--out", tmp_path / "y"
+    )
+    assert "1 images and 1 regions" in said.stdout
+    assert "--unreviewed adds" in said.stdout
+
+    made = impasto.json("release", "shown", "v1", "--out", tmp_path / "v1.zip")
+    assert made["sha256"] == hashlib.sha256((tmp_path / "v1.zip").read_bytes()).hexdigest()
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -48,7 +77,7 @@ def test_from_clicks_in_a_coco_file_to_outlines_in_another(impasto, tmp_path):
         ("ingest ... {tmp}", "needs a letter or digit"),
         ("export nothing --out {tmp}/out", "no project “nothing”"),
         ("export a --format xml --out {tmp}/out", "invalid choice"),
-        ("link stranger", "no curator"),
+        ("link stranger", "no member"),
         ("up --host 0.0.0.0", "IMPASTO_URL"),
     ],
 )

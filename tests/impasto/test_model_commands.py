@@ -22,7 +22,7 @@ def impasto(tmp_path_factory):
 
 
 def annotations(impasto, project, folder):
-    impasto.json("export", project, "--format", "coco", "--out", folder)
+    impasto.json("export", project, "--format", "coco", "--out", folder, "--unreviewed")
     return json.loads((folder / "annotations.json").read_text())["annotations"]
 
 

@@ -4,11 +4,11 @@ import pytest
 
 from annotation import auditing
 from annotation.advancing import catch_up
-from curation.exporting import export_to_folder
 from datasets import projects, review
 from datasets.importers.coco_regions import read_region
 from jobs.errors import Refusal
 from ml import densifying, versions, weights
+from tests.support.exports import export
 from tests.support.models import ScriptedDetector, ready_version
 from tests.support.study import (
     add_region,
@@ -73,7 +73,7 @@ def test_only_a_material_settled_as_absent_is_dropped(project, densify, state, a
 def test_a_region_whose_material_is_later_found_absent_is_not_exported(project, densify, tmp_path):
     densify((WOOD, LEFT, 0.9), (GLASS, RIGHT, 0.8))
     answer(project, "presence", {"present": False})
-    export_to_folder(project, "coco", tmp_path, with_images=False)
+    export(project, "coco", tmp_path, unreviewed=True)
     coco = json.loads((tmp_path / "annotations.json").read_text())
     ((region,), (image,)) = coco["annotations"], coco["images"]
     assert (region["origin"], region["model_version"]) == ("model", "detector v1")
@@ -189,7 +189,7 @@ def test_imported_guesses_are_still_guesses_and_verified_ones_still_verified(
 ):
     image, wood = project.images.get(), project.materials.get(name="wood")
     model_region(image, LEFT), model_region(image, RIGHT, audit="verified")
-    export_to_folder(project, "coco", tmp_path, with_images=False)
+    export(project, "coco", tmp_path, unreviewed=True)
     project.regions.all().delete()
     for annotation in json.loads((tmp_path / "annotations.json").read_text())["annotations"]:
         read_region(annotation, image, {wood.category_id: wood})[0].save()

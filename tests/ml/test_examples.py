@@ -19,6 +19,10 @@ from tests.support.study import (
 SQUARE = [[0, 0, 9, 0, 9, 9, 0, 9]]
 
 
+def approve(region):
+    review.approve_outlines(region.project, [region.pk], curator=projects.operator())
+
+
 def outlined(region, method="", origin="model"):
     Outline.objects.create(
         region=region, segmentation=SQUARE, area=81, method=method, origin=origin
@@ -68,7 +72,7 @@ def test_dextr_learns_from_sam_only_until_people_have_made_or_approved_enough(so
 
     imported = outlined(add_region(image), origin="import")
     for region in by_sam[:19]:
-        review.review_outline(region, is_approved=True, curator=projects.operator())
+        approve(region)
     assert set(dextr.regions(solo, Split.TRAIN)) == {imported, *by_sam[:19]}
 
 
@@ -104,7 +108,7 @@ def test_the_loop_does_not_retrain_dextr_on_the_same_outlines(db):
     model_jobs.keep_learning()
     assert project.model_versions.filter(kind="dextr").count() == 1
 
-    review.review_outline(newest, is_approved=True, curator=projects.operator())
+    approve(newest)
     model_jobs.keep_learning()
     assert project.model_versions.filter(kind="dextr").count() == 2
 
@@ -127,7 +131,7 @@ def test_dextr_is_not_scored_against_its_own_outlines(db):
 def test_an_approved_outline_outlasts_a_recount(solo):
     region = make_region(solo)
     outlined(region, "sam")
-    review.review_outline(region, is_approved=True, curator=projects.operator())
+    approve(region)
     change_study(solo, clicks={"workers": 2})
     mark(solo, (102, 101, 303, 252))
     assert solo.regions.get().support == 2

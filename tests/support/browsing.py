@@ -3,12 +3,14 @@
 import io
 
 import numpy as np
+from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.pictures import red_mask
 from tests.support.site import eventually
 
+PHONE_WIDTH = 375
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -22,6 +24,7 @@ def dismiss_instructions(page):
 
 
 def wait_for_image(page):
+    page.wait_for_load_state()
     expect(page.locator(".viewer.is-loaded")).to_be_visible()
 
 
@@ -57,3 +60,23 @@ def red_box_on_screen(page):
     mask[:, int(viewer["x"] + viewer["width"]) :] = False
     ys, xs = np.nonzero(mask)
     return int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1
+
+
+def faults_of(page):
+    """What axe-core finds serious, and anything that a phone would have to scroll sideways to."""
+    page.wait_for_load_state()
+    size, faults = page.viewport_size, []
+    for width in (size["width"], PHONE_WIDTH):
+        page.set_viewport_size(size | {"width": width})
+        for found in Axe().run(page).response["violations"]:
+            if found["impact"] in ("serious", "critical"):
+                faults.append((page.url, width, found["id"], found["nodes"][0]["html"][:120]))
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        faults.append((page.url, "is too wide"))
+    page.set_viewport_size(size)
+    return faults
+
+
+def assert_usable(page):
+    faults = faults_of(page)
+    assert not faults, faults

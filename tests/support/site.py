@@ -1,6 +1,5 @@
 """Runs Impasto as a user does: commands and `impasto up`, in processes of their own."""
 
-import csv
 import json
 import os
 import select
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from impasto import APPS_ROOT
+from tests.support.exports import read_csv
 
 PATIENCE_SECONDS = 180
 
@@ -44,9 +44,8 @@ class Installation:
 
     def table(self, project, name):
         with tempfile.TemporaryDirectory() as folder:
-            self.json("export", project, "--format", "csv", "--out", folder)
-            with (Path(folder) / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-                return list(csv.DictReader(file))
+            self.json("export", project, "--format", "csv", "--unreviewed", "--out", folder)
+            return read_csv(Path(folder) / f"{name}.csv")
 
     @contextmanager
     def up(self, *arguments):

@@ -2,28 +2,35 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from curation.exporting import export_to_folder
-from datasets.exporters import EXPORTERS
+from curation.exporting import Order, export_to_folder
+from curation.selecting.arguments import add_filter_arguments, filters_from
+from datasets.exporters import FORMATS
+from datasets.exporters.writing import omissions
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome
 
 
 class Command(BaseCommand):
-    help = "Write a project's dataset to a folder."
+    help = "Write a project's dataset, or a selection of it, to a folder."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument("--format", choices=EXPORTERS, default="coco", help="default: coco")
+        parser.add_argument("--format", choices=FORMATS, default="coco", help="default: coco")
         parser.add_argument("--out", metavar="DIR", type=Path, required=True)
-        parser.add_argument("--no-images", action="store_true", help="COCO: skip the image files")
+        parser.add_argument("--no-images", action="store_true", help="skip the image files")
+        add_filter_arguments(parser)
 
     def run(self, *, name: str, out: Path, no_images: bool, **options: Any) -> Outcome:
         project = require_project(name)
+        order = Order(options["format"], not no_images, filters_from(project, options))
         with self.progress("Exporting") as progress:
-            counts = export_to_folder(
-                project, options["format"], out, with_images=not no_images, progress=progress
-            )
-        text = f"Wrote {counts['images']:,} images and {counts['regions']:,} regions to {out}."
-        if missing := counts["regions_without_outline"]:
-            text += f" {missing:,} have no outline yet; `impasto outline` makes them."
-        return Outcome(counts, text)
+            counts = export_to_folder(project, order, out, progress)
+        lines = [
+            f"Wrote {counts['images']:,} images and {counts['regions']:,} regions to {out}.",
+            *omissions(FORMATS[order.format], counts),
+        ]
+        if counts["unreviewed_left_out"]:
+            lines.append("--unreviewed adds the model's regions.")
+        if counts["regions_without_outline"]:
+            lines.append("`impasto outline` makes the missing outlines.")
+        return Outcome(counts, "\n".join(lines))

@@ -1,14 +1,11 @@
 /** Four extreme clicks for each instance of a material. */
 
 import { counted, fill, fromTemplate, svg } from "../../common/dom.js";
+import { Pointer } from "../../common/pointer.js";
 import { Stepper } from "../stepper.js";
 import { boxAround, isComplete, Marks, POINTS_PER_INSTANCE } from "./clicks-marks.js";
-import { Pointer } from "./clicks-pointer.js";
 
 export { preload } from "../stepper.js";
-
-const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
-const NUDGE_PIXELS = { plain: 12, shift: 1 };
 
 export class View extends Stepper {
   #selected = -1;
@@ -65,9 +62,8 @@ export class View extends Stepper {
   onKey(event) {
     const key = event.key.toLowerCase();
     const { position } = this.pointer;
-    const step = event.shiftKey ? NUDGE_PIXELS.shift : NUDGE_PIXELS.plain;
-    if (key in ARROWS) this.pointer.nudge(...ARROWS[key].map((unit) => unit * step));
-    else if (key === " " && position) this.place(this.viewer.toImage(position));
+    if (this.pointer.nudgeByKey(event)) return true;
+    if (key === " " && position) this.place(this.viewer.toImage(position));
     else if (key === "z") this.#undo();
     else if (key === "delete" || key === "backspace") this.#remove(this.#selected);
     else if (key === "n") this.#sayNone();

@@ -11,10 +11,10 @@ from annotation.marketplaces.base import RemoteMarketplace, Unanswered
 from annotation.models import Answer, Assignment, Question, Standing, Worker
 from annotation.quality import standing
 from annotation.stages import STAGES
-from curation.exporting import export_to_folder
 from jobs.errors import Refusal
 from tests.stand_ins import server
 from tests.stand_ins.server import Unavailable
+from tests.support.exports import export
 from tests.support.gold import make_gold_project
 from tests.support.markets import (
     SIDES,
@@ -345,7 +345,7 @@ def test_secrets_and_marketplace_ids_stay_out_of_pages_logs_and_exports(side, ca
     client = Client()
     client.force_login(curator())
     paths = (campaign.get_absolute_url(), "/p/solo/campaigns", "/p/solo/ledger.csv")
-    export_to_folder(project, "csv", tmp_path)
+    export(project, "csv", tmp_path)
     exported = "".join(file.read_text() for file in tmp_path.iterdir())
     seen = "".join(client.get(path).text for path in paths) + caplog.text + exported
     assert not [secret for secret in secrets if secret in seen]

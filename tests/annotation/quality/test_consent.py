@@ -6,9 +6,9 @@ from django.test import Client
 from annotation import tokens
 from annotation.advancing import catch_up
 from annotation.quality import reports, voiding
-from curation.exporting import export_to_folder
 from datasets import projects
 from jobs.errors import Refusal
+from tests.support.exports import export
 from tests.support.study import change_study, lease, make_project, new_worker, question, vote
 
 
@@ -57,7 +57,7 @@ def test_answers_removed_on_request_are_not_published(paper, api, tmp_path):
     assert reports.open_reports(paper).get().worker == leaving
 
     voiding.void_worker(leaving, curator=projects.operator(), reason="They asked")
-    export_to_folder(paper, "csv", tmp_path)
+    export(paper, "csv", tmp_path)
     with (tmp_path / "answers.csv").open() as file:
         assert [row["worker"] for row in csv.DictReader(file)] == [staying.pseudonym]
     with pytest.raises(Refusal, match="asked for their answers to be removed"):

@@ -1,7 +1,5 @@
-"""Exports are read back with readers that are not ours: pycocotools, Pillow and csv."""
+"""COCO and CSV are read back with readers that are not ours: pycocotools, Pillow and csv."""
 
-import csv
-import json
 import threading
 
 import numpy as np
@@ -11,15 +9,14 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
-from curation.exporting import export_to_folder
+from curation.exporting import Order, export_to_folder
 from curation.ingesting import ingest_folder
 from datasets import masks
-from datasets.exporters import EXPORTERS
 from datasets.models import Outline, Presence
-from datasets.study.files import read_study, study_document
 from datasets.study.storing import load_study
 from jobs.errors import Refusal
 from ml.outlines import outline_regions
+from tests.support.exports import export, read_csv
 from tests.support.pictures import ellipse_picture, iou, red_mask, save_picture
 from tests.support.study import (
     answer,
@@ -43,72 +40,34 @@ def out(tmp_path):
 
 
 def read_coco(project, out, with_images=False):
-    export_to_folder(project, "coco", out, with_images=with_images)
+    export(project, "coco", out, with_images=with_images)
     return COCO(out / "annotations.json")
 
 
 def read_table(project, out, name):
-    export_to_folder(project, "csv", out)
-    with (out / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-@pytest.mark.parametrize("format_name", EXPORTERS)
-class TestEveryFormat:
-    def test_records_the_study_and_its_counts(self, paper, out, format_name):
-        make_region(paper)
-        counts = export_to_folder(paper, format_name, out, with_images=False)
-
-        assert (counts["images"], counts["regions"], counts["regions_without_outline"]) == (1, 1, 1)
-        assert json.loads((out / "impasto-export.json").read_text())["counts"] == counts
-        recorded = read_study(str(out / "study.toml"))
-        assert study_document(recorded) == study_document(load_study(paper))
-
-    def test_holds_nothing_of_other_projects_and_no_workers_name(self, solo, out, format_name):
-        make_region(make_project("solo", materials=["gem"], name="other"))
-        make_region(solo)
-        export_to_folder(solo, format_name, out, with_images=False)
-
-        text = "".join(file.read_text() for file in out.iterdir())
-        assert "wood" in text
-        assert "gem" not in text
-        assert "A worker" not in text
-
-    def test_leaves_out_a_region_that_is_not_its_material(self, solo, out, format_name):
-        make_region(solo)
-        label(solo, "not wood")
-        assert export_to_folder(solo, format_name, out, with_images=False)["regions"] == 0
-
-    def test_replaces_an_earlier_export_but_nobody_elses_file(self, solo, out, format_name):
-        for _ in range(2):
-            export_to_folder(solo, format_name, out, with_images=False)
-        (out / ".impasto-files.json").unlink()
-        (out / "study.toml").write_text("mine")
-
-        with pytest.raises(Refusal, match="not from an export"):
-            export_to_folder(solo, format_name, out, with_images=False)
-        assert (out / "study.toml").read_text() == "mine"
+    export(project, "csv", out)
+    return read_csv(out / f"{name}.csv")
 
 
 def test_an_earlier_export_gives_no_right_to_other_files_in_its_folder(solo, out):
-    export_to_folder(solo, "coco", out, with_images=False)
+    export(solo, "coco", out)
     (out / "regions.csv").write_text("mine")
     with pytest.raises(Refusal, match=r"regions\.csv is not from an export"):
-        export_to_folder(solo, "csv", out)
+        export(solo, "csv", out)
 
 
 def test_two_formats_share_a_folder_but_two_projects_do_not(solo, paper, out):
-    export_to_folder(solo, "coco", out, with_images=False)
-    export_to_folder(solo, "csv", out)
+    export(solo, "coco", out)
+    export(solo, "csv", out)
     assert (out / "annotations.json").exists()
-    export_to_folder(paper, "csv", out)
+    export(paper, "csv", out)
     assert not (out / "annotations.json").exists()
 
 
 def test_an_export_inside_the_source_is_not_imported(db, tmp_path):
     save_picture(tmp_path / "a.png")
     project, _ = ingest_folder("inside", tmp_path)
-    export_to_folder(project, "coco", tmp_path / "export")
+    export(project, "coco", tmp_path / "export")
     assert ingest_folder("inside", tmp_path)[1].added == 0
 
 
@@ -221,5 +180,5 @@ def test_an_export_is_one_moment_and_blocks_nobody(transactional_db, out):
             meanwhile.start()
             meanwhile.join()
 
-    counts = export_to_folder(project, "csv", out, progress=after_the_first_table)
+    counts = export_to_folder(project, Order("csv"), out, after_the_first_table)
     assert (counts["regions"], counts["answers"], project.regions.count()) == (0, 0, 1)

@@ -3,6 +3,8 @@
 const GRAB_RADIUS = { mouse: 10, pen: 12, touch: 22 };
 const DRAG_STARTS_AT = 4;
 const DOUBLE_CLICK_MS = 400;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const NUDGE_PIXELS = { plain: 12, shift: 1 };
 
 export class Pointer {
   /** Where the crosshair is, as a screen point, or null. */
@@ -33,8 +35,15 @@ export class Pointer {
     this.stage.drawOverlay();
   }
 
-  /** Moves the crosshair by keyboard; at the viewer's edge, the image moves instead. */
-  nudge(dx, dy) {
+  /** Moves the crosshair if the key is an arrow, and returns whether it was. */
+  nudgeByKey({ key, shiftKey }) {
+    const step = shiftKey ? NUDGE_PIXELS.shift : NUDGE_PIXELS.plain;
+    if (key in ARROWS) this.#nudge(...ARROWS[key].map((unit) => unit * step));
+    return key in ARROWS;
+  }
+
+  // At the viewer's edge, the image moves instead.
+  #nudge(dx, dy) {
     const { clientWidth: width, clientHeight: height } = this.viewer.element;
     const [x, y] = this.position ?? [width / 2, height / 2];
     const inside = [

@@ -1,0 +1,218 @@
+"""Curating: the regions to review, decisions on labels, their history, and undoing."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from curation import deciding
+from curation.api.base import ProjectView
+from curation.api.dataset import REGION_NEEDS, RegionSerializer
+from curation.label_history import presence_history, region_history
+from curation.selecting.grid import MAX_ID, GridFilters, select_for_review
+from datasets.history import Decider
+from datasets.models import Decision, Image, Region
+from datasets.outline_strokes import Stroke
+
+Method = TypeVar("Method", bound=Callable[..., Response])
+
+MAX_STROKES = 200
+MAX_STROKE_POINTS = 10_000
+
+
+class SeenSerializer(serializers.Serializer[Any]):
+    seen = serializers.IntegerField(
+        default=0,
+        min_value=0,
+        max_value=MAX_ID,
+        help_text="The project's `revision`, read before the labels. If another curator has "
+        "changed one of them since, the answer is 409 and nothing changes.",
+    )
+
+
+class RegionsSerializer(SeenSerializer):
+    regions = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=MAX_ID),
+        min_length=1,
+        max_length=deciding.MAX_REGIONS,
+    )
+
+
+class VerdictSerializer(RegionsSerializer):
+    verdict = serializers.ChoiceField(deciding.VERDICTS)
+
+
+class LabelsSerializer(serializers.Serializer[Any]):
+    material = serializers.CharField(max_length=200)
+    fine_label = serializers.CharField(
+        max_length=200, default=None, allow_null=True, allow_blank=True
+    )
+
+
+class RelabelSerializer(RegionsSerializer, LabelsSerializer):
+    pass
+
+
+class PointsSerializer(SeenSerializer):
+    extreme_points = serializers.JSONField(help_text="Four [x, y] pairs, in any order")
+
+
+class NewRegionSerializer(PointsSerializer, LabelsSerializer):
+    pass
+
+
+class StrokeSerializer(serializers.Serializer[Any]):
+    polygon = serializers.ListField(
+        child=serializers.FloatField(),
+        max_length=2 * MAX_STROKE_POINTS,
+        help_text="x1, y1, x2, y2, ...",
+    )
+    cuts = serializers.BooleanField(default=False, help_text="Cut its area away, not add it")
+
+
+class CorrectionSerializer(SeenSerializer):
+    strokes = serializers.ListField(child=StrokeSerializer(), min_length=1, max_length=MAX_STROKES)
+    start_afresh = serializers.BooleanField(
+        default=False, help_text="Ignore the outline that it has"
+    )
+
+
+class PresenceDecisionSerializer(SeenSerializer):
+    material = serializers.CharField(max_length=200)
+    present = serializers.BooleanField(help_text="False also rejects the material's regions there")
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(allow_null=True, help_text="Null if it changed nothing")
+    regions = serializers.ListField(child=serializers.IntegerField(), help_text="Changed or new")
+
+
+class EntrySerializer(serializers.Serializer[Any]):
+    at = serializers.DateTimeField(allow_null=True)
+    worker = serializers.CharField(source="worker.pseudonym", allow_null=True)
+    curator = serializers.CharField(allow_null=True)
+    what = serializers.CharField()
+    status = serializers.CharField(allow_null=True, help_text="An answer's, such as counted")
+    decision_id = serializers.IntegerField(allow_null=True, help_text="Set if it can be undone")
+
+
+def decision_schema(request: Any) -> Callable[[Method], Method]:
+    conflict = OpenApiResponse(description="Another decision came first; `detail` says whose.")
+    return extend_schema(
+        tags=["curation"], request=request, responses={200: DecisionSerializer, 409: conflict}
+    )
+
+
+class CurationView(ProjectView):
+    pagination_class = None
+
+    def image(self) -> Image:
+        return get_object_or_404(self.project.images, pk=self.kwargs["image_id"])
+
+    def region(self) -> Region:
+        return get_object_or_404(self.project.regions, pk=self.kwargs["region_id"])
+
+    def asked(self, kind: type[SeenSerializer]) -> tuple[Decider, dict[str, Any]]:
+        body = self.body(kind)
+        return Decider(self.project, self.user, body["seen"]), body
+
+    def decided(self, decision: Decision) -> Response:
+        changed = decision.changes.exclude(region=None).order_by("region_id") if decision.pk else []
+        return Response({"id": decision.pk, "regions": [change.region_id for change in changed]})
+
+
+@extend_schema(tags=["curation"], parameters=[GridFilters])
+class ReviewListView(ProjectView, ListAPIView[Region]):
+    """Regions under the curators' filters, unreviewed model-made ones too."""
+
+    serializer_class = RegionSerializer
+
+    def get_queryset(self) -> QuerySet[Region]:
+        filters = self.filters(GridFilters)
+        return select_for_review(self.project, filters).select_related(*REGION_NEEDS)
+
+
+class VerdictView(CurationView):
+    @decision_schema(VerdictSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Accept or reject regions, or approve their outlines."""
+        by, body = self.asked(VerdictSerializer)
+        return self.decided(deciding.judge(by, body["regions"], body["verdict"]))
+
+
+class RelabelView(CurationView):
+    @decision_schema(RelabelSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Relabel regions. One of another material is rejected, and a copy takes its place."""
+        by, body = self.asked(RelabelSerializer)
+        labels = deciding.find_labels(self.project, body["material"], body["fine_label"])
+        return self.decided(deciding.relabel(by, body["regions"], *labels))
+
+
+class NewRegionView(CurationView):
+    @decision_schema(NewRegionSerializer)
+    def post(self, request: Request, slug: str, image_id: int) -> Response:
+        """Add a region. Its outline follows."""
+        image, (by, body) = self.image(), self.asked(NewRegionSerializer)
+        labels = deciding.find_labels(self.project, body["material"], body["fine_label"])
+        return self.decided(deciding.add_region(by, image, *labels, body["extreme_points"]))
+
+
+class PresenceView(CurationView):
+    @decision_schema(PresenceDecisionSerializer)
+    def post(self, request: Request, slug: str, image_id: int) -> Response:
+        """Say that a material is present or absent, whatever the votes."""
+        image, (by, body) = self.image(), self.asked(PresenceDecisionSerializer)
+        material, _ = deciding.find_labels(self.project, body["material"], None)
+        return self.decided(deciding.set_presence(by, image, material, present=body["present"]))
+
+
+class PointsView(CurationView):
+    @decision_schema(PointsSerializer)
+    def post(self, request: Request, slug: str, region_id: int) -> Response:
+        """Move a region's extreme points. Its outline is made again."""
+        region, (by, body) = self.region(), self.asked(PointsSerializer)
+        return self.decided(deciding.move_points(by, region, body["extreme_points"]))
+
+
+class OutlineView(CurationView):
+    @decision_schema(CorrectionSerializer)
+    def post(self, request: Request, slug: str, region_id: int) -> Response:
+        """Correct a region's outline with polygons, applied in order."""
+        region, (by, body) = self.region(), self.asked(CorrectionSerializer)
+        strokes, afresh = [Stroke(**stroke) for stroke in body["strokes"]], body["start_afresh"]
+        return self.decided(deciding.correct_outline(by, region, strokes, start_afresh=afresh))
+
+
+class UndoView(CurationView):
+    @decision_schema(None)
+    def post(self, request: Request, slug: str, decision_id: int) -> Response:
+        """Take a decision back."""
+        decision = get_object_or_404(self.project.decisions, pk=decision_id)
+        return self.decided(deciding.undo(decision, curator=self.user))
+
+
+class RegionHistoryView(CurationView):
+    @extend_schema(tags=["curation"], responses=EntrySerializer(many=True))
+    def get(self, request: Request, slug: str, region_id: int) -> Response:
+        """Every answer and decision behind a region."""
+        return Response(EntrySerializer(region_history(self.region()), many=True).data)
+
+
+class PresenceHistoryView(CurationView):
+    @extend_schema(
+        tags=["curation"],
+        parameters=[OpenApiParameter("material", required=True)],
+        responses=EntrySerializer(many=True),
+    )
+    def get(self, request: Request, slug: str, image_id: int) -> Response:
+        """Every answer and decision behind a material's presence."""
+        image, name = self.image(), request.query_params.get("material", "")
+        material, _ = deciding.find_labels(self.project, name, None)
+        return Response(EntrySerializer(presence_history(image, material), many=True).data)

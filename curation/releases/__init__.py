@@ -1,0 +1,1 @@
+"""Named, immutable snapshots of a dataset."""

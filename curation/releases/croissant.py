@@ -1,0 +1,121 @@
+"""Croissant 1.0 metadata for a release. Its paths are relative to the unpacked archive."""
+
+from typing import Any
+
+from curation.addresses import site_url
+from curation.models import Release
+
+TERMS = (
+    *("citeAs", "column", "equivalentProperty", "extract", "field", "fileObject", "fileProperty"),
+    *("fileSet", "format", "includes", "isLiveDataset", "jsonPath", "key", "md5", "parentField"),
+    *("path", "recordSet", "references", "regex", "repeated", "replace", "samplingRate"),
+    *("separator", "source", "subField", "transform"),
+)
+CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    **{term: f"cr:{term}" for term in TERMS},
+}
+FILES = {
+    "annotations.json": "application/json",
+    "images.csv": "text/csv",
+    "presence.csv": "text/csv",
+    "regions.csv": "text/csv",
+}
+# By table: what a row is, then each column's type and meaning.
+TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
+    "images": (
+        "One row for each image.",
+        {
+            "image_id": ("Integer", "Its id here and in annotations.json"),
+            "file_name": ("Text", "Its path in the archive"),
+            "source_name": ("Text", "Its path as imported"),
+            "width": ("Integer", "In pixels, upright"),
+            "height": ("Integer", "In pixels, upright"),
+            "split": ("Text", "train, val or test"),
+            "title": ("Text", "As imported"),
+            "artist": ("Text", "As imported"),
+            "gallery": ("Text", "As imported"),
+            "licence": ("Text", "Of the image, as imported"),
+        },
+    ),
+    "presence": (
+        "One row for each image and material that is settled. No row means unknown.",
+        {
+            "image_id": ("Integer", "The image"),
+            "material": ("Text", "The material's name"),
+            "state": ("Text", "present, doubtful or absent"),
+            "origin": ("Text", "worker, curator or import"),
+        },
+    ),
+    "regions": (
+        "One row for each instance of a material. Outlines are in annotations.json.",
+        {
+            "region_id": ("Integer", "Its id here and in annotations.json"),
+            "image_id": ("Integer", "The image"),
+            "material": ("Text", "The material's name"),
+            "fine_label": ("Text", "Where it is settled"),
+            "x0": ("Float", "The box's left edge"),
+            "y0": ("Float", "Its top edge"),
+            "x1": ("Float", "Its right edge"),
+            "y1": ("Float", "Its bottom edge"),
+            "origin": ("Text", "Who made the box: worker, curator, import or model"),
+            "review": ("Text", "accepted if a curator vouched for it"),
+        },
+    ),
+}
+
+
+def croissant_document(release: Release, digests: dict[str, str]) -> dict[str, Any]:
+    project = release.project
+    assert release.made_at
+    number = project.releases.exclude(made_at=None).count() + 1
+    credit = f"{project.creators.rstrip('.')}. " if project.creators else ""
+    files: list[dict[str, Any]] = [
+        _node("cr:FileObject", name, contentUrl=name, encodingFormat=kind, sha256=digests[name])
+        for name, kind in FILES.items()
+    ]
+    if release.with_images:
+        files.append(
+            _node("cr:FileSet", "image-files", encodingFormat="image/jpeg", includes="images/*.jpg")
+        )
+    document = {
+        "@context": CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": project.slug,
+        "alternateName": str(release),
+        "description": project.description or f"Materials labelled in {project.name}.",
+        # Croissant wants a semantic version, which a release's name need not be.
+        "version": f"{number}.0.0",
+        "datePublished": release.made_at.date().isoformat(),
+        "url": site_url() + release.get_absolute_url(),
+        "citeAs": f"{credit}{project.name}, release {release.name} ({release.made_at.year}).",
+        "license": project.licence_url,
+        "creator": project.creators and {"@type": "sc:Organization", "name": project.creators},
+        "distribution": files,
+        "recordSet": [_record_set(name) for name in TABLES],
+    }
+    return {key: value for key, value in document.items() if value}
+
+
+def _record_set(table: str) -> dict[str, Any]:
+    description, columns = TABLES[table]
+    fields = []
+    for column, (data_type, meaning) in columns.items():
+        source = {"fileObject": {"@id": f"{table}.csv"}, "extract": {"column": column}}
+        field = _node("cr:Field", f"{table}/{column}", description=meaning, source=source)
+        fields.append(field | {"name": column, "dataType": f"sc:{data_type}"})
+    return _node("cr:RecordSet", table, description=description, field=fields)
+
+
+def _node(type_: str, id_: str, **properties: Any) -> dict[str, Any]:
+    return {"@type": type_, "@id": id_, "name": id_, **properties}

@@ -1,0 +1,129 @@
+"""Says what a release holds and how it was made, from the data alone. It names no worker.
+
+After Gebru et al., "Datasheets for Datasets", 2021.
+"""
+
+import re
+
+from django.db.models import Count, Max, Min, Q
+
+from curation.models import Release
+from curation.releases import provenance
+from curation.releases.sections import Section, listing
+from datasets.models import Origin, Presence, Split
+from datasets.subsets import Subset
+
+MOST_SOURCES = 30
+CHANGES = ("added", "changed", "removed")
+CAUTIONS = [
+    "Boxes are not exhaustive: an unlabelled pixel is not background. Only a material settled as "
+    "absent is a safe negative. Doubtful means that somebody said yes, but too few.",
+    "Coordinates are pixels of the upright image at full size, from its top left corner.",
+    "SHA256SUMS has the checksum of every other file in the archive.",
+]
+
+
+def write_datasheet(release: Release, subset: Subset, previous: Release | None) -> list[Section]:
+    """Call it inside the release's snapshot, once its counts and changes are set."""
+    return [
+        _about(release),
+        _contents(release, subset),
+        _sources(subset),
+        provenance.origins(subset),
+        provenance.rules(subset.project),
+        provenance.votes(subset.project),
+        provenance.wages(subset.project),
+        provenance.models(subset),
+        _changes(release, previous),
+        Section("Using it", CAUTIONS),
+    ]
+
+
+def _about(release: Release) -> Section:
+    project = release.project
+    licence = f"The labels are under {project.get_licence_display()} ({project.licence_url})."
+    paragraphs = [
+        *re.split(r"\n\s*\n", f"{project.description}\n\n{release.notes}"),
+        f"Made by {project.creators.rstrip('.')}." if project.creators else "",
+        f"This is the dataset as it stood on {release.made_at:%Y-%m-%d at %H:%M} UTC.",
+        licence if project.licence else "No licence is stated for the labels.",
+    ]
+    return Section("About", [paragraph.strip() for paragraph in paragraphs if paragraph.strip()])
+
+
+def _contents(release: Release, subset: Subset) -> Section:
+    counts = release.counts
+    splits = dict(subset.images().order_by().values_list("split").annotate(Count("id")))
+    by_split = ", ".join(f"{splits.get(split, 0):,} {split}" for split in Split.values)
+    paragraphs = [
+        f"{counts['images']:,} images ({by_split}) and {counts['regions']:,} regions, "
+        f"of which {counts['regions_without_outline']:,} have no outline.",
+        "The image files are included, upright and in sRGB."
+        if release.with_images
+        else "The image files are not included; images.csv has each original's SHA-256.",
+    ]
+    if release.with_unreviewed:
+        paragraphs.append("It includes model-made regions that nobody has reviewed.")
+    elif held_back := counts["unreviewed_left_out"]:
+        paragraphs.append(
+            f"{held_back:,} model-made regions that nobody has reviewed are left out."
+        )
+
+    by_state = subset.presences().order_by().values_list("material", "state").annotate(Count("id"))
+    states = {(material_id, state): count for material_id, state, count in by_state}
+    by_material = subset.regions().order_by().values_list("material")
+    tallied = by_material.annotate(
+        total=Count("id"),
+        by_model=Count("id", filter=Q(origin=Origin.MODEL)),
+        fine=Count("fine_label"),
+    )
+    regions = {material_id: figures for material_id, *figures in tallied}
+    rows = []
+    for material in subset.materials():
+        known = [states.get((material.pk, state), 0) for state in Presence.State.values]
+        unknown = counts["images"] - sum(known)
+        rows.append([material.name, *known, unknown, *regions.get(material.pk, (0, 0, 0))])
+    columns = [
+        "Material",
+        *Presence.State.labels,
+        "Unknown",
+        "Regions",
+        "By a model",
+        "With a fine label",
+    ]
+    return Section("Contents", paragraphs, listing(columns, rows))
+
+
+def _sources(subset: Subset) -> Section:
+    images = subset.images().order_by()
+    years = images.aggregate(first=Min("year_from"), last=Max("year_to"), dated=Count("year_from"))
+    paragraphs = [
+        "Each image keeps the licence of its source. These are as the import stated them."
+    ]
+    if years["dated"]:
+        paragraphs.append("{dated:,} images are dated, from {first} to {last}.".format(**years))
+    tables = []
+    for field in ("gallery", "licence"):
+        counted = list(
+            images.values_list(field).annotate(count=Count("id")).order_by("-count", field)
+        )
+        rows = [(name or "Not stated", count) for name, count in counted[:MOST_SOURCES]]
+        if rest := counted[MOST_SOURCES:]:
+            rows.append((f"{len(rest):,} others", sum(count for _, count in rest)))
+        tables += listing([field.capitalize(), "Images"], rows)
+    return Section("Sources and licences", paragraphs, tables)
+
+
+def _changes(release: Release, previous: Release | None) -> Section:
+    if previous is None:
+        return Section("Changes", ["This is the first release."])
+    rows = [
+        (kind.capitalize(), *(counts.get(change, 0) for change in CHANGES))
+        for kind, counts in release.changes.items()
+    ]
+    text = "changes.csv lists each one." if rows else "No image or label has changed."
+    return Section(
+        f"Changes since {previous.name}",
+        [text],
+        listing(["What", *map(str.capitalize, CHANGES)], rows),
+    )

@@ -1,0 +1,1 @@
+"""Filters: one definition for addresses, the API, commands and stored exports."""

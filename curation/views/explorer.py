@@ -1,0 +1,90 @@
+"""The dataset as anyone who may see it does: images, regions and statistics, under one filter."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Subquery
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from curation import charts
+from curation.downloads import table_response
+from curation.drawing import DRAWING_NEEDS, DrawnRegion
+from curation.filter_bar import filter_bar
+from curation.image_page import with_materials
+from curation.selecting.explorer import Filters, map_shares, select
+from curation.views.access import public_view
+from curation.views.filtering import filtered
+from datasets.exporters.base import snapshot
+from datasets.models import Project
+from datasets.statistics.heatmaps import heatmaps
+from datasets.statistics.report import gather_statistics
+from datasets.statistics.tables import TABLES, heatmap_table, statistics_table
+from datasets.subsets import Subset
+
+PER_PAGE = 60
+
+
+@public_view
+@filtered()
+def images(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
+    subset = select(project, filters)
+    shown = subset.images()
+    if "covering" in filters:
+        share = Subquery(map_shares(project, filters).values("share"))
+        shown = shown.annotate(share=share).order_by("-share", "id")
+    page = Paginator(shown, PER_PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "cards": with_materials(subset, list(page))}
+    return _render(request, "images", subset, filters, context)
+
+
+@public_view
+@filtered()
+def regions(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
+    subset = select(project, filters)
+    shown = subset.regions().prefetch_related(*DRAWING_NEEDS)
+    page = Paginator(shown, PER_PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "crops": [DrawnRegion(region) for region in page]}
+    return _render(request, "regions", subset, filters, context)
+
+
+@public_view
+@filtered()
+def statistics(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
+    with snapshot():
+        subset = select(project, filters)
+        context = charts.chart_context(gather_statistics(subset))
+    return _render(request, "statistics", subset, filters, context)
+
+
+@public_view
+@filtered()
+def heatmap_page(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
+    subset = select(project, filters)
+    page = Paginator(heatmaps(subset), 2 * PER_PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "heatmaps": [(each, charts.heatmap_pictures(each)) for each in page]}
+    return _render(request, "heatmaps", subset, filters, context)
+
+
+@public_view
+@filtered()
+def numbers(request: HttpRequest, project: Project, filters: Filters, table: str) -> HttpResponse:
+    with snapshot():
+        subset = select(project, filters)
+        if table == "heatmaps":
+            return table_response(project, heatmap_table(heatmaps(subset)))
+        if table not in TABLES:
+            raise Http404
+        return table_response(project, statistics_table(table, gather_statistics(subset)))
+
+
+def _render(
+    request: HttpRequest, view: str, subset: Subset, filters: Filters, context: dict[str, Any]
+) -> HttpResponse:
+    counts = {
+        "image_count": subset.images().count(),
+        "region_count": subset.regions().count(),
+        "held_back": subset.count_held_back(),
+    }
+    context = filter_bar(subset.project, filters) | counts | context
+    return render(request, f"curation/explorer/{view}.html", context)

@@ -1,0 +1,45 @@
+"""The list of releases, and each one's datasheet. Their files are served by the API."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from curation.releases import making
+from curation.views.access import ProjectRequest, owner_view, project_view, public_view
+from curation.views.polling import render_live
+from datasets.models import Project
+
+
+@public_view
+def release_list(request: ProjectRequest, project: Project) -> HttpResponse:
+    releases = making.visible_releases(project, request.access).defer("datasheet")
+    return render(request, "curation/releases.html", {"project": project, "releases": releases})
+
+
+@require_POST
+@project_view
+def start(request: HttpRequest, project: Project) -> HttpResponse:
+    name, notes = (request.POST.get(field, "").strip() for field in ("name", "notes"))
+    choices = making.Choices(name, notes, "images" in request.POST, "unreviewed" in request.POST)
+    return redirect(making.start_release(project, choices))
+
+
+@public_view
+def release(request: ProjectRequest, project: Project, name: str) -> HttpResponse:
+    found = get_object_or_404(making.visible_releases(project, request.access), name=name)
+    context = {
+        "project": project,
+        "release": found,
+        "access": request.access,
+        "files": making.downloads(found, request.access),
+        "is_final": found.made_at is not None,
+    }
+    return render_live(request, "curation/release.html", "curation/parts/release.html", context)
+
+
+@require_POST
+@owner_view
+def publish(request: HttpRequest, project: Project, name: str) -> HttpResponse:
+    found = get_object_or_404(project.releases, name=name)
+    making.set_published(found, is_published="publish" in request.POST)
+    return redirect(found)

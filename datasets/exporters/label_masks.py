@@ -1,0 +1,100 @@
+"""A PNG for each image, whose pixels are category ids. What no outline covers is to be ignored."""
+
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyvips
+from numpy.typing import NDArray
+
+from datasets import masks
+from datasets.exporters.base import (
+    Counts,
+    Dataset,
+    Destination,
+    Format,
+    Table,
+    copy_image,
+    exported_file_name,
+)
+from datasets.exporters.tables import write_table
+from jobs.errors import Refusal
+
+STRIP_PIXELS = 8_000_000
+# By the ignore value: NumPy's type, and libvips' format and interpretation.
+DEPTHS = {255: (np.uint8, "uchar", "b-w"), 65535: (np.uint16, "ushort", "grey16")}
+
+# A category id and what it covers.
+Layer = tuple[int, masks.Segmentation]
+
+
+def export(dataset: Dataset, destination: Destination) -> Counts:
+    materials = list(dataset.subset.materials())
+    category_ids = {material.pk: material.category_id for material in materials}
+    ignore = next((value for value in DEPTHS if value > max(category_ids.values())), None)
+    if ignore is None:
+        raise Refusal("A PNG mask cannot hold a category id above 65,534. Export COCO instead.")
+
+    counts, rows = Counter(images=0, regions=0, regions_left_out=0), []
+    for item in dataset.labelled_images(with_outlines=True):
+        image, outlined = item.image, [r for r in item.regions if hasattr(r, "outline")]
+        # The smaller of two lies on top: a gem on skin, lace on a dress.
+        outlined.sort(key=lambda region: -region.outline.area)
+        layers = [(category_ids[r.material_id], r.outline.segmentation) for r in outlined]
+        mask_name = f"masks/{item.stem}.png"
+        _write_png(layers, image.size_wh, ignore, destination, mask_name)
+        image_name = exported_file_name(image.pk, image.source_name)
+        if dataset.with_image_files:
+            copy_image(image.sha256, destination, image_name)
+        rows.append((mask_name, image_name, image.source_name, image.split))
+        counts.update(images=1, regions=len(layers))
+        counts["regions_left_out"] += len(item.regions) - len(layers)
+
+    values = [*((m.category_id, m.name) for m in materials), (ignore, "ignore")]
+    write_table(Table("mask_values", ("value", "name"), values), destination)
+    write_table(Table("masks", ("mask", "image", "source_name", "split"), rows), destination)
+    return dict(counts)
+
+
+def _write_png(
+    layers: list[Layer], size_wh: tuple[int, int], ignore: int, destination: Destination, name: str
+) -> None:
+    """Through a file of raw rows, so that memory does not grow with the image."""
+    _, band_format, interpretation = DEPTHS[ignore]
+    with tempfile.TemporaryDirectory() as scratch:
+        raw, png = Path(scratch, "raw"), Path(scratch, "mask.png")
+        with raw.open("wb") as file:
+            file.writelines(strip.tobytes() for strip in _strips(layers, size_wh, ignore))
+        options = {"format": band_format, "interpretation": interpretation}
+        pyvips.Image.rawload(str(raw), *size_wh, 1, **options).pngsave(str(png), keep="none")
+        with png.open("rb") as made, destination.open(name) as file:
+            shutil.copyfileobj(made, file)
+
+
+def _strips(layers: list[Layer], size_wh: tuple[int, int], ignore: int) -> Iterator[NDArray[Any]]:
+    width, height = size_wh
+    spans = [(value, masks.column_spans(masks.runs_of(s, size_wh), height)) for value, s in layers]
+    strip_rows = max(1, STRIP_PIXELS // width)
+    for first in range(0, height, strip_rows):
+        rows = min(strip_rows, height - first)
+        # Transposed while it is painted, as spans run down the columns.
+        strip = np.full((width, rows), ignore, DEPTHS[ignore][0])
+        for value, (x, top, bottom) in spans:
+            ends = np.clip([top - first, bottom - first], 0, rows)
+            for column, start, end in np.vstack([x, ends]).T[ends[1] > ends[0]].tolist():
+                strip[column, start:end] = value
+        yield strip.T
+
+
+FORMAT = Format(
+    "masks",
+    "PNG label masks",
+    "A category id for each outlined pixel, and an ignore value for the rest.",
+    export,
+    always_has_pictures=True,
+    omissions={"regions_left_out": "have no outline"},
+)

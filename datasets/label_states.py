@@ -1,0 +1,107 @@
+"""Labels as plain values, so that a decision can be described and taken back."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from datasets.models import FineLabel, Outline, Presence, Region, Review
+
+State = dict[str, Any]
+
+PRESENCE_FIELDS = ("state", "origin", "withdrawn_reviews", "times_reasked", "votes")
+FINE_FIELDS = ("fine_state", "fine_label_id", "fine_origin")
+BOX_FIELDS = ("x0", "y0", "x1", "y1", "extreme_points", "origin", "score")
+OWED_FIELDS = ("outline_owed", "outline_error")
+OUTLINE_FIELDS = ("segmentation", "area", "method", "origin", "review")
+# Each group is restored whole or not at all: an outline fits only the box that it was made for.
+REGION_GROUPS = (("review",), FINE_FIELDS, (*BOX_FIELDS, *OWED_FIELDS, "outline"))
+
+REVIEW_SUMMARIES: dict[str, str] = {
+    Review.ACCEPTED: "accepted it",
+    Review.REJECTED: "rejected it",
+    Review.UNREVIEWED: "left it unreviewed",
+    Review.REPLACED: "removed it",
+}
+
+
+class Label(NamedTuple):
+    image_id: int
+    material_id: int
+    # None for the material's presence.
+    region_id: int | None
+
+
+def read_states(presences: QuerySet[Presence], regions: QuerySet[Region]) -> dict[Label, State]:
+    """Locks the regions, so that no outline arrives between two readings."""
+    states = {
+        Label(presence.image_id, presence.material_id, None): _values(presence, PRESENCE_FIELDS)
+        for presence in presences
+    }
+    locked = list(regions.order_by("id").select_for_update(no_key=True))
+    outlines = Outline.objects.in_bulk([region.pk for region in locked])
+    for region in locked:
+        state = _values(region, ("review", *FINE_FIELDS, *BOX_FIELDS, *OWED_FIELDS))
+        outline = outlines.get(region.pk)
+        state["outline"] = outline and _values(outline, OUTLINE_FIELDS)
+        states[Label(region.image_id, region.material_id, region.pk)] = state
+    return states
+
+
+def overwritten(label: Label, before: State | None, after: State | None) -> State | None:
+    """The part of `before` that `restore` needs."""
+    if label.region_id is None or before is None or after is None:
+        return before
+    groups = (group for group in REGION_GROUPS if _differ(before, after, group))
+    return {field: before[field] for group in groups for field in group}
+
+
+def restore(label: Label, state: State | None) -> None:
+    if label.region_id is None:
+        pair: State = {"image_id": label.image_id, "material_id": label.material_id}
+        if state is None:
+            Presence.objects.filter(**pair).delete()
+        else:
+            Presence.objects.update_or_create(**pair, defaults=state)
+        return
+    # A new region is hidden, not deleted: workers may have answered about it since.
+    fields: State = dict(state or {"review": Review.REPLACED})
+    if "outline" in fields:
+        Outline.objects.filter(region=label.region_id).delete()
+        if outline := fields.pop("outline"):
+            Outline.objects.create(region_id=label.region_id, **outline)
+    Region.objects.filter(pk=label.region_id).update(**fields)
+
+
+def summarise(label: Label, before: State | None, after: State | None) -> str:
+    if after is None:
+        return "left it unknown"
+    if label.region_id is None:
+        if before and after["times_reasked"] > before["times_reasked"]:
+            return "asked for its boxes again"
+        return f"marked it {after['state']}"
+    return " and ".join(_region_summaries(before, after)) if before else "added it"
+
+
+def _region_summaries(before: State, after: State) -> Iterator[str]:
+    old, new = before["outline"] or {}, after["outline"] or {}
+    if new and new["segmentation"] != old.get("segmentation"):
+        yield "changed its outline"
+    elif _differ(before, after, BOX_FIELDS):
+        yield "moved its points"
+    elif new != old:
+        is_approved = new.get("review") == Review.ACCEPTED
+        yield "approved its outline" if is_approved else "took back its outline's approval"
+    if _differ(before, after, FINE_FIELDS):
+        label = FineLabel.objects.filter(pk=after["fine_label_id"]).first()
+        yield f"labelled it {label}" if label else "cleared its fine label"
+    if before["review"] != after["review"]:
+        yield REVIEW_SUMMARIES[after["review"]]
+
+
+def _values(row: object, fields: tuple[str, ...]) -> State:
+    return {field: getattr(row, field) for field in fields}
+
+
+def _differ(before: State, after: State, fields: tuple[str, ...]) -> bool:
+    return any(before[field] != after[field] for field in fields)

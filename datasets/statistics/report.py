@@ -1,0 +1,174 @@
+"""Reads a subset and gathers its statistics, by name. A share of nothing is None."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import Count
+from numpy.typing import NDArray
+
+from datasets.models import Material, Presence
+from datasets.models.labels import VOUCHED_FOR
+from datasets.statistics.periods import compare_centuries, period_starts
+from datasets.statistics.presence import PresenceTable
+from datasets.subsets import Subset
+
+PERIOD_YEARS = 20
+Shares = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class MaterialCounts:
+    images_present: int
+    images_settled: int
+    regions: int
+    # Model-made and judged by nobody. They are not among `regions`.
+    unreviewed_regions: int
+    fine_labels: dict[str, int]
+
+
+@dataclass(frozen=True)
+class MaterialsPerImage:
+    # Only those in which every material is settled.
+    images: int
+    mean: float | None
+    standard_deviation: float | None
+    # How many images have no material, one, two and so on.
+    histogram: list[int]
+
+
+@dataclass(frozen=True)
+class Century:
+    first_year: int
+    images: int
+    images_settled: dict[str, int]
+    presence: Shares
+    p_values: Shares
+    t_test_p_value: float | None
+
+
+@dataclass(frozen=True)
+class Statistics:
+    images: int
+    regions: int
+    unreviewed_regions: int
+    materials: dict[str, MaterialCounts]
+    # By the period's first year.
+    images_per_20_years: dict[int, int]
+    images_in_no_period: int
+    images_per_gallery: dict[str, int]
+    presence: Shares
+    materials_per_image: MaterialsPerImage
+    cooccurrence: dict[str, Shares]
+    likelihood: dict[str, Shares]
+    centuries: list[Century]
+
+
+def gather_statistics(subset: Subset) -> Statistics:
+    """Call it inside `snapshot()`."""
+    materials = list(subset.materials())
+    names = [material.name for material in materials]
+    images = list(subset.images().values_list("id", "gallery", "year_from", "year_to"))
+    table = _presence_table(subset, [image[0] for image in images], materials)
+    years = np.array([image[2:] for image in images], float).reshape(-1, 2)
+    periods = period_starts(years, PERIOD_YEARS)
+    counts = _material_counts(subset, materials, table)
+
+    def matrix(values: NDArray[np.float64]) -> dict[str, Shares]:
+        return {name: _named(names, row) for name, row in zip(names, values, strict=True)}
+
+    return Statistics(
+        images=len(images),
+        regions=sum(each.regions for each in counts.values()),
+        unreviewed_regions=sum(each.unreviewed_regions for each in counts.values()),
+        materials=counts,
+        images_per_20_years=_count_periods(periods),
+        images_in_no_period=int(np.isnan(periods).sum()),
+        images_per_gallery=dict(Counter(image[1] for image in images if image[1]).most_common()),
+        presence=_named(names, table.shares()),
+        materials_per_image=_materials_per_image(table.materials_per_image()),
+        cooccurrence=matrix(table.cooccurrence()),
+        likelihood=matrix(table.likelihood()),
+        centuries=_centuries(names, table, period_starts(years, 100)),
+    )
+
+
+def _presence_table(
+    subset: Subset, sorted_image_ids: list[int], materials: list[Material]
+) -> PresenceTable:
+    columns = {material.pk: index for index, material in enumerate(materials)}
+    shape = len(sorted_image_ids), len(materials)
+    table = PresenceTable(np.zeros(shape, bool), np.zeros(shape, bool))
+    if known := list(subset.presences().order_by().values_list("image", "material", "state")):
+        image_ids, material_ids, states = zip(*known, strict=True)
+        cells = np.searchsorted(sorted_image_ids, image_ids), [columns[pk] for pk in material_ids]
+        table.settled[cells] = True
+        table.present[cells] = [state == Presence.State.PRESENT for state in states]
+    return table
+
+
+def _material_counts(
+    subset: Subset, materials: list[Material], table: PresenceTable
+) -> dict[str, MaterialCounts]:
+    vouched, everything = Counter[int](), Counter[int]()
+    labels: dict[int, Counter[str]] = {material.pk: Counter() for material in materials}
+    groups = subset.chosen_regions.order_by().values_list("material", "fine_label__name")
+    for material_id, label, passed, total in groups.annotate(
+        passed=Count("id", filter=VOUCHED_FOR), total=Count("id")
+    ):
+        vouched[material_id] += passed
+        everything[material_id] += total
+        if label and passed:
+            labels[material_id][label] += passed
+    return {
+        material.name: MaterialCounts(
+            images_present=int(table.present[:, column].sum()),
+            images_settled=int(table.settled[:, column].sum()),
+            regions=vouched[material.pk],
+            unreviewed_regions=everything[material.pk] - vouched[material.pk],
+            fine_labels=dict(labels[material.pk].most_common()),
+        )
+        for column, material in enumerate(materials)
+    }
+
+
+def _count_periods(starts: NDArray[np.float64]) -> dict[int, int]:
+    return dict(sorted(Counter(starts[~np.isnan(starts)].astype(int).tolist()).items()))
+
+
+def _materials_per_image(counts: NDArray[np.int64]) -> MaterialsPerImage:
+    mean = float(counts.mean()) if len(counts) else None
+    deviation = float(counts.std(ddof=1)) if len(counts) > 1 else None
+    return MaterialsPerImage(len(counts), mean, deviation, np.bincount(counts).tolist())
+
+
+def _centuries(
+    names: list[str], table: PresenceTable, starts: NDArray[np.float64]
+) -> list[Century]:
+    parts = {year: table.of_images(starts == year) for year in _count_periods(starts)}
+    if not parts:
+        return []
+    tests = compare_centuries(list(parts.values()), table)
+    return [
+        Century(
+            first_year=year,
+            images=len(part.settled),
+            images_settled=dict(zip(names, part.settled.sum(axis=0).tolist(), strict=True)),
+            presence=_named(names, part.shares()),
+            p_values=_named(names, p_values),
+            t_test_p_value=_or_none(t_test),
+        )
+        for (year, part), p_values, t_test in zip(
+            parts.items(), tests.by_material, tests.t_tests, strict=True
+        )
+    ]
+
+
+def _named(names: list[str], values: NDArray[Any]) -> Shares:
+    return dict(zip(names, map(_or_none, values.tolist()), strict=True))
+
+
+def _or_none(value: float) -> float | None:
+    return None if math.isnan(value) else value

@@ -1,0 +1,177 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browsing import assert_usable, centre_of, still_screenshot, wait_for_image
+from tests.support.gallery import save_gallery
+from tests.support.site import eventually
+
+STUDY = """
+outlines.method = "grabcut-box"
+materials.fabric.fine_labels = {velvety = "", lace = ""}
+materials.gem = {}
+"""
+
+
+@pytest.fixture
+def regions(impasto, project, page, tmp_path):
+    """Imports the gallery. Returns a function that reads its regions, rejected ones left out."""
+    coco = save_gallery(tmp_path)
+    (tmp_path / "study.toml").write_text(STUDY)
+    impasto.json(
+        "ingest", project, tmp_path, "--annotations", coco, "--study", tmp_path / "study.toml"
+    )
+    return lambda: page.request.get(f"/api/projects/{project}/review").json()["results"]
+
+
+def reviews(page):
+    return page.locator(".grid-tile").evaluate_all(
+        "tiles => tiles.map(t => t.classList[1].slice(3))"
+    )
+
+
+def said(page, text):
+    expect(page.locator("#outcome")).to_contain_text(text)
+
+
+def open_the_queen(page, project):
+    page.goto(f"/p/{project}/images")
+    page.get_by_role("link", name="The Queen").click()
+    wait_for_image(page)
+
+
+def ruby_on_screen(page):
+    """A function from the image's pixels to the screen's, found from where the ruby is drawn."""
+    screen, viewer = (
+        np.asarray(still_screenshot(page)).astype(int),
+        page.locator(".viewer").bounding_box(),
+    )
+    # Halfway between the ruby and the cloak; the orange handles are not taken for either.
+    is_ruby = (screen[..., 0] > screen[..., 2]) & (screen[..., 0] > 100) & (screen[..., 1] < 50)
+    is_ruby[: int(viewer["y"])] = is_ruby[:, int(viewer["x"] + viewer["width"]) :] = False
+    (centre_x, centre_y), scale = centre_of(is_ruby), is_ruby.sum() ** 0.5 / 20
+    return lambda x, y: (centre_x + (x - 80) * scale, centre_y + (y - 70) * scale)
+
+
+def test_the_grid_by_keyboard_with_undo(project, page, regions):
+    page.goto(f"/p/{project}/review")
+    for key in ("ArrowRight", "a", "r", "Shift+ArrowRight", "l"):
+        page.keyboard.press(key)
+    page.get_by_label("Find a label").fill("lace")
+    assert_usable(page)
+    page.keyboard.press("Enter")
+
+    said(page, "Labelled 2 regions lace")
+    # The ruby was no fabric: it is rejected, and its copy stands beside it.
+    eventually(
+        lambda: reviews(page) == ["accepted", "rejected", "rejected", "accepted", "accepted"]
+    )
+    assert [(r["material"], r["fine_label"]) for r in regions()] == [
+        ("fabric", "lace"),
+        ("gem", None),
+        ("fabric", "lace"),
+    ]
+
+    page.keyboard.type("uuu")
+    eventually(lambda: reviews(page) == ["unreviewed"] * 4)
+    assert [r["fine_label"] for r in regions()] == ["velvety", None, "lace", None]
+
+
+def test_filtering_and_deciding_in_bulk_by_mouse(project, page, regions):
+    page.goto(f"/p/{project}/review")
+    page.get_by_label("Origin").select_option("import")
+    page.get_by_role("button", name="Show", exact=True).click()
+    expect(page).to_have_url(re.compile(r"review\?origin=import&order=newest$"))
+
+    page.locator(".grid-tile .picture").first.click()
+    page.locator(".grid-tile .picture").last.click(modifiers=["Shift"])
+    page.get_by_role("button", name="Accept").click()
+    said(page, "Accepted 3 regions")
+    assert [r["review"] for r in regions()] == ["accepted"] * 3 + ["unreviewed"]
+
+
+def test_a_second_curator_is_told_and_shown_what_the_first_did(project, page, new_page, regions):
+    page.goto(f"/p/{project}/members")
+    page.get_by_role("radio", name="Curator").check()
+    page.get_by_role("button", name="Make a link").click()
+    colleague = new_page(storage_state=None)
+    colleague.goto(page.get_by_label("Invitation link").input_value())
+    assert_usable(colleague)
+    colleague.get_by_label("Choose a user name").fill("colleague")
+    colleague.get_by_role("button", name="Join").click()
+
+    for browser in (page, colleague):
+        browser.goto(f"/p/{project}/review?origin=model")
+        browser.get_by_role("button", name="Select all shown").click()
+    page.keyboard.press("r")
+    said(page, "Rejected 1 region")
+    colleague.keyboard.press("a")
+    said(colleague, "owner has changed a region of gem")
+    eventually(lambda: reviews(colleague) == ["rejected"])
+    colleague.keyboard.press("a")
+    said(colleague, "Accepted 1 region")
+
+
+def test_moving_a_point_and_correcting_the_outline_that_follows(project, page, regions):
+    open_the_queen(page, project)
+    ruby = page.locator(".region-row", has_text="gem")
+    ruby.get_by_role("button", name="Points").click()
+    at = ruby_on_screen(page)
+    page.mouse.move(*at(90, 70))
+    page.mouse.down()
+    page.mouse.move(*at(96, 72), steps=5)
+    page.mouse.up()
+    page.keyboard.press("Enter")
+    expect(ruby).to_contain_text("Box: curator. Outline: model (grabcut-box)", timeout=90_000)
+    moved = regions()[1]
+    assert moved["box_xyxy"] == pytest.approx([70, 60, 96, 80], abs=0.7)
+
+    ruby.get_by_role("button", name="Outline", exact=True).click()
+    page.get_by_role("button", name="Start afresh").click()
+    at = ruby_on_screen(page)
+    for corners, key in [((60, 55, 100, 85), "a"), ((75, 65, 85, 75), "x")]:
+        x0, y0, x1, y1 = corners
+        for corner in [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]:
+            page.mouse.click(*at(*corner))
+        page.keyboard.press(key)
+    page.keyboard.press("Enter")
+    said(page, "Corrected the outline")
+    corrected = regions()[1]
+    assert corrected["outline"]["area"] == pytest.approx(40 * 30 - 10 * 10, rel=0.04)
+    assert corrected["box_xyxy"] == pytest.approx([60, 55, 100, 85], abs=1)
+
+    ruby.get_by_role("button", name="History").click()
+    expect(page.locator(".history li")).to_contain_text(
+        ["imported", "moved its points", "changed its outline"]
+    )
+    assert_usable(page)
+    page.locator(".history").get_by_role("button", name="Undo").last.click()
+    said(page, "Undone")
+    assert json.dumps(regions()[1]) == json.dumps(moved)
+
+
+def test_adding_a_region_and_overriding_presence_without_a_mouse(project, page, regions):
+    page.goto(f"/p/{project}/images")
+    page.get_by_role("link", name="empty.png").press("Enter")
+    wait_for_image(page)
+    page.keyboard.press("n")
+    for arrows in ("Up", "Right Down", "Down Left", "Left Up"):
+        for arrow in arrows.split() * 4:
+            page.keyboard.press(f"Arrow{arrow}")
+        page.keyboard.press("Space")
+    page.keyboard.press("Enter")
+    page.get_by_label("Find a label").press_sequentially("gem")
+    page.keyboard.press("Enter")
+
+    said(page, "Added gem")
+    x0, y0, x1, y1 = regions()[-1]["box_xyxy"]
+    assert [(x0 + x1) / 2, (y0 + y1) / 2, x1 - x0] == pytest.approx([100, 50, y1 - y0], abs=3)
+    expect(page.locator("tr", has_text="gem").locator(".badge")).to_have_text("present")
+
+    page.get_by_label("Change gem").press("Enter")
+    page.get_by_role("button", name="Mark as absent").press("Enter")
+    expect(page.get_by_role("button", name="Restore")).to_be_visible()
+    assert len(regions()) == 4

@@ -1,0 +1,100 @@
+"""Who may reach each address of the site. A new route must be added here before the tests pass.
+
+Each is (who may read, who may write).
+"""
+
+ANYONE, SIGNED_IN, WORKER, OPERATOR = "anyone", "signed in", "worker", "operator"
+# Those who may see the project: its members and, once it is published, everybody.
+READER = "reader"
+CURATOR, OWNER = "curator", "owner"
+# The address holds a secret, and the walk gives it a wrong one.
+NOBODY = "nobody"
+
+PAGE, API = "p/<slug>/", "api/projects/<slug>/"
+IMAGE, REGION, PRESENCE = (
+    "images/<image_id>",
+    "regions/<region_id>",
+    "images/<image_id>/materials/<material_id>",
+)
+PIXELS = "<name>"
+
+
+def under(prefix, names):
+    return [f"{prefix}{name}" for name in names.split()]
+
+
+GROUPS = {
+    (ANYONE, ANYONE): ["healthz", "api/schema", "api/docs", "api/projects", "sign-in", "sign-out"],
+    (NOBODY, NOBODY): [
+        *("sign-in/<secret>", "join/<secret>", "work/<token>", "work/join/<key>"),
+        f"work/media/<token>/<position>/{PIXELS}",
+    ],
+    (SIGNED_IN, SIGNED_IN): ["account"],
+    (WORKER, WORKER): [
+        *under("api/work/", "stages pages task consent withdraw"),
+        *under("api/work/pages/<page_id>/", "renew release submit report"),
+    ],
+    (READER, READER): [
+        PAGE,
+        *under(PAGE, "images regions statistics statistics/<table>.csv heatmaps exports"),
+        *under(PAGE, "releases releases/<name>"),
+        *under(f"{PAGE}{IMAGE}", f"/ /map.png /crop.jpg /{PIXELS}"),
+        *under(API, "exports exports/<job_id> exports/<job_id>/download"),
+    ],
+    (READER, CURATOR): under(
+        API, f"images {IMAGE} regions {REGION} statistics releases releases/<name>/<file_name>"
+    ),
+    (READER, OWNER): ["api/projects/<slug>", f"{API}releases/<name>"],
+    (CURATOR, CURATOR): [
+        *under(PAGE, "annotate outlines/retry jobs/<job_id>/cancel add uploads imports settings"),
+        *under(
+            PAGE, "study.toml release members review review/tiles flags disputes gold agreement"
+        ),
+        *under(
+            PAGE, "questions/<question_id> questions/<question_id>/settle answers/<answer_id>/gold"
+        ),
+        *under(PAGE, f"reports/<report_id>/hold reports/<report_id>/dismiss {IMAGE}/resume"),
+        *under(f"{PAGE}{PRESENCE}/", "history mark-present mark-absent ask-again gold-presence"),
+        *under(
+            f"{PAGE}{REGION}/", "history restore withdraw unapprove-outline gold-clicks gold-fine"
+        ),
+        *under(f"{PAGE}gold/<gold_id>/", "retire exhaustive partial"),
+        *under(PAGE, "workers workers/invite workers/<worker_id>"),
+        *under(f"{PAGE}workers/<worker_id>/", "standing revoke reissue undo"),
+        *under(
+            PAGE, "models models/train models/densify models/map models/loop models/<version_id>"
+        ),
+        *under(f"{PAGE}models/<version_id>/", "promote resume analyse audit"),
+        *under(PAGE, "campaigns campaigns/new example ledger.csv campaigns/<campaign_id>"),
+        *under(f"{PAGE}campaigns/<campaign_id>/", "resume top-up top-up-wages reconcile end-pilot"),
+        *under(
+            f"{PAGE}campaigns/<campaign_id>/", "payout.csv payout/paid payout/cancel start-payout"
+        ),
+        *under(f"{PAGE}campaigns/<campaign_id>/", "pause-campaign close-campaign hasten-bonuses"),
+        *under(
+            f"{PAGE}tasks/<visit_id>/",
+            "approve-task compensate paid-by-hand reject-task leave-unpaid",
+        ),
+        *under(
+            f"{PAGE}payments/<payment_id>/",
+            "confirm-paid confirm-unpaid retry-payment cancel-payment",
+        ),
+        *under(API, "review review/verdict review/relabel decisions/<decision_id>/undo"),
+        *under(f"{API}{IMAGE}/", "regions presence history"),
+        *under(f"{API}{REGION}/", "points outline history"),
+    ],
+    (OWNER, OWNER): [
+        *under(PAGE, "publishing releases/<name>/publish members/invite members/<member_id>"),
+        f"{PAGE}invitations/<invitation_id>/withdraw",
+        *under(API, "members members/<member_id> invitations"),
+    ],
+}
+EXPECTED = {route: who for who, routes in GROUPS.items() for route in routes}
+# The list of projects, which has nothing for a stranger until one is published.
+EXPECTED[""] = ("reader of any", "reader of any")
+EXPECTED["projects"] = ("curator of any", "curator of any")
+
+
+def expectation(route):
+    """Django makes the admin's routes, all behind one check."""
+    return (OPERATOR, OPERATOR) if route.startswith("admin/") else EXPECTED[route]
