@@ -107,9 +107,9 @@ def _precision(name: str, tallies: dict[str, Counter[str]]) -> Precision:
 
 
 def _regions_of(project: Project, model_version: str) -> RegionQuerySet:
-    return Region.objects.filter(
-        project=project, model_version=model_version, material__retired=False
-    )
+    """Not a copy that a curator gave another material, which the model did not say."""
+    its = Region.objects.filter(project=project, model_version=model_version, relabelled_from=None)
+    return its.filter(material__retired=False)
 
 
 def _plan_again(project: Project, regions: QuerySet[Region]) -> None:

@@ -72,8 +72,9 @@ def settle(question: Question, choice: str, *, as_gold: bool, by: Decider) -> Op
     option = next((option for option in options(question) if option.id == choice), None)
     if option is None:
         raise Refusal("That label has left the study. Choose again.")
-    with deciding(by, [question.image_id], is_undoable=not as_gold):
+    with deciding(by, [question.image_id]) as decision:
         _apply(question, choice, as_gold, by.curator)
+        decision.is_undoable = not as_gold and not any(gold.outdated([question.image_id]))
     return option
 
 

@@ -55,7 +55,7 @@ def export_to_folder(
 ) -> Counts:
     # Both kinds of YOLO label have the same file names.
     layout = order.format.removesuffix("-seg")
-    with staged_folder(folder, owner=project.slug, layout=layout) as destination:
+    with staged_folder(folder, owner=project.slug, layout=layout, takes_over=True) as destination:
         return _export(project, order, destination, progress)
 
 

@@ -4,6 +4,7 @@ Each also accepts the region, so that no recount or model changes it afterwards.
 """
 
 from collections.abc import Collection, Sequence
+from operator import itemgetter
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -27,6 +28,10 @@ def add_region(
     region = Region(project=image.project, image=image, material=material)
     _set_points(region, points)
     _set_fine_label(region, label)
+    # A retry after a lost reply.
+    for twin in Region.objects.filter(image=image, material=material, fine_label=label).standing():
+        if (twin.origin, twin.extreme_points) == (region.origin, region.extreme_points):
+            return twin
     region.save()
     review.review_region(region, keep=True, curator=curator)
     return region
@@ -48,7 +53,7 @@ def move_points(region: Region, points: object, *, curator: User) -> None:
 def correct_outline(
     region: Region, strokes: Sequence[Stroke], *, start_afresh: bool, curator: User
 ) -> None:
-    """If that makes the outline reach further or less far, the box and points follow it."""
+    """On each side where that moves the outline's extent, the box and its point follow."""
     review.review_region(region, keep=True, curator=curator)
     region.refresh_from_db()
     size_wh, old = region.image.size_wh, Outline.objects.filter(region=region).first()
@@ -59,9 +64,8 @@ def correct_outline(
         raise Refusal(str(error)) from error
 
     old_box = masks.segmentation_box_xyxy(base, size_wh) if base else region.box_xyxy
-    new_box = masks.segmentation_box_xyxy(segmentation, size_wh)
-    if max(abs(a - b) for a, b in zip(old_box, new_box, strict=True)) > EDGE_TOLERANCE_PIXELS:
-        _set_points(region, extreme_points_of(segmentation, size_wh))
+    if points := _following(region, old_box, extreme_points_of(segmentation, size_wh)):
+        _set_points(region, points)
     region.outline_owed, region.outline_error = False, ""
     region.save()
     Outline(
@@ -87,12 +91,8 @@ def relabel(
 
     The votes, audit and bonus of the first are about the material that it claimed to be.
     """
-    chosen = review.lock_regions(project, ids)
-    copies = Region.objects.filter(relabelled_from__in=ids).standing()
-    if copies.exclude(pk__in=ids).exists():
-        raise Refusal("A region was relabelled already. Change the one that took its place.")
-    originals = chosen.exclude(pk__in=copies.values("relabelled_from"))
-    regions = list(originals.select_related("outline").order_by("id"))
+    chosen = review.without_relabelled(review.lock_regions(project, ids))
+    regions = list(chosen.select_related("outline").order_by("id"))
     mistaken = [region.pk for region in regions if region.material_id != material.pk]
     kept = [r if r.material_id == material.pk else _copy(r, material) for r in regions]
     for region in kept:
@@ -100,6 +100,25 @@ def relabel(
     Region.objects.bulk_update(kept, ["fine_state", "fine_label", "fine_origin"])
     review.review_regions(project, mistaken, keep=False, curator=curator)
     review.review_regions(project, [region.pk for region in kept], keep=True, curator=curator)
+
+
+def _following(
+    region: Region, old_box: geometry.Box, extremes: geometry.Points
+) -> geometry.Points | None:
+    """None if no side has moved. On a side that has not, a person's click stays."""
+    new_box, sides = geometry.box_around(extremes), range(4)
+    moved = [abs(new_box[side] - old_box[side]) > EDGE_TOLERANCE_PIXELS for side in sides]
+    if not any(moved):
+        return None
+    box = [(new_box if moved[side] else region.box_xyxy)[side] for side in sides]
+    points = []
+    for side in sides:
+        axis, candidates = side % 2, (not moved[side] and region.extreme_points) or extremes
+        point = list((min if side < 2 else max)(candidates, key=itemgetter(axis)))
+        point[axis] = box[side]
+        point[1 - axis] = min(max(point[1 - axis], box[1 - axis]), box[3 - axis])
+        points.append(point)
+    return points
 
 
 def _corrected(method: str) -> str:
@@ -128,14 +147,15 @@ def _set_fine_label(region: Region, label: FineLabel | None) -> None:
 
 def _copy(region: Region, material: Material) -> Region:
     outline = getattr(region, "outline", None)
-    shape = ("x0", "y0", "x1", "y1", "extreme_points", "is_crowd", "origin")
+    shape = ("x0", "y0", "x1", "y1", "extreme_points", "is_crowd")
+    provenance = ("origin", "model_version", "score")
     copy = Region.objects.create(
         project_id=region.project_id,
         image_id=region.image_id,
         material=material,
         relabelled_from=region,
         outline_owed=outline is None,
-        **{field: getattr(region, field) for field in shape},
+        **{field: getattr(region, field) for field in (*shape, *provenance)},
     )
     if outline:
         outline.region = copy

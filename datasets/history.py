@@ -89,7 +89,10 @@ def undo(decision: Decision, *, curator: User) -> Decision:
     earlier = {label_of(change): change.before for change in decision.changes.all()}
     standing = Change.objects.filter(decision__undoes=None, decision__undone_by=None)
     if later := _latest_among(standing.filter(decision__gt=decision.pk), earlier):
-        raise Conflict(f"{_describe(later)} since then. Undo that first.")
+        advice = (
+            "Undo that first." if later.decision.is_undoable else "That made gold, and is final."
+        )
+        raise Conflict(f"{_describe(later)} since then. {advice}")
 
     image_ids = {label.image_id for label in earlier}
     region_ids = [label.region_id for label in earlier if label.region_id]

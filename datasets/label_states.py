@@ -79,6 +79,8 @@ def summarise(label: Label, before: State | None, after: State | None) -> str:
     if label.region_id is None:
         if before and after["times_reasked"] > before["times_reasked"]:
             return "asked for its boxes again"
+        if before and not _differ(before, after, ("state", "origin")):
+            return "judged a region of it"
         return f"marked it {after['state']}"
     return " and ".join(_region_summaries(before, after)) if before else "added it"
 

@@ -31,7 +31,9 @@ def open_flags(project: Project) -> QuerySet[Flag]:
 def review_regions(project: Project, ids: Collection[int], *, keep: bool, curator: User) -> None:
     """Accept regions, or reject them, which also cancels their open questions."""
     regions = lock_regions(project, ids)
+    regions = without_relabelled(regions) if keep else regions
     regions.update(review=Review.ACCEPTED if keep else Review.REJECTED)
+    _forget_withdrawal(regions)
     if keep:
         vouch_for_presence(regions)
         changes.outlines_owed.send(Project, project=project)
@@ -51,6 +53,14 @@ def lock_regions(project: Project, ids: Collection[int]) -> QuerySet[Region]:
     if live.filter(pk__in=ids).count() < len(set(ids)):
         raise Refusal("A region is gone, or a model has replaced it. Reload and look again.")
     return Region.objects.filter(pk__in=ids)
+
+
+def without_relabelled(regions: QuerySet[Region]) -> QuerySet[Region]:
+    """Less those whose copies are among them: one box must not stand as two materials."""
+    copies = Region.objects.filter(relabelled_from__in=regions).standing()
+    if copies.exclude(pk__in=regions).exists():
+        raise Refusal("A region was relabelled already. Change the one that took its place.")
+    return regions.exclude(pk__in=list(copies.values_list("relabelled_from", flat=True)))
 
 
 def vouch_for_presence(regions: QuerySet[Region]) -> None:
@@ -126,6 +136,31 @@ def hold_image(image: Image, *, on_hold: bool) -> None:
     same = Image.objects.filter(pk=image.pk)
     same.update(on_hold=on_hold)
     changes.knowledge_changed(image.project, same)
+
+
+def open_duplicates(project: Project) -> QuerySet[Image]:
+    """The later image of each pair that looks alike, and that no curator has looked at."""
+    return project.images.filter(looks_like__isnull=False, likeness_reviewed=False)
+
+
+@transaction.atomic
+def settle_duplicate(later: Image, *, set_aside: Image | None) -> None:
+    """Workers are no longer asked about the one that is set aside."""
+    if set_aside:
+        hold_image(set_aside, on_hold=True)
+    Image.objects.filter(pk=later.pk).update(likeness_reviewed=True)
+
+
+def _forget_withdrawal(regions: QuerySet[Region]) -> None:
+    """Once a region is judged on its own, marking its material present no longer restores it."""
+    judged = {str(pk) for pk in regions.values_list("id", flat=True)}
+    holding = Presence.objects.filter(image__in=regions.values("image")).exclude(
+        withdrawn_reviews={}
+    )
+    for presence in holding:
+        waiting = presence.withdrawn_reviews.items()
+        presence.withdrawn_reviews = {pk: review for pk, review in waiting if pk not in judged}
+        presence.save(update_fields=["withdrawn_reviews"])
 
 
 def _resolve(flags: QuerySet[Flag], curator: User) -> None:

@@ -1,6 +1,6 @@
 """Makes, proposes and retires gold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,7 +12,7 @@ from annotation.models import Gold, Question
 from annotation.quality import standing
 from annotation.quality.evidence import labelled_by_votes
 from annotation.stages import LABELLING_STAGES
-from annotation.stages.base import subject_key
+from annotation.stages.base import Truth, subject_key
 from annotation.stages.fine import NOT_MATERIAL
 from datasets import changes, review
 from datasets.models import Image, Material, Origin, Project, Region
@@ -83,16 +83,22 @@ def retire(gold: Gold, *, curator: User | None = None) -> None:
         changes.knowledge_changed(gold.project, Image.objects.filter(pk=gold.question.image_id))
 
 
-def follow_labels(image_ids: Sequence[int]) -> None:
-    """Replace gold whose label a curator has since changed. Call it under the project's lock."""
+def outdated(image_ids: Collection[int]) -> Iterator[tuple[Gold, Truth | None]]:
+    """Live gold whose label has changed, with what the labels say now."""
     live = Gold.objects.filter(question__image__in=image_ids, retired_at=None)
     for gold in live.select_related("question", "project"):
         truth = LABELLING_STAGES[gold.question.stage].truth(gold.question, gold.truth)
         if truth is None or truth.content != gold.truth:
-            retire(gold)
-            if truth:
-                gold.pk, gold.truth, gold.group = None, truth.content, truth.group
-                gold.save(force_insert=True)
+            yield gold, truth
+
+
+def follow_labels(image_ids: Sequence[int]) -> None:
+    """Replace gold whose label a curator has since changed. Call it under the project's lock."""
+    for gold, truth in outdated(image_ids):
+        retire(gold)
+        if truth:
+            gold.pk, gold.truth, gold.group = None, truth.content, truth.group
+            gold.save(force_insert=True)
 
 
 def _make(

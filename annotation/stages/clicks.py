@@ -42,8 +42,8 @@ class ClicksStage(LabellingStage):
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         pair = ("image_id", "material_id")
         # Workers would only draw an import's or a curator's regions a second time.
-        given = Region.objects.filter(image_id__in=image_ids, support=None).standing()
-        boxed = set(given.exclude(origin=Origin.MODEL).values_list(*pair))
+        given = Region.objects.filter(image_id__in=image_ids, support=None, model_version="")
+        boxed = set(given.standing().exclude(origin=Origin.MODEL).values_list(*pair))
         present = Presence.objects.filter(image_id__in=image_ids, state=Presence.State.PRESENT)
         rule = Collect(study.rules.clicks.workers)
         for image_id, material_id, again in present.order_by(*pair).values_list(

@@ -16,7 +16,7 @@ from annotation.stages.base import (
     flag_about,
     replace_flags,
 )
-from datasets.models import Flag, Origin, Presence, Region
+from datasets.models import Flag, Origin, Presence, Region, Review
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
@@ -60,6 +60,7 @@ class PresenceStage(LabellingStage):
         return consensus.DOUBTFUL if tally.get(YES) else consensus.ABSENT
 
     def write_labels(self, questions: Sequence[Question]) -> None:
+        _keep_what_curators_accepted([q for q in questions if q.outcome != State.PRESENT])
         given = _known_without_votes([question.image_id for question in questions])
         ours = [q for q in questions if (q.image_id, q.material_id) not in given]
         for reopened in (question for question in ours if not question.outcome):
@@ -99,6 +100,16 @@ class PresenceStage(LabellingStage):
 def _known_without_votes(image_ids: Sequence[int]) -> set[tuple[int, int]]:
     given = Presence.objects.filter(image_id__in=image_ids).exclude(origin=Origin.WORKER)
     return set(given.values_list("image_id", "material_id"))
+
+
+def _keep_what_curators_accepted(denied: Sequence[Question]) -> None:
+    """Where the votes no longer say present but an accepted region does, it stays present."""
+    images = {question.image_id for question in denied}
+    accepted = Region.objects.filter(image__in=images, review=Review.ACCEPTED)
+    pairs = {(question.image_id, question.material_id) for question in denied}
+    for image_id, material_id in pairs & set(accepted.values_list("image", "material")):
+        voted = Presence.objects.filter(image=image_id, material=material_id, origin=Origin.WORKER)
+        voted.filter(state=State.PRESENT).update(origin=Origin.CURATOR)
 
 
 def _flag_regions_left_behind(questions: Sequence[Question]) -> None:

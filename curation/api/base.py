@@ -1,5 +1,6 @@
 """What the API's views share: who may call them, how they refuse, and how they page."""
 
+import re
 from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
@@ -35,6 +36,9 @@ class Pages(CursorPagination):
         self, queryset: QuerySet[Any, Any], request: Request, view: Any = None
     ) -> Any:
         self.count = queryset.count()
+        cursor = self.decode_cursor(request)
+        if cursor and cursor.position and not re.fullmatch(r"[0-9]{1,18}", str(cursor.position)):
+            raise exceptions.NotFound(self.invalid_cursor_message)
         return super().paginate_queryset(queryset, request, view)
 
     def get_paginated_response(self, data: Any) -> Response:

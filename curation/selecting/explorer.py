@@ -60,7 +60,11 @@ class ExplorerFilters(serializers.Serializer[Any]):
 
 
 def read_filters(
-    project: Project, raw: Any, kind: type[ExplorerFilters] = ExplorerFilters
+    project: Project,
+    raw: Any,
+    kind: type[ExplorerFilters] = ExplorerFilters,
+    *,
+    search_wins: bool = False,
 ) -> Filters:
     """Those that are set, with `search` turned into the others. Refuses what is malformed."""
     reader = kind(data=raw)
@@ -68,7 +72,11 @@ def read_filters(
         field, problems = next(iter(reader.errors.items()))
         raise Refusal(f"The filter “{field}” is not usable. {problems[0]}")
     filters = {k: v for k, v in reader.validated_data.items() if v != "" and v is not False}
-    filters |= read_search(project, filters.pop("search", ""))
+    searched = read_search(project, filters.pop("search", ""))
+    for name, value in searched.items():
+        if filters.get(name, value) != value and not search_wins:
+            raise Refusal(f"The search also sets “{name}”. Give it in one place.")
+    filters |= searched
     if filters.get("year_from", -MAX_YEAR) > filters.get("year_to", MAX_YEAR):
         raise Refusal("The first year is after the last. Swap them.")
     if "covering" in filters and "material" not in filters:

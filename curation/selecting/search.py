@@ -2,7 +2,7 @@
 
 import re
 
-from datasets.importers.dates import year_range
+from datasets.importers.dates import read_date
 from datasets.models import FineLabel, Project
 from datasets.study.taxonomy import name_key
 
@@ -22,8 +22,8 @@ Term = tuple[str, str]
 def read_search(project: Project, search: str) -> dict[str, str | int]:
     """What is neither a date nor a label is looked for in the catalogue."""
     filters: dict[str, str | int] = {}
-    if (date := DATE.search(search)) and (years := year_range(date[0])):
-        filters["year_from"], filters["year_to"] = years
+    if (date := DATE.search(search)) and (years := read_date(date[0])):
+        filters["year_from"], filters["year_to"] = years.year_from, years.year_to
         search = f"{search[: date.start()]},{search[date.end() :]}"
 
     labels, words = _labels(project) if search else {}, []

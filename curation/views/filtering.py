@@ -23,7 +23,7 @@ def filtered(kind: type[ExplorerFilters] = ExplorerFilters) -> Callable[[View], 
         @wraps(view)
         def reading(request: HttpRequest, project: Project, **kwargs: Any) -> HttpResponseBase:
             try:
-                filters = read_filters(project, request.GET, kind)
+                filters = read_filters(project, request.GET, kind, search_wins=True)
                 select(project, filters)
             except Refusal as refusal:
                 messages.error(request, str(refusal))

@@ -60,13 +60,17 @@ class Checksummed:
 
 
 @contextmanager
-def staged_folder(target: Path, *, owner: str, layout: str) -> Iterator[Folder]:
+def staged_folder(
+    target: Path, *, owner: str, layout: str, takes_over: bool = False
+) -> Iterator[Folder]:
     """Files reach `target` only once all are written, and replace only what exports put there.
 
-    An earlier export goes, unless it has the same `owner` and another `layout`.
+    The last export of this `layout` goes. Another `owner`'s goes only with `takes_over`.
     """
     if target.exists() and not target.is_dir():
         raise Refusal(f"{target} is a file. Give --out a folder.")
+    if not takes_over and (other := _ledger_of(target)["owner"]) not in ("", owner):
+        raise Refusal(f"{target} holds files from the project {other}. Choose another folder.")
     target.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".exporting-", dir=target))
     try:
@@ -77,8 +81,7 @@ def staged_folder(target: Path, *, owner: str, layout: str) -> Iterator[Folder]:
 
 
 def _move_into_place(staging: Path, target: Path, owner: str, layout: str) -> None:
-    ledger = target / LEDGER
-    earlier: Any = json.loads(ledger.read_text()) if ledger.exists() else {"owner": "", "files": {}}
+    earlier = _ledger_of(target)
     ours = set(chain(*earlier["files"].values()))
     names = set(_files_in(staging))
     for name in sorted(names - ours):
@@ -91,10 +94,15 @@ def _move_into_place(staging: Path, target: Path, owner: str, layout: str) -> No
     # Only those found in the folder: the ledger is not trusted to name paths.
     for name in (ours - set(chain(*files.values()))) & set(_files_in(target)):
         _remove(target, name)
-    ledger.write_text(json.dumps({"owner": owner, "files": files}))
+    (target / LEDGER).write_text(json.dumps({"owner": owner, "files": files}))
     for name in names:
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).replace(target / name)
+
+
+def _ledger_of(target: Path) -> Any:
+    ledger = target / LEDGER
+    return json.loads(ledger.read_text()) if ledger.exists() else {"owner": "", "files": {}}
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -4,7 +4,7 @@ from django.test import Client
 
 from annotation import tokens, workers
 from annotation.models import Answer
-from curation.ingesting import ingest_folder
+from tests.support.importing import ingest
 from tests.support.pictures import save_pictures
 from tests.support.study import lease, make_project, new_worker, vote
 
@@ -80,7 +80,7 @@ def test_progress_counts_what_this_worker_can_still_answer(db):
 
 @pytest.fixture
 def worker_with_files(db, tmp_path):
-    project, _ = ingest_folder("files", save_pictures(tmp_path, 1))
+    project, _ = ingest("files", save_pictures(tmp_path, 1))
     return new_worker(project)
 
 

@@ -8,7 +8,7 @@ from django.forms import model_to_dict
 
 from annotation.advancing import catch_up
 from annotation.auditing import precision
-from annotation.quality import voiding
+from annotation.quality import gold, voiding
 from curation import deciding
 from datasets import history, projects
 from datasets.models import Flag, Outline, Presence, Region
@@ -191,7 +191,7 @@ def test_decisions_on_one_label_are_undone_latest_first(scene):
 
 
 def test_undoing_keeps_the_presence_that_a_later_region_needs(scene):
-    first, _ = scene.act("add"), scene.act("add")
+    first, _ = scene.act("add"), scene.act("add", extreme_points=extreme_points((0, 0, 9, 9)))
     scene.undo(first)
     assert scene.presence()["gem"] == "present"
 
@@ -263,10 +263,61 @@ def test_another_material_takes_a_copy_which_keeps_its_origins(scene):
     assert not scene.project.questions.filter(state="open").exists()
 
 
+def test_trimming_one_side_of_an_outline_leaves_the_clicks_on_the_others(scene):
+    Outline.objects.update(segmentation=[[130, 130, 280, 130, 280, 220, 130, 220]])
+    scene.act("cut", strokes=[{"polygon": [275, 0, 400, 0, 400, 400, 275, 400], "cuts": True}])
+    assert scene.region.box_xyxy == (100, 100, 275, 250)
+    assert sorted(scene.region.extreme_points)[:3] == [[100, 175], [200, 100], [200, 250]]
+
+
+def test_an_accepted_regions_material_stays_present_when_its_voters_are_undone(scene):
+    scene.act("accept")
+    voter = scene.project.questions.filter(stage="presence").first().answers.get().worker
+    voiding.void_worker(voter, curator=projects.operator(), reason="Careless")
+    catch_up(scene.project)
+    assert scene.presence() == {"wood": "present"}
+
+
+@pytest.mark.parametrize("name", ["reject", "move", "absent", "to gem"])
+def test_no_decision_retires_gold_by_the_way(scene, name):
+    gold.make_box_gold(scene.region, curator=projects.operator())
+    assert "Retire it first" in scene.act(name, status=400)["detail"]
+    assert (gold.live_gold(scene.project).count(), scene.region.box_xyxy) == (1, LARGE_BOX)
+
+
+def test_a_region_that_was_judged_on_its_own_does_not_return_with_its_material(scene):
+    for name in ("absent", "accept", "reject"):
+        scene.act(name)
+    scene.act("present", material="wood")
+    assert scene.region.review == "rejected"
+
+
+def test_undoing_present_flags_what_workers_have_drawn_since(scene):
+    Presence.objects.filter(state="absent").update(origin="import")
+    decision = scene.act("present")
+    mark(scene.project, (0, 0, 50, 50))
+    scene.undo(decision)
+    assert (Flag.objects.get().kind, scene.presence()["gem"]) == ("contradicted", "absent")
+
+
+def test_adding_the_same_region_again_adds_nothing(scene):
+    assert [bool(scene.act("add")["id"]) for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["move", "to gem"])
+def test_a_models_region_keeps_its_version_and_workers_are_still_asked_for_the_rest(scene, name):
+    Presence.objects.update(state="present", origin="import")
+    scene.region = model_region(scene.region.image, material="gem" if name == "move" else "wood")
+    changed = scene.act(name)["regions"][-1]
+    assert scene.owner.get(f"regions/{changed}")["model_version"] == "detector v1"
+    assert scene.project.questions.filter(stage="clicks", state="open").count() == 1
+
+
 def test_relabelling_twice_makes_no_second_copy(scene):
     both = scene.act("to gem")["regions"]
     assert "relabelled already" in scene.act("to gem", status=400)["detail"]
     scene.act("to gem", regions=both, fine_label=None)
+    scene.act("accept", regions=both)
     assert scene.owner.ids("regions") == both[1:]
 
 

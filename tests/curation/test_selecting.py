@@ -71,6 +71,16 @@ def test_a_bad_filter_is_named_and_never_ignored_silently(gallery, owner, query,
     assert cause in owner.get(f"/p/gallery/statistics?{query}", follow=True).text
 
 
+def test_a_script_is_told_when_its_search_and_its_filters_clash(gallery, owner):
+    query = "material=gem&search=fabric"
+    assert (
+        "also sets “material”"
+        in owner.get(f"/api/projects/gallery/images?{query}").json()["detail"]
+    )
+    assert owner.get(f"/p/gallery/images?{query}")["Location"].endswith("?material=fabric")
+    assert owner.get("/api/projects/gallery/images?cursor=cD1hYmM=").status_code == 404
+
+
 def test_a_search_leads_to_an_address_worth_sharing(gallery, owner):
     reply = owner.get("/p/gallery/review?search=velvet&artist=&origin=import&order=least_agreed")
     assert (

@@ -10,13 +10,13 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
 from curation.exporting import Order, export_to_folder
-from curation.ingesting import ingest_folder
 from datasets import masks
 from datasets.models import Outline, Presence
 from datasets.study.storing import load_study
 from jobs.errors import Refusal
 from ml.outlines import outline_regions
 from tests.support.exports import export, read_csv
+from tests.support.importing import ingest
 from tests.support.pictures import ellipse_picture, iou, red_mask, save_picture
 from tests.support.study import (
     answer,
@@ -66,9 +66,9 @@ def test_two_formats_share_a_folder_but_two_projects_do_not(solo, paper, out):
 
 def test_an_export_inside_the_source_is_not_imported(db, tmp_path):
     save_picture(tmp_path / "a.png")
-    project, _ = ingest_folder("inside", tmp_path)
+    project, _ = ingest("inside", tmp_path)
     export(project, "coco", tmp_path / "export")
-    assert ingest_folder("inside", tmp_path)[1].added == 0
+    assert ingest("inside", tmp_path)[1].added == 0
 
 
 def test_an_image_seen_by_five_workers_is_one_entry(paper, out):
@@ -128,7 +128,7 @@ def test_file_names_cannot_collide(db, tmp_path, out):
     names = ["X.JPG", "a/1.jpg", "b/1.jpg", "x.jpg", "Утро.jpg", "Ночь.jpg"]
     for seed, name in enumerate(names):
         save_picture(tmp_path / "source" / name, (20 + seed, 20), seed, format="JPEG")
-    project, _ = ingest_folder("names", tmp_path / "source")
+    project, _ = ingest("names", tmp_path / "source")
 
     images = read_coco(project, out, with_images=True).dataset["images"]
     assert len({image["file_name"].lower() for image in images}) == len(names)
@@ -143,7 +143,7 @@ def test_a_turned_photo_keeps_its_labels_out_and_in_again(db, tmp_path, out):
     (tmp_path / "source").mkdir()
     sideways = ellipse_picture((200, 400), box).transpose(Image.Transpose.ROTATE_90)
     sideways.save(tmp_path / "source/turned.jpg", exif=exif, quality=95)
-    project, _ = ingest_folder("turned", tmp_path / "source")
+    project, _ = ingest("turned", tmp_path / "source")
     change_study(project, materials=load_study(project).materials[:2])
     project.images.update(title="Été")
     vote(project, "yn")
@@ -157,7 +157,7 @@ def test_a_turned_photo_keeps_its_labels_out_and_in_again(db, tmp_path, out):
     assert iou(coco.annToMask(annotation), red_mask(Image.open(out / image["file_name"]))) > 0.9
     assert (annotation["origin"], annotation["outline_origin"]) == ("worker", "model")
 
-    copy, report = ingest_folder("copy", out, coco_path=out / "annotations.json")
+    copy, report = ingest("copy", out, coco_path=out / "annotations.json")
     again = read_coco(copy, tmp_path / "again").dataset
     assert (report.refused, copy.questions.count()) == ([], 0)
     assert again["categories"] == coco.dataset["categories"]

@@ -10,7 +10,6 @@ import yaml
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
-from curation.ingesting import ingest_folder
 from datasets.exporters import FORMATS, label_masks
 from datasets.models import Outline, Region
 from datasets.study.files import read_study, study_document
@@ -18,6 +17,7 @@ from datasets.study.storing import load_study
 from jobs.errors import Refusal
 from tests.support.exports import export, read_csv
 from tests.support.gallery import CLOAK, COLLAR, RED, RUBY, make_gallery
+from tests.support.importing import ingest
 from tests.support.pictures import iou
 from tests.support.study import add_region, make_project
 
@@ -178,7 +178,7 @@ def test_no_name_makes_two_classes_share_a_folder_or_leave_it(gallery, out, name
 def test_coco_out_and_in_again_is_the_same_dataset(gallery, tmp_path, filters):
     for number in range(9):
         Image.new("RGB", (8, 8), (number * 25, 0, 0)).save(tmp_path / f"gallery/{number}.png")
-    ingest_folder("gallery", tmp_path / "gallery")
+    ingest("gallery", tmp_path / "gallery")
     Region.objects.filter(fine_label__name="velvety").update(
         fine_votes={"velvety": 4}, review="accepted"
     )
@@ -200,9 +200,7 @@ def test_coco_out_and_in_again_is_the_same_dataset(gallery, tmp_path, filters):
         }
 
     first = dataset(gallery, tmp_path / "first")
-    copy, report = ingest_folder(
-        "copy", tmp_path / "first", coco_path=tmp_path / "first/annotations.json"
-    )
+    copy, report = ingest("copy", tmp_path / "first", coco_path=tmp_path / "first/annotations.json")
     assert report.refused == []
     assert len(first["annotations"]) >= 4
     assert dataset(copy, tmp_path / "second") == first
