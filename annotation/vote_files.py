@@ -1,4 +1,4 @@
-"""Settles and replays votes that were gathered elsewhere and saved as CSV."""
+"""Settles and replays votes that were gathered elsewhere and saved as a table."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,7 +17,8 @@ from annotation.consensus.replay import (
     replay,
     score,
 )
-from datasets.importers.tables import column_key, read_table
+from datasets.importers.tables import read_table
+from datasets.importers.tables.base import column_key
 from jobs.errors import Refusal
 
 METHODS = ("majority", "dawid-skene")

@@ -12,10 +12,10 @@ from annotation.quality.reports import open_reports
 from annotation.stages import LABELLING_STAGES
 from curation.campaign_page import campaign_rows
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
-from curation.ingesting import import_job
+from curation.import_jobs import import_job
 from curation.next_step import next_step
 from datasets.models import Origin, Project, Region
-from datasets.review import open_flags
+from datasets.review import open_duplicates, open_flags
 from jobs.models import Job
 from ml import outline_jobs, outlines
 
@@ -40,11 +40,12 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "latest": [DrawnRegion(region) for region in latest],
         "first_images": project.images.order_by("id")[:LATEST_REGIONS],
         "jobs": Job.objects.filter(project_id=project.pk, state__in=Job.ACTIVE).order_by("id"),
-        "last_import": import_job.jobs(project.pk).exclude(finished_at=None).first(),
+        "last_import": import_job.jobs(project.pk).first(),
         "outline_failure": outline_jobs.blocking_failure(project),
         "failed_outlines": failed.count(),
         "failed_outline": failed.select_related("image").first(),
         "flag_count": open_flags(project).count() + open_reports(project).count(),
+        "duplicate_count": open_duplicates(project).count(),
         "dispute_count": evidence.disputed(project).count(),
         "has_crowd": project.workers.filter(user=None, revoked_at=None).exists(),
         "campaigns": [r for r in campaign_rows(project) if r.campaign.due_at or r.needs_attention],

@@ -1,94 +1,108 @@
-"""Imports a folder or an upload into a project, and opens the questions about it."""
+"""Imports a source into a project from the command line, and opens the questions about it."""
 
-from contextlib import nullcontext
-from dataclasses import asdict, replace
-from datetime import timedelta
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-from django.utils import timezone
 
 from annotation.advancing import catch_up
 from datasets import projects
+from datasets.importers import sources
 from datasets.importers.base import ImportReport, SourceFile
 from datasets.importers.coco import match_categories
 from datasets.importers.coco_file import CocoFile, read_coco
 from datasets.importers.folder import FolderImporter
-from datasets.importers.importing import Survey, import_files
-from datasets.importers.metadata import read_metadata
-from datasets.importers.uploads import UploadImporter
-from datasets.models import Project, Upload
+from datasets.importers.importing import carry_out
+from datasets.importers.planning import Planner
+from datasets.importers.preview import Preview, preview_of
+from datasets.importers.tables import READERS, suffix_of
+from datasets.importers.web.fetching import Fetcher
+from datasets.models import Project
 from datasets.study.files import DEFAULT_PRESET, read_study, study_document
 from datasets.study.storing import load_study
 from datasets.study.taxonomy import Study
 from jobs.errors import Refusal
-from jobs.kinds import job_kind
-from jobs.models import Job
 from jobs.progress import Progress, no_progress
 
-UPLOAD_LIFETIME = timedelta(days=7)
-MAX_REFUSALS_SHOWN = 50
+DEFAULT_SEARCH_LIMIT = 100
 
 
-def ingest_folder(
+@dataclass(frozen=True)
+class Ingestion:
+    """Everything that could be refused whole has been read, and nothing is stored yet."""
+
+    preview: Preview
+    # Creates the project if it is new.
+    project: Callable[[], Project]
+    run: Callable[[Progress], tuple[Project, ImportReport]]
+
+
+@contextmanager
+def prepare(
     name: str,
-    folder: Path,
+    source: str,
     *,
     metadata_path: Path | None = None,
     coco_path: Path | None = None,
     study_source: str | None = None,
+    limit: int | None = None,
     progress: Progress = no_progress,
-) -> tuple[Project, ImportReport]:
-    """Everything that could be refused whole is read first, so a mistake stores nothing."""
-    survey = Survey.of(FolderImporter(folder))
-    survey.require_images(str(folder))
-    metadata = None
-    if metadata_path:
-        metadata = read_metadata(SourceFile(metadata_path.name, lambda: nullcontext(metadata_path)))
-    coco = read_coco(coco_path) if coco_path else None
-
-    project = projects.find_project(name)
-    study = _study_of(project, study_source) if project else _new_study(study_source, coco)
+) -> Iterator[Ingestion]:
+    """Whoever runs a command may read this machine's files and reach its network."""
+    existing, coco = projects.find_project(name), read_coco(coco_path) if coco_path else None
+    study = _study_of(existing, study_source) if existing else _new_study(study_source, coco)
     if coco:
         match_categories(coco, [material.name for material in study.materials])
-    project = project or projects.create_project(
-        name=name, study=study, owner=projects.operator(), folder=folder
-    )
-    report = import_files(project, survey, metadata=metadata, coco=coco, progress=progress)
-    catch_up(project)
-    return project, report
+    if not existing:
+        projects.check_name(name)
+
+    with ExitStack() as resources:
+        fetcher = resources.enter_context(closing(Fetcher()))
+        planner = Planner(
+            fetcher,
+            tables=_tables_at(metadata_path) if metadata_path else (),
+            limit=limit_for(source, limit),
+            stored_names=stored_names(existing) if existing else (),
+            names_in_use=[coco.name] if coco else (),
+            progress=progress,
+        )
+        plan = planner.plan(sources.importer_for(source, fetcher, resources), source)
+
+        def project() -> Project:
+            owner, origin = projects.operator(), origin_of(source)
+            return projects.find_project(name) or projects.create_project(
+                name=name, study=study, owner=owner, origin=origin
+            )
+
+        def run(show: Progress) -> tuple[Project, ImportReport]:
+            target = project()
+            report = carry_out(target, plan, coco, fetcher.stop, show)
+            catch_up(target)
+            return target, report
+
+        yield Ingestion(preview_of(plan, existing), project, run)
 
 
-@job_kind("import", queue="bulk")
-def import_job(job: Job, progress: Progress) -> dict[str, Any]:
-    project = Project.objects.get(pk=job.project_id)
-    wanted = set(job.arguments["upload_ids"])
-    importer = UploadImporter(upload for upload in project.uploads.all() if upload.pk in wanted)
-    survey = Survey.of(importer)
-    if not survey.tables:
-        survey.require_images("What you dropped")
-    report = import_files(project, survey, progress=progress)
-    importer.discard()
-    return asdict(report)
+def limit_for(source: str, asked: int | None) -> int | None:
+    return asked or (DEFAULT_SEARCH_LIMIT if sources.is_search(source) else None)
 
 
-def discard_abandoned_uploads() -> None:
-    UploadImporter(Upload.objects.filter(created_at__lt=timezone.now() - UPLOAD_LIFETIME)).discard()
+def stored_names(project: Project) -> list[str]:
+    return list(project.images.order_by("id").values_list("source_name", flat=True))
 
 
-def describe_report(project: Project, report: ImportReport) -> str:
-    counts = [f"{report.added:,} images added", f"{report.unchanged:,} already there"]
-    if report.described:
-        counts.append(f"{report.described:,} with metadata")
-    if report.regions_added:
-        counts.append(f"{report.regions_added:,} regions added")
-    if report.refused:
-        counts.append(f"{len(report.refused):,} refused")
-    lines = [f"{project.name}: {', '.join(counts)}."]
-    lines += [f"  Refused {r['name']}: {r['reason']}" for r in report.refused[:MAX_REFUSALS_SHOWN]]
-    if len(report.refused) > MAX_REFUSALS_SHOWN:
-        lines.append("  More were refused; `impasto ingest --json` lists them all.")
-    return "\n".join(lines + [f"  {note}" for note in report.notes])
+def origin_of(source: str) -> str:
+    return Path(source).resolve().as_uri() if sources.is_local(source) else source
+
+
+def _tables_at(path: Path) -> list[SourceFile]:
+    """One table, or a folder with a record in each file."""
+    if not path.is_dir():
+        return [SourceFile.at(path)]
+    files = FolderImporter(path).files(ImportReport())
+    if tables := [file for file in files if suffix_of(file.name) in READERS]:
+        return tables
+    raise Refusal(f"{path} holds no CSV, TSV, XLSX or JSON file.")
 
 
 def _new_study(source: str | None, coco: CocoFile | None) -> Study:

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from curation import disputes, exporting, ingesting
+from curation import disputes, exporting, import_jobs
 from curation.releases import making  # noqa: F401  It declares a kind of job.
 
 
@@ -8,4 +8,4 @@ from curation.releases import making  # noqa: F401  It declares a kind of job.
 def sweep() -> None:
     disputes.analyse_busy_projects()
     exporting.discard_old_archives()
-    ingesting.discard_abandoned_uploads()
+    import_jobs.discard_abandoned_uploads()

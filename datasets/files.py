@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 
-from datasets.pixels import make_derivatives
+from datasets.likeness import likeness_of
+from datasets.pixels import THUMBNAIL, make_derivatives
 
 # The derivatives that a browser may ask for.
 VIEWABLE_PATTERN = r"thumbnail\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg"
@@ -31,15 +33,26 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def store_image(original: Path, sha256: str) -> tuple[int, int]:
-    """Keep the original untouched, with its derivatives. Returns the upright (w, h)."""
+class Picture(NamedTuple):
+    """What is known of an image from its pixels. The names are those of its fields."""
+
+    sha256: str
+    width: int
+    height: int
+    likeness: str
+
+
+def store_image(original: Path, sha256: str) -> Picture:
+    """Keep the original untouched, with its derivatives."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        size_wh = make_derivatives(original, folder)
+        picture = Picture(
+            sha256, *make_derivatives(original, folder), likeness_of(folder / THUMBNAIL)
+        )
         for file in folder.rglob("*.jpg"):
             store_file(file, derivative_name(sha256, file.relative_to(folder).as_posix()))
     store_file(original, original_name(sha256))
-    return size_wh
+    return picture
 
 
 def store_file(path: Path, name: str) -> None:

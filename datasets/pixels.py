@@ -15,6 +15,7 @@ THUMBNAIL_SIZE = 720
 MAX_FILE_BYTES = 2**31
 MAX_PIXELS = 1_000_000_000
 MAX_SIDE = 65_000  # JPEG's own limit is 65,500.
+TOO_LARGE = f"The file is over the limit of {MAX_FILE_BYTES // 2**30} GB."
 
 FORMATS = "JPEG, PNG, TIFF, WebP, AVIF or GIF"
 LOADERS = ("jpegload", "pngload", "tiffload", "webpload", "heifload", "gifload")

@@ -1,7 +1,7 @@
 """Creates and finds projects, and says who belongs to them."""
 
 from itertools import count
-from pathlib import Path
+from urllib.parse import unquote
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -33,18 +33,22 @@ def require_project(name: str) -> Project:
     raise Refusal(f"There is no project “{name}”. {advice}")
 
 
-def create_project(*, name: str, study: Study, owner: User, folder: Path | None = None) -> Project:
+def check_name(name: str) -> None:
     if not _slug(name) or max(len(name), len(_slug(name))) > MAX_NAME_LENGTH:
         raise Refusal(
             f"A project's name needs a letter or digit, and at most {MAX_NAME_LENGTH} characters."
         )
+
+
+def create_project(*, name: str, study: Study, owner: User, origin: str = "") -> Project:
+    check_name(name)
     try:
         with transaction.atomic():
             project = Project.objects.create(
                 name=name.strip(),
                 slug=_slug(name),
                 rules_document=study.rules.model_dump(),
-                source_folder=folder.resolve().as_uri() if folder else "",
+                origin=origin,
             )
             project.members.create(user=owner, role=Member.Role.OWNER)
             save_study(project, study)
@@ -53,15 +57,12 @@ def create_project(*, name: str, study: Study, owner: User, folder: Path | None 
     return project
 
 
-def name_for_folder(folder: Path) -> str:
-    """The project made from this folder, or else a free name: two `images/` never mix."""
-    if (
-        made := Project.objects.filter(source_folder=folder.resolve().as_uri())
-        .order_by("id")
-        .first()
-    ):
+def name_for_origin(origin: str) -> str:
+    """The project made from this source, or else a free name: two `images/` never mix."""
+    if made := Project.objects.filter(origin=origin).order_by("id").first():
         return made.name
-    name = folder.resolve().name[: MAX_NAME_LENGTH - 10]
+    last_part = unquote(origin).rstrip("/").rpartition("/")[2].replace(":", " ").strip()
+    name = last_part.removesuffix(".zip")[: MAX_NAME_LENGTH - 10]
     return free_name(name if _slug(name) else "images")
 
 

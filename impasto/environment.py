@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -81,3 +82,12 @@ def seconds(name: str, *, default: float) -> float:
         return float(os.environ.get(name) or default)
     except ValueError:
         raise ImproperlyConfigured(f"{name} must be a number of seconds.") from None
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(each) for each in os.environ.get(name, "").replace(",", " ").split()]
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} must list networks, like 10.1.0.0/16,127.0.0.1."
+        ) from None

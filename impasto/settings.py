@@ -17,6 +17,15 @@ IMPASTO_COCO_WEIGHTS = os.environ.get("IMPASTO_COCO_WEIGHTS", "")
 IMPASTO_OBJECT_MODEL = os.environ.get("IMPASTO_OBJECT_MODEL", "")
 IMPASTO_PLACE_MODEL = os.environ.get("IMPASTO_PLACE_MODEL", "")
 IMPASTO_CHECKPOINT_SECONDS = environment.seconds("IMPASTO_CHECKPOINT_SECONDS", default=30)
+IMPASTO_IMPORT_NETWORKS = environment.networks("IMPASTO_IMPORT_NETWORKS")
+IMPASTO_MET_URL = (
+    os.environ.get("IMPASTO_MET_URL") or "https://collectionapi.metmuseum.org/public/collection"
+)
+IMPASTO_CHICAGO_URL = os.environ.get("IMPASTO_CHICAGO_URL") or "https://api.artic.edu/api/v1"
+IMPASTO_CLEVELAND_URL = (
+    os.environ.get("IMPASTO_CLEVELAND_URL") or "https://openaccess-api.clevelandart.org/api"
+)
+IMPASTO_USER_AGENT = f"Impasto/{__version__} (research dataset importer)"
 REDIS_URL = environment.redis_url()
 
 SECRET_KEY = environment.secret_key(IMPASTO_HOME)
@@ -79,6 +88,16 @@ TIME_ZONE = "UTC"
 DATABASES = {"default": environment.database(IMPASTO_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "records": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": IMPASTO_HOME / "cache" / "records",
+        "TIMEOUT": 24 * 3600,
+        "OPTIONS": {"MAX_ENTRIES": 12_000},
+    },
+}
+
 MEDIA_ROOT = IMPASTO_HOME / "files"
 STORAGES = {
     "default": {
@@ -99,6 +118,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    # The schema describes the API, so OPTIONS need not.
+    "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
 }
 SPECTACULAR_SETTINGS = {
@@ -155,6 +176,8 @@ LOGGING = {
         "waitress.queue": {"level": "ERROR"},
         # libvips warns about each odd file; the import report names the ones that matter.
         "pyvips": {"level": "ERROR"},
+        # It warns of a file that it cannot decode; the refusal says so better.
+        "bs4.dammit": {"level": "ERROR"},
         # It warns at each retry of a download; our own message says what to do in the end.
         "huggingface_hub.utils._http": {"level": "ERROR"},
     },

@@ -74,6 +74,8 @@ class BaseCommand(management.BaseCommand):
             outcome = self.run(**options)
         except (Refusal, OSError) as error:
             self.stop(str(error), status=1)
+        except MemoryError:
+            self.stop("This machine ran out of memory. Split the file, or free some.", status=1)
         except KeyboardInterrupt:
             self.stop(
                 "Stopped. Finished work is kept; run the command again to go on.", INTERRUPTED

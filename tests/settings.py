@@ -10,6 +10,10 @@ for name in ("DATABASE_URL", "REDIS_URL", "IMPASTO_URL", "IMPASTO_SECRET_KEY", "
 # No test may reach a real marketplace, or have boto3 ask a cloud for keys.
 for name in [name for name in os.environ if name.startswith(("IMPASTO_MTURK", "IMPASTO_PROLIFIC"))]:
     del os.environ[name]
+# Nor a museum: nothing listens on this port.
+for name in ("MET", "CHICAGO", "CLEVELAND"):
+    os.environ[f"IMPASTO_{name}_URL"] = "http://127.0.0.1:9"
+os.environ.pop("IMPASTO_IMPORT_NETWORKS", None)
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 if "PYTEST_XDIST_WORKER" in os.environ:
     # torch's threads spin while they wait for each other, which is ruinous on shared cores.

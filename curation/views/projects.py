@@ -1,4 +1,4 @@
-"""The list of projects, and adding images from the browser."""
+"""The list of projects, and starting one."""
 
 from django import forms
 from django.contrib.auth.decorators import login_required
@@ -8,11 +8,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from curation.access import may_create_projects, visible_projects
-from curation.ingesting import import_job
-from curation.views.access import curator, project_view
+from curation.views.access import curator
 from datasets import projects
-from datasets.importers.uploads import receive_upload
-from datasets.models import Project
 from datasets.pixels import MAX_FILE_BYTES
 from datasets.study.files import DEFAULT_PRESET, read_study
 from jobs.errors import Refusal
@@ -20,12 +17,6 @@ from jobs.errors import Refusal
 
 class NewProjectForm(forms.Form):
     name = forms.CharField(max_length=90)
-
-
-class UploadForm(forms.Form):
-    name = forms.CharField(max_length=1000, strip=False)
-    # An empty file is taken, so that the import's report names it with the others.
-    file = forms.FileField(allow_empty_file=True)
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -48,7 +39,7 @@ def create(request: HttpRequest) -> HttpResponse:
         return JsonResponse({"detail": "Only curators can start a project."}, status=403)
     form = NewProjectForm(request.POST)
     if not form.is_valid():
-        return _refused(form)
+        return refused_as_json(form)
     try:
         project = projects.create_project(
             name=projects.free_name(form.cleaned_data["name"]),
@@ -57,33 +48,11 @@ def create(request: HttpRequest) -> HttpResponse:
         )
     except Refusal as refusal:
         return JsonResponse({"detail": str(refusal)}, status=400)
+    if "then_add" in request.POST:
+        return redirect("add-images", project.slug)
     return JsonResponse({"url": project.get_absolute_url()})
 
 
-@project_view
-def add_images(request: HttpRequest, project: Project) -> HttpResponse:
-    context = {"project": project, "max_file_bytes": MAX_FILE_BYTES}
-    return render(request, "curation/add_images.html", context)
-
-
-@require_POST
-@project_view
-def upload(request: HttpRequest, project: Project) -> HttpResponse:
-    form = UploadForm(request.POST, request.FILES)
-    if not form.is_valid():
-        return _refused(form)
-    received = receive_upload(project, form.cleaned_data["name"], form.cleaned_data["file"])
-    return JsonResponse({"id": received.pk})
-
-
-@require_POST
-@project_view
-def start_import(request: HttpRequest, project: Project) -> HttpResponse:
-    upload_ids = [int(pk) for pk in request.POST.get("uploads", "").split(",") if pk.isdecimal()]
-    job = import_job.start(project.pk, "Importing images", upload_ids=upload_ids)
-    return JsonResponse({"job": job.pk})
-
-
-def _refused(form: forms.Form) -> JsonResponse:
+def refused_as_json(form: forms.Form) -> JsonResponse:
     field, problems = next(iter(form.errors.items()))
     return JsonResponse({"detail": f"{field.capitalize()}: {problems[0]}"}, status=400)

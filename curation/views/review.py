@@ -1,6 +1,7 @@
 """The queues of flags and disputes, and a curator's decisions."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -14,12 +15,12 @@ from django.views.decorators.http import require_POST
 from annotation.quality import evidence, reports
 from annotation.stages import VOTED_STAGE_NAMES
 from curation import disputes
+from curation.deciding import deciding
 from curation.drawing import DRAWING_NEEDS
 from curation.flag_page import flag_card, report_card
 from curation.label_history import presence_history, region_history
 from curation.views.access import curator, decider, go_back, project_view
-from datasets import review
-from datasets.history import deciding
+from datasets import history, review
 from datasets.models import Project
 
 CARDS_PER_PAGE = 24
@@ -78,7 +79,7 @@ def decide_on_region(
     request: HttpRequest, project: Project, region_id: int, decide: Act, is_undoable: bool
 ) -> HttpResponseBase:
     region = get_object_or_404(project.regions, pk=region_id)
-    with deciding(decider(request, project), [region.image_id], is_undoable=is_undoable):
+    with _recording(request, project, region.image_id, is_undoable):
         decide(region, curator=curator(request))
     return go_back(request, project)
 
@@ -95,7 +96,7 @@ def decide_on_material(
 ) -> HttpResponseBase:
     image = get_object_or_404(project.images, pk=image_id)
     material = get_object_or_404(project.materials, pk=material_id)
-    with deciding(decider(request, project), [image.pk], is_undoable=is_undoable):
+    with _recording(request, project, image.pk, is_undoable):
         decide(image, material, curator=curator(request))
     return go_back(request, project)
 
@@ -133,3 +134,14 @@ def resolve_report(
 def resume_image(request: HttpRequest, project: Project, image_id: int) -> HttpResponseBase:
     review.hold_image(get_object_or_404(project.images, pk=image_id), on_hold=False)
     return go_back(request, project)
+
+
+def _recording(
+    request: HttpRequest, project: Project, image_id: int, is_undoable: bool
+) -> AbstractContextManager[object]:
+    by = decider(request, project)
+    return (
+        deciding(by, [image_id])
+        if is_undoable
+        else history.deciding(by, [image_id], is_undoable=False)
+    )

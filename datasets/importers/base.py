@@ -1,32 +1,34 @@
 """What every importer offers: named files that can be opened one at a time."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Protocol
+from typing import Any, Protocol
 
 SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
+NAMES_IN_A_NOTE = 10
+NAMES_IN_A_LIST = 10_000
+
+# The fields of an Image that a source sets.
+Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SourceFile:
+    # Relative, with "/".
     name: str
+    # May raise Refusal.
     open: Callable[[], AbstractContextManager[Path]]
     # Changes whenever the content may have; empty if the source cannot tell.
     stamp: str = ""
+    # Set if a catalogue names it, which also says that it is an image.
+    record: Record | None = None
+    is_remote: bool = False
 
-
-class Importer(Protocol):
-    def files(self) -> list[SourceFile]:
-        """Every file but system clutter, in order of name. Names are relative and use "/"."""
-
-
-def is_clutter(name: str) -> bool:
-    return any(
-        part.startswith((".", "~$")) or part.lower() in SYSTEM_NAMES
-        for part in PurePosixPath(name).parts
-    )
+    @classmethod
+    def at(cls, path: Path, name: str = "") -> "SourceFile":
+        return cls(name or path.name, lambda: nullcontext(path))
 
 
 @dataclass
@@ -37,11 +39,27 @@ class ImportReport:
     regions_added: int = 0
     refused: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What the notes abridge.
+    lists: dict[str, list[str]] = field(default_factory=dict)
 
     def refuse(self, name: str, reason: str) -> None:
         self.refused.append({"name": name, "reason": reason})
 
     def note(self, what: str, names: list[str]) -> None:
         if names:
-            more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
-            self.notes.append(f"{what}: {', '.join(names[:10])}{more}")
+            rest = len(names) - NAMES_IN_A_NOTE
+            more = f" and {rest:,} more" if rest > 0 else ""
+            self.notes.append(f"{what}: {', '.join(names[:NAMES_IN_A_NOTE])}{more}")
+            self.lists[what] = names[:NAMES_IN_A_LIST]
+
+
+class Importer(Protocol):
+    def files(self, report: ImportReport) -> Iterable[SourceFile]:
+        """Every file but system clutter, in a fixed order. What it cannot offer, it reports."""
+
+
+def is_clutter(name: str) -> bool:
+    return any(
+        part.startswith((".", "~$")) or part.lower() in SYSTEM_NAMES
+        for part in PurePosixPath(name).parts
+    )

@@ -1,6 +1,5 @@
 """Stores a COCO file's regions and what it says about presence."""
 
-import re
 from collections import Counter
 
 from django.db import transaction
@@ -124,10 +123,13 @@ class CocoImport:
             image.extra = {
                 k: v for k, v in extra.items() if _is_text(k) and _is_text(v)
             } | image.extra
-        for field, value in given.items():
-            if field not in Image.METADATA_FIELDS or getattr(image, field) not in ("", None):
+        for field in Image.METADATA_FIELDS:
+            value = given.get(field)
+            if not _is_unset(getattr(image, field)):
                 continue
-            if field.startswith("year_"):
+            if field == "date_is_approximate":
+                usable = value is True and given.get("date_text") == image.date_text
+            elif field.startswith("year_"):
                 usable = type(value) is int and abs(value) < 10**6
             else:
                 usable = _is_text(value)
@@ -140,5 +142,8 @@ def _identity(region: Region) -> str:
 
 
 def _is_text(value: object) -> bool:
-    """That a database can store: no NUL, and no half of a surrogate pair."""
-    return isinstance(value, str) and not re.search(r"[\0\ud800-\udfff]", value)
+    return isinstance(value, str) and "\0" not in value
+
+
+def _is_unset(value: object) -> bool:
+    return value is None or value is False or value == ""

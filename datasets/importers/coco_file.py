@@ -1,7 +1,6 @@
 """Reads a COCO file's structure: its categories, images and splits."""
 
 import hashlib
-import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from datasets.models import Split
 from datasets.study.taxonomy import Label, MaterialLabel
-from datasets.text_files import read_text
+from datasets.text_files import parse_json, read_text
 from jobs.errors import Refusal
 
 MAX_BYTES = 2**30
@@ -89,14 +88,14 @@ def id_text(raw: object) -> str:
 
 def read_coco(path: Path) -> CocoFile:
     try:
-        document = Document.model_validate(json.loads(read_text(path, max_bytes=MAX_BYTES)))
+        document = Document.model_validate(
+            parse_json(read_text(path, max_bytes=MAX_BYTES), path.name)
+        )
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "the top level"
         problem = "it should be an object" if first["type"] == "model_type" else first["msg"]
         raise Refusal(f"{path.name} is not a COCO file: {where}: {problem}.") from error
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{path.name} is not valid JSON: {error}.") from error
 
     for what, values in [
         ("category id", [str(category.id) for category in document.categories]),

@@ -8,18 +8,14 @@ from pathlib import Path
 from django.conf import settings
 
 from datasets.exporters.destinations import MANIFEST
-from datasets.importers.base import SourceFile, is_clutter
-from jobs.errors import Refusal
+from datasets.importers.base import ImportReport, SourceFile, is_clutter
 
 
 class FolderImporter:
     def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            problem = "is not a folder" if folder.exists() else "does not exist"
-            raise Refusal(f"{folder} {problem}. Give a folder of images.")
         self.folder = folder
 
-    def files(self) -> list[SourceFile]:
+    def files(self, report: ImportReport) -> list[SourceFile]:
         # Our own thumbnails must not come back in, should the home lie inside the folder.
         paths = _walk(self.folder, visited={settings.MEDIA_ROOT.resolve()})
         return sorted(map(self._describe, paths), key=lambda file: file.name)

@@ -1,29 +1,28 @@
-"""Stores a source's images, once each, and reports the rest."""
+"""Gives a project a source's images, once each, and reports the rest.
 
-import hashlib
-import mimetypes
-import os
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import PurePosixPath
-from typing import TypeVar
+They are committed a few at a time, so work on them can begin, and a kill loses next to nothing.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 
 from django.db import transaction
 
 from datasets import changes
-from datasets.files import store_image
-from datasets.importers.base import ImportReport, SourceFile
+from datasets.files import Picture
+from datasets.importers.base import ImportReport, Record, SourceFile
+from datasets.importers.storing import Storer
+from datasets.likeness import LikenessIndex
 from datasets.models import Image, Project, Split
-from datasets.pixels import MAX_FILE_BYTES, is_readable_image
 from jobs.errors import Refusal
 from jobs.progress import Progress
 
-Result = TypeVar("Result")
+BATCH_SIZE = 500
+BATCH_SECONDS = 1
 
-BATCH_SIZE = 16
-MAX_THREADS = 8
-# Python's table of types lacks these on some systems.
-MORE_IMAGE_SUFFIXES = {".webp", ".avif", ".heic", ".jfif", ".jp2", ".jxl", ".psd", ".dng"}
+Batch = list[tuple[SourceFile, Picture]]
 
 
 def default_split(sha256: str) -> Split:
@@ -31,116 +30,128 @@ def default_split(sha256: str) -> Split:
     return {0: Split.TEST, 1: Split.VAL}.get(int(sha256[:8], 16) % 10, Split.TRAIN)
 
 
-def is_image(file: SourceFile) -> bool:
-    """Whether it is an image, or is named like one and so deserves a reason if it is not."""
-    if PurePosixPath(file.name).suffix.lower() in MORE_IMAGE_SUFFIXES:
-        return True
-    if media_type := mimetypes.guess_type(file.name)[0]:
-        return media_type.startswith("image/")
-    with file.open() as path:
-        return is_readable_image(path)
+def hashes_by_stamp(project: Project) -> dict[tuple[str, str], str]:
+    stamped = project.images.exclude(source_stamp="")
+    return {
+        (name, stamp): sha256
+        for name, stamp, sha256 in stamped.values_list("source_name", "source_stamp", "sha256")
+    }
+
+
+def describe(image: Image, record: Record) -> list[str]:
+    """Returns the fields that changed. An empty cell clears; a missing column changes nothing."""
+    extra = {key: text for key, text in (image.extra | record["extra"]).items() if text}
+    changed = {k: v for k, v in (record | {"extra": extra}).items() if getattr(image, k) != v}
+    for field, value in changed.items():
+        setattr(image, field, value)
+    return list(changed)
 
 
 class ImageImport:
     def __init__(self, project: Project, splits: Mapping[str, Split], report: ImportReport) -> None:
-        self.project = project
-        self.splits = splits
-        self.report = report
+        self.project, self.splits, self.report = project, splits, report
         self.image_ids: dict[str, int] = {}
-        self.duplicates: list[str] = []
-        self.kept_splits: list[str] = []
-        self.namesakes: list[str] = []
+        self.described: set[int] = set()
+        self.notes: dict[str, list[str]] = defaultdict(list)
+        self.earlier_names = set(project.images.values_list("source_name", flat=True))
+        self.index, self.indexed_to = LikenessIndex(), 0
 
-    def run(self, files: list[SourceFile], progress: Progress) -> dict[str, int]:
+    def run(
+        self, files: Sequence[SourceFile], stop: Callable[[], None], progress: Progress
+    ) -> dict[str, int]:
         """Returns the image's id for each name that is now in the project."""
-        known = self.project.images.values_list("source_name", "source_stamp", "sha256")
-        self.hashes_by_stamp = {(name, stamp): sha256 for name, stamp, sha256 in known if stamp}
-        self.earlier_names = {name for name, _, _ in known}
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as self.threads:
-            for start in range(0, len(files), BATCH_SIZE):
-                progress(start, len(files))
-                self._import_batch(files[start : start + BATCH_SIZE])
-        progress(len(files), len(files))
-        self.report.note("Same bytes as another image, so kept once", self.duplicates)
-        self.report.note("Images that keep the split of their first import", self.kept_splits)
-        self.report.note(
-            "Changed since an earlier import, so both versions are kept", self.namesakes
-        )
+        # Files are stored before their row, so any project's row vouches for them.
+        stored = (Picture(*row) for row in Image.objects.values_list(*Picture._fields))
+        storer = Storer(stored, hashes_by_stamp(self.project))
+        batch: Batch = []
+        done, due = 0, time.monotonic() + BATCH_SECONDS
+        with closing(storer.outcomes(files, stop)) as outcomes:
+            for outcome in outcomes:
+                if outcome:
+                    (file, result), done = outcome, done + 1
+                    if isinstance(result, Refusal):
+                        self.report.refuse(file.name, str(result))
+                    else:
+                        batch.append((file, result))
+                if batch and (
+                    len(batch) >= BATCH_SIZE or time.monotonic() > due or done == len(files)
+                ):
+                    self._record(batch)
+                    batch, due = [], time.monotonic() + BATCH_SECONDS
+                progress(done, len(files))
+        self.report.described = len(self.described)
+        for what, names in self.notes.items():
+            self.report.note(what, names)
         return self.image_ids
 
-    def _import_batch(self, files: list[SourceFile]) -> None:
-        hashes = self._each(self._hash, files)
-        # Files are stored before their row, so any project's row vouches for them.
-        stored = Image.objects.filter(sha256__in=hashes.values())
-        sizes = {sha256: (w, h) for sha256, w, h in stored.values_list("sha256", "width", "height")}
-
-        def store(file: SourceFile) -> tuple[int, int]:
-            with file.open() as path:
-                return store_image(path, hashes[file])
-
-        # One file per hash at a time: two threads must not write the same derivatives.
-        waiting = [file for file in hashes if hashes[file] not in sizes]
-        while waiting:
-            turn = list({hashes[file]: file for file in waiting}.values())
-            sizes |= {hashes[file]: size for file, size in self._each(store, turn).items()}
-            waiting = [file for file in waiting if file not in turn and hashes[file] not in sizes]
-        self._record({file: sha256 for file, sha256 in hashes.items() if sha256 in sizes}, sizes)
-
-    def _each(
-        self, work: Callable[[SourceFile], Result], files: Iterable[SourceFile]
-    ) -> dict[SourceFile, Result]:
-        results = {}
-        for file, future in [(file, self.threads.submit(work, file)) for file in files]:
-            try:
-                results[file] = future.result()
-            except Refusal as refusal:
-                self.report.refuse(file.name, str(refusal))
-        return results
-
-    def _hash(self, file: SourceFile) -> str:
-        if sha256 := self.hashes_by_stamp.get((file.name, file.stamp)):
-            return sha256
-        try:
-            with file.open() as path:
-                if not path.is_file():
-                    raise Refusal("It is a broken link, or not a plain file.")
-                if path.stat().st_size > MAX_FILE_BYTES:
-                    raise Refusal(f"The file is over the limit of {MAX_FILE_BYTES // 2**30} GB.")
-                with path.open("rb") as content:
-                    return hashlib.file_digest(content, "sha256").hexdigest()
-        except OSError as error:
-            raise Refusal(f"The file cannot be read ({error.strerror}).") from error
-
     @transaction.atomic
-    def _record(self, hashes: dict[SourceFile, str], sizes: dict[str, tuple[int, int]]) -> None:
+    def _record(self, batch: Batch) -> None:
         changes.lock_project(self.project)
-        present = self.project.images.filter(sha256__in=hashes.values())
-        images = {image.sha256: image for image in present}
-        added_before = self.report.added
-        for file, sha256 in hashes.items():
-            if sha256 in images:
-                self._count_unchanged(file, images[sha256])
+        present = self.project.images.filter(sha256__in=[picture.sha256 for _, picture in batch])
+        images, added_before = {image.sha256: image for image in present}, self.report.added
+        for file, picture in batch:
+            if image := images.get(picture.sha256):
+                self._count_unchanged(file, image)
             else:
-                images[sha256] = self.project.images.create(
-                    sha256=sha256,
-                    source_name=file.name,
-                    source_stamp=file.stamp,
-                    width=sizes[sha256][0],
-                    height=sizes[sha256][1],
-                    split=self.splits.get(file.name) or default_split(sha256),
-                )
-                self.report.added += 1
-                if file.name in self.earlier_names:
-                    self.namesakes.append(file.name)
-            self.image_ids[file.name] = images[sha256].pk
+                image = images[picture.sha256] = self._add(file, picture)
+            self.image_ids[file.name] = image.pk
+            if file.record is not None:
+                self.described.add(image.pk)
         if self.report.added > added_before:
             changes.questions_owed.send(Project, project=self.project)
 
+    def _add(self, file: SourceFile, picture: Picture) -> Image:
+        image = Image(
+            project=self.project,
+            source_name=file.name,
+            source_stamp=file.stamp,
+            **picture._asdict(),
+        )
+        image.looks_like = twin = self._twin(picture)
+        image.split = self.splits.get(file.name) or (
+            twin.split if twin else default_split(image.sha256)
+        )
+        if file.record:
+            describe(image, file.record)
+        image.save()
+        self.report.added += 1
+        if twin:
+            what = (
+                "Near-duplicates, kept in one split"
+                if twin.split == image.split
+                else ("Near-duplicates that the annotations put in different splits")
+            )
+            self.notes[what].append(f"{file.name} ≈ {twin.source_name}")
+        if file.name in self.earlier_names:
+            self.notes["Changed since an earlier import, so both versions are kept"].append(
+                file.name
+            )
+        return image
+
+    def _twin(self, picture: Picture) -> Image | None:
+        """Among all of the project's images, those that another import has just added too."""
+        if not picture.likeness:
+            return None
+        newer = self.project.images.filter(pk__gt=self.indexed_to).order_by("id")
+        for row in newer.values_list("id", "likeness", "width", "height"):
+            self.index.add(*row)
+            self.indexed_to = row[0]
+        nearest = self.index.nearest(picture.likeness, picture.width, picture.height)
+        return Image.objects.get(pk=nearest) if nearest else None
+
     def _count_unchanged(self, file: SourceFile, image: Image) -> None:
         self.report.unchanged += 1
-        if image.source_name != file.name:
-            self.duplicates.append(f"{file.name} = {image.source_name}")
+        # Of two names for the same bytes, the first one's row describes it.
+        is_first = file.record is not None and image.pk not in self.described
+        changed = describe(image, file.record) if file.record and is_first else []
+        if image.source_name != file.name or file.name in self.image_ids:
+            self.notes["Same bytes as another image, so kept once"].append(
+                f"{file.name} = {image.source_name}"
+            )
         elif file.stamp and image.source_stamp != file.stamp:
-            Image.objects.filter(pk=image.pk).update(source_stamp=file.stamp)
+            image.source_stamp = file.stamp
+            changed.append("source_stamp")
+        if changed:
+            image.save(update_fields=changed)
         if self.splits.get(file.name, image.split) != image.split:
-            self.kept_splits.append(file.name)
+            self.notes["Images that keep the split of their first import"].append(file.name)

@@ -34,6 +34,16 @@ def match_names(mentions: Iterable[str], names: Iterable[str]) -> dict[str, str]
     return sure | {mention: name for mention, name in likely.items() if claims[name] == 1}
 
 
+def last_part(mention: str) -> str:
+    return _path(mention.casefold()).name
+
+
+def last_parts(names: Iterable[str]) -> set[str]:
+    """A mention can match one of these names only if its `last_part` is among these."""
+    paths = [_path(name.casefold()) for name in names]
+    return {path.name for path in paths} | {path.stem for path in paths}
+
+
 def _path(name: str) -> PurePosixPath:
     # macOS stores "é" as two characters, and Windows separates with backslashes.
     return PurePosixPath(unicodedata.normalize("NFC", name.strip()).replace("\\", "/"))

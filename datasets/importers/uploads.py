@@ -8,7 +8,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from datasets.files import local_copy
-from datasets.importers.base import SourceFile, is_clutter
+from datasets.importers.base import ImportReport, SourceFile, is_clutter
 from datasets.models import Project, Upload
 
 
@@ -22,7 +22,7 @@ class UploadImporter:
     def __init__(self, uploads: Iterable[Upload]) -> None:
         self.uploads = sorted(uploads, key=lambda upload: upload.name)
 
-    def files(self) -> list[SourceFile]:
+    def files(self, report: ImportReport) -> list[SourceFile]:
         return [
             SourceFile(upload.name, partial(local_copy, upload.storage_name))
             for upload in self.uploads

@@ -12,70 +12,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Image",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "sha256",
-                    models.CharField(
-                        db_index=True, help_text="Of the original file", max_length=64
-                    ),
-                ),
-                (
-                    "source_name",
-                    models.TextField(help_text="Its path as imported, relative to the source"),
-                ),
-                (
-                    "source_stamp",
-                    models.CharField(
-                        blank=True,
-                        help_text="Spares reading an unchanged file again",
-                        max_length=80,
-                    ),
-                ),
-                ("width", models.PositiveIntegerField()),
-                ("height", models.PositiveIntegerField()),
-                (
-                    "split",
-                    models.CharField(
-                        choices=[("train", "Train"), ("val", "Val"), ("test", "Test")], max_length=5
-                    ),
-                ),
-                ("title", models.TextField(blank=True)),
-                ("artist", models.TextField(blank=True)),
-                ("date_text", models.TextField(blank=True)),
-                ("year_from", models.IntegerField(null=True)),
-                ("year_to", models.IntegerField(null=True)),
-                ("gallery", models.TextField(blank=True)),
-                ("accession_number", models.TextField(blank=True)),
-                ("licence", models.TextField(blank=True)),
-                ("source_url", models.TextField(blank=True)),
-                (
-                    "extra",
-                    models.JSONField(default=dict, help_text="The metadata table's other columns"),
-                ),
-                (
-                    "on_hold",
-                    models.BooleanField(
-                        default=False, help_text="A curator has stopped its questions"
-                    ),
-                ),
-                (
-                    "questions_owed",
-                    models.BooleanField(
-                        default=True,
-                        help_text="What is known has changed since its questions were planned",
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="Material",
             fields=[
                 (
@@ -261,8 +197,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "source_folder",
-                    models.TextField(blank=True, help_text="The folder it was made from, if any"),
+                    "origin",
+                    models.TextField(
+                        blank=True, help_text="The source that a command made it from"
+                    ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -332,6 +270,97 @@ class Migration(migrations.Migration):
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="decisions",
+                        to="datasets.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Image",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "sha256",
+                    models.CharField(
+                        db_index=True, help_text="Of the original file", max_length=64
+                    ),
+                ),
+                (
+                    "source_name",
+                    models.TextField(help_text="Its path as imported, relative to the source"),
+                ),
+                (
+                    "source_stamp",
+                    models.CharField(
+                        blank=True,
+                        help_text="Spares reading an unchanged file again",
+                        max_length=80,
+                    ),
+                ),
+                ("width", models.PositiveIntegerField()),
+                ("height", models.PositiveIntegerField()),
+                (
+                    "split",
+                    models.CharField(
+                        choices=[("train", "Train"), ("val", "Val"), ("test", "Test")], max_length=5
+                    ),
+                ),
+                ("title", models.TextField(blank=True)),
+                ("artist", models.TextField(blank=True)),
+                ("date_text", models.TextField(blank=True)),
+                ("year_from", models.IntegerField(null=True)),
+                ("year_to", models.IntegerField(null=True)),
+                (
+                    "date_is_approximate",
+                    models.BooleanField(default=False, help_text="Such as “ca. 1650”"),
+                ),
+                ("gallery", models.TextField(blank=True)),
+                ("accession_number", models.TextField(blank=True)),
+                ("licence", models.TextField(blank=True)),
+                ("source_url", models.TextField(blank=True)),
+                (
+                    "extra",
+                    models.JSONField(default=dict, help_text="The metadata table's other columns"),
+                ),
+                (
+                    "likeness",
+                    models.CharField(blank=True, help_text="A perceptual hash", max_length=36),
+                ),
+                ("likeness_reviewed", models.BooleanField(default=False)),
+                (
+                    "on_hold",
+                    models.BooleanField(
+                        default=False, help_text="A curator has stopped its questions"
+                    ),
+                ),
+                (
+                    "questions_owed",
+                    models.BooleanField(
+                        default=True,
+                        help_text="What is known has changed since its questions were planned",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "looks_like",
+                    models.ForeignKey(
+                        help_text="An earlier near-duplicate",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="datasets.image",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="images",
                         to="datasets.project",
                     ),
                 ),
@@ -616,15 +645,6 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="materials",
-                to="datasets.project",
-            ),
-        ),
-        migrations.AddField(
-            model_name="image",
-            name="project",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="images",
                 to="datasets.project",
             ),
         ),

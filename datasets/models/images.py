@@ -18,6 +18,7 @@ class Image(models.Model):
         "date_text",
         "year_from",
         "year_to",
+        "date_is_approximate",
         "gallery",
         "accession_number",
         "licence",
@@ -39,11 +40,18 @@ class Image(models.Model):
     date_text = models.TextField(blank=True)
     year_from = models.IntegerField(null=True)
     year_to = models.IntegerField(null=True)
+    date_is_approximate = models.BooleanField(default=False, help_text="Such as “ca. 1650”")
     gallery = models.TextField(blank=True)
     accession_number = models.TextField(blank=True)
     licence = models.TextField(blank=True)
     source_url = models.TextField(blank=True)
     extra = models.JSONField(default=dict, help_text="The metadata table's other columns")
+
+    likeness = models.CharField(max_length=36, blank=True, help_text="A perceptual hash")
+    looks_like = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="An earlier near-duplicate"
+    )
+    likeness_reviewed = models.BooleanField(default=False)
 
     on_hold = models.BooleanField(default=False, help_text="A curator has stopped its questions")
     questions_owed = models.BooleanField(

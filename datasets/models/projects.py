@@ -23,7 +23,7 @@ class Project(models.Model):
     one_vote_crowd_confirmed = models.BooleanField(
         default=False, help_text="A curator chose to let a single stranger's vote settle a label"
     )
-    source_folder = models.TextField(blank=True, help_text="The folder it was made from, if any")
+    origin = models.TextField(blank=True, help_text="The source that a command made it from")
     created_at = models.DateTimeField(auto_now_add=True)
 
     description = models.TextField(

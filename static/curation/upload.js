@@ -55,6 +55,7 @@ function withoutCommonFolder(files) {
   };
 }
 
+/** Resolves to the address of the import's page. */
 async function send(dropped) {
   if (!dropped.length) throw new Error("There were no files in that.");
   const { folder, files } = withoutCommonFolder(dropped);
@@ -79,7 +80,7 @@ async function send(dropped) {
   const lanes = await Promise.allSettled(Array.from({ length: PARALLEL_UPLOADS }, lane));
   const failure = lanes.find((result) => result.status === "rejected");
   if (failure) throw failure.reason;
-  await post(`${projectUrl}imports`, { uploads: ids.join() });
+  return (await post(`${projectUrl}imports`, { uploads: ids.join() })).url;
 }
 
 async function take(files) {
@@ -87,9 +88,9 @@ async function take(files) {
   isBusy = true;
   status.className = "muted";
   try {
-    await send(await files);
+    const importUrl = await send(await files);
     isBusy = false;
-    location.assign(projectUrl);
+    location.assign(importUrl);
   } catch (error) {
     isBusy = false;
     bar.hidden = true;

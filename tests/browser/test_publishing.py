@@ -10,7 +10,7 @@ from tests.support.gallery import save_gallery
 
 DATASET_PAGES = ["images", "regions", "statistics", "heatmaps", "exports", "releases"]
 CURATORS_PAGES = ["", "add", "review", "flags", "disputes", "workers", "campaigns", "campaigns/new"]
-CURATORS_PAGES += ["gold", "agreement", "models", "settings", "members", "publishing"]
+CURATORS_PAGES += ["gold", "agreement", "models", "settings", "members", "publishing", "duplicates"]
 
 
 def download(page, link):

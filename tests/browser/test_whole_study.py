@@ -67,6 +67,7 @@ def test_from_dropped_images_to_a_coco_file(page, tmp_path):
     page.goto("/")
     page.get_by_label("Project name").fill("Birds")
     page.locator("[type=file][multiple]").set_input_files([*files, tmp_path / "about.csv"])
+    page.get_by_role("link", name="Go to the project").click()
     expect(page.locator("[data-stage=presence]")).to_contain_text("0 of 30 settled")
 
     page.locator(".next-step a").click()

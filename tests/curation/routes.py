@@ -59,6 +59,8 @@ GROUPS = {
             f"{PAGE}{REGION}/", "history restore withdraw unapprove-outline gold-clicks gold-fine"
         ),
         *under(f"{PAGE}gold/<gold_id>/", "retire exhaustive partial"),
+        *under(PAGE, f"imports/web imports/starter duplicates {IMAGE}/duplicate"),
+        *under(PAGE, "imports/<import_id> imports/<import_id>/findings.csv"),
         *under(PAGE, "workers workers/invite workers/<worker_id>"),
         *under(f"{PAGE}workers/<worker_id>/", "standing revoke reissue undo"),
         *under(

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import asdict
 
 import pytest
 from django.db import transaction
@@ -11,12 +12,13 @@ from PIL import Image
 
 from annotation import tokens, workers
 from annotation.quality import gold
-from curation import deciding, exporting, members
+from curation import deciding, exporting, import_jobs, members
 from curation.access import Access
 from curation.releases import making
 from datasets import projects
 from datasets.files import store_file, store_image
 from datasets.history import Decider
+from datasets.importers.base import ImportReport
 from datasets.models import Project
 from jobs.models import Job
 from jobs.progress import no_progress
@@ -85,6 +87,8 @@ def rows(solo, tmp_path):
     release = making.start_release(solo, making.Choices("v1"))
     run_here(making.release_job, release.job)
     solo.releases.update(is_published=True)
+    imported = import_jobs.start_with_paintings(solo)
+    Job.objects.filter(pk=imported.pk).update(state="done", result=asdict(ImportReport()))
     members.invite(solo, "viewer", "", owner=operator)
 
     solo.images.create(sha256="2", source_name="2.jpg", width=800, height=600, split="train")
@@ -112,6 +116,7 @@ def rows(solo, tmp_path):
         ).pk,
         "member_id": solo.members.get().pk,
         "invitation_id": solo.invitations.get().pk,
+        "import_id": imported.pk,
         "table": "likelihood",
         "file_name": "dataset.zip",
         "position": 0,
@@ -126,7 +131,9 @@ def address(route, rows):
 
 def replies(client, route, rows):
     """To each method that the route has. Whatever one changes is rolled back."""
-    methods = ("GET", "POST", "PUT", "PATCH", "DELETE") if "api/" in route else ("GET", "POST")
+    methods = (
+        ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS") if "api/" in route else ("GET", "POST")
+    )
     cookies = client.cookies.output()
     for method in methods:
         with transaction.atomic():
@@ -175,7 +182,7 @@ def test_each_person_reaches_just_what_they_should(solo, rows, person):
         is_a = PEOPLE[person] | ({routes.READER, "reader of any"} if is_published else set())
         for route in all_routes():
             for method, reply in replies(client, route, rows):
-                may = routes.expectation(route)[method != "GET"] in is_a
+                may = routes.expectation(route)[method not in ("GET", "OPTIONS")] in is_a
                 # To the curators' API a worker's token is a wrong one, not none.
                 may &= not (person == "worker" and route.startswith("api/projects"))
                 if route == "sign-out" or (

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from curation.ingesting import ingest_folder
 from datasets.crops import CROP_WH, crop_jpeg, crop_window
+from tests.support.importing import ingest
 from tests.support.pictures import GREY, RED, red_mask
 
 SIZE = (2101, 1303)
@@ -19,7 +19,7 @@ def test_a_box_is_where_its_window_says(db, tmp_path, box):
     picture = Image.new("RGB", SIZE, GREY)
     picture.paste(RED, box)
     picture.save(tmp_path / "a.png")
-    image = ingest_folder("crop", tmp_path)[0].images.get()
+    image = ingest("crop", tmp_path)[0].images.get()
 
     crop = Image.open(io.BytesIO(crop_jpeg(image, box)))
     left, top, right, _ = crop_window(box, SIZE)

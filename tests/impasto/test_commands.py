@@ -55,6 +55,11 @@ def test_statistics_a_filtered_export_and_a_release(impasto, tmp_path):
         "fabric": "1.0",
         "gem": "0.5",
     }
+    impasto.json("ingest", "unseen", tmp_path / "in")
+    assert (
+        "Choose another folder"
+        in impasto.run("stats", "unseen", "--out", tmp_path / "stats").stderr
+    )
     assert "100.0%" in impasto.run("stats", "shown", "--year-to", "1700").stdout
 
     said = impasto.run(

@@ -2,13 +2,13 @@ import pytest
 from django.core.files.storage import default_storage
 from pycocotools import mask as coco_mask
 
-from curation.ingesting import ingest_folder
 from datasets.files import derivative_name
 from datasets.models import Outline
 from datasets.study.storing import load_study
 from jobs.models import Job
 from jobs.running import run_job
 from ml import outlines, tasks
+from tests.support.importing import ingest
 from tests.support.pictures import ellipse_picture, iou, red_mask
 from tests.support.study import change_study, mark, vote
 
@@ -20,7 +20,7 @@ BOXES = [(40, 30, 200, 150), (120, 100, 300, 220)]
 def project(transactional_db, tmp_path):
     for number, box in enumerate(BOXES):
         ellipse_picture(SIZE, box).save(tmp_path / f"{number}.png")
-    project, _ = ingest_folder("ellipses", tmp_path)
+    project, _ = ingest("ellipses", tmp_path)
     change_study(project, materials=load_study(project).materials[:1])
     vote(project, "y")
     for box in BOXES:

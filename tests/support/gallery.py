@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from curation.ingesting import ingest_folder
+from tests.support.importing import ingest
 
 SIZE = (200, 100)
 RED, BLUE = (200, 30, 30), (30, 30, 200)
@@ -73,4 +73,4 @@ def save_gallery(folder):
 
 
 def make_gallery(folder, name="gallery"):
-    return ingest_folder(name, folder, coco_path=save_gallery(folder))[0]
+    return ingest(name, folder, coco_path=save_gallery(folder))[0]

@@ -1,33 +1,61 @@
+import sys
 from argparse import ArgumentParser
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from curation.ingesting import describe_report, ingest_folder
-from jobs.commands import BaseCommand, Outcome
+from curation import ingesting
+from curation.import_reports import describe_preview, describe_report
+from datasets.importers.preview import Preview
+from jobs.commands import BaseCommand, Outcome, count
+from jobs.errors import Refusal
+
+ASKS_ABOVE_DOWNLOADS = 500
+SOURCE_HELP = (
+    "a folder, a ZIP, a table of image URLs or a IIIF manifest, as a path or an address; "
+    "s3://BUCKET/PREFIX; or met:WORDS, chicago:WORDS, cleveland:WORDS"
+)
 
 
 class Command(BaseCommand):
-    help = "Import a folder of images, creating the project if it is new."
+    help = "Import images, creating the project if it is new."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument("source", metavar="SOURCE", type=Path, help="a folder of images")
+        parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
         parser.add_argument(
-            "--metadata", metavar="FILE", type=Path, help="a CSV; default: the folder's only one"
+            "--metadata", metavar="FILE", type=Path, help="a table; default: the source's only one"
         )
         parser.add_argument("--annotations", metavar="COCO.json", type=Path)
         parser.add_argument("--study", metavar="paper|solo|FILE", help="default: solo")
+        limit_help = (
+            f"only the first N images; default for a search: {ingesting.DEFAULT_SEARCH_LIMIT}"
+        )
+        parser.add_argument("--limit", metavar="N", type=count, help=limit_help)
+        parser.add_argument(
+            "--preview", action="store_true", help="say what it would import, and stop"
+        )
+        parser.add_argument("--yes", action="store_true", help="do not ask before many downloads")
 
-    def run(self, *, name: str, source: Path, **options: Any) -> Outcome:
-        with self.progress("Importing") as progress:
-            project, report = ingest_folder(
-                name,
-                source,
-                metadata_path=options["metadata"],
-                coco_path=options["annotations"],
-                study_source=options["study"],
-                progress=progress,
-            )
+    def run(self, *, name: str, source: str, limit: int | None, **options: Any) -> Outcome:
+        if limit == 0:
+            raise Refusal("--limit must be 1 or more.")
+        paths = {"metadata_path": options["metadata"], "coco_path": options["annotations"]}
+        with ingesting.prepare(
+            name, source, **paths, study_source=options["study"], limit=limit
+        ) as ready:
+            if options["preview"]:
+                return Outcome(asdict(ready.preview), describe_preview(ready.preview))
+            if not options["yes"] and not self.is_wanted(ready.preview):
+                raise Refusal("Nothing was imported.")
+            with self.progress("Importing") as progress:
+                project, report = ready.run(progress)
         data = {"project": project.slug, **asdict(report)}
         return Outcome(data, describe_report(project, report), failed=bool(report.refused))
+
+    def is_wanted(self, preview: Preview) -> bool:
+        """A script is never asked."""
+        if preview.downloads <= ASKS_ABOVE_DOWNLOADS or self.as_json or not sys.stdin.isatty():
+            return True
+        self.stderr.write(describe_preview(preview), style_func=str)
+        return input("Import them? [y/N] ").strip().lower() in ("y", "yes")

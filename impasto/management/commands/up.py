@@ -1,29 +1,30 @@
 import signal
 from argparse import ArgumentParser
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
-from curation import addresses, sign_in
-from curation.ingesting import describe_report, ingest_folder
+from curation import addresses, import_jobs, ingesting, sign_in
+from curation.import_reports import describe_report
 from datasets import projects
 from impasto import supervisor
 from jobs import sweeping
 from jobs.commands import BaseCommand, Outcome
 from jobs.errors import Refusal
 
+MOST_IMAGES_BEFORE_SERVING = 250
+
 
 class Command(BaseCommand):
     help = "Serve the site and its workers, after importing SOURCE if given."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", nargs="?", type=Path, metavar="SOURCE", help="a folder")
+        parser.add_argument("source", nargs="?", metavar="SOURCE", help="as for ingest")
         parser.add_argument("--port", type=int, help="default: 8000, or the next free one")
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
 
-    def run(self, *, source: Path | None, host: str, port: int | None, **options: Any) -> None:
+    def run(self, *, source: str | None, host: str, port: int | None, **options: Any) -> None:
         if host not in ("127.0.0.1", "localhost") and not settings.IMPASTO_URL:
             raise Refusal(
                 "With --host, set IMPASTO_URL to the address that people will open, "
@@ -47,10 +48,18 @@ class Command(BaseCommand):
                 self.report(Outcome({"url": addresses.site_url(), "sign_in": link}, text))
                 site.supervise()
 
-    def import_source(self, source: Path) -> str:
-        with self.progress("Importing") as progress:
-            project, report = ingest_folder(
-                projects.name_for_folder(source), source, progress=progress
-            )
-        self.stderr.write(describe_report(project, report), style_func=str)
+    def import_source(self, source: str) -> str:
+        """A long import is left to the site, so that work can begin on its first images."""
+        name = projects.name_for_origin(ingesting.origin_of(source))
+        with ingesting.prepare(name, source) as ready:
+            new = ready.preview.images - ready.preview.already_here
+            if ready.preview.downloads or new > MOST_IMAGES_BEFORE_SERVING:
+                project = ready.project()
+                import_jobs.continue_for_operator(project, source)
+                text = f"{project.name}: {new:,} images are being imported. You can begin at once."
+            else:
+                with self.progress("Importing") as progress:
+                    project, report = ready.run(progress)
+                text = describe_report(project, report)
+        self.stderr.write(text, style_func=str)
         return project.get_absolute_url()

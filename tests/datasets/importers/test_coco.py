@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 from PIL import Image
 
-from curation.ingesting import ingest_folder
 from datasets.models import Presence, Project
 from jobs.errors import Refusal
+from tests.support import importing
 from tests.support.pictures import save_picture, save_pictures
 
 CATEGORIES = [{"id": 7, "name": "rust"}, {"id": 3, "name": "moss"}, {"id": 0, "name": "ice"}]
@@ -20,7 +20,9 @@ def ingest(db, tmp_path):
         document = {"categories": categories, "images": entries, "annotations": annotations}
         (tmp_path / "coco.json").write_text(json.dumps(document))
         folder = save_pictures(tmp_path / "images", len(entries))
-        return ingest_folder("coco", folder, coco_path=tmp_path / "coco.json", study_source=study)
+        return importing.ingest(
+            "coco", folder, coco_path=tmp_path / "coco.json", study_source=study
+        )
 
     return run
 

@@ -1,16 +1,24 @@
 """What every importer promises, and what the import makes of the files."""
 
+import json
 import shutil
+import uuid
 
+import boto3
 import pytest
-from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from moto.server import ThreadedMotoServer
 
 from annotation.advancing import catch_up
+from curation.import_jobs import Order, import_job, start_import
+from curation.ingesting import prepare
 from datasets.files import original_name
-from datasets.importers.folder import FolderImporter
-from datasets.importers.importing import Survey, import_files
-from datasets.importers.uploads import UploadImporter, receive_upload
+from datasets.importers.base import ImportReport
+from datasets.importers.uploads import receive_upload
+from jobs.errors import Refusal
+from jobs.progress import no_progress
+from tests.support.importing import ingest, metadata_of
 from tests.support.pictures import save_picture, save_pictures
 from tests.support.study import make_project
 
@@ -20,23 +28,49 @@ def project(db):
     return make_project("solo", images=0)
 
 
-@pytest.fixture(params=["folder", "upload"])
-def run_import(request, project, tmp_path):
-    def upload(path):
-        with path.open("rb") as file:
-            return receive_upload(project, path.relative_to(tmp_path).as_posix(), File(file))
+@pytest.fixture(scope="module")
+def s3():
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            patch.setenv(name, "dummy")
+        yield boto3.Session().client("s3", region_name="us-east-1")
+    server.stop()
+
+
+@pytest.fixture(params=["folder", "upload", "zip", "s3"])
+def run_import(request, project, tmp_path, tmp_path_factory):
+    """Imports what is in `tmp_path` through one kind of source."""
 
     def run():
-        importer = FolderImporter(tmp_path)
+        files = {p.relative_to(tmp_path).as_posix(): p for p in tmp_path.rglob("*") if p.is_file()}
+        source = tmp_path
         if request.param == "upload":
-            importer = UploadImporter(
-                upload(path) for path in tmp_path.rglob("*") if path.is_file()
-            )
-        report = import_files(project, Survey.of(importer))
-        catch_up(project)
-        return report
+            return upload(project, files)
+        if request.param == "zip":
+            source = shutil.make_archive(tmp_path_factory.mktemp("zip") / "a", "zip", tmp_path)
+        elif request.param == "s3":
+            client, bucket = request.getfixturevalue("s3"), uuid.uuid4().hex
+            client.create_bucket(Bucket=bucket)
+            client.put_object(Bucket=bucket, Key="art-old/x.jpg", Body=b"")
+            for name, path in files.items():
+                client.put_object(Bucket=bucket, Key=f"art/{name}", Body=path.read_bytes())
+            source = f"s3://{bucket}/art"
+        return ingest(project.name, source)[1]
 
     return run
+
+
+def upload(project, files):
+    ids = [
+        receive_upload(project, name, ContentFile(path.read_bytes())).pk
+        for name, path in files.items()
+    ]
+    result = import_job.work(start_import(project, Order(upload_ids=ids)), no_progress)
+    catch_up(project)
+    return ImportReport(**result)
 
 
 def test_names_are_kept_and_clutter_is_passed_over_in_silence(run_import, project, tmp_path):
@@ -139,6 +173,48 @@ def test_linked_folders_are_followed_once_and_broken_links_are_named(project, tm
     (tmp_path / "source/loop").symlink_to(tmp_path / "source")
     (tmp_path / "source/gone.jpg").symlink_to(tmp_path / "nothing")
 
-    report = import_files(project, Survey.of(FolderImporter(tmp_path / "source")))
+    report = ingest(project.name, tmp_path / "source")[1]
     assert project.images.get().source_name == "linked/00.png"
     assert [refusal["name"] for refusal in report.refused] == ["gone.jpg"]
+
+
+def test_a_missing_bucket_is_named(project, s3):
+    with pytest.raises(Refusal, match=r"s3://nothing/a cannot be read: .*NoSuchBucket"):
+        ingest(project.name, "s3://nothing/a")
+
+
+def test_a_record_beside_each_image_describes_it(run_import, project, tmp_path):
+    for number in (4, 11):
+        save_picture(tmp_path / f"{number}.png", seed=number)
+        (tmp_path / f"about_{number}.json").write_text(
+            json.dumps({"id": number, "title": f"No. {number}"})
+        )
+    assert run_import().notes == ["Rows were matched to file names by their id: the 2 tables"]
+    assert metadata_of(project, "title") == {"4.png": ("No. 4",), "11.png": ("No. 11",)}
+
+
+def test_a_coco_file_among_the_images_is_not_taken_for_metadata(project, tmp_path):
+    document = {"images": [{"id": 1, "file_name": "00.png"}], "categories": []}
+    (save_pictures(tmp_path, 1) / "labels.json").write_text(json.dumps(document))
+    report = ingest(project.name, tmp_path)[1]
+    assert (report.described, report.refused) == (0, [])
+    assert "with --annotations" in report.notes[0]
+
+
+def test_a_table_alone_describes_the_images_that_are_here(project, tmp_path):
+    ingest(project.name, save_pictures(tmp_path / "in", 2))
+    (tmp_path / "about.csv").write_text("file,title\n01.png,Dusk\n")
+    assert ingest(project.name, tmp_path / "about.csv")[1].described == 1
+    assert metadata_of(project, "title") == {"00.png": ("",), "01.png": ("Dusk",)}
+    with pytest.raises(Refusal, match="with --metadata"):
+        ingest("new", tmp_path / "about.csv")
+
+
+def test_a_preview_stores_nothing_and_a_limit_still_finds_the_table(project, tmp_path):
+    (save_pictures(tmp_path, 3) / "z.csv").write_text("file,date\n00.png,1480s\n01.png,undated\n")
+    ingest(project.name, tmp_path, limit=1)
+    with prepare(project.name, str(tmp_path)) as ready:
+        preview = ready.preview
+    assert (preview.images, preview.already_here, preview.described) == (3, 1, 2)
+    assert preview.lists["Dates kept as text, with no years read"] == ["undated"]
+    assert metadata_of(project, "year_to") == {"00.png": (1489,)}

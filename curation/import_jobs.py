@@ -1,0 +1,118 @@
+"""Imports that run in the background: those asked for through the site, and `up`'s long ones."""
+
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, field, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from curation.ingesting import limit_for, stored_names
+from datasets.changes import lock_project
+from datasets.importers import sources
+from datasets.importers.base import Importer, ImportReport
+from datasets.importers.importing import carry_out
+from datasets.importers.planning import Planner
+from datasets.importers.preview import preview_of
+from datasets.importers.uploads import UploadImporter
+from datasets.importers.web.fetching import Fetcher
+from datasets.models import Project, Upload
+from jobs.errors import Refusal
+from jobs.kinds import job_kind
+from jobs.models import Job
+from jobs.progress import Progress
+
+UPLOAD_LIFETIME = timedelta(days=7)
+# More than this, or any download, is previewed first.
+MOST_UNPREVIEWED_IMAGES = 500
+# One request lists them, where the Met takes one for each.
+STARTER_SOURCE, STARTER_COUNT = "cleveland:", 60
+
+
+@dataclass(frozen=True)
+class Order:
+    source: str = ""
+    upload_ids: list[int] = field(default_factory=list)
+    limit: int | None = None
+    is_confirmed: bool = False
+    # Set only by a command. It lets the source be on this machine or its network.
+    is_operators: bool = False
+
+
+@transaction.atomic
+def start_import(project: Project, order: Order) -> Job:
+    """A second press finds the first one's job."""
+    lock_project(project)
+    active = import_job.jobs(project.pk).filter(finished_at=None)
+    same = next((job for job in active if job.arguments == asdict(order)), None)
+    return same or import_job.start(project.pk, "Importing images", **asdict(order))
+
+
+def continue_for_operator(project: Project, source: str) -> Job:
+    source = str(Path(source).resolve()) if sources.is_local(source) else source
+    return start_import(project, Order(source, is_confirmed=True, is_operators=True))
+
+
+def start_from_the_web(project: Project, source: str, limit: int | None, *, user: User) -> Job:
+    if sources.is_local(source):
+        raise Refusal("Give an address that starts with https://. To import files, drop them here.")
+    if source.startswith("s3://") and not user.is_staff:
+        raise Refusal(
+            "S3 is read with the site's own credentials, so only its operator can import from it."
+        )
+    return start_import(project, Order(source, limit=limit))
+
+
+def start_with_paintings(project: Project) -> Job:
+    return start_import(project, Order(STARTER_SOURCE, limit=STARTER_COUNT, is_confirmed=True))
+
+
+def is_previewing(job: Job) -> bool:
+    return "preview" in job.result
+
+
+def go_on(project: Project, job: Job) -> Job:
+    """After its preview, a failure or a cancellation."""
+    order = Order(**job.arguments)
+    return start_import(
+        project, replace(order, is_confirmed=order.is_confirmed or is_previewing(job))
+    )
+
+
+@job_kind("import", queue="bulk")
+def import_job(job: Job, progress: Progress) -> dict[str, Any]:
+    project, order = Project.objects.get(pk=job.project_id), Order(**job.arguments)
+    wanted = set(order.upload_ids)
+    uploads = UploadImporter(upload for upload in project.uploads.all() if upload.pk in wanted)
+    if wanted and not uploads.uploads:
+        raise Refusal(
+            "Those files are no longer waiting: they were imported, or are over a week old."
+        )
+    with ExitStack() as resources:
+        allowed = None if order.is_operators else settings.IMPASTO_IMPORT_NETWORKS
+        fetcher = resources.enter_context(closing(Fetcher(allowed)))
+        importer: Importer = sources.LooseFiles(uploads.files(ImportReport()), resources)
+        if order.source:
+            importer = sources.importer_for(order.source, fetcher, resources)
+        limit = limit_for(order.source, order.limit)
+        planner = Planner(
+            fetcher, limit=limit, stored_names=stored_names(project), progress=progress
+        )
+        plan = planner.plan(importer, order.source or "What you dropped")
+
+        preview = preview_of(plan, project)
+        if not order.is_confirmed and (
+            preview.downloads or preview.images > MOST_UNPREVIEWED_IMAGES
+        ):
+            return {"preview": asdict(preview)}
+        report = carry_out(project, plan, None, fetcher.stop, progress)
+    uploads.discard()
+    return asdict(report)
+
+
+def discard_abandoned_uploads() -> None:
+    UploadImporter(Upload.objects.filter(created_at__lt=timezone.now() - UPLOAD_LIFETIME)).discard()

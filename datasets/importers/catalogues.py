@@ -1,0 +1,48 @@
+"""Opens a file that says something about images: a table, a museum's records, or IIIF."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from datasets.importers import iiif
+from datasets.importers.base import ImportReport, SourceFile
+from datasets.importers.museums import museum_of
+from datasets.importers.museums.base import Museum
+from datasets.importers.records import KEY_HEADINGS, Entry, read_entry
+from datasets.importers.tables import documents, read_table, suffix_of
+from datasets.importers.tables.base import Table
+from datasets.text_files import WINDOWS
+from jobs.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    name: str
+    table: Table
+    museum: Museum | None
+
+    def entries(self) -> Iterator[tuple[str, Entry]]:
+        """Each with its place in the file."""
+        for number, row in self.table.rows:
+            entry = self.museum.entry(row) if self.museum else read_entry(row)
+            yield f"{self.name}, {self.table.unit} {number}", entry
+
+
+def open_catalogue(file: SourceFile, report: ImportReport) -> Catalogue | iiif.Node:
+    with file.open() as path:
+        if suffix_of(file.name) != ".json":
+            table = read_table(path, name=file.name, key_headings=KEY_HEADINGS)
+        elif iiif.is_iiif(document := documents.read_json(path, file.name)):
+            return dict(document)
+        else:
+            _refuse_other_standards(document, file.name)
+            table = documents.table_of(document, file.name, KEY_HEADINGS)
+    if table.encoding == WINDOWS:
+        report.note("Read as Windows-1252; check its accents", [file.name])
+    return Catalogue(file.name, table, museum_of(table.columns))
+
+
+def _refuse_other_standards(document: object, name: str) -> None:
+    if isinstance(document, dict) and {"images", "categories"} <= document.keys():
+        raise Refusal(f"{name} is a COCO file. Give it to `impasto ingest` with --annotations.")
+    if isinstance(document, dict) and "linked.art" in str(document.get("@context")):
+        raise Refusal(f"{name} is Linked Art, which Impasto does not read. Use its IIIF manifest.")

@@ -1,0 +1,61 @@
+"""Imports the images that tables, museum records and IIIF documents give the addresses of."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
+from urllib.parse import unquote
+
+from datasets.importers import iiif
+from datasets.importers.base import ImportReport, Record, SourceFile
+from datasets.importers.catalogues import Catalogue, open_catalogue
+from datasets.importers.museums.importing import paintings
+from datasets.importers.records import is_url
+from datasets.importers.web.fetching import Fetcher
+from jobs.errors import Refusal
+
+
+class LinkedImporter:
+    def __init__(self, documents: Sequence[SourceFile], fetcher: Fetcher) -> None:
+        self.documents, self.fetcher = documents, fetcher
+
+    def files(self, report: ImportReport) -> Generator[SourceFile, None, None]:
+        passed_over: dict[str, list[str]] = defaultdict(list)
+        try:
+            for document in self.documents:
+                try:
+                    yield from self._files_of(document, report, passed_over)
+                except Refusal as refusal:
+                    if len(self.documents) == 1:
+                        raise
+                    report.refuse(document.name, str(refusal))
+        finally:
+            # Also when a limit ends the listing early.
+            for what, names in passed_over.items():
+                report.note(what, names)
+
+    def _files_of(
+        self, document: SourceFile, report: ImportReport, passed_over: dict[str, list[str]]
+    ) -> Iterator[SourceFile]:
+        catalogue = open_catalogue(document, report)
+        if not isinstance(catalogue, Catalogue):
+            for name, urls, record in iiif.canvases(catalogue, document.name, self.fetcher, report):
+                yield self._file(name, urls, record)
+        elif catalogue.museum:
+            others = passed_over["Passed over, no public-domain paintings with an image"]
+            yield from paintings(
+                catalogue.museum, (row for _, row in catalogue.table.rows), self.fetcher, others
+            )
+        else:
+            for place, entry in catalogue.entries():
+                if entry.image_urls and is_url(url := entry.image_urls[0]):
+                    yield self._file(
+                        entry.mentions.get("file") or url, entry.image_urls, entry.record
+                    )
+                else:
+                    passed_over["Rows with no http or https address of an image"].append(place)
+
+    def _file(self, name: str, urls: tuple[str, ...], record: Record) -> SourceFile:
+        name = unquote(name.partition("://")[2]).replace("\0", "") if is_url(name) else name
+        stamp = f"url:{hashlib.sha256(urls[0].encode()).hexdigest()}"
+        return SourceFile(name, partial(self.fetcher.download, urls), stamp, record, is_remote=True)

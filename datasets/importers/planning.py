@@ -1,0 +1,152 @@
+"""Works out what an import would add, and with what metadata, before anything is stored."""
+
+import mimetypes
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+
+from datasets.importers.base import Importer, ImportReport, Record, SourceFile
+from datasets.importers.linked import LinkedImporter
+from datasets.importers.metadata import read_metadata
+from datasets.importers.records import has_unread_date
+from datasets.importers.tables import DOCUMENTS, READERS, SPREADSHEETS, suffix_of
+from datasets.importers.web.fetching import Fetcher
+from datasets.pixels import FORMATS, is_readable_image
+from jobs.errors import Refusal
+from jobs.progress import Progress, no_progress
+
+MAX_FILES = 1_000_000
+# Python's table of types lacks these on some systems.
+MORE_IMAGE_SUFFIXES = {".webp", ".avif", ".heic", ".jfif", ".jp2", ".jxl", ".psd", ".dng"}
+
+
+@dataclass
+class Plan:
+    images: list[SourceFile]
+    # So far, what could not be listed or matched.
+    report: ImportReport
+    # For a table that came alone: its records of images that are here already, by their names.
+    records: dict[str, Record] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Planner:
+    fetcher: Fetcher
+    # With none, a table among the source's files is used.
+    tables: Sequence[SourceFile] = ()
+    limit: int | None = None
+    # Of the images that the project has.
+    stored_names: Sequence[str] = ()
+    # Of files that the caller reads, such as annotations.
+    names_in_use: Sequence[str] = ()
+    progress: Progress = no_progress
+
+    def plan(self, importer: Importer, source_name: str) -> Plan:
+        report = ImportReport()
+        images, others = self._sort(importer.files(report))
+        documents = [file for file in others if suffix_of(file.name) in READERS]
+        if images:
+            used, images = self._describe(images, documents, report)
+            plan = Plan(images, report)
+        else:
+            used, plan = documents, self._from_documents(documents, source_name, report)
+
+        ignored = {*self.names_in_use, *(file.name for file in used)}
+        plan.report.note(
+            "Passed over, not images", [f.name for f in others if f.name not in ignored]
+        )
+        records = [*plan.records.values(), *(file.record for file in plan.images if file.record)]
+        unread = sorted({record["date_text"] for record in records if has_unread_date(record)})
+        plan.report.note("Dates kept as text, with no years read", unread)
+        return plan
+
+    def _sort(self, files: Iterable[SourceFile]) -> tuple[list[SourceFile], list[SourceFile]]:
+        images: list[SourceFile] = []
+        others: list[SourceFile] = []
+        for file in files:
+            if not is_image(file):
+                others.append(file)
+            elif self.limit is None or len(images) < self.limit:
+                images.append(file)
+                self.progress(len(images), 0)
+                # Asking for one more could cost a request; a folder may yet list its table.
+                if len(images) == self.limit and file.record is not None:
+                    break
+            if len(images) + len(others) > MAX_FILES:
+                raise Refusal(f"That is more than {MAX_FILES:,} files. Import it in parts.")
+        return images, others
+
+    def _describe(
+        self, images: list[SourceFile], documents: list[SourceFile], report: ImportReport
+    ) -> tuple[Sequence[SourceFile], list[SourceFile]]:
+        """Returns the tables that were used, and the images with their records."""
+        names = [file.name for file in images]
+        if self.tables:
+            tables, records = self.tables, read_metadata(self.tables, names, report)
+        else:
+            unused = [file for file in documents if file.name not in self.names_in_use]
+            tables, records = _find_metadata(unused, names, report)
+        return tables, [
+            replace(file, record=(file.record or {}) | records[file.name])
+            if file.name in records
+            else file
+            for file in images
+        ]
+
+    def _from_documents(
+        self, documents: list[SourceFile], source_name: str, report: ImportReport
+    ) -> Plan:
+        """They give the addresses of images, or else describe those that are here already."""
+        before = deepcopy(report)
+        with closing(LinkedImporter(documents, self.fetcher).files(report)) as linked:
+            images, _ = self._sort(linked)
+        if images:
+            return Plan(self._describe(images, [], report)[1], report)
+        may_describe = documents and self.stored_names and not report.refused
+        if may_describe and (records := read_metadata(documents, self.stored_names, before)):
+            return Plan([], before, records)
+        raise Refusal(_nothing_found(source_name, bool(documents), report))
+
+
+def is_image(file: SourceFile) -> bool:
+    """Whether it is an image, or is named like one and so deserves a reason if it is not."""
+    if file.record is not None or suffix_of(file.name) in MORE_IMAGE_SUFFIXES:
+        return True
+    if media_type := mimetypes.guess_type(file.name)[0]:
+        return media_type.startswith("image/")
+    with suppress(Refusal), file.open() as path:
+        return suffix_of(file.name) not in READERS and is_readable_image(path)
+    return True
+
+
+def _find_metadata(
+    documents: list[SourceFile], names: list[str], report: ImportReport
+) -> tuple[list[SourceFile], dict[str, Record]]:
+    """The only spreadsheet; or with none, the JSON files, if they describe any of the images."""
+    sheets = [file for file in documents if suffix_of(file.name) in SPREADSHEETS]
+    if len(sheets) > 1:
+        what = "No metadata was read, since it could be in any of these tables"
+        report.note(what, [file.name for file in sheets])
+        return sheets, {}
+    tables = sheets or [file for file in documents if suffix_of(file.name) in DOCUMENTS]
+    try:
+        if sheets or (tables and read_metadata(tables, names, ImportReport())):
+            return tables, read_metadata(tables, names, report)
+    except Refusal as refusal:
+        if sheets:
+            report.refuse(sheets[0].name, str(refusal))
+            return sheets, {}
+        report.note("No metadata was read from the JSON", [str(refusal)])
+    return [], {}
+
+
+def _nothing_found(source_name: str, has_documents: bool, report: ImportReport) -> str:
+    if report.refused:
+        return "{} gives no images. {name}: {reason}".format(source_name, **report.refused[0])
+    if has_documents:
+        return (
+            f"{source_name} gives no address of an image to import. To describe a folder's images "
+            f"with it, give the folder, and this with --metadata. {' '.join(report.notes[:1])}"
+        ).strip()
+    return f"{source_name} holds no images. Impasto reads {FORMATS}."

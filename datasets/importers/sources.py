@@ -1,0 +1,91 @@
+"""Finds the importer for what somebody gives as a source."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from datasets.importers import zip_files
+from datasets.importers.archive import ArchiveImporter
+from datasets.importers.base import Importer, ImportReport, SourceFile
+from datasets.importers.folder import FolderImporter
+from datasets.importers.museums import SEARCHABLE
+from datasets.importers.museums.importing import SearchImporter
+from datasets.importers.records import is_url
+from datasets.importers.tables import READERS, UNREAD, suffix_of
+from datasets.importers.web.fetching import Fetcher
+from datasets.pixels import is_readable_image
+from jobs.errors import Refusal
+
+SEARCH = re.compile(rf"({'|'.join(SEARCHABLE)}):(.*)", re.DOTALL)
+
+
+class LooseFiles:
+    """Files that were given one by one. A ZIP archive among them is opened."""
+
+    def __init__(self, files: Sequence[SourceFile], resources: ExitStack) -> None:
+        self.loose, self.resources = files, resources
+
+    def files(self, report: ImportReport) -> Iterator[SourceFile]:
+        for file in self.loose:
+            if suffix_of(file.name) != ".zip":
+                yield file
+                continue
+            path = self.resources.enter_context(file.open())
+            archive = self.resources.enter_context(zip_files.open_zip(path, file.name))
+            inside = ArchiveImporter(archive, file.name).files(report)
+            # Beside other files, its own are named as if it were a folder.
+            folder = "" if len(self.loose) == 1 else f"{file.name[:-4]}/"
+            yield from (replace(each, name=folder + each.name) for each in inside)
+
+
+def is_search(source: str) -> bool:
+    return bool(SEARCH.fullmatch(source))
+
+
+def is_local(source: str) -> bool:
+    return not (is_search(source) or is_url(source) or source.startswith("s3://"))
+
+
+def importer_for(source: str, fetcher: Fetcher, resources: ExitStack) -> Importer:
+    """Whatever it opens stays open until `resources` closes."""
+    if search := SEARCH.fullmatch(source):
+        return SearchImporter(SEARCHABLE[search[1]], search[2].strip(), fetcher)
+    if source.startswith("s3://"):
+        # boto3 is slow to import.
+        from datasets.importers.s3 import S3Importer
+
+        return S3Importer(source)
+    if is_url(source):
+        path = resources.enter_context(fetcher.download([source]))
+        return LooseFiles([SourceFile.at(path, _name_for(source, path))], resources)
+    if (path := Path(source)).is_dir():
+        return FolderImporter(path)
+    if not path.is_file():
+        searches = ", ".join(f"{name}:WORDS" for name in SEARCHABLE)
+        raise Refusal(f"{source} does not exist. Give a folder, a file, an address, or {searches}.")
+    if suffix_of(path.name) in UNREAD:
+        raise Refusal(
+            f"{path.name}: Impasto reads no {path.suffix} files. Save it as CSV, XLSX or JSON."
+        )
+    return LooseFiles([SourceFile.at(path)], resources)
+
+
+def _name_for(url: str, downloaded: Path) -> str:
+    """With the suffix that the address of a manifest or an export often lacks."""
+    name = (
+        unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2].replace("\0", "") or "download"
+    )
+    with downloaded.open("rb") as file:
+        start = file.read(100).lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith(b"<"):
+        raise Refusal(
+            f"{url} is a web page. Give the address of a manifest, table, archive or image."
+        )
+    if suffix_of(name) in (*READERS, ".zip") or is_readable_image(downloaded):
+        return name
+    is_json = start.startswith((b"{", b"["))
+    return name + (".zip" if zipfile.is_zipfile(downloaded) else ".json" if is_json else ".csv")

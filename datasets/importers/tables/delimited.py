@@ -1,0 +1,58 @@
+"""CSV and TSV, as spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+
+from datasets.importers.tables import base
+from datasets.importers.tables.base import Row, Table
+from datasets.text_files import decode
+from jobs.errors import Refusal
+
+DELIMITERS = ",;\t|"
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+MAX_HEADER_LENGTH = 100_000
+
+# A museum's list of exhibitions can be longer than the default.
+csv.field_size_limit(2**22)
+
+
+def read_delimited(path: Path, name: str, key_headings: Collection[str]) -> Table:
+    text, encoding = decode(path, max_bytes=base.MAX_BYTES, name=name)
+    base.check_row_count(max(text.count("\n"), text.count("\r")) - 1, name)
+    lines = (match[0] for match in LINE.finditer(text))
+    for number, line in enumerate(islice(lines, base.HEADER_WITHIN_ROWS), start=1):
+        splits = {mark: _split_header(line, mark) for mark in DELIMITERS}
+        delimiter = max(splits, key=lambda mark: len(splits[mark]))
+        if base.is_header(columns := splits[delimiter], key_headings):
+            base.check_header(columns, name)
+            return Table(columns, _rows(lines, delimiter, columns, number, name), encoding=encoding)
+    raise base.NoHeader(name, key_headings)
+
+
+def _split_header(line: str, delimiter: str) -> list[str]:
+    reader = csv.reader([line[:MAX_HEADER_LENGTH]], delimiter=delimiter, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader, [])]
+
+
+def _rows(
+    lines: Iterator[str], delimiter: str, columns: list[str], header_line: int, name: str
+) -> Iterator[tuple[int, Row]]:
+    unified = (line.rstrip("\r\n") + "\n" for line in lines)
+    reader = csv.reader(unified, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = header_line + 1
+    try:
+        for raw_cells in reader:
+            cells = [cell.strip() for cell in raw_cells]
+            if any(cells[len(columns) :]):
+                raise Refusal(
+                    f"{name}, line {number}: there are more cells than headings. "
+                    f"Put quotes round any cell that holds {delimiter!r}."
+                )
+            if row := base.as_row(cells, columns):
+                yield number, row
+            number = header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise Refusal(f"{name}, line {number}: {error}. Check its quotes.") from error

@@ -1,0 +1,84 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.stand_ins import museums
+from tests.stand_ins.web import serving
+from tests.support.browsing import assert_usable, dismiss_instructions
+from tests.support.pictures import save_pictures
+from tests.support.site import Installation
+
+
+@pytest.fixture(scope="module")
+def web():
+    with serving() as host:
+        museums.open_museums(host, 130)
+        yield host
+
+
+@pytest.fixture(scope="module")
+def impasto(tmp_path_factory, web):
+    home = tmp_path_factory.mktemp("home")
+    return Installation(home, IMPASTO_IMPORT_NETWORKS="127.0.0.1", **museums.environment(web))
+
+
+def make_empty_project(page, name):
+    page.goto("/")
+    page.get_by_label("Name for it").fill(name)
+    page.get_by_role("button", name="Make an empty project").click()
+
+
+def test_an_empty_project_starts_with_paintings_and_work_begins_while_they_come(
+    project, page, new_page, web
+):
+    make_empty_project(page, project)
+    web.delay_seconds = 2
+    page.get_by_role("button", name="Start with 60 public-domain paintings").click()
+    expect(page.get_by_role("link", name="work can begin")).to_be_visible()
+
+    annotating = new_page()
+    annotating.goto(f"/p/{project}/")
+    annotating.locator(".next-step a").click()
+    dismiss_instructions(annotating)
+    expect(annotating.get_by_alt_text("Image 1", exact=True)).to_be_visible()
+    assert page.request.get(f"/api/projects/{project}/images").json()["count"] < 60
+
+    web.delay_seconds = 0
+    expect(page.get_by_role("heading", name="60 images added")).to_be_visible()
+
+
+def test_a_search_is_previewed_before_anything_is_downloaded(project, page, web):
+    make_empty_project(page, project)
+    form = page.get_by_role("form", name="From a museum")
+    form.get_by_label("Museum").select_option("chicago")
+    form.get_by_label("At most").fill("5")
+    form.get_by_role("button", name="Preview").click()
+
+    expect(page.get_by_role("row", name="Work 4")).to_contain_text("1645 to 1655")
+    assert not [path for path in web.asked if "/pictures/chicago" in path]
+    assert_usable(page)
+    page.get_by_role("button", name="Import them").click()
+    expect(page.get_by_role("heading", name="5 images added")).to_be_visible()
+
+
+def test_a_dropped_archive_gets_a_report(page, tmp_path):
+    folder = save_pictures(tmp_path / "in", 2)
+    (folder / "empty.jpg").touch()
+    (folder / "about.csv").write_bytes("Filename;Object Date\n00.png;Époque Edo\n".encode("cp1252"))
+    page.goto("/")
+    page.locator("[type=file][multiple]").set_input_files(
+        shutil.make_archive(tmp_path / "a", "zip", folder)
+    )
+
+    expect(page.get_by_role("heading", name="2 images added")).to_be_visible()
+    assert_usable(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the whole list").click()
+    findings = download.value.path().read_text()
+    for expected in (
+        "empty.jpg,Refused: The file is empty",
+        "01.png,Images with no row",
+        "Époque Edo,",
+    ):
+        assert expected in findings
