@@ -83,7 +83,9 @@ def read_date(text: str) -> Dating | None:
     spans = _spans([match.groupdict("") for match in matches if match])
     if not spans or any(a[0] > b[1] for a, b in pairwise(spans)):
         return None
-    return Dating(spans[0][0], spans[-1][1], bool(hedges)) if spans[-1][1] <= LAST_YEAR else None
+    # There is no year 0.
+    first, last = spans[0][0] or 1, spans[-1][1]
+    return Dating(first, last, bool(hedges)) if first <= last <= LAST_YEAR else None
 
 
 def _spans(terms: list[dict[str, str]]) -> list[tuple[int, int]]:

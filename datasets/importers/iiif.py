@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.html import strip_tags
 
 from datasets.importers.base import ImportReport, Record
+from datasets.importers.dates import read_date
 from datasets.importers.records import read_entry, without_life_dates
 from datasets.importers.tables.base import Row, as_text, column_key
 from datasets.importers.web.fetching import Fetcher
@@ -94,6 +95,11 @@ def _record(manifest: Node, canvas: Node, *, is_alone: bool) -> Record:
     of_manifest = read_entry(_metadata(manifest)).record
     record = read_entry(_metadata(manifest) | _metadata(canvas)).record
     label, canvas_label = _text(manifest.get("label")), _text(canvas.get("label"))
+    # Chicago labels each canvas with the work's caption: "Title, 1884/86. Artist".
+    if label and canvas_label.startswith(f"{label}, "):
+        date = canvas_label.removeprefix(f"{label}, ").rpartition(". ")[0]
+        if read_date(date) and not record.get("date_text"):
+            record, canvas_label = read_entry(_metadata(manifest) | {"Date": date}).record, ""
     if not record.get("title"):
         label = _bare_title(label, record)
         # One work in several views, or else an album of works.

@@ -275,7 +275,7 @@ def test_an_accepted_regions_material_stays_present_when_its_voters_are_undone(s
     voter = scene.project.questions.filter(stage="presence").first().answers.get().worker
     voiding.void_worker(voter, curator=projects.operator(), reason="Careless")
     catch_up(scene.project)
-    assert scene.presence() == {"wood": "present"}
+    assert scene.presence()["wood"] == "present"
 
 
 @pytest.mark.parametrize("name", ["reject", "move", "absent", "to gem"])

@@ -157,7 +157,7 @@ def test_of_two_tables_neither_is_guessed(run_import, project, tmp_path):
 
 def test_an_unreadable_table_costs_only_the_metadata(run_import, project, tmp_path):
     save_pictures(tmp_path, 1)
-    (tmp_path / "a.csv").write_text("file,title\n00.png,Été\n", "cp1252")
+    (tmp_path / "a.csv").write_text("file,title\n00.png,Утро\n", "cp1251")
     report = run_import()
     assert (report.added, report.refused[0]["name"]) == (1, "a.csv")
 
