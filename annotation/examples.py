@@ -21,7 +21,7 @@ def example_page(project: Project, stage: Stage) -> dict[str, Any] | None:
         return None
     if stage.one_material_per_page:
         shown = shown.filter(material=first.material_id)
-    size = min(MAX_ITEMS, project.rules.of_stage(stage.name).page_size)
+    size = min(MAX_ITEMS, stage.rules_in(project.rules).page_size)
     questions = list(shown.select_related("image", "material").order_by("id")[:size])
     return {
         "stage": stage.name,

@@ -84,7 +84,7 @@ def _lease(
         return None
     in_hand = [*held, *worker.assignments.filter(pk=after)] if after else held
 
-    size, pay = rules.of_stage(stage.name).page_size, ""
+    size, pay = stage.rules_in(rules).page_size, ""
     campaign = None if visit else invited.campaign_for(worker, stage)
     if visit:
         size = visits.next_page_size(visit, is_prefetch=bool(after))

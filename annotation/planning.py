@@ -76,6 +76,7 @@ def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
                 image_id=subject.image_id,
                 material_id=subject.material_id,
                 region_id=subject.region_id,
+                trial_id=subject.trial_id,
                 **terms._asdict(),
             )
             counting.judge(question)

@@ -60,7 +60,7 @@ def study_progress(project: Project) -> list[StageProgress]:
             settled=counts.get((stage.name, Question.State.DECIDED), 0),
             eligible_workers=admission.count_eligible(project, stage),
             gold_lacking=admission.gold_lacking(project, stage, project.rules),
-            workers_needed=stage.workers_needed(project.rules),
+            workers_needed=stage.workers_needed(project),
             is_recruiting=stage.name in recruiting,
         )
         for stage in stages_of(project)

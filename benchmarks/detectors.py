@@ -67,7 +67,7 @@ def report(version: "ModelVersion", annotations: Path) -> None:
     from ml.kinds.detector import detect
     from ml.vision.detectors.scoring import score_detections
 
-    project, material_ids = version.project, version.material_ids
+    project, material_ids = version.project, version.class_ids
     category_ids = [project.materials.get(pk=pk).category_id for pk in material_ids]
     by_source: dict[str, dict[str, int]] = defaultdict(dict)
     for entry in json.loads(annotations.read_text())["images"]:

@@ -60,7 +60,7 @@ class CampaignForm(forms.Form):
             label="Pages in a task",
             min_value=1,
             max_value=market.max_pages,
-            help_text=f"Each has up to {project.rules.of_stage(stage.name).page_size} questions.",
+            help_text=f"Each has up to {stage.rules_in(project.rules).page_size} questions.",
         )
         is_remote = isinstance(market, RemoteMarketplace)
         is_asked = {
@@ -96,7 +96,7 @@ class CampaignForm(forms.Form):
 def _suggestions(
     project: Project, stage: Stage, market: Marketplace, account: Account
 ) -> dict[str, Any]:
-    pace, page_size = measure_pace(project, stage), project.rules.of_stage(stage.name).page_size
+    pace, page_size = measure_pace(project, stage), stage.rules_in(project.rules).page_size
     fitting = (market.usual_task_seconds - market.overhead_seconds) / max(
         1, pace.seconds * page_size
     )

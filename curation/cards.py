@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from annotation.consensus.rules import NO, YES, Tally
 from annotation.models import Answer
+from annotation.stages import STAGES
 from annotation.stages.fine import NOT_MATERIAL
 from curation.drawing import DrawnRegion
 from datasets.geometry import Points, box_around
@@ -61,6 +62,8 @@ def answer_cards(answer: Answer, names: dict[str, str]) -> list[Card]:
     question = answer.question
     title, note = question.material.name, _standing_of(answer, names)
     regions = [question.region]
+    if described := STAGES[question.stage].describe(answer.content):
+        return [Card(question.image, question.region, f"{title}: {described}")]
     if "instances" not in answer.content:
         title += f": {names.get(answer.choice, answer.choice)}"
     elif instances := answer.content["instances"]:

@@ -1,13 +1,10 @@
 """The statistics, arranged to be drawn. Each chart is a table, so a screen reader can read it."""
 
-import base64
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
-import numpy as np
-
+from curation.templatetags.pictures import heat_address
 from datasets.statistics.heatmaps import Heatmap
 from datasets.statistics.report import PERIOD_YEARS, Century, Shares, Statistics
 
@@ -82,15 +79,8 @@ def chart_context(statistics: Statistics) -> dict[str, Any]:
 
 
 def heatmap_pictures(heatmap: Heatmap) -> list[tuple[str, int, str]]:
-    """The source, its number of boxes, and a PNG as a data address. Each is scaled to its peak."""
-    pictures = []
-    for source, layer in heatmap.layers.items():
-        levels = np.rint(255 * layer.cover / layer.cover.max()).astype(np.uint8)
-        png = cv2.imencode(".png", cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO))[1]
-        pictures.append(
-            (source, layer.boxes, f"data:image/png;base64,{base64.b64encode(png.data).decode()}")
-        )
-    return pictures
+    """The source, its number of boxes, and its picture."""
+    return [(source, it.boxes, heat_address(it.cover)) for source, it in heatmap.layers.items()]
 
 
 def _bars(rows: Iterable[tuple[str, int, str]]) -> list[Bar]:

@@ -61,10 +61,12 @@ def _merged(project: Project, answers: QuerySet[Answer], changes: QuerySet[Chang
 
 
 def _answered(project: Project, answers: QuerySet[Answer]) -> Iterator[Entry]:
-    """Not answers to gold, which test the worker and say nothing about the label."""
+    """Not answers to gold or in an experiment, which say nothing about the label."""
     names = choice_names(project)
     for answer in (
-        answers.filter(gold=None).select_related("worker", "assignment", "question").order_by("id")
+        answers.filter(gold=None, question__trial=None)
+        .select_related("worker", "assignment", "question")
+        .order_by("id")
     ):
         if "instances" in answer.content:
             count = len(answer.content["instances"])

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
-from datasets.models import Project, Region
+from datasets.models import Member, Project, Region
 from ml import model_jobs, versions
 from ml.kinds import KINDS
 from ml.kinds.base import ModelKind
@@ -38,6 +38,7 @@ def job_context(project: Project, kind: ModelKind) -> dict[str, Any]:
     makes_maps = isinstance(kind, MaterialsKind)
     return {
         "densifying": model_jobs.last_job(model_jobs.densify_job, project, kind=kind.name),
+        "suggesting": model_jobs.last_job(model_jobs.suggest_job, project, kind=kind.name),
         "makes_maps": makes_maps,
         "mapping": model_jobs.last_job(model_jobs.map_job, project) if makes_maps else None,
     }
@@ -45,11 +46,16 @@ def job_context(project: Project, kind: ModelKind) -> dict[str, Any]:
 
 def borrowable(project: Project, kind: ModelKind, user: User) -> list[ModelVersion]:
     """The current versions of this curator's other projects."""
-    theirs = ModelVersion.objects.filter(
-        kind=kind.name, is_current=True, project__members__user=user
-    )
-    others = theirs.exclude(project=project).select_related("project").order_by("project__name")
-    return list(others.defer("losses", "samples")) if kind.is_transferable else []
+    others = usable_versions(kind.name, user).filter(is_current=True).exclude(project=project)
+    return list(others) if kind.is_transferable else []
+
+
+def usable_versions(kind: str, user: User) -> QuerySet[ModelVersion]:
+    """The finished ones of every project that this user curates."""
+    curated = user.memberships.exclude(role=Member.Role.VIEWER).values("project")
+    ready = ModelVersion.objects.filter(kind=kind, project__in=curated).exclude(ready_at=None)
+    in_order = ready.select_related("project").order_by("project__name", "-number")
+    return in_order.defer("losses", "samples")
 
 
 def _kind_context(

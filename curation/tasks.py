@@ -1,7 +1,8 @@
 from celery import shared_task
 
 from curation import disputes, exporting, import_jobs
-from curation.releases import making  # noqa: F401  It declares a kind of job.
+from curation.experiments import preparing  # noqa: F401  It declares a kind of job.
+from curation.releases import making  # noqa: F401  So does this.
 
 
 @shared_task

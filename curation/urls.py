@@ -6,7 +6,9 @@ from annotation.quality import gold
 from curation.campaign_urls import campaign_patterns
 from curation.views import (
     account,
+    cues,
     dashboard,
+    experiments,
     explorer,
     exports,
     grid,
@@ -30,6 +32,7 @@ REGION = "regions/<int:region_id>"
 WORKER = "workers/<int:worker_id>"
 REPORT = "reports/<int:report_id>"
 VERSION = "models/<int:version_id>"
+EXPERIMENT = "experiments/<int:experiment_id>"
 GOLD = "gold/<int:gold_id>"
 
 MATERIAL_DECISIONS: dict[str, review.Act] = {
@@ -129,6 +132,9 @@ project_patterns = [
     path("models", models.model_list, name="models"),
     path("models/train", models.train, name="train"),
     path("models/densify", models.densify, name="densify"),
+    path("models/suggest", models.suggest, name="suggest"),
+    path(f"{REGION}/cues", cues.region_cues, name="cues"),
+    path("cues/<int:cue_id>/<slug:picture>.jpg", cues.cue_picture, name="cue-picture"),
     path("models/map", models.map_images, name="map-images"),
     path("models/loop", models.switch_loop, name="switch-loop"),
     path(VERSION, models.version, name="model-version"),
@@ -136,6 +142,14 @@ project_patterns = [
     path(f"{VERSION}/resume", models.resume, name="resume-training"),
     path(f"{VERSION}/analyse", models.analyse, name="analyse"),
     path(f"{VERSION}/audit", models.audit, name="audit"),
+    # Experiments
+    path("experiments", experiments.experiment_list, name="experiments"),
+    path("experiments/new", experiments.new, name="new-experiment"),
+    path(EXPERIMENT, experiments.experiment, name="experiment"),
+    path(f"{EXPERIMENT}/stop", experiments.switch, {"is_on": False}, "stop-experiment"),
+    path(f"{EXPERIMENT}/resume", experiments.switch, {"is_on": True}, "resume-experiment"),
+    path(f"{EXPERIMENT}/<slug:table>.csv", experiments.table, name="experiment-table"),
+    path(f"{EXPERIMENT}/results.zip", experiments.archive, name="experiment-archive"),
     *campaign_patterns,
 ]
 

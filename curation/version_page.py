@@ -47,10 +47,10 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
     current = versions.current(project, version.kind)
     splits = [version.scores.get(split) or {} for split in ("val", "test")]
     audit = {row.name: row for row in auditing.precision(project, str(version))}
-    names = dict.fromkeys(name for its in splits for name in its.get("materials", ()))
+    names = dict.fromkeys(name for its in splits for name in its.get("classes", ()))
     names |= dict.fromkeys(list(audit)[1:])
     materials = [
-        (name, [its.get("by_material", {}).get(name) for its in splits], audit.get(name))
+        (name, [its.get("by_class", {}).get(name) for its in splits], audit.get(name))
         for name in names
     ]
     return {
@@ -90,11 +90,11 @@ def loss_curve(losses: list[float], planned_steps: int) -> Curve | None:
 
 
 def _confusion(version: ModelVersion) -> dict[str, Any] | None:
-    """On test if it has labels. Materials that are neither true nor predicted are left out."""
+    """On test if it has labels. Classes that are neither true nor predicted are left out."""
     split = next((s for s in ("test", "val") if "confusion" in (version.scores.get(s) or {})), None)
     if split is None:
         return None
-    names, counts = version.scores[split]["materials"], np.array(version.scores[split]["confusion"])
+    names, counts = version.scores[split]["classes"], np.array(version.scores[split]["confusion"])
     shown = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
     rows = [
         (names[true], np.rint(100 * counts[true, shown] / counts[true].sum()).astype(int).tolist())

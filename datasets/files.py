@@ -16,7 +16,9 @@ from datasets.likeness import likeness_of
 from datasets.pixels import THUMBNAIL, make_derivatives
 
 # The derivatives that a browser may ask for.
-VIEWABLE_PATTERN = r"thumbnail\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg"
+VIEWABLE_PATTERN = (
+    r"thumbnail\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg|stimuli/[0-9a-f]{32}\.jpg"
+)
 CACHED = {"Cache-Control": "private, max-age=86400, immutable"}
 
 
@@ -26,6 +28,10 @@ def original_name(sha256: str) -> str:
 
 def derivative_name(sha256: str, name: str) -> str:
     return f"derivatives/{sha256[:2]}/{sha256}/{name}"
+
+
+def stimulus_name(sha256: str, key: str) -> str:
+    return derivative_name(sha256, f"stimuli/{key}.jpg")
 
 
 def file_sha256(path: Path) -> str:

@@ -10,7 +10,7 @@ from datasets.models import FineLabel, Outline, Presence, Region, Review
 State = dict[str, Any]
 
 PRESENCE_FIELDS = ("state", "origin", "withdrawn_reviews", "times_reasked", "votes")
-FINE_FIELDS = ("fine_state", "fine_label_id", "fine_origin")
+FINE_FIELDS = ("fine_state", "fine_label_id", "fine_origin", "fine_version")
 BOX_FIELDS = ("x0", "y0", "x1", "y1", "extreme_points", "origin", "score")
 OWED_FIELDS = ("outline_owed", "outline_error")
 OUTLINE_FIELDS = ("segmentation", "area", "method", "origin", "review")

@@ -33,6 +33,8 @@ def decode(path: Path, *, max_bytes: int, name: str = "") -> tuple[str, str]:
 
     name = name or path.name
     check_size(path, max_bytes, name)
+    if not path.stat().st_size:
+        raise Refusal(f"{name} is empty.")
     read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", WINDOWS])
     text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
     is_sound = encoding.startswith("utf-") or (encoding == WINDOWS and not GARBLED.search(text))

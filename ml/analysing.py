@@ -21,7 +21,7 @@ def analyse(version: ModelVersion, progress: PhasedProgress) -> list[dict[str, A
     if not kind.analysis_module:
         raise Refusal(f"There are no analyses for the {kind.name} model.")
     regions, images = kind.regions(project, Split.TEST), kind.images(project, Split.TEST)
-    scored = examples.read_examples(images, regions, version.material_ids)
+    scored = examples.read_examples(images, regions, version.class_ids)
     if not any(example.instances for example in scored):
         raise Refusal(f"No test image has {kind.label_name}, so there is nothing to score on.")
     materials, module = project.materials.in_bulk(), kind.module(version.method)
@@ -30,7 +30,7 @@ def analyse(version: ModelVersion, progress: PhasedProgress) -> list[dict[str, A
             module,
             examples.load_examples(version.data_name),
             scored,
-            class_names=[materials[pk].name for pk in version.material_ids],
+            class_names=[materials[pk].name for pk in version.class_ids],
             settings=module.Settings.model_validate(version.settings),
             run=Run(version.seed, version.work_folder, progress),
             **kind.resources(),

@@ -11,7 +11,7 @@ from datasets.guesses import SAME_REGION_IOU, PeoplesWord, overlaps
 from datasets.models import Image, Outline, Project, Region, Review
 from jobs.errors import Refusal
 from jobs.progress import PhasedProgress
-from ml import versions, weights
+from ml import suggesting, versions, weights
 from ml.kinds import REGION_FINDERS
 from ml.kinds.base import MIN_SCORE
 from ml.models import ModelVersion
@@ -43,6 +43,7 @@ def densify(project: Project, kind: str, progress: PhasedProgress) -> DensifyCou
             _replace_regions(version, batch, counts)
         ModelVersion.objects.filter(pk=version.pk).update(densify_owed=False)
         changes.outlines_owed.send(Project, project=project)
+    suggesting.suggest_with_all(project, progress)
     return counts
 
 

@@ -32,24 +32,28 @@ def vouched_regions(project: Project, split: Split) -> QuerySet[Region]:
 
 
 def read_examples(
-    images: QuerySet[Image], regions: QuerySet[Region], material_ids: Sequence[int]
+    images: QuerySet[Image],
+    regions: QuerySet[Region],
+    class_ids: Sequence[int],
+    class_field: str = "material",
 ) -> list[Example]:
     """One for each image, in order of id. Doubtful is neither present nor absent."""
-    classes = {pk: index for index, pk in enumerate(material_ids)}
+    classes = {pk: index for index, pk in enumerate(class_ids)}
+    materials = classes if class_field == "material" else {}
     instances, known = defaultdict(list), defaultdict(set)
     with snapshot():
         rows = (
-            regions.filter(material__in=classes)
+            regions.filter(**{f"{class_field}__in": classes})
             .order_by("id")
             .values_list(
-                *("image", "material", "x0", "y0", "x1", "y1", "extreme_points"),
+                *("image", class_field, "x0", "y0", "x1", "y1", "extreme_points"),
                 "outline__segmentation",
             )
         )
-        for image_id, material_id, x0, y0, x1, y1, points, outline in rows.iterator(CHUNK_SIZE):
-            instance = _instance(classes[material_id], (x0, y0, x1, y1), points, outline)
+        for image_id, class_id, x0, y0, x1, y1, points, outline in rows.iterator(CHUNK_SIZE):
+            instance = _instance(classes[class_id], (x0, y0, x1, y1), points, outline)
             instances[image_id].append(instance)
-        presences = Presence.objects.filter(image__in=images, material__in=classes)
+        presences = Presence.objects.filter(image__in=images, material__in=materials)
         for image_id, material_id, state in presences.values_list("image", "material", "state"):
             known[image_id, state].add(classes[material_id])
         voted_on = set(presences.filter(origin=Origin.WORKER).values_list("image", flat=True))

@@ -39,7 +39,7 @@ class TodaysMapper:
 
     def predict(self, picture: Picture) -> ClassMap:
         own = self.mapper.predict(picture)
-        planes = dict(zip(self.version.material_ids, own.probabilities, strict=True))
+        planes = dict(zip(self.version.class_ids, own.probabilities, strict=True))
         if planes.keys().isdisjoint(self.material_ids):
             raise Refusal(f"{self.version} knows none of today's materials. Train it again.")
         unknown = np.zeros_like(own.probabilities[0])
@@ -109,7 +109,7 @@ def _doubts(
         image.regions.exportable().exclude(origin=Origin.MODEL).values_list("material", flat=True)
     )
     for material, share, peak in zip(materials, *strongest_evidence(class_map), strict=True):
-        accuracy = on_val.get("by_material", {}).get(material.name) or 0
+        accuracy = on_val.get("by_class", {}).get(material.name) or 0
         if accuracy < MIN_ACCURACY_TO_DOUBT or material.pk in boxed:
             continue
         state, about = settled.get(material.pk), {"project_id": image.project_id, "image": image}

@@ -12,7 +12,7 @@ from jobs.errors import Refusal
 from jobs.kinds import JobKind, job_kind
 from jobs.models import Job
 from jobs.progress import PhasedProgress, Progress
-from ml import analysing, densifying, mapping, training, versions
+from ml import analysing, cues, densifying, mapping, suggesting, training, versions
 from ml.kinds import KINDS
 from ml.kinds.base import ModelKind
 from ml.models import ModelVersion
@@ -42,6 +42,22 @@ def map_job(job: Job, progress: Progress) -> dict[str, Any]:
 def analyse_job(job: Job, progress: Progress) -> dict[str, Any]:
     version = ModelVersion.objects.get(pk=job.arguments["version_id"])
     analysing.analyse(version, _as_one_phase(progress))
+    return {}
+
+
+@job_kind("suggest", queue="train")
+def suggest_job(job: Job, progress: Progress) -> dict[str, Any]:
+    project, kind = Project.objects.get(pk=job.project_id), job.arguments["kind"]
+    return {"suggested": suggesting.suggest(project, kind, _as_one_phase(progress))}
+
+
+# Somebody is waiting for this one, and it takes a second.
+@job_kind("cues", queue="infer")
+def cues_job(job: Job, progress: Progress) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=job.arguments["version_id"])
+    region = Region.objects.filter(pk=job.arguments["region_id"]).first()
+    if region and not cues.store_cue(version, region):
+        raise Refusal(f"{version} of {version.project} has learnt none of this project's labels.")
     return {}
 
 
@@ -83,6 +99,17 @@ def start_densifying(project: Project, kind: str) -> None:
 
 def start_mapping(project: Project) -> None:
     _start_once(map_job, project, f"Mapping with {versions.require_version(project, 'materials')}")
+
+
+def start_suggesting(project: Project, kind: str) -> None:
+    title = f"Suggesting {KINDS[kind].suggests} with {versions.require_version(project, kind)}"
+    _start_once(suggest_job, project, title, kind=kind)
+
+
+def start_finding_cues(version: ModelVersion, region: Region) -> None:
+    _start_once(
+        cues_job, region.project, "Finding cues", version_id=version.pk, region_id=region.pk
+    )
 
 
 def start_analysing(version: ModelVersion) -> None:

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from datasets.models import Image, Material, Project
+from datasets.models import FineLabel, Image, Material, Project, Region
 from jobs.models import Job
 
 
@@ -29,7 +29,7 @@ class ModelVersion(models.Model):
 
     # Fixed when the run first starts, on the machine that trains.
     settings = models.JSONField(default=dict)
-    material_ids = models.JSONField(default=list, help_text="In the order of its classes")
+    class_ids = models.JSONField(default=list, help_text="In the order of its classes")
     data = models.JSONField(default=dict, help_text="How many images and regions it learns from")
     hardware = models.CharField(max_length=100, blank=True)
 
@@ -112,3 +112,19 @@ class MaterialShare(models.Model):
 
     def __str__(self) -> str:
         return f"{self.share:.0%} {self.material}"
+
+
+class Cue(models.Model):
+    """Which parts of a region a version of the `fine` model takes as evidence for a label."""
+
+    region = models.ForeignKey(Region, models.CASCADE, related_name="cues")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="cues")
+    label = models.ForeignKey(FineLabel, models.CASCADE, related_name="+")
+    box_xyxy = models.JSONField(help_text="The region's, at the time")
+    evidence = models.JSONField(help_text="Grad-CAM, as rows over the box, scaled to its peak")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["region", "version"], name="one_cue")]
+
+    def __str__(self) -> str:
+        return f"Cues for {self.label} by {self.version}"

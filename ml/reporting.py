@@ -24,7 +24,7 @@ def describe_version(
         if machine_made := its["machine_made_references"]:
             lines.append(f"    {machine_made:,} of the outlines scored against are machine-made")
         lines += [
-            f"    {kind.figure_titles[key]}: {f['value']:.3f} ({f['low']:.3f} to {f['high']:.3f})"
+            f"    {kind.figure_titles[key]}: {_interval(f)}"
             for key, f in its["figures"].items()
             if f
         ]
@@ -47,6 +47,19 @@ def describe_version(
         "seconds": round(version.seconds, 1),
     }
     return Outcome(data, "\n".join(filter(None, [*lines, note])))
+
+
+def describe_domains(comparison: dict[str, Any]) -> Outcome:
+    rows = [["Trained on", "Tested on", "Regions", "Mean F1"]]
+    for row in comparison["domains"]:
+        figure = _interval(row["mean_f1"]) if row["mean_f1"] else "no labels"
+        rows.append([row["trained_on"], row["tested_on"], row["regions"], figure])
+    title = f"On the test images, choosing among: {', '.join(comparison['labels'])}"
+    return Outcome(comparison, "\n".join([title, *_aligned(rows)]))
+
+
+def _interval(figure: dict[str, float]) -> str:
+    return "{value:.3f} ({low:.3f} to {high:.3f})".format(**figure)
 
 
 def _aligned(rows: list[list[Any]]) -> list[str]:

@@ -31,12 +31,12 @@ def train(version: ModelVersion, progress: PhasedProgress) -> None:
 
 def _fix_inputs(version: ModelVersion) -> None:
     project, kind, source = version.project, KINDS[version.kind], version.started_from
-    material_ids = list(project.materials.filter(retired=False).values_list("id", flat=True))
+    class_ids = list(kind.classes(project))
     regions = kind.regions(project, Split.TRAIN)
     # With too few labels of its own, a project takes another's weights as they are.
     is_borrowed = source is not None and bool(kind.shortfall(project))
     images = project.images.none() if is_borrowed else kind.images(project, Split.TRAIN)
-    lessons = examples.read_examples(images, regions, material_ids)
+    lessons = examples.read_examples(images, regions, class_ids, kind.class_field)
 
     module = kind.module(version.method)
     chosen = module.default_settings(len(lessons)).model_dump() | kind.site_settings(version.method)
@@ -47,14 +47,14 @@ def _fix_inputs(version: ModelVersion) -> None:
         problem, names = error.errors()[0], ", ".join(module.Settings.model_fields)
         raise Refusal(f"{problem['loc'][0]}: {problem['msg']}. The settings are {names}.") from None
     examples.store_examples(lessons, version.data_name)
-    version.material_ids = material_ids
+    version.class_ids = class_ids
     version.data = {
         "images": len(lessons),
         "regions": sum(len(lesson.instances) for lesson in lessons),
         "absences": sum(len(lesson.absent) for lesson in lessons),
         "machine_made": 0 if is_borrowed else kind.count_machine_made(regions),
     }
-    version.save(update_fields=["settings", "material_ids", "data"])
+    version.save(update_fields=["settings", "class_ids", "data"])
 
 
 def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
     try:
         learnt = module.train(
             examples.load_examples(version.data_name),
-            class_count=len(version.material_ids),
+            class_count=len(version.class_ids),
             settings=module.Settings.model_validate(version.settings),
             run=run,
             start_from=start_from,

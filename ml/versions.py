@@ -56,9 +56,7 @@ def new_version(
     if method not in kind.methods:
         raise Refusal(f"{kind.title} has no method “{method}”. Use {' or '.join(kind.methods)}.")
     if started_from and not kind.is_transferable:
-        raise Refusal(
-            f"A {kind_name} knows one project's materials, so it cannot start from another."
-        )
+        raise Refusal(f"A {kind_name} knows one project's labels, so it cannot start from another.")
     if not started_from and (shortfall := kind.shortfall(project)):
         raise Refusal(f"{kind.title} cannot be trained yet. {shortfall}")
     for abandoned in unfinished:

@@ -43,7 +43,7 @@ def _load(key: str) -> Any:
     settings = module.Settings.model_validate(version.settings)
     return module.load(
         read_weights(version),
-        class_count=len(version.material_ids),
+        class_count=len(version.class_ids),
         settings=settings,
         **kind.resources(),
     )

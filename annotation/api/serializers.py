@@ -48,7 +48,8 @@ class AnswerSerializer(serializers.Serializer[Any]):
     position = serializers.IntegerField(min_value=0, help_text="The item's index on the page")
     content = serializers.DictField(
         help_text='presence: {"present": true}. clicks: {"instances": [[[x, y] × 4], ...]}. '
-        'fine: {"label": an option\'s id}. audit: {"label": "good"} or "bad".'
+        'fine: {"label": an option\'s id}. audit: {"label": "good"} or "bad". '
+        "docs/worker-api.md has the experiments' too."
     )
     seconds = serializers.FloatField(required=False, min_value=0, max_value=10**7)
 

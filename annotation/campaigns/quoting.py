@@ -69,7 +69,7 @@ def quote(campaign: Campaign) -> Quote:
     campaign.endpoint, campaign.currency = market.endpoint, account.currency or campaign.currency
     campaign.reward_fee = market.reward_fee(campaign.reward)
     campaign.bonus_fee_rate = account.bonus_fee_rate
-    campaign.page_size = rules.of_stage(stage.name).page_size
+    campaign.page_size = stage.rules_in(rules).page_size
     campaign.max_boxes = campaign.questions_per_task * stage.most_boxes(rules)
     campaign.expected_seconds = task_seconds(campaign.questions_per_task, pace, market)
     earlier = Visit.objects.filter(
@@ -84,7 +84,7 @@ def quote(campaign: Campaign) -> Quote:
     still_open = project.questions.filter(stage=stage.name, state=Question.State.OPEN)
     votes = still_open.aggregate(
         fewest=Sum("needed", default=0),
-        most=Sum(stage.workers_needed(rules) - F("votes"), default=0),
+        most=Sum(stage.workers_needed(project) - F("votes"), default=0),
     )
     per_task = campaign.questions_per_task * stage.real_share(rules)
     fewest, most = (math.ceil(count / per_task) for count in votes.values())
@@ -133,7 +133,7 @@ def objections_to_recruiting(campaign: Campaign) -> Iterator[str]:
             "Workers need a public HTTPS address for this site. Put it behind a proxy and restart "
             "with IMPASTO_URL=https://your.domain, as docs/paid-studies.md shows."
         )
-    is_unchecked = stage.is_voted_on and stage.workers_needed(project.rules) == 1
+    is_unchecked = stage.is_voted_on and stage.workers_needed(project) == 1
     if (is_unchecked or project.rules.one_vote_settles) and not campaign.accepts_one_vote:
         yield ONE_VOTE
     is_tested_by_eye = not stage.is_voted_on and not campaign.only_qualified

@@ -13,7 +13,9 @@ def describe_pay(campaign: Campaign) -> str:
 
 def describe_task(campaign: Campaign) -> str:
     rules = campaign.project.rules
-    is_tested = rules.of_stage(campaign.stage).needs_qualification and not campaign.only_qualified
+    is_tested = (
+        STAGES[campaign.stage].rules_in(rules).needs_qualification and not campaign.only_qualified
+    )
     sentences = [
         STAGES[campaign.stage].pitch,
         f"A task has up to {campaign.questions_per_task} questions, takes about "

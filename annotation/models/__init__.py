@@ -1,4 +1,5 @@
 from annotation.models.campaigns import Campaign, CampaignEvent, GroupMember, Listing
+from annotation.models.experiments import Experiment, Trial
 from annotation.models.ledger import Payment, Visit
 from annotation.models.questions import HAS_OPEN_SLOT, Answer, Assignment, Gold, Question
 from annotation.models.workers import ConsentVersion, Report, Standing, Worker, WorkerEvent
@@ -10,6 +11,7 @@ __all__ = [
     "Campaign",
     "CampaignEvent",
     "ConsentVersion",
+    "Experiment",
     "Gold",
     "GroupMember",
     "Listing",
@@ -17,6 +19,7 @@ __all__ = [
     "Question",
     "Report",
     "Standing",
+    "Trial",
     "Visit",
     "Worker",
     "WorkerEvent",

@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 
+from annotation.models.experiments import Trial
 from annotation.models.ledger import Visit
 from annotation.models.workers import Worker
 from datasets.models import Image, Material, Project, Region
@@ -27,6 +28,9 @@ class Question(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="questions")
     material = models.ForeignKey(Material, models.CASCADE, related_name="+", db_index=False)
     region = models.ForeignKey(Region, models.CASCADE, null=True, related_name="questions")
+    trial = models.ForeignKey(
+        Trial, models.CASCADE, null=True, related_name="questions", db_index=False
+    )
     rule = models.JSONField(help_text="The stopping rule that it is asked under")
     gets_all_votes = models.BooleanField(default=False, help_text="In the agreement sample")
 
@@ -66,6 +70,9 @@ class Question(models.Model):
             ),
             models.Index(
                 fields=["project", "id"], condition=Q(label_owed=True), name="question_label_owed"
+            ),
+            models.Index(
+                fields=["trial"], condition=Q(trial__isnull=False), name="question_of_trial"
             ),
         ]
 

@@ -29,7 +29,7 @@ def next_kind(worker: Worker, stage: Stage, standing: Standing, rules: Rules) ->
         raise Closed(f"{stage.title} is closed to you.{contact if rules.consent.contact else ''}")
     if standing.state == Standing.State.QUALIFIED:
         return Kind.WORK
-    if not rules.of_stage(stage.name).needs_qualification:
+    if not stage.rules_in(rules).needs_qualification:
         return Kind.WORK
     return _next_for_candidate(worker, stage, standing, rules)
 
@@ -61,7 +61,7 @@ def on_trial(project: Project, stage: Stage) -> QuerySet[Worker]:
 def waiting_for_gold(project: Project, stage: Stage, *, among_latest: int) -> list[Worker]:
     """Candidates who cannot finish their test until there is gold that they have not seen."""
     rules = project.rules
-    if not rules.of_stage(stage.name).needs_qualification:
+    if not stage.rules_in(rules).needs_qualification:
         return []
     candidates = Standing.objects.filter(
         Exists(_exams(stage).filter(worker=OuterRef("worker"))) | Q(set_by_curator=True),
@@ -80,7 +80,7 @@ def waiting_for_gold(project: Project, stage: Stage, *, among_latest: int) -> li
 
 def gold_lacking(project: Project, stage: Stage, rules: Rules) -> str:
     """What a new worker's tutorial and test still need, in words; empty if nothing."""
-    if not rules.of_stage(stage.name).needs_qualification:
+    if not stage.rules_in(rules).needs_qualification:
         return ""
     supply = gold_supply.as_picks(gold_supply.usable(project, stage))
     return gold_supply.describe_shortfall(gold_supply.shortfall_to_begin(supply, stage, rules))
@@ -112,7 +112,7 @@ def _next_for_candidate(
         return Kind.WORK
     if not stage.is_voted_on:
         trial = worker.answers.filter(assignment__stage=stage.name, assignment__kind=Kind.TRIAL)
-        if trial.count() < rules.of_stage(stage.name).test_size:
+        if trial.count() < stage.rules_in(rules).test_size:
             return Kind.TRIAL
     raise Closed(
         f"Thank you. {stage.title} opens again once the researchers have looked at your work "

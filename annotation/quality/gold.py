@@ -57,8 +57,8 @@ def make_box_gold(region: Region, *, curator: User) -> Gold:
 def make_fine_gold(region: Region, *, curator: User) -> Gold:
     review.review_region(region, keep=True, curator=curator)
     gold = _make("fine", region.image, region.material, region, curator)
-    by_votes = Region.objects.filter(pk=region.pk, fine_origin=Origin.WORKER)
-    by_votes.update(fine_origin=Origin.CURATOR)
+    changeable = Region.objects.filter(pk=region.pk, fine_origin__in=[Origin.WORKER, Origin.MODEL])
+    changeable.update(fine_origin=Origin.CURATOR)
     return gold
 
 

@@ -91,14 +91,14 @@ def pick_for_test(supply: list[Pick], stage: Stage, rules: Rules, standing: Stan
     owed = _still_to_ask(stage, rules, standing)
     secret = _spread([pick for pick in supply if not pick.is_revealed])
     pages = [_within(owed, pool, stage) for pool in _page_pools(secret, stage)]
-    return max(pages, key=len, default=[])[: rules.of_stage(stage.name).page_size]
+    return max(pages, key=len, default=[])[: stage.rules_in(rules).page_size]
 
 
 def marks_owed(stage: Stage, rules: Rules, standing: Standing | None = None) -> Counter[str]:
     """By class: the answers to gold that a test still takes."""
     record = standing.record if standing else {}
     taken = Counter({name: asked for name, (_, asked) in record.items()})
-    return _per_class(stage, rules.of_stage(stage.name).test_size) - taken
+    return _per_class(stage, stage.rules_in(rules).test_size) - taken
 
 
 def shortfall_to_begin(supply: list[Pick], stage: Stage, rules: Rules) -> Counter[str]:

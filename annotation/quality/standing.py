@@ -78,7 +78,7 @@ def forget_gold(gold: Gold, *, curator: User | None) -> None:
         is_automatic = standing.state == State.SUSPENDED and not standing.set_by_curator
         has_attempts = standing.failed_tests < rules.quality.test_attempts
         accuracy = standing.accuracy
-        is_cleared = not accuracy or accuracy.high >= rules.of_stage(stage.name).min_accuracy
+        is_cleared = not accuracy or accuracy.high >= stage.rules_in(rules).min_accuracy
         if is_automatic and has_attempts and is_cleared:
             was_qualified = worker.events.filter(stage=stage.name, what=State.QUALIFIED).exists()
             state = State.QUALIFIED if was_qualified else State.CANDIDATE
@@ -105,7 +105,7 @@ def put_back(worker: Worker, stage: Stage, earlier: dict[str, Any]) -> None:
 
 
 def _judge(standing: Standing, stage: Stage, rules: Rules, *, is_test: bool) -> str:
-    accuracy, least = standing.accuracy, rules.of_stage(stage.name).min_accuracy
+    accuracy, least = standing.accuracy, stage.rules_in(rules).min_accuracy
     if accuracy is None or standing.state == State.SUSPENDED:
         return ""
     if standing.state == State.CANDIDATE and not gold_supply.marks_owed(stage, rules, standing):
@@ -125,7 +125,7 @@ def _is_failing(standing: Standing, rules: Rules) -> bool:
     accuracy = standing.accuracy
     if accuracy is None or accuracy.asked < MIN_MARKS_TO_SUSPEND:
         return False
-    return accuracy.high < rules.of_stage(standing.stage).min_accuracy
+    return accuracy.high < STAGES[standing.stage].rules_in(rules).min_accuracy
 
 
 def _fail_test(standing: Standing, accuracy: Accuracy, rules: Rules) -> str:
@@ -189,7 +189,7 @@ def _note_unscored(standing: Standing) -> None:
 def _record_pace(standing: Standing, seconds: float, rules: Rules) -> None:
     """A flag for the curator and no more: a quick eye may still be a right one."""
     standing.recent_paces = [*standing.recent_paces, round(seconds, 3)][-PACES_KEPT:]
-    pace, least = standing.pace or 0, rules.of_stage(standing.stage).min_seconds
+    pace, least = standing.pace or 0, STAGES[standing.stage].rules_in(rules).min_seconds
     is_too_fast = len(standing.recent_paces) >= MIN_PACES_TO_FLAG and pace < least
     if is_too_fast and not standing.is_too_fast:
         reason = f"{pace:.2f} s an answer; it takes at least {least:g} s to look."

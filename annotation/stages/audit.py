@@ -8,7 +8,7 @@ from django.db.models import prefetch_related_objects
 from annotation.consensus.rules import Collect, Tally
 from annotation.models import Question
 from annotation.stages.base import Reply, Stage, Subject, base_item
-from datasets.models import Region
+from datasets.models import Project, Region
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
@@ -30,8 +30,8 @@ class AuditStage(Stage):
             if material_id in study.materials_by_id:
                 yield Subject(image_id, material_id, rule, pk, batch=audit_set)
 
-    def workers_needed(self, rules: Rules) -> int:
-        return rules.audit.votes
+    def workers_needed(self, project: Project) -> int:
+        return project.rules.audit.votes
 
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
         """Not the score, which would sway the vote."""

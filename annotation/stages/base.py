@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from annotation.consensus.rules import Rule, Tally
 from annotation.models import Gold, Question
-from datasets.models import Flag, Region
-from datasets.study.rules import Rules
+from datasets.models import Flag, Project, Region
+from datasets.study.rules import Rules, StageRules, UntestedRules
 from datasets.study.taxonomy import Study
 from datasets.tiles import describe_pyramid
 
@@ -32,9 +32,12 @@ class Subject:
     times_reasked: int = 0
     # If given, batches are asked in order, each one shuffled.
     batch: int | None = None
+    trial_id: int | None = None
 
     @property
     def key(self) -> str:
+        if self.trial_id:
+            return f"trial:{self.trial_id}"
         key = subject_key(self.image_id, self.material_id, self.region_id)
         return f"{key}:again:{self.times_reasked}" if self.times_reasked else key
 
@@ -78,12 +81,17 @@ class Stage(ABC):
     # Whether other votes check a worker well enough that they may start before there is gold.
     is_voted_on = True
 
+    def rules_in(self, rules: Rules) -> StageRules | UntestedRules:
+        """Its page size, pace and test: the study's section of its name."""
+        section: StageRules | UntestedRules = getattr(rules, self.name)
+        return section
+
     @abstractmethod
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         """All that the study wants asked about these images, answered or not. Only reads."""
 
     @abstractmethod
-    def workers_needed(self, rules: Rules) -> int:
+    def workers_needed(self, project: Project) -> int:
         """The most different people that one question can take."""
 
     def most_boxes(self, rules: Rules) -> int:
@@ -101,6 +109,10 @@ class Stage(ABC):
     @abstractmethod
     def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
         """Check an answer against the item as it was shown. Raises ValueError with the cause."""
+
+    def describe(self, content: dict[str, Any]) -> str:
+        """An answer in a few words, where its choice would say nothing to a curator."""
+        return ""
 
     def interpret(self, outcome: str, tally: Tally) -> str:
         """A rule's outcome in this stage's own terms."""

@@ -23,7 +23,7 @@ from annotation.stages.base import (
 from annotation.stages.clicks_regions import write_regions
 from datasets import geometry
 from datasets.geometry import box_iou
-from datasets.models import Origin, Presence, Region, Review
+from datasets.models import Origin, Presence, Project, Region, Review
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
@@ -53,8 +53,8 @@ class ClicksStage(LabellingStage):
             if is_unboxed and material_id in study.materials_by_id:
                 yield Subject(image_id, material_id, rule, times_reasked=again)
 
-    def workers_needed(self, rules: Rules) -> int:
-        return rules.clicks.workers
+    def workers_needed(self, project: Project) -> int:
+        return project.rules.clicks.workers
 
     def most_boxes(self, rules: Rules) -> int:
         return rules.clicks.max_instances

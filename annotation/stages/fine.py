@@ -17,14 +17,14 @@ from annotation.stages.base import (
     flag_about,
     replace_flags,
 )
-from datasets.models import FineLabel, Flag, Material, Origin, Region, Review
+from datasets.models import FineLabel, Flag, Material, Origin, Project, Region, Review
 from datasets.models.labels import DISCARDED
 from datasets.study.rules import FineRules, Rules
 from datasets.study.taxonomy import Study
 
 NOT_MATERIAL = "not_material"
 # Neither an import nor a curator has given the fine label.
-OPEN_TO_VOTES = ("", Origin.WORKER)
+OPEN_TO_VOTES = ("", Origin.WORKER, Origin.MODEL)
 
 
 class FineStage(LabellingStage):
@@ -48,8 +48,8 @@ class FineStage(LabellingStage):
                 rule = _rule(rules, choices=len(material.fine_labels) + 1)
                 yield Subject(region.image_id, region.material_id, rule, region.pk)
 
-    def workers_needed(self, rules: Rules) -> int:
-        return rules.fine.votes
+    def workers_needed(self, project: Project) -> int:
+        return project.rules.fine.votes
 
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
         prefetch_related_objects(list(questions), "region", "material__fine_labels")

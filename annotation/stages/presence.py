@@ -16,7 +16,7 @@ from annotation.stages.base import (
     flag_about,
     replace_flags,
 )
-from datasets.models import Flag, Origin, Presence, Region, Review
+from datasets.models import Flag, Origin, Presence, Project, Region, Review
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
@@ -42,8 +42,8 @@ class PresenceStage(LabellingStage):
                 if (image_id, material_id) not in given:
                     yield Subject(image_id, material_id, rule)
 
-    def workers_needed(self, rules: Rules) -> int:
-        return rules.presence.votes
+    def workers_needed(self, project: Project) -> int:
+        return project.rules.presence.votes
 
     def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
         return [base_item(question) for question in questions]

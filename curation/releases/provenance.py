@@ -6,7 +6,7 @@ from annotation.campaigns.wages import MIN_TIMED_TASKS, measure
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Answer, Payment, Question
 from annotation.quality.evidence import agreement
-from annotation.stages import STAGES, VOTED_STAGE_NAMES
+from annotation.stages import EXPERIMENT_STAGES, STAGES, VOTED_STAGE_NAMES
 from curation.releases.sections import Section, listing
 from datasets.models import Origin, Project
 from datasets.study.rules import FineRules, PresenceRules
@@ -60,7 +60,7 @@ def votes(project: Project) -> Section:
     rows = [
         (stage.title, settled.get(name, 0), *tallies[name], _alpha(project, name))
         for name, stage in STAGES.items()
-        if name in tallies
+        if name in tallies and name not in EXPERIMENT_STAGES
     ]
     text = (
         "Agreement is Krippendorff's alpha, on a random sample that got all its votes."

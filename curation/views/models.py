@@ -17,6 +17,7 @@ from datasets.models import Project
 from jobs.errors import Refusal
 from ml import model_jobs, versions
 from ml.kinds import KINDS, REGION_FINDERS
+from ml.suggesting import SUGGESTERS
 
 
 @project_view
@@ -72,6 +73,15 @@ def densify(request: HttpRequest, project: Project) -> HttpResponseBase:
     if (kind := request.POST.get("kind", "")) not in REGION_FINDERS:
         raise Refusal("Choose a model whose regions to add.")
     model_jobs.start_densifying(project, kind)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def suggest(request: HttpRequest, project: Project) -> HttpResponseBase:
+    if (kind := request.POST.get("kind", "")) not in SUGGESTERS:
+        raise Refusal("Choose a model whose suggestions to add.")
+    model_jobs.start_suggesting(project, kind)
     return go_back(request, project)
 
 

@@ -19,7 +19,7 @@ from datasets.exporters.base import (
     copy_image,
     exported_file_name,
 )
-from datasets.models import Image, Presence, Region, Review
+from datasets.models import Image, Origin, Presence, Region, Review
 from datasets.models.labels import VOUCHED_FOR
 from datasets.study.files import study_document
 from datasets.study.taxonomy import name_key
@@ -118,7 +118,7 @@ def _annotations(dataset: Dataset) -> Iterator[str]:
         *("origin", "review", "score", "extreme_points", "fine_label__name", "fine_origin"),
         *("support", "fine_votes", "model_version", "audit_votes", "audit"),
         *("outline_json", "outline__area", "outline__origin", "outline__method"),
-        "outline__review",
+        *("outline__review", "fine_version"),
     )
     for done, row in enumerate(rows.iterator(CHUNK_SIZE // 4), start=1):
         text = to_json(_annotation(dict(row)))
@@ -146,6 +146,7 @@ def _annotation(row: dict[str, Any]) -> dict[str, Any]:
         "extreme_points": row["extreme_points"],
         "fine_label": row["fine_label__name"],
         "fine_label_origin": row["fine_origin"] if row["fine_label__name"] else None,
+        "fine_label_model": (row["fine_origin"] == Origin.MODEL and row["fine_version"]) or None,
         "fine_label_votes": row["fine_votes"] or None,
         "outline_origin": row["outline__origin"],
         "outline_method": row["outline__method"] or None,

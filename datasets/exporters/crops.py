@@ -34,7 +34,9 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
             picture = pyvips.Image.new_from_file(str(path))
             for region in item.regions:
                 folder = f"{item.image.split}/{material_folders[region.material_id]}"
-                if region.fine_label_id:
+                # A folder cannot say that a label is only a model's suggestion.
+                is_wanted = region.has_trusted_fine_label or dataset.subset.with_unreviewed
+                if region.fine_label_id and is_wanted:
                     folder += f"/{label_folders[region.fine_label_id]}"
                 x0, y0, x1, y1 = pixel_box(region.box_xyxy, item.image.size_wh)
                 crop = picture.crop(x0, y0, x1 - x0, y1 - y0)

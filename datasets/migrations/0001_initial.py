@@ -154,16 +154,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "fine_review",
+                    "fine_version",
                     models.CharField(
-                        choices=[
-                            ("unreviewed", "Unreviewed"),
-                            ("accepted", "Accepted"),
-                            ("rejected", "Rejected"),
-                            ("replaced", "Replaced"),
-                        ],
-                        default="unreviewed",
-                        max_length=10,
+                        blank=True,
+                        help_text="Of the model that last suggested a fine label",
+                        max_length=40,
                     ),
                 ),
                 ("outline_owed", models.BooleanField(default=True)),

@@ -126,7 +126,9 @@ class Region(models.Model):
     fine_label = models.ForeignKey(FineLabel, models.RESTRICT, null=True, related_name="regions")
     fine_votes = models.JSONField(default=dict, help_text="Counted votes by label name")
     fine_origin = models.CharField(max_length=10, choices=Origin, blank=True)
-    fine_review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
+    fine_version = models.CharField(
+        max_length=40, blank=True, help_text="Of the model that last suggested a fine label"
+    )
 
     outline_owed = models.BooleanField(default=True)
     outline_error = models.TextField(blank=True, help_text="Why the last try made no outline")
@@ -157,6 +159,11 @@ class Region(models.Model):
     @property
     def is_awaiting_review(self) -> bool:
         return self.review == Review.UNREVIEWED
+
+    @property
+    def has_trusted_fine_label(self) -> bool:
+        """Not none, and not just a model's suggestion."""
+        return self.fine_label_id is not None and self.fine_origin != Origin.MODEL
 
     @property
     def is_left_out(self) -> bool:

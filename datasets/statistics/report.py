@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import Count
+from django.db.models import Count, Q
 from numpy.typing import NDArray
 
-from datasets.models import Material, Presence
+from datasets.models import Material, Origin, Presence
 from datasets.models.labels import VOUCHED_FOR
 from datasets.statistics.periods import compare_centuries, period_starts
 from datasets.statistics.presence import PresenceTable
@@ -115,13 +115,15 @@ def _material_counts(
     vouched, everything = Counter[int](), Counter[int]()
     labels: dict[int, Counter[str]] = {material.pk: Counter() for material in materials}
     groups = subset.chosen_regions.order_by().values_list("material", "fine_label__name")
-    for material_id, label, passed, total in groups.annotate(
-        passed=Count("id", filter=VOUCHED_FOR), total=Count("id")
+    for material_id, label, total, passed, labelled in groups.annotate(
+        total=Count("id"),
+        passed=Count("id", filter=VOUCHED_FOR),
+        labelled=Count("id", filter=VOUCHED_FOR & ~Q(fine_origin=Origin.MODEL)),
     ):
         vouched[material_id] += passed
         everything[material_id] += total
-        if label and passed:
-            labels[material_id][label] += passed
+        if label and labelled:
+            labels[material_id][label] += labelled
     return {
         material.name: MaterialCounts(
             images_present=int(table.present[:, column].sum()),

@@ -70,16 +70,20 @@ class FineRules(StageRules):
     )
 
 
-class AuditRules(Section):
-    # It has no gold, so there is no test.
+class UntestedRules(Section):
+    """Of a stage that has no gold, and so no test."""
+
     needs_qualification: ClassVar = False
     test_size: ClassVar = 0
     min_accuracy: ClassVar = 0.0
 
-    votes: int = Field(ge=1, le=25, title="Votes", description="All are asked for.")
-    sample: int = Field(ge=1, le=10_000, title="Sample", description="Regions of each material.")
     page_size: int = Field(ge=1, le=200, title="Questions on a page")
     min_seconds: LeastSeconds
+
+
+class AuditRules(UntestedRules):
+    votes: int = Field(ge=1, le=25, title="Votes", description="All are asked for.")
+    sample: int = Field(ge=1, le=10_000, title="Sample", description="Regions of each material.")
 
 
 class ModelRules(Section):
@@ -151,7 +155,3 @@ class Rules(Section):
     @property
     def one_vote_settles(self) -> bool:
         return 1 in (self.presence.votes, self.fine.votes)
-
-    def of_stage(self, name: str) -> StageRules | AuditRules:
-        rules: StageRules | AuditRules = getattr(self, name)
-        return rules

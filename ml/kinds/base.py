@@ -46,7 +46,7 @@ class ModelKind(ABC):
     # By key; the first is the headline.
     figure_titles: Mapping[str, str]
     compared_on: str
-    # The headline, when it is of one material.
+    # The headline, when it is of one class.
     class_figure_title: str
     # Whether its weights fit any taxonomy, so that another project can start from them.
     is_transferable = False
@@ -57,10 +57,27 @@ class ModelKind(ABC):
     caveat = ""
     # A module with `analyse`, if it has analyses.
     analysis_module = ""
+    # The field of a region that is its class, and what its confusion matrix counts.
+    class_field = "material"
+    scored_unit = "pixels"
+    # What `suggest` fills in, in the plural, if anything.
+    suggests = ""
 
     @property
     def headline(self) -> str:
         return next(iter(self.figure_titles))
+
+    @property
+    def class_title(self) -> str:
+        return self.class_field.replace("_", " ")
+
+    def classes(self, project: Project) -> dict[int, str]:
+        """Today's, as names by id."""
+        return dict(project.materials.filter(retired=False).values_list("id", "name"))
+
+    def suggest(self, version: ModelVersion, model: Any, progress: PhasedProgress) -> int:
+        """Fill in what model-made regions lack, as model-made. Returns how many have it."""
+        return 0
 
     def module(self, method: str) -> ModuleType:
         """This loads torch, so the web process never calls it."""
@@ -102,10 +119,10 @@ class ModelKind(ABC):
         version: ModelVersion,
         model: Any,
         examples: Sequence[Example],
-        material_ids: Sequence[int],
+        class_ids: Sequence[int],
         progress: PhasedProgress,
     ) -> Scores:
-        """The examples' classes are `material_ids`, which may have changed since it was trained."""
+        """The examples' classes are `class_ids`, which may have changed since it was trained."""
 
     def shortfall(self, project: Project) -> str:
         """Why it cannot be trained yet; empty if it can."""

@@ -72,14 +72,14 @@ class DetectorKind(RegionFinder):
         version: ModelVersion,
         model: Detector,
         examples: Sequence[Example],
-        material_ids: Sequence[int],
+        class_ids: Sequence[int],
         progress: PhasedProgress,
     ) -> Scores:
         pictures = [example.picture for example in examples]
-        found = list(detect(version, model, pictures, material_ids, progress))
+        found = list(detect(version, model, pictures, class_ids, progress))
         # A material that is present but not yet boxed says nothing about where it is.
         boxed_only = [replace(example, present=frozenset()) for example in examples]
-        scores = asdict(score_detections(boxed_only, found, class_count=len(material_ids), seed=0))
+        scores = asdict(score_detections(boxed_only, found, class_count=len(class_ids), seed=0))
         samples = [
             {"sha256": one.picture.key, "shapes": [asdict(d) for d in its if d.score >= MIN_SCORE]}
             for one, its in zip(examples, found, strict=True)
@@ -115,7 +115,7 @@ def detect(
     """For each picture. Classes index `material_ids`; a material that is not there is left out."""
     classes = {
         own: material_ids.index(pk)
-        for own, pk in enumerate(version.material_ids)
+        for own, pk in enumerate(version.class_ids)
         if pk in material_ids
     }
     for start in range(0, len(pictures), PICTURES_PER_CALL):

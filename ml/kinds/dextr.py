@@ -54,11 +54,11 @@ class DextrKind(ModelKind):
         version: ModelVersion,
         model: Outliner,
         examples: Sequence[Example],
-        material_ids: Sequence[int],
+        class_ids: Sequence[int],
         progress: PhasedProgress,
     ) -> Scores:
         scores = score_outlines(
-            model, examples, class_count=len(material_ids), seed=0, progress=progress
+            model, examples, class_count=len(class_ids), seed=0, progress=progress
         )
         low, high = scores.mean_iou_interval
         figures = {"value": scores.mean_iou, "low": low, "high": high}

@@ -61,13 +61,11 @@ class MaterialsKind(RegionFinder):
         version: ModelVersion,
         model: Mapper,
         examples: Sequence[Example],
-        material_ids: Sequence[int],
+        class_ids: Sequence[int],
         progress: PhasedProgress,
     ) -> Scores:
-        mapper = maps.TodaysMapper(version, model, material_ids)
-        scores = score_maps(
-            mapper, examples, class_count=len(material_ids), seed=0, progress=progress
-        )
+        mapper = maps.TodaysMapper(version, model, class_ids)
+        scores = score_maps(mapper, examples, class_count=len(class_ids), seed=0, progress=progress)
         samples = [
             {
                 "sha256": example.picture.key,

@@ -1,28 +1,16 @@
 /** One region in its surroundings, and a choice among some options. */
 
-import { fill, fromTemplate, svg } from "../common/dom.js";
-import { Stepper } from "./stepper.js";
+import { fill, fromTemplate } from "../common/dom.js";
+import { BoxStepper } from "./zoom-stepper.js";
 
 /** A subclass supplies the getter `options`: for the item in hand, each {id, name, description, key}. */
-export class RegionChoice extends Stepper {
+export class RegionChoice extends BoxStepper {
   constructor(context, templateId) {
     super(context, templateId);
     this.work.labels ??= this.page.items.map(() => null);
-    this.spotlight = svg("g", { class: "spotlight" });
-    this.viewer.overlay.append(this.spotlight);
-    this.viewer.addEventListener("move", () =>
-      this.spotlight.setAttribute("transform", this.viewer.transform),
-    );
   }
 
   showItem() {
-    const { box, image } = this.item;
-    const frame = `M${box[0]} ${box[1]}H${box[2]}V${box[3]}H${box[0]}Z`;
-    this.spotlight.replaceChildren(
-      svg("path", { class: "shade", d: `M0 0H${image.width}V${image.height}H0Z${frame}` }),
-      svg("path", { class: "frame", d: frame }),
-    );
-    this.element.classList.remove("hides-frame");
     this.find(".options").replaceChildren(...this.options.map((option) => this.#button(option)));
     this.find(".panel-body").scrollTop = 0;
   }

@@ -1,16 +1,11 @@
-/** The frame of a stage that shows one item at a time: a viewer, a panel, back and next. */
+/** The frame of a stage that shows one item at a time: a panel, back and next. */
 
 import { fill, fromTemplate } from "../common/dom.js";
-import { preloadTiles, Viewer } from "../common/viewer.js";
 import { Stopwatch } from "./stopwatch.js";
 
-export function preload(page) {
-  preloadTiles(page.items[0].image, `${page.media}0/`);
-}
-
 /**
- * A subclass supplies `showItem()`, `draw()` and `answerFor(position)`, which gives an answer's
- * content or null, and may supply `objection()`. It calls `begin()` once it is set up.
+ * A subclass supplies `loadPictures()`, `showItem()`, `draw()` and `answerFor(position)`, which
+ * gives an answer's content or null. It may supply `objection()`, and calls `begin()` once set up.
  */
 export class Stepper {
   constructor(context, templateId) {
@@ -19,9 +14,6 @@ export class Stepper {
     this.work.seconds ??= this.page.items.map(() => 0);
     this.element = this.root.appendChild(fromTemplate(templateId));
     this.stopwatch = new Stopwatch(this.signal);
-    this.viewer = new Viewer(this.find(".viewer"));
-    this.viewer.addEventListener("load", () => this.draw());
-    this.signal.addEventListener("abort", () => this.viewer.destroy());
 
     this.find("[data-back]").addEventListener("click", () => this.goTo(this.work.position - 1));
     this.find("[data-skip]").addEventListener("click", () => this.skip());
@@ -46,7 +38,7 @@ export class Stepper {
   }
 
   goTo(position) {
-    const { items, media } = this.page;
+    const { items } = this.page;
     if (!items[position]) return;
     this.#addTime();
     this.work.position = position;
@@ -61,10 +53,9 @@ export class Stepper {
     Object.assign(this.find("progress"), { value: position, max: items.length });
     this.find("[data-progress]").hidden = this.find("[data-back]").hidden = items.length === 1;
     this.find("[data-back]").disabled = position === 0;
-    this.viewer.show(this.item.image, `${media}${position}/`, this.item.box);
+    this.loadPictures();
     this.showItem();
     this.draw();
-    if (!this.isLast) preloadTiles(items[position + 1].image, `${media}${position + 1}/`);
   }
 
   /** Why the worker cannot go on yet, or null. */

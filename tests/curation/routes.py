@@ -67,6 +67,9 @@ GROUPS = {
             PAGE, "models models/train models/densify models/map models/loop models/<version_id>"
         ),
         *under(f"{PAGE}models/<version_id>/", "promote resume analyse audit"),
+        *under(PAGE, f"models/suggest {REGION}/cues cues/<cue_id>/<picture>.jpg"),
+        *under(PAGE, "experiments experiments/new experiments/<experiment_id>"),
+        *under(f"{PAGE}experiments/<experiment_id>/", "stop resume <table>.csv results.zip"),
         *under(PAGE, "campaigns campaigns/new example ledger.csv campaigns/<campaign_id>"),
         *under(f"{PAGE}campaigns/<campaign_id>/", "resume top-up top-up-wages reconcile end-pilot"),
         *under(

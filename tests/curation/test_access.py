@@ -117,7 +117,16 @@ def rows(solo, tmp_path):
         "member_id": solo.members.get().pk,
         "invitation_id": solo.invitations.get().pk,
         "import_id": imported.pk,
-        "table": "likelihood",
+        "experiment_id": solo.experiments.create(
+            stage="brush", title="A", prompt="B", workers=1
+        ).pk,
+        "cue_id": region.cues.create(
+            version=version,
+            label=region.material.fine_labels.first(),
+            box_xyxy=region.box_xyxy,
+            evidence=[[0, 1]],
+        ).pk,
+        "picture": "heat",
         "file_name": "dataset.zip",
         "position": 0,
     }
@@ -125,6 +134,7 @@ def rows(solo, tmp_path):
 
 def address(route, rows):
     values = defaultdict(lambda: "1", rows, name="v1" if "releases" in route else "thumbnail.jpg")
+    values["table"] = "overlay" if "experiments" in route else "likelihood"
     query = QUERIES.get(route.rpartition("/")[2], "")
     return "/" + re.sub(r"<(\w+)>", lambda match: str(values[match[1]]), route) + f"?{query}"
 

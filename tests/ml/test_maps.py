@@ -36,7 +36,7 @@ def project(db, monkeypatch):
 
 def new_version(project, accuracy=0.9):
     version = ready_version(project, "materials")
-    version.scores = {"val": {"by_material": dict.fromkeys(NAMES, accuracy)}}
+    version.scores = {"val": {"by_class": dict.fromkeys(NAMES, accuracy)}}
     version.save()
 
 

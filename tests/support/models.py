@@ -74,7 +74,7 @@ def ready_version(project, kind="detector"):
         number=project.model_versions.filter(kind=kind).count() + 1,
         method="dinov2",
         last_region_id=0,
-        material_ids=list(project.materials.values_list("id", flat=True)),
+        class_ids=list(project.materials.values_list("id", flat=True)),
         ready_at=timezone.now(),
     )
     versions.make_current(version, verdict="", replace_regions=False)

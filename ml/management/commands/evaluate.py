@@ -3,9 +3,10 @@ from typing import Any
 
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome, count
-from ml import analysing, evaluating, versions
+from jobs.errors import Refusal
+from ml import analysing, domains, evaluating, versions
 from ml.kinds import KINDS
-from ml.reporting import describe_version
+from ml.reporting import describe_domains, describe_version
 
 
 class Command(BaseCommand):
@@ -22,10 +23,19 @@ class Command(BaseCommand):
             action="store_true",
             help="for materials: what context adds; takes minutes",
         )
+        parser.add_argument(
+            "--across", metavar="PROJECT", help="for fine: train on each, and test on both"
+        )
 
     def run(
         self, *, name: str, kind: str, number: int | None, analyses: bool, **options: Any
     ) -> Outcome:
+        if other := options["across"]:
+            if kind != domains.KIND or number:
+                raise Refusal(f"--across compares two projects' current {domains.KIND} models.")
+            projects = require_project(name), require_project(other)
+            with self.phases() as progress:
+                return describe_domains(domains.compare_domains(*projects, progress))
         version = versions.require_version(require_project(name), kind, number)
         with self.phases() as progress:
             tables = analysing.analyse(version, progress) if analyses else []

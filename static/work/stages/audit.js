@@ -2,7 +2,7 @@
 
 import { RegionChoice } from "../region-choice.js";
 
-export { preload } from "../stepper.js";
+export { preload } from "../zoom-stepper.js";
 
 const OPTIONS = [
   {

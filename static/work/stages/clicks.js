@@ -2,12 +2,12 @@
 
 import { counted, fill, fromTemplate, svg } from "../../common/dom.js";
 import { Pointer } from "../../common/pointer.js";
-import { Stepper } from "../stepper.js";
+import { ZoomStepper } from "../zoom-stepper.js";
 import { boxAround, isComplete, Marks, POINTS_PER_INSTANCE } from "./clicks-marks.js";
 
-export { preload } from "../stepper.js";
+export { preload } from "../zoom-stepper.js";
 
-export class View extends Stepper {
+export class View extends ZoomStepper {
   #selected = -1;
 
   constructor(context) {

@@ -2,7 +2,7 @@
 
 import { RegionChoice } from "../region-choice.js";
 
-export { preload } from "../stepper.js";
+export { preload } from "../zoom-stepper.js";
 
 // Leaves out the letters that this stage uses for something else.
 const OPTION_KEYS = "123456789abcdefgijklmopqrtuvwxy";

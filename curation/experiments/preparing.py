@@ -1,0 +1,99 @@
+"""Makes an experiment from a selection of regions, with its stimuli."""
+
+import heapq
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from annotation.draws import draw_for
+from annotation.experiments import running
+from annotation.models import Experiment
+from curation.drawing import DRAWING_NEEDS
+from curation.experiments.conditions import maker_of
+from datasets.changes import lock_project
+from datasets.files import stimulus_name
+from datasets.models import Region
+from datasets.subsets import Subset
+from jobs.errors import Refusal
+from jobs.kinds import job_kind
+from jobs.models import Job
+from jobs.progress import Progress
+from ml import model_jobs
+from ml.vision.stimuli import Rgb, as_jpeg
+
+MAX_TRIALS = 2000
+
+
+@transaction.atomic
+def start(experiment: Experiment, subset: Subset, *, most: int, conditions: Sequence[str]) -> None:
+    """Saves the experiment. Its regions are a random sample, if the subset has more than `most`."""
+    project = experiment.project
+    lock_project(project)
+    if project.experiments.filter(title=experiment.title).exists():
+        raise Refusal(f"There is already an experiment called “{experiment}”.")
+    experiment.save()
+    ids = subset.regions().values_list("id", flat=True)
+    if not (chosen := heapq.nsmallest(most, ids, key=partial(draw_for, experiment.pk))):
+        raise Refusal("The selection holds no region.")
+    arguments = {"experiment_id": experiment.pk, "region_ids": chosen, "conditions": conditions}
+    if conditions:
+        stimuli_job.start(project.pk, f"Making the pictures of {experiment}", **arguments)
+    else:
+        running.open_trials(
+            experiment, [running.new_trial(experiment, r) for r in _regions(chosen)]
+        )
+
+
+def last_job(experiment: Experiment) -> Job | None:
+    return model_jobs.last_job(stimuli_job, experiment.project, experiment_id=experiment.pk)
+
+
+@transaction.atomic
+def resume(experiment: Experiment) -> None:
+    """Also makes its pictures again, if that was cancelled or failed."""
+    running.switch(experiment, is_on=True)
+    if (job := last_job(experiment)) and not job.is_active and not experiment.trials.exists():
+        stimuli_job.start(job.project_id, job.title, **job.arguments)
+
+
+# Cues can take a quarter of an hour, and outlines must not wait for them.
+@job_kind("stimuli", queue="train")
+def stimuli_job(job: Job, progress: Progress) -> dict[str, Any]:
+    experiment = Experiment.objects.get(pk=job.arguments["experiment_id"])
+    if experiment.trials.exists():
+        return {}
+    makers = [maker_of(key, experiment.project) for key in job.arguments["conditions"]]
+    regions, trials = _regions(job.arguments["region_ids"]), []
+    for done, region in enumerate(regions):
+        progress(done, len(regions))
+        pictures = [rgb for make in makers if (rgb := make(region)) is not None]
+        if len(pictures) == len(makers):
+            keys = [_store(experiment, region, *numbered) for numbered in enumerate(pictures)]
+            trials.append(running.new_trial(experiment, region, keys))
+    if not trials:
+        raise Refusal(
+            "No region has what its pictures need: an outline, or for cues a fine label from "
+            "people that the model has learnt."
+        )
+    running.open_trials(experiment, trials)
+    return {
+        "regions": len(trials),
+        "left out for lack of a learnt label or an outline": len(regions) - len(trials),
+    }
+
+
+def _regions(ids: list[int]) -> list[Region]:
+    return list(Region.objects.filter(pk__in=ids).select_related(*DRAWING_NEEDS).order_by("id"))
+
+
+def _store(experiment: Experiment, region: Region, condition: int, rgb: Rgb) -> str:
+    """Under a key that tells a worker nothing, and that a second try overwrites."""
+    about = f"{experiment.pk}:{region.pk}:{condition}"
+    key = salted_hmac("impasto.stimulus", about, algorithm="sha256").hexdigest()[:32]
+    default_storage.save(stimulus_name(region.image.sha256, key), ContentFile(as_jpeg(rgb)))
+    return key

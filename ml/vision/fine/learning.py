@@ -1,0 +1,86 @@
+"""Training, on batches in which every class is as likely as any other."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from ml.vision import hardware
+from ml.vision.detectors.patch_features import PatchFeatures
+from ml.vision.examples import Example
+from ml.vision.fine.classifier import Crop, Head, pooled_features
+from ml.vision.fine.settings import Settings
+from ml.vision.training import Course, Run, Weights, fit
+
+_CROPS_PER_FILE = 64
+_WEIGHT_DECAY = 0.1
+# With a few dozen examples of a class, these keep the head from trusting any one feature.
+_DROPOUT, _SMOOTHING = 0.5, 0.1
+
+
+def train(
+    examples: Sequence[Example],
+    *,
+    class_count: int,
+    settings: Settings,
+    run: Run,
+    start_from: Weights | None = None,
+) -> Weights:
+    """Called again with the same arguments, it goes on from where it was stopped."""
+    torch.manual_seed(run.seed)
+    crops, classes = _sample(examples, settings.regions_per_label, run.seed)
+    features, counts = _read(crops, settings, run), np.bincount(classes, minlength=class_count)
+    head = Head(features.shape[1], class_count).to(hardware.device())
+    head.centre, head.spread = features.mean(dim=0), features.std(dim=0).clamp(min=1e-3)
+    head.is_learnt = torch.from_numpy(counts > 0).to(hardware.device())
+    chances = 1 / counts[classes] / np.count_nonzero(counts)
+    truth = torch.from_numpy(classes).to(hardware.device())
+
+    def make_batch(rng: np.random.Generator) -> torch.Tensor:
+        return torch.from_numpy(rng.choice(len(classes), settings.batch_size, p=chances))
+
+    def loss(rows: torch.Tensor) -> torch.Tensor:
+        logits = head.linear(functional.dropout(head.standardise(features[rows]), _DROPOUT))
+        return functional.cross_entropy(logits, truth[rows], label_smoothing=_SMOOTHING)
+
+    optimizer = torch.optim.AdamW(
+        head.parameters(), settings.learning_rate, weight_decay=_WEIGHT_DECAY
+    )
+    fit(Course(head, optimizer, settings.steps, make_batch, loss), run)
+    return {name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}
+
+
+def _sample(
+    examples: Sequence[Example], most: int, seed: int
+) -> tuple[list[Crop], NDArray[np.int64]]:
+    by_class: dict[int, list[Crop]] = defaultdict(list)
+    for example in examples:
+        for instance in example.instances:
+            by_class[instance.class_index].append((example.picture, instance.box_xyxy))
+    rng = np.random.default_rng(seed)
+    chosen = [
+        (its[at], index)
+        for index, its in by_class.items()
+        for at in rng.permutation(len(its))[:most]
+    ]
+    return [crop for crop, _ in chosen], np.array([index for _, index in chosen])
+
+
+def _read(crops: Sequence[Crop], settings: Settings, run: Run) -> torch.Tensor:
+    """This is the slow part, so it is kept through a kill."""
+    run.folder.mkdir(parents=True, exist_ok=True)
+    backbone, parts = PatchFeatures(settings.backbone, settings.side_px), []
+    for start in range(0, len(crops), _CROPS_PER_FILE):
+        run.progress("Reading regions", start, len(crops))
+        file = run.folder / f"features-{start}.pt"
+        if not file.exists():
+            some = crops[start : start + _CROPS_PER_FILE]
+            pooled = torch.cat(list(pooled_features(backbone, some, settings.side_px)))
+            torch.save(pooled.cpu(), file.with_suffix(".part"))
+            file.with_suffix(".part").replace(file)
+        parts.append(torch.load(file, weights_only=True))
+    run.progress("Reading regions", len(crops), len(crops))
+    return torch.cat(parts).to(hardware.device())
