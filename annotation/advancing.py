@@ -15,7 +15,10 @@ LABELS_PER_BATCH = 500
 
 
 def advance_one_batch(project: Project) -> bool:
-    """Short, so that no vote waits long behind it. Returns whether there was anything to do."""
+    """Short, so that no vote waits long behind it. Returns whether it may have left work.
+
+    Answers that come in meanwhile do not count as that: they bring their own message.
+    """
     return any([_count_newly_qualified(project), _write_labels(project), _plan_questions(project)])
 
 
@@ -59,7 +62,7 @@ def _write_labels(project: Project) -> bool:
                 stage.write_labels(its)
         Question.objects.filter(pk__in=[q.pk for q in questions]).update(label_owed=False)
         Image.objects.filter(pk__in={q.image_id for q in questions}).update(questions_owed=True)
-    return True
+    return len(questions) == LABELS_PER_BATCH
 
 
 def _plan_questions(project: Project) -> bool:
@@ -71,7 +74,9 @@ def _plan_questions(project: Project) -> bool:
         study = load_study(project)
         image_ids = list(owed.values_list("id", flat=True)[: planning.images_per_batch(study)])
         guesses.retire_displaced(image_ids)
-        gold.follow_labels(image_ids)
-        planning.carry_out(planning.make_plan(project, study, image_ids))
+        has_new_gold = gold.follow_labels(image_ids)
+        plan = planning.make_plan(project, study, image_ids)
+        planning.carry_out(plan)
         Image.objects.filter(pk__in=image_ids).update(questions_owed=False)
-    return True
+    # A question that was judged again may owe a label, and retired gold may reinstate a worker.
+    return len(image_ids) == planning.images_per_batch(study) or bool(plan.changed) or has_new_gold

@@ -1,32 +1,49 @@
 """Keeps a question's tally, outcome and slots in step with its answers (invariant 3)."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
+from annotation import queueing
 from annotation.consensus.rules import Verdict, Weighted, rule_from
 from annotation.consensus.weights import vote_weight
 from annotation.models import Answer, Assignment, Question, Standing, Worker
 from annotation.stages import STAGES
 
 CHANGING_FIELDS = [
-    *("rule", "gets_all_votes", "turn", "rank", "needed", "held"),
+    *("rule", "gets_all_votes", "turn", "rank", "place", "needed", "held"),
     *("state", "tally", "support", "votes", "dissent", "outcome", "doubt", "label_owed"),
 ]
 
 
 def lock_questions(ids: Iterable[int]) -> dict[int, Question]:
+    return {question.pk: question for question in locking(ids)}
+
+
+def locking(ids: Iterable[int]) -> QuerySet[Question]:
     """In order of id and in one statement, so that two transactions cannot deadlock."""
-    locked = Question.objects.filter(pk__in=ids).order_by("id").select_for_update(no_key=True)
-    return {question.pk: question for question in locked}
+    return Question.objects.filter(pk__in=ids).order_by("id").select_for_update(no_key=True)
 
 
-def save_questions(questions: Iterable[Question]) -> None:
+def save_questions(questions: Collection[Question], *, delay: timedelta = timedelta(0)) -> None:
+    moment = timezone.now() + delay
+    for question in questions:
+        queueing.requeue(question, moment)
     # An upsert of rows that exist: one statement, without bulk_update's CASE for every cell.
     Question.objects.bulk_create(
         questions, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING_FIELDS
     )
+
+
+def free_slots(ids: Iterable[int]) -> None:
+    """One of each question."""
+    questions = lock_questions(ids).values()
+    for question in questions:
+        question.held -= 1
+    save_questions(questions)
 
 
 def weigh(question: Question, choice: str, record: Mapping[str, tuple[int, int]]) -> float | None:
@@ -102,9 +119,9 @@ def recount(questions: Sequence[Question], *, without: Worker | None = None) -> 
     return promoted
 
 
-def save_recount(questions: Iterable[Question], promoted_ids: list[int]) -> None:
+def save_recount(questions: Collection[Question], promoted_ids: list[int]) -> None:
     Answer.objects.filter(pk__in=promoted_ids).update(status=Answer.Status.COUNTED)
-    save_questions(questions)
+    save_questions(questions, delay=queueing.LATER)
 
 
 def _add_to_tally(question: Question, answer: Answer) -> None:

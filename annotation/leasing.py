@@ -13,7 +13,7 @@ from annotation import counting, pages
 from annotation.campaigns import invited, visits
 from annotation.models import Assignment, Question, Visit, Worker
 from annotation.quality import admission, consent
-from annotation.quality.standing import standing_of
+from annotation.situation import read_situation
 from annotation.stages.base import Stage
 
 
@@ -57,8 +57,7 @@ def release_pages(assignments: QuerySet[Assignment]) -> None:
         with transaction.atomic():
             # Conditional, since a submission or a renewal may have come first.
             if live.filter(pk=page.pk).update(state=Assignment.State.LAPSED):
-                questions = counting.lock_questions(page.slot_question_ids)
-                Question.objects.filter(pk__in=questions).update(held=F("held") - 1)
+                counting.free_slots(page.slot_question_ids)
 
 
 def expire_leases() -> None:
@@ -71,11 +70,11 @@ def _lease(
 ) -> Assignment | None:
     # Or two tabs could each lease a slot of the same question.
     (visit or worker).lock()
-    rules, standing = worker.project.rules, standing_of(worker, stage)
-    kind = admission.next_kind(worker, stage, standing, rules)
+    rules, situation = worker.project.rules, read_situation(worker, stage)
+    kind = admission.next_kind(worker, stage, situation.standing, rules)
 
     # A link or a task can hold no more than two: `after` excludes one, and the other is returned.
-    held = list(held_pages(worker).filter(stage=stage.name))
+    held = list(held_pages(worker).filter(stage=stage.name)) if situation.holds_pages else []
     for page in held:
         if page.pk != after and (not visit or page.visit_id == visit.pk):
             return page
@@ -85,13 +84,13 @@ def _lease(
     in_hand = [*held, *worker.assignments.filter(pk=after)] if after else held
 
     size, pay = stage.rules_in(rules).page_size, ""
-    campaign = None if visit else invited.campaign_for(worker, stage)
+    campaign = invited.campaign_for(worker, stage) if situation.pays_invited and not visit else None
     if visit:
         size = visits.next_page_size(visit, is_prefetch=bool(after))
     elif campaign and invited.pays_for(campaign, stage):
         size = campaign.page_size
     excluded_ids = [pk for page in in_hand for pk in page.question_ids]
-    entries = size and pages.compose(kind, standing, rules, size=size, excluded_ids=excluded_ids)
+    entries = size and pages.compose(kind, situation, rules, size=size, excluded_ids=excluded_ids)
     if not entries:
         return None
     if campaign:

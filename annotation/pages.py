@@ -4,20 +4,18 @@ import random
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Subquery
 
+from annotation import queueing
 from annotation.models import (
-    HAS_OPEN_SLOT,
-    Answer,
     Assignment,
     Gold,
     Question,
-    Report,
     Standing,
-    Worker,
 )
 from annotation.quality import gold_supply
 from annotation.quality.gold_supply import Pick
+from annotation.situation import Situation
 from annotation.stages import STAGES
 from annotation.stages.base import Stage
 from datasets.study.rules import Rules
@@ -30,28 +28,16 @@ class Entry(NamedTuple):
     gold_id: int | None = None
 
 
-def unanswered_by(worker: Worker, stage: Stage) -> QuerySet[Question]:
-    """Questions with an open slot that this worker can answer, in the order of asking."""
-    answered = Answer.objects.filter(question=OuterRef("pk"), worker=worker)
-    reported = Report.objects.filter(image=OuterRef("image"), worker=worker)
-    return Question.objects.filter(
-        HAS_OPEN_SLOT,
-        ~Exists(answered),
-        ~Exists(reported),
-        project=worker.project_id,
-        stage=stage.name,
-    ).order_by("rank", "turn", "id")
-
-
 def compose(
     kind: Assignment.Kind,
-    standing: Standing,
+    situation: Situation,
     rules: Rules,
     *,
     size: int,
     excluded_ids: Collection[int],
 ) -> list[Entry]:
     """The open questions among them are locked until the transaction ends."""
+    standing = situation.standing
     worker, stage = standing.worker, STAGES[standing.stage]
     if kind == Kind.TUTORIAL:
         picks = gold_supply.pick_for_tutorial(gold_supply.unseen_by(worker, stage), stage, rules)
@@ -63,9 +49,11 @@ def compose(
         return _shuffled([], gold_supply.pick_for_test(supply, stage, rules, standing))
 
     rate = 0 if worker.is_curator or kind == Kind.TRIAL else rules.quality.gold_rate
-    questions = _take_questions(worker, stage, size, excluded_ids)
+    questions = _take_questions(standing, stage, size, excluded_ids)
     if not questions or not rate:
         return [Entry(question) for question in questions]
+    if not situation.has_gold:
+        return _shuffled(questions, [])
 
     material_id = questions[0].material_id if stage.one_material_per_page else None
     taken = {*excluded_ids, *(question.pk for question in questions)}
@@ -78,18 +66,16 @@ def compose(
 
 
 def _take_questions(
-    worker: Worker, stage: Stage, count: int, excluded_ids: Collection[int]
+    standing: Standing, stage: Stage, count: int, excluded_ids: Collection[int]
 ) -> list[Question]:
     candidates = (
-        unanswered_by(worker, stage)
+        queueing.unanswered_by(standing)
         .exclude(pk__in=excluded_ids)
         .select_for_update(skip_locked=True, no_key=True, of=["self"])
     )
     if stage.one_material_per_page:
-        first = candidates.only("material_id").first()
-        if first is None:
-            return []
-        candidates = candidates.filter(material=first.material_id)
+        # The subquery locks too, so the material has a question that nobody else is taking.
+        candidates = candidates.filter(material=Subquery(candidates.values("material")[:1]))
     return list(candidates.select_related("image", "material")[:count])
 
 

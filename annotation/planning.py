@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from annotation import counting
+from django.utils import timezone
+
+from annotation import counting, queueing
 from annotation.consensus.rules import rule_document
 from annotation.draws import draw_for
 from annotation.models import Gold, Question
@@ -80,6 +82,7 @@ def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
                 **terms._asdict(),
             )
             counting.judge(question)
+            queueing.requeue(question, timezone.now())
             plan.new.append(question)
         elif row.state == Question.State.CANCELLED or terms != row[-len(terms) :]:
             plan.changed[row.id] = terms

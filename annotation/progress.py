@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Sum
 
-from annotation import leasing, pages
+from annotation import leasing, queueing
 from annotation.models import Assignment, Campaign, Question, Worker
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
@@ -48,9 +48,13 @@ class WorkerProgress:
     waiting_is_exact: bool
 
 
-def study_progress(project: Project) -> list[StageProgress]:
+def count_questions(project: Project) -> dict[tuple[str, str], int]:
+    """By stage and state."""
     rows = project.questions.values_list("stage", "state").annotate(count=Count("id"))
-    counts = {(stage, state): count for stage, state, count in rows}
+    return {(stage, state): count for stage, state, count in rows}
+
+
+def study_progress(project: Project, counts: dict[tuple[str, str], int]) -> list[StageProgress]:
     running = project.campaigns.remote().filter(state=Campaign.State.RUNNING)
     recruiting = set(running.values_list("stage", flat=True))
     return [
@@ -95,5 +99,5 @@ def has_work(worker: Worker, stage: Stage) -> bool:
 def _waiting(worker: Worker, stage: Stage) -> int:
     in_hand = leasing.held_pages(worker).filter(stage=stage.name).defer("page")
     held_ids = [pk for page in in_hand for pk in page.slot_question_ids]
-    free = pages.unanswered_by(worker, stage).exclude(pk__in=held_ids)
+    free = queueing.unanswered_by(standing_of(worker, stage)).exclude(pk__in=held_ids)
     return free[:COUNT_UP_TO].count() + len(held_ids)

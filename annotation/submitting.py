@@ -7,18 +7,29 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q
 from django.utils import timezone
 
-from annotation import counting, tasks
+from annotation import counting, queueing, tasks
 from annotation.campaigns import visits
 from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
 from annotation.quality.admission import Closed
-from annotation.quality.standing import record_page, standing_of
+from annotation.quality.standing import record_page
 from annotation.stages import LABELLING_STAGES, STAGES
 from annotation.stages.base import Reply
 from datasets.study.rules import Rules
 from jobs.errors import Refusal
-from jobs.waking import wake
+from jobs.waking import wake_soon
+
+RECEIPT_FIELDS = (
+    "state",
+    "submitted_at",
+    "submission_digest",
+    "saved_answers",
+    "seconds",
+    "notice",
+    "feedback",
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,7 @@ def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]
     Raises Assignment.DoesNotExist if the page is not this worker's.
     """
     worker.lock()
-    page = worker.assignments.select_for_update(no_key=True).get(pk=assignment_id)
+    page, standing = _lock_page(worker, assignment_id)
     replies = _check(page, answers)
     digest = _digest(replies)
     if page.state == Assignment.State.SUBMITTED:
@@ -58,28 +69,51 @@ def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]
 
     if worker.withdrawn_at:
         raise Closed("You have withdrawn, so this page was not saved.")
-    rules, standing = worker.project.rules, standing_of(worker, STAGES[page.stage])
-    rows = _new_answers(page, replies, answers)
+    rules, (questions, answered) = worker.project.rules, _lock_questions(page)
+    rows = _new_answers(
+        page, replies, [a for a in answers if page.question_ids[a.position] not in answered]
+    )
     _grade_gold(page, rows, replies, rules)
-    _count_votes(page, rows, replies, standing)
+    _count_votes(page, questions, rows, replies, standing)
     Answer.objects.bulk_create(rows.values())
 
     page.state, page.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     page.submission_digest, page.saved_answers = digest, len(rows)
     page.seconds = _seconds_spent(page, standing, answers)
+    queueing.move_bookmark(standing)
     page.notice = record_page(standing, page, rules)
-    page.save()
+    page.save(update_fields=RECEIPT_FIELDS)
     if page.visit:
         visits.credit_page(page, page.visit)
     return page
 
 
+def _lock_page(worker: Worker, assignment_id: int) -> tuple[Assignment, Standing]:
+    """With the worker's standing in its stage, from the same statement."""
+    in_its_stage = FilteredRelation(
+        "worker__standings", condition=Q(worker__standings__stage=F("stage"))
+    )
+    pages = worker.assignments.annotate(standing=in_its_stage).select_related("standing")  # type: ignore[misc]
+    page = pages.select_for_update(no_key=True, of=["self"]).get(pk=assignment_id)
+    standing = getattr(page, "standing", None) or Standing(stage=page.stage)
+    page.worker = standing.worker = worker
+    return page, standing
+
+
+def _lock_questions(page: Assignment) -> tuple[dict[int, Question], set[int]]:
+    """With the ids of those that the worker has answered: a lapsed page's may have come again."""
+    earlier = Answer.objects.filter(worker=page.worker_id)
+    locked = counting.locking(page.question_ids).annotate(
+        is_answered=Exists(earlier.filter(question=OuterRef("pk")))
+    )
+    slots = set(page.slot_question_ids)
+    return {q.pk: q for q in locked if q.pk in slots}, {q.pk for q in locked if q.is_answered}
+
+
 def _new_answers(
     page: Assignment, replies: dict[int, Reply], answers: Sequence[Submitted]
 ) -> dict[int, Answer]:
-    """By position. A lapsed page's question may have come round again and been answered there."""
-    earlier = page.worker.answers.filter(question__in=page.question_ids)
-    answered = set(earlier.values_list("question", flat=True))
+    """By position."""
     return {
         answer.position: Answer(
             question_id=page.question_ids[answer.position],
@@ -91,7 +125,6 @@ def _new_answers(
             seconds=answer.seconds,
         )
         for answer in sorted(answers, key=lambda answer: answer.position)
-        if page.question_ids[answer.position] not in answered
     }
 
 
@@ -112,9 +145,12 @@ def _grade_gold(
 
 
 def _count_votes(
-    page: Assignment, rows: dict[int, Answer], replies: dict[int, Reply], standing: Standing
+    page: Assignment,
+    questions: dict[int, Question],
+    rows: dict[int, Answer],
+    replies: dict[int, Reply],
+    standing: Standing,
 ) -> None:
-    questions = counting.lock_questions(page.slot_question_ids)
     visit = page.visit
     for position, question_id in enumerate(page.question_ids):
         if page.gold_ids[position]:
@@ -136,7 +172,7 @@ def _count_votes(
             row.status = Answer.Status.UNVERIFIED
     counting.save_questions(questions.values())
     if any(question.label_owed for question in questions.values()):
-        wake(tasks.advance, page.worker.project_id)
+        wake_soon(tasks.advance, page.worker.project_id)
 
 
 def _seconds_spent(page: Assignment, standing: Standing, answers: Sequence[Submitted]) -> float:

@@ -15,11 +15,14 @@ def worker_path(worker: Worker) -> str:
     return reverse("work", args=[worker_token(worker)])
 
 
-def worker_for(token: str) -> Worker | None:
+def worker_for(token: str, *, locked: bool = False) -> Worker | None:
     """A marketplace's worker has no personal link: it would get round their pay and the checks."""
     pk, link_key = _unsign("worker", token)
     live = Worker.objects.filter(pk=pk, link_key=link_key, revoked_at=None, marketplace="")
-    return live.select_related("project", "consent").first() if pk else None
+    live = live.select_for_update(no_key=True, of=["self"]) if locked else live
+    if worker := live.select_related("project", "consent").first() if pk else None:
+        worker.is_locked = locked
+    return worker
 
 
 def visit_token(visit: Visit) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -66,7 +66,7 @@ def show_example(request: HttpRequest, project: Project, stage: str, **extra: An
 
 
 @require_safe
-def media(request: HttpRequest, token: str, position: str, name: str) -> FileResponse:
+def media(request: HttpRequest, token: str, position: str, name: str) -> HttpResponse:
     image = tokens.image_for(token, int(position))
     if image is None:
         raise Http404

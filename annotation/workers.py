@@ -57,6 +57,8 @@ def revoke_link(worker: Worker, *, curator: User) -> None:
 
 def reissue_link(worker: Worker, *, curator: User) -> None:
     """A new link for the same worker, so that they cannot vote twice. The old one is dead."""
+    if worker.erased_at:
+        raise Refusal("Their identity was erased, so nobody can be given this worker's link.")
     worker.link_key, worker.revoked_at = new_link_key(), None
     worker.save(update_fields=["link_key", "revoked_at"])
     worker.log("link replaced", "", actor=curator)

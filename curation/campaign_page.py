@@ -36,7 +36,12 @@ class CampaignRow:
     @property
     def needs_attention(self) -> bool:
         campaign = self.campaign
-        return bool(self.decision_count or campaign.trouble or campaign.paused_because)
+        return bool(
+            self.decision_count
+            or campaign.trouble
+            or campaign.paused_because
+            or campaign.is_restored
+        )
 
 
 def campaign_rows(project: Project) -> list[CampaignRow]:

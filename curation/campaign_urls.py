@@ -2,7 +2,7 @@ from functools import partial
 
 from django.urls import path
 
-from annotation.campaigns import decisions, invited, steering
+from annotation.campaigns import decisions, invited, restored, steering
 from curation.views import campaign_actions as actions
 from curation.views import campaigns
 
@@ -15,6 +15,7 @@ STEERING: dict[str, actions.Action] = {
     "close-campaign": steering.close,
     "end-pilot": steering.end_pilot,
     "hasten-bonuses": steering.hasten_box_bonuses,
+    "confirm-restored": restored.confirm_checked,
     "start-payout": invited.start_payout,
 }
 DECISIONS: list[tuple[str, str, actions.Action]] = [

@@ -3,10 +3,10 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from annotation.models import Standing, Worker
-from annotation.progress import study_progress
+from annotation.progress import StageProgress, count_questions, study_progress
 from annotation.quality import admission, evidence
 from annotation.quality.reports import open_reports
 from annotation.stages import LABELLING_STAGES
@@ -14,6 +14,7 @@ from curation.campaign_page import campaign_rows
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.import_jobs import import_job
 from curation.next_step import next_step
+from curation.remembering import counted, remembered
 from datasets.models import Origin, Project, Region
 from datasets.review import open_duplicates, open_flags
 from jobs.models import Job
@@ -23,20 +24,22 @@ LATEST_REGIONS = 12
 WORKERS_NAMED = 12
 
 
+def stage_progress(project: Project) -> list[StageProgress]:
+    return study_progress(
+        project, remembered(project, "questions", lambda: count_questions(project))
+    )
+
+
 def dashboard_context(project: Project, user: User) -> dict[str, Any]:
-    stages = study_progress(project)
+    stages = stage_progress(project)
     regions = Region.objects.filter(project=project).exportable()
-    latest = regions.select_related(*DRAWING_NEEDS).order_by("-id")[:LATEST_REGIONS]
+    latest = regions.prefetch_related(*DRAWING_NEEDS).order_by("-id")[:LATEST_REGIONS]
     failed = outlines.regions_failed(project)
     return {
         "image_count": project.images.count(),
         "step": next_step(project, stages, user),
         "stages": stages,
-        "regions": regions.aggregate(
-            total=Count("id"),
-            by_model=Count("id", filter=Q(origin=Origin.MODEL)),
-            outlined=Count("id", filter=Q(outline_owed=False, outline_error="")),
-        ),
+        "regions": remembered(project, "regions", lambda: _count_regions(regions)),
         "latest": [DrawnRegion(region) for region in latest],
         "first_images": project.images.order_by("id")[:LATEST_REGIONS],
         "jobs": Job.objects.filter(project_id=project.pk, state__in=Job.ACTIVE).order_by("id"),
@@ -46,11 +49,19 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "failed_outline": failed.select_related("image").first(),
         "flag_count": open_flags(project).count() + open_reports(project).count(),
         "duplicate_count": open_duplicates(project).count(),
-        "dispute_count": evidence.disputed(project).count(),
+        "dispute_count": counted(project, evidence.disputed(project)),
         "has_crowd": project.workers.filter(user=None, revoked_at=None).exists(),
         "campaigns": [r for r in campaign_rows(project) if r.campaign.due_at or r.needs_attention],
         "worker_alerts": _worker_alerts(project),
     }
+
+
+def _count_regions(regions: QuerySet[Region]) -> dict[str, int]:
+    return regions.aggregate(
+        total=Count("id"),
+        by_model=Count("id", filter=Q(origin=Origin.MODEL)),
+        outlined=Count("id", filter=Q(outline_owed=False, outline_error="")),
+    )
 
 
 def _worker_alerts(project: Project) -> list[tuple[str, list[Worker]]]:

@@ -3,7 +3,6 @@
 import hashlib
 import mimetypes
 import re
-from collections.abc import Iterator
 
 from django.core.files.storage import default_storage
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -13,8 +12,8 @@ from django.utils.http import content_disposition_header
 from datasets.exporters.base import Table
 from datasets.exporters.tables import write_csv
 from datasets.models import Project
+from datasets.storage import store
 
-BLOCK_BYTES = 2**18
 # Any other Range, such as one of several parts, gets the whole file, as RFC 9110 allows.
 ONE_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 
@@ -48,7 +47,7 @@ def download_response(request: HttpRequest, stored_name: str, file_name: str) ->
     }
     if part:
         headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{size}"
-    blocks = () if request.method == "HEAD" else _blocks(stored_name, sent)
+    blocks = () if request.method == "HEAD" else store.blocks(stored_name, part)
     return StreamingHttpResponse(blocks, status=206 if part else 200, headers=headers)
 
 
@@ -60,10 +59,3 @@ def _asked_range(header: str, size: int) -> range | None:
     if last and int(last) < int(first):
         return None
     return range(int(first), min(int(last) + 1, size) if last else size)
-
-
-def _blocks(stored_name: str, part: range) -> Iterator[bytes]:
-    with default_storage.open(stored_name) as file:
-        file.seek(part.start)
-        for start in part[::BLOCK_BYTES]:
-            yield file.read(min(BLOCK_BYTES, part.stop - start))

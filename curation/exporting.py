@@ -29,6 +29,7 @@ from jobs.kinds import job_kind
 from jobs.models import Job
 from jobs.progress import Progress, no_progress
 
+ARCHIVES = "exports/"
 ARCHIVE_LIFETIME = timedelta(days=7)
 # What strangers can make a published project's machine do, and keep.
 PUBLIC_PICTURED_IMAGES = 1000
@@ -87,7 +88,7 @@ def export_job(job: Job, progress: Progress) -> dict[str, Any]:
     with tempfile.NamedTemporaryFile() as file:
         with zipfile.ZipFile(file.name, "w") as archive:
             counts = _export(project, Order(**job.arguments), Archive(archive), progress)
-        name = f"exports/{job.attempt_token}.zip"
+        name = f"{ARCHIVES}{job.attempt_token}.zip"
         store_file(Path(file.name), name)
     return {"counts": counts, "file": name, "bytes": default_storage.size(name)}
 

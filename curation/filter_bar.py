@@ -6,9 +6,11 @@ from typing import Any
 from django.db.models import Count
 from django.utils.http import urlencode
 
+from curation.remembering import counted, is_large, remembered
 from curation.selecting.explorer import Filters
 from curation.selecting.grid import REVIEW_STATES
 from datasets.models import Project, Split
+from datasets.subsets import Subset
 
 MOST_SUGGESTIONS = 200
 WORDING = {
@@ -71,6 +73,17 @@ def filter_bar(project: Project, filters: Filters, **kept: str) -> dict[str, Any
     }
 
 
+def subset_counts(subset: Subset, filters: Filters) -> dict[str, int]:
+    project = subset.project
+    return {
+        "image_count": counted(project, subset.images()),
+        "region_count": counted(project, subset.regions()),
+        "held_back": remembered(project, ("held back", filters), subset.count_held_back),
+        "counts_may_lag": is_large(project),
+    }
+
+
 def _most_common(project: Project, field: str) -> list[str]:
-    counted = project.images.exclude(**{field: ""}).values_list(field).annotate(count=Count("id"))
-    return sorted(value for value, _ in counted.order_by("-count", field)[:MOST_SUGGESTIONS])
+    tallied = project.images.exclude(**{field: ""}).values_list(field).annotate(count=Count("id"))
+    most = tallied.order_by("-count", field)[:MOST_SUGGESTIONS]
+    return remembered(project, field, lambda: sorted(value for value, _ in most.all()))

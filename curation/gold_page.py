@@ -13,6 +13,7 @@ from annotation.stages.base import Stage
 from annotation.stages.fine import NOT_MATERIAL
 from curation.cards import Card, action, choice_names, describe_tally, region_at
 from curation.drawing import DRAWING_NEEDS
+from curation.remembering import shortlisted
 from datasets.models import Material, Origin, Presence, Project, Region
 
 PROPOSALS_SHOWN = 12
@@ -36,8 +37,10 @@ def gold_context(
     proposals = gold.candidates(project).filter(stage=stage.name, **of_material)
     proposals = proposals.select_related("image", "material", "region").order_by("turn", "id")
     # Most unanimous votes are for "absent", and gold needs as many of the other kind.
-    proposed = [*proposals.filter(outcome=PRESENT)[: PROPOSALS_SHOWN // 2]]
-    proposed += proposals.exclude(outcome=PRESENT)[: PROPOSALS_SHOWN - len(proposed)]
+    proposed = [*shortlisted(project, proposals.filter(outcome=PRESENT))[: PROPOSALS_SHOWN // 2]]
+    proposed += shortlisted(project, proposals.exclude(outcome=PRESENT))[
+        : PROPOSALS_SHOWN - len(proposed)
+    ]
     return {
         "lacking": admission.gold_lacking(project, stage, project.rules),
         "coverage": _coverage(project, stage, {(pk, group): n for pk, group, n in counts}),

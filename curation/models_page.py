@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet
 
+from curation.remembering import remembered
 from datasets.models import Member, Project, Region
 from ml import model_jobs, versions
 from ml.kinds import KINDS
@@ -24,12 +25,15 @@ class VersionRow:
 
 
 def models_context(project: Project, user: User) -> dict[str, Any]:
-    made = Region.objects.filter(project=project).exportable().exclude(model_version="")
-    region_counts = dict(made.values_list("model_version").annotate(Count("id")))
+    made = Region.objects.filter(project=project).exportable().filter(model_version__gt="")
+    by_version = made.values_list("model_version").annotate(Count("id"))
+    region_counts = remembered(project, "by version", lambda: dict(by_version.all()))
     return {
         "kinds": [_kind_context(project, kind, user, region_counts) for kind in KINDS.values()],
         "loop": project.rules.models,
-        "new_regions": model_jobs.count_new_regions(project, "detector"),
+        "new_regions": remembered(
+            project, "new regions", lambda: model_jobs.count_new_regions(project, "detector")
+        ),
     }
 
 
@@ -80,7 +84,7 @@ def _kind_context(
         "rows": [row(version) for version in listed],
         "current": current,
         "is_training": any(version.is_training for version in listed),
-        "shortfall": kind.shortfall(project),
+        "shortfall": remembered(project, ("shortfall", kind.name), lambda: kind.shortfall(project)),
         "usual_method": usual,
         "other_methods": [method for method in kind.methods if method != usual],
         "jobs": job_context(project, kind),

@@ -128,6 +128,7 @@ project_patterns = [
     path(f"{WORKER}/revoke", workers.revoke, name="revoke"),
     path(f"{WORKER}/reissue", workers.reissue, name="reissue"),
     path(f"{WORKER}/undo", workers.undo, name="undo-worker"),
+    path(f"{WORKER}/erase", workers.erase, name="erase-worker"),
     # Models
     path("models", models.model_list, name="models"),
     path("models/train", models.train, name="train"),

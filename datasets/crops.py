@@ -1,10 +1,9 @@
 """A small picture of a box in its surroundings, put together from the pyramid's tiles."""
 
 import pyvips
-from django.core.files.storage import default_storage
 
 from datasets import geometry, tiles
-from datasets.files import derivative_name
+from datasets.files import derivative_name, read_file
 from datasets.models import Image
 
 CROP_WH = (440, 330)
@@ -40,5 +39,4 @@ def crop_jpeg(image: Image, box_xyxy: geometry.Box) -> bytes:
 
 
 def _read(image: Image, tile: tiles.Tile) -> pyvips.Image:
-    with default_storage.open(derivative_name(image.sha256, tile.name)) as file:
-        return pyvips.Image.new_from_buffer(file.read(), "")
+    return pyvips.Image.new_from_buffer(read_file(derivative_name(image.sha256, tile.name)), "")

@@ -1,7 +1,6 @@
 """Where an image's files live in storage. Names come from the hash of the original."""
 
 import hashlib
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +9,11 @@ from typing import NamedTuple
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404
+from django.http import Http404, HttpResponse
 
 from datasets.likeness import likeness_of
 from datasets.pixels import THUMBNAIL, make_derivatives
+from datasets.storage import store
 
 # The derivatives that a browser may ask for.
 VIEWABLE_PATTERN = (
@@ -66,20 +66,23 @@ def store_file(path: Path, name: str) -> None:
         default_storage.save(name, File(content))
 
 
+def read_file(name: str) -> bytes:
+    return b"".join(store.blocks(name))
+
+
 @contextmanager
 def local_copy(name: str) -> Iterator[Path]:
     """A stored file as a path, for libraries that cannot read from storage."""
     with tempfile.NamedTemporaryFile() as copy:
-        with default_storage.open(name) as stored:
-            shutil.copyfileobj(stored, copy)
+        copy.writelines(store.blocks(name))
         copy.flush()
         yield Path(copy.name)
 
 
-def derivative_response(sha256: str, name: str) -> FileResponse:
+def derivative_response(sha256: str, name: str) -> HttpResponse:
     """The caller has checked that this person may see the image."""
     try:
-        file = default_storage.open(derivative_name(sha256, name))
+        jpeg = read_file(derivative_name(sha256, name))
     except FileNotFoundError:
         raise Http404 from None
-    return FileResponse(file, headers=CACHED)
+    return HttpResponse(jpeg, "image/jpeg", headers=CACHED)

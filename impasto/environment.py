@@ -4,7 +4,7 @@ import os
 import secrets
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import dj_database_url
@@ -29,6 +29,11 @@ def prepare_home() -> Path:
 def secret_key(home: Path) -> str:
     if given := os.environ.get("IMPASTO_SECRET_KEY"):
         return given
+    if os.environ.get("IMPASTO_S3_BUCKET"):
+        raise ImproperlyConfigured(
+            "With IMPASTO_S3_BUCKET, set IMPASTO_SECRET_KEY to the same value on every machine. "
+            "`openssl rand -base64 48` makes one."
+        )
     file = home / "secret-key"
     with FileLock(home / "secret-key.lock"):
         file.touch(mode=0o600)
@@ -55,7 +60,24 @@ def database(home: Path) -> dict[str, Any]:
         raise ImproperlyConfigured(
             "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME. Unset it for SQLite."
         )
-    return dict(dj_database_url.parse(url, conn_max_age=300, conn_health_checks=True))
+    # `web.outages` does the work of Django's health check, with no statement.
+    parsed = dict(dj_database_url.parse(url, conn_max_age=300))
+    return parsed | {
+        "OPTIONS": {"connect_timeout": 10} | cast(dict[str, Any], parsed.get("OPTIONS", {}))
+    }
+
+
+def storage() -> dict[str, Any]:
+    """Names come from content hashes, so a second write finishes an interrupted first."""
+    address = os.environ.get("IMPASTO_S3_BUCKET", "").removeprefix("s3://")
+    bucket, _, prefix = address.partition("/")
+    if not bucket:
+        return {
+            "BACKEND": "datasets.storage.local.LocalStorage",
+            "OPTIONS": {"allow_overwrite": True},
+        }
+    options = {"bucket_name": bucket, "location": prefix.strip("/"), "max_memory_size": 2**23}
+    return {"BACKEND": "datasets.storage.s3.BucketStorage", "OPTIONS": options}
 
 
 def redis_url() -> str:
@@ -77,11 +99,11 @@ def public_url() -> str:
     return url
 
 
-def seconds(name: str, *, default: float) -> float:
+def number(name: str, *, default: float) -> float:
     try:
         return float(os.environ.get(name) or default)
     except ValueError:
-        raise ImproperlyConfigured(f"{name} must be a number of seconds.") from None
+        raise ImproperlyConfigured(f"{name} must be a number.") from None
 
 
 def networks(name: str) -> list[IPv4Network | IPv6Network]:

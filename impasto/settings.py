@@ -16,7 +16,8 @@ IMPASTO_SAM_MODEL = os.environ.get("IMPASTO_SAM_MODEL") or "facebook/sam2.1-hier
 IMPASTO_COCO_WEIGHTS = os.environ.get("IMPASTO_COCO_WEIGHTS", "")
 IMPASTO_OBJECT_MODEL = os.environ.get("IMPASTO_OBJECT_MODEL", "")
 IMPASTO_PLACE_MODEL = os.environ.get("IMPASTO_PLACE_MODEL", "")
-IMPASTO_CHECKPOINT_SECONDS = environment.seconds("IMPASTO_CHECKPOINT_SECONDS", default=30)
+IMPASTO_CHECKPOINT_SECONDS = environment.number("IMPASTO_CHECKPOINT_SECONDS", default=30)
+IMPASTO_REQUESTS_PER_MINUTE = environment.number("IMPASTO_REQUESTS_PER_MINUTE", default=6000)
 IMPASTO_IMPORT_NETWORKS = environment.networks("IMPASTO_IMPORT_NETWORKS")
 IMPASTO_MET_URL = (
     os.environ.get("IMPASTO_MET_URL") or "https://collectionapi.metmuseum.org/public/collection"
@@ -34,7 +35,11 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if IMPASTO_URL:
     ALLOWED_HOSTS.append(str(urlsplit(IMPASTO_URL).hostname))
     CSRF_TRUSTED_ORIGINS = [IMPASTO_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IMPASTO_URL.startswith("https:")
+IMPASTO_IS_BEHIND_PROXY = IMPASTO_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = IMPASTO_IS_BEHIND_PROXY
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if IMPASTO_IS_BEHIND_PROXY else 0
+# These two would have HSTS bind the other sites of a university's domain.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Browsers share cookies between ports, so two sites on one machine need different names.
 SESSION_COOKIE_NAME = f"impasto-{hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]}"
 SESSION_COOKIE_AGE = 30 * 24 * 3600
@@ -59,12 +64,19 @@ INSTALLED_APPS = [
     "curation",
 ]
 MIDDLEWARE = [
+    "impasto.web.health.answer_probes",
+    "impasto.web.proxy.trust_the_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "impasto.web.logs.log_requests",
+    "impasto.web.policy.content_security_policy",
+    "impasto.web.limits.limit_rates",
+    "impasto.web.outages.Outages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "impasto.web.limits.limit_bodies",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -90,6 +102,11 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CACHES = {
     "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "rates": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "LOCATION": "rates",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
+    },
     "records": {
         "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
         "LOCATION": IMPASTO_HOME / "cache" / "records",
@@ -100,11 +117,7 @@ CACHES = {
 
 MEDIA_ROOT = IMPASTO_HOME / "files"
 STORAGES = {
-    "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        # Names come from content hashes: a second write finishes an interrupted first.
-        "OPTIONS": {"allow_overwrite": True},
-    },
+    "default": environment.storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"
@@ -112,6 +125,7 @@ STATICFILES_DIRS = [APPS_ROOT / "static"]
 WHITENOISE_USE_FINDERS = True
 # The settings page posts three fields for each label of the taxonomy.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 40_000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
@@ -137,6 +151,11 @@ SPECTACULAR_SETTINGS = {
 QUEUES = ("default", "bulk", "market", "infer", "train")
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
+        "socket_connect_timeout": 2,
+        "socket_timeout": 10,
+        "max_retries": 0,
+    }
 else:
     CELERY_BROKER_URL = "filesystem://localhost//"
     CELERY_BROKER_TRANSPORT = "jobs.file_broker:Transport"
@@ -145,12 +164,13 @@ else:
         "data_folder_out": str(IMPASTO_HOME / "broker"),
         "polling_interval": 0.1,
     }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": 60}}
@@ -163,15 +183,31 @@ CELERY_BEAT_SCHEDULE = {
     }.items()
 }
 
+LOGS_JSON = os.environ.get("IMPASTO_LOG_FORMAT") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(process)d %(message)s",
+            "timestamp": True,
+        },
+    },
+    "filters": {"without_secrets": {"()": "impasto.web.logs.WithoutSecrets"}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "json" if LOGS_JSON else "plain",
+            "filters": ["without_secrets"],
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         # A refused request is no fault of the site, and its path may hold a worker's token.
         "django": {"level": "ERROR"},
+        "impasto.requests": {"level": "INFO" if LOGS_JSON else "WARNING"},
         # A page of thumbnails always queues more requests than there are threads.
         "waitress.queue": {"level": "ERROR"},
         # libvips warns about each odd file; the import report names the ones that matter.

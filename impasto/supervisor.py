@@ -1,7 +1,6 @@
 """Runs the web server, the Celery workers and beat as children, and restarts any that dies."""
 
 import logging
-import os
 import socket
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from http.client import HTTPConnection
 from django.conf import settings
 from filelock import FileLock, Timeout
 
+from impasto.processes import child_environment
 from jobs.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -30,9 +30,8 @@ class Child:
     def start(self) -> None:
         self.started_at = time.monotonic()
         self.process = subprocess.Popen(
-            # -P: a folder named `datasets` where the user stands must not shadow our app.
             [sys.executable, "-P", "-m", "impasto.child", *self.arguments],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=child_environment(),
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
             pass_fds=self.pass_fds,
@@ -104,6 +103,14 @@ def sole_supervisor() -> Iterator[None]:
         ) from None
     with lock:
         yield
+
+
+def is_running() -> bool:
+    try:
+        with sole_supervisor():
+            return False
+    except Refusal:
+        return True
 
 
 def listen(host: str, ports: range) -> socket.socket:

@@ -11,14 +11,12 @@ from re import fullmatch
 from typing import Any, NoReturn
 
 import rich.progress
-from django.conf import settings
 from django.core import management
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.db import OperationalError
 from rich.console import Console
 
-from jobs.errors import Refusal
+from jobs.errors import Refusal, first_line
+from jobs.migrating import migrate_if_needed
 from jobs.progress import PhasedProgress, Progress
 
 INTERRUPTED = 130
@@ -74,6 +72,8 @@ class BaseCommand(management.BaseCommand):
             outcome = self.run(**options)
         except (Refusal, OSError) as error:
             self.stop(str(error), status=1)
+        except OperationalError as error:
+            self.stop(f"The database failed ({first_line(error)}). Run `impasto doctor`.", status=1)
         except MemoryError:
             self.stop("This machine ran out of memory. Split the file, or free some.", status=1)
         except KeyboardInterrupt:
@@ -124,14 +124,3 @@ class BaseCommand(management.BaseCommand):
         finally:
             if bar.live.is_started:
                 bar.stop()
-
-
-def migrate_if_needed() -> None:
-    with FileLock(settings.IMPASTO_HOME / "migrate.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            cause = str(error).splitlines()[0]
-            raise Refusal(f"Cannot open the database ({cause}). Check DATABASE_URL.") from error
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            management.call_command("migrate", verbosity=0)

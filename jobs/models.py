@@ -55,3 +55,13 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in self.ACTIVE
+
+
+class Pulse(models.Model):
+    """When a process last said that it serves a queue, or is the scheduler."""
+
+    role = models.CharField(max_length=20, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.role

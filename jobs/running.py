@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.db.models import F
 from django.utils import timezone
 
 from jobs.errors import Refusal
 from jobs.kinds import KINDS
 from jobs.models import Job
+from jobs.outages import is_outage
+from jobs.sweeping import MAX_ATTEMPTS
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ class Attempt:
             try:
                 wanted = self.row.filter(cancel_requested=False)
                 self.must_stop = not wanted.update(heartbeat_at=timezone.now(), **self.counts)
-            except DatabaseError:
+            except Error:
                 logger.exception("A heartbeat was lost")
                 connection.close()
         connection.close()
@@ -69,7 +71,7 @@ def run_job(job_id: int) -> None:
 
     job = Job.objects.get(pk=job_id, attempt_token=token)
     try:
-        with attempting(job) as attempt:
+        with attempting(job, is_retried=True) as attempt:
             attempt.result = KINDS[job.kind].work(job, attempt.progress)
     except (Stopped, Refusal):
         return
@@ -78,8 +80,11 @@ def run_job(job_id: int) -> None:
 
 
 @contextmanager
-def attempting(job: Job) -> Iterator[Attempt]:
-    """Keep a claimed job's heart beating, and record how it ends. Exceptions pass through."""
+def attempting(job: Job, *, is_retried: bool = False) -> Iterator[Attempt]:
+    """Keep a claimed job's heart beating, and record how it ends. Exceptions pass through.
+
+    With `is_retried`, one that meets an outage goes back to the queue for a minute.
+    """
     attempt = Attempt(job)
     heart = threading.Thread(target=attempt.beat, daemon=True)
     heart.start()
@@ -93,7 +98,13 @@ def attempting(job: Job) -> Iterator[Attempt]:
         raise
     except Exception as error:
         summary = traceback.format_exception_only(error)[-1].splitlines()[0]
-        attempt.finish(Job.State.FAILED, error=summary, log=traceback.format_exc())
+        if is_outage(error) and job.attempts < MAX_ATTEMPTS and is_retried:
+            # If this fails too, its silence tells the sweeper.
+            attempt.row.update(
+                state=Job.State.QUEUED, attempt_token=None, heartbeat_at=timezone.now()
+            )
+        else:
+            attempt.finish(Job.State.FAILED, error=summary, log=traceback.format_exc())
         raise
     else:
         attempt.finish(Job.State.DONE, result=attempt.result)

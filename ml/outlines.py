@@ -13,6 +13,7 @@ from datasets import masks
 from datasets.files import derivative_name, local_copy
 from datasets.models import Image, Origin, Outline, Project, Region
 from datasets.pixels import FULL
+from jobs.outages import is_outage
 from jobs.progress import Progress, no_progress
 from ml import versions, weights
 from ml.pictures import FilePicture
@@ -35,7 +36,7 @@ def regions_owed(project: Project) -> QuerySet[Region]:
 
 
 def regions_failed(project: Project) -> QuerySet[Region]:
-    return Region.objects.filter(project=project).standing().exclude(outline_error="")
+    return Region.objects.filter(project=project).standing().filter(outline_error__gt="")
 
 
 def forgive_failures(project: Project) -> None:
@@ -85,9 +86,9 @@ def _outline_image(
                 points = tuple((x, y) for x, y in region.extreme_points or []) or None
                 patch = outliner.outline(picture, Prompt(region.box_xyxy, points))
                 counts.outlined += _store(region, masks.encode_patch(patch, image.size_wh), method)
-    except DatabaseError:
-        raise
     except Exception as error:
+        if isinstance(error, DatabaseError) or is_outage(error):
+            raise
         # One image that cannot be outlined must not hold up all the others.
         logger.exception("Could not outline the regions of %s", image.source_name)
         counts.failed += regions.update(outline_owed=False, outline_error=repr(error)[:300])

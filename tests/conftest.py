@@ -5,6 +5,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 from django.conf import settings as django_settings
+from django.core.cache import caches
 from django.db import connections
 from django.test.utils import setup_databases, teardown_databases
 
@@ -60,6 +61,12 @@ def pytest_collection_modifyitems(config, items):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("weights"):
         parts.require_weights()
+
+
+@pytest.fixture(autouse=True)
+def empty_caches():
+    for name in ("default", "rates"):
+        caches[name].clear()
 
 
 @pytest.fixture

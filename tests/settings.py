@@ -5,7 +5,15 @@ import os
 import shutil
 import tempfile
 
-for name in ("DATABASE_URL", "REDIS_URL", "IMPASTO_URL", "IMPASTO_SECRET_KEY", "IMPASTO_DEBUG"):
+for name in (
+    "DATABASE_URL",
+    "REDIS_URL",
+    "IMPASTO_URL",
+    "IMPASTO_SECRET_KEY",
+    "IMPASTO_DEBUG",
+    "IMPASTO_S3_BUCKET",
+    "IMPASTO_LOG_FORMAT",
+):
     os.environ.pop(name, None)
 # No test may reach a real marketplace, or have boto3 ask a cloud for keys.
 for name in [name for name in os.environ if name.startswith(("IMPASTO_MTURK", "IMPASTO_PROLIFIC"))]:

@@ -18,9 +18,12 @@ class Caller(NamedTuple):
 class WorkerTokenAuthentication(BaseAuthentication):
     """Sets `request.auth` to the caller. Cookies play no part."""
 
+    def __init__(self, *, locks: bool = False) -> None:
+        self.locks = locks
+
     def authenticate(self, request: Request) -> tuple[None, Caller]:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if worker := tokens.worker_for(token):
+        if worker := tokens.worker_for(token, locked=self.locks):
             return None, Caller(worker)
         if visit := tokens.visit_for(token):
             return None, Caller(visit.worker, visit)

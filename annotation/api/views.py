@@ -2,11 +2,14 @@
 
 from typing import Any, cast
 
+from django.db import transaction
 from django.db.models import QuerySet
-from django.http import Http404
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
+from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -58,6 +61,19 @@ class WorkerView(APIView):
         return Response(body, next(fitting, status.HTTP_400_BAD_REQUEST))
 
 
+class TurnView(WorkerView):
+    """One transaction, in which reading the caller also takes their lock. It spares a statement."""
+
+    def get_authenticators(self) -> list[BaseAuthentication]:
+        return [WorkerTokenAuthentication(locks=True)]
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        # Read now, so that no lock waits for a slow connection.
+        _ = request.body
+        with transaction.atomic():
+            return super().dispatch(request, *args, **kwargs)
+
+
 class StagesView(WorkerView):
     @extend_schema(responses=serializers.StageProgressSerializer(many=True))
     def get(self, request: Request) -> Response:
@@ -68,7 +84,7 @@ class StagesView(WorkerView):
         return Response(serializers.StageProgressSerializer(stages, many=True).data)
 
 
-class LeaseView(WorkerView):
+class LeaseView(TurnView):
     @extend_schema(
         request=serializers.LeaseRequestSerializer,
         responses={200: serializers.PageSerializer, 204: None, 403: serializers.RefusalSerializer},
@@ -102,7 +118,7 @@ class ReleaseView(WorkerView):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class SubmitView(WorkerView):
+class SubmitView(TurnView):
     @extend_schema(
         request=serializers.SubmissionSerializer,
         responses={

@@ -47,7 +47,7 @@ def _wanted(campaign: Campaign) -> set[tuple[str, int]]:
     theirs = Visit.objects.filter(worker=OuterRef("pk"))
     # An id that was only ever claimed may be nobody's.
     is_real = Exists(theirs.filter(Q(is_verified=True) | Q(submitted_at__isnull=False)))
-    workers = project.workers.filter(is_real, marketplace=campaign.marketplace)
+    workers = project.workers.filter(is_real, marketplace=campaign.marketplace, erased_at=None)
 
     def stand(state: Standing.State) -> Exists:
         return Exists(Standing.objects.filter(worker=OuterRef("pk"), stage=stage.name, state=state))

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotation.campaigns import budget, ledger
+from annotation.campaigns import budget, ledger, restored
 from annotation.marketplaces.invitations import Invitations
 from annotation.marketplaces.wording import describe_pay
 from annotation.models import Assignment, Campaign, Payment, Visit, Worker
@@ -97,6 +97,7 @@ def start_payout(campaign: Campaign, *, curator: User) -> None:
     with budget.balanced(campaign):
         if campaign.is_remote:
             raise Refusal("This campaign pays through its marketplace.")
+        restored.refuse_if_held(campaign)
         if _payout(campaign).exists():
             raise Refusal("A payout is already being made. Finish or cancel it first.")
         intended = campaign.payments.filter(state=Payment.State.INTENDED)

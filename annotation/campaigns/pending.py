@@ -3,10 +3,10 @@
 Call these under the visit's lock.
 """
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from annotation import counting
-from annotation.models import Answer, Question, Visit
+from annotation.models import Answer, Visit
 from annotation.quality import standing
 from annotation.stages import STAGES
 from datasets import changes
@@ -32,8 +32,7 @@ def count_answers(visit: Visit) -> None:
 
 def release_slots(visit: Visit) -> None:
     holding = _answers(visit).filter(status=Status.PENDING)
-    questions = counting.lock_questions(list(holding.values_list("question", flat=True)))
-    Question.objects.filter(pk__in=questions).update(held=F("held") - 1)
+    counting.free_slots(list(holding.values_list("question", flat=True)))
     holding.update(status=Status.UNVERIFIED)
 
 

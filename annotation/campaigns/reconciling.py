@@ -61,7 +61,7 @@ def reconcile(campaign: Campaign, progress: Progress = no_progress) -> list[str]
         elif not listing.ended_at or listing.visits.exists():
             differences.append(f"{market.title} no longer has the listing {listing}.")
     same = Campaign.objects.filter(pk=campaign.pk)
-    same.update(differences=differences, reconciled_at=timezone.now())
+    same.update(differences=differences, reconciled_at=timezone.now(), is_restored=False)
     return differences
 
 
@@ -69,6 +69,14 @@ def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[st
     submissions = {(s.id, s.worker_id): s for s in market.submissions(listing)}
     visits = listing.visits.select_related("worker")
     ours = {(visit.external_id, visit.worker.external_id): visit for visit in visits}
+    for key, erased in [(key, visit) for key, visit in ours.items() if visit.worker.erased_at]:
+        # Known by their task alone, and their id must not come back in a difference.
+        for theirs in [k for k in submissions if k[0] == erased.external_id and k not in ours]:
+            if (
+                erased.state != State.ABANDONED
+                or submissions[theirs].status in AGREES[State.ABANDONED]
+            ):
+                submissions[key] = submissions.pop(theirs)
     for key in sorted(submissions.keys() | ours.keys()):
         submission, visit = submissions.get(key), ours.get(key)
         task = f"Task {key[0]} of {key[1]}"

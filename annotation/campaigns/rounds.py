@@ -48,7 +48,7 @@ class Superseded(Exception):
 def campaigns_due() -> QuerySet[Campaign]:
     now = timezone.now()
     return Campaign.objects.filter(
-        Q(claimed_until=None) | Q(claimed_until__lt=now), due_at__lte=now
+        Q(claimed_until=None) | Q(claimed_until__lt=now), due_at__lte=now, is_restored=False
     )
 
 

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation import marketplaces
-from annotation.campaigns import budget, quoting, wages
+from annotation.campaigns import budget, quoting, restored, wages
 from annotation.models import Answer, Campaign, Payment
 from annotation.pace import MIN_TIMED_PAGES
 from jobs.errors import Refusal
@@ -44,6 +44,7 @@ def resume(campaign: Campaign, *, curator: User, accepts_one_vote: bool = False)
     with budget.balanced(campaign):
         if campaign.state != State.PAUSED:
             return
+        restored.refuse_if_held(campaign)
         campaign.accepts_one_vote |= accepts_one_vote
         _refuse(quoting.objections_to_recruiting(campaign))
         campaign.state, campaign.paused_because = State.RUNNING, ""

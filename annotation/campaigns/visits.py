@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import marketplaces, pages
+from annotation import marketplaces, queueing
 from annotation.campaigns import invited
 from annotation.marketplaces.base import Handover
 from annotation.marketplaces.wording import describe_pay
@@ -84,14 +84,15 @@ def end_if_out_of_work(visit: Visit) -> None:
 
 
 def can_work(worker: Worker, stage: Stage) -> bool:
+    standing = standing_of(worker, stage)
     try:
-        kind = admission.next_kind(worker, stage, standing_of(worker, stage), worker.project.rules)
+        kind = admission.next_kind(worker, stage, standing, worker.project.rules)
     except admission.Closed:
         return False
     in_hand = worker.assignments.filter(state=Assignment.State.LEASED, stage=stage.name)
     held_ids = [pk for ids in in_hand.values_list("question_ids", flat=True) for pk in ids]
     is_exam = kind in (Assignment.Kind.TUTORIAL, Assignment.Kind.TEST)
-    return is_exam or pages.unanswered_by(worker, stage).exclude(pk__in=held_ids).exists()
+    return is_exam or queueing.unanswered_by(standing).exclude(pk__in=held_ids).exists()
 
 
 def _finish(visit: Visit) -> None:

@@ -76,6 +76,10 @@ class Migration(migrations.Migration):
                 ),
                 ("is_pilot", models.BooleanField(default=False)),
                 ("paused_because", models.TextField(blank=True, help_text="If it paused itself")),
+                (
+                    "is_restored",
+                    models.BooleanField(default=False, help_text="Held until it is reconciled"),
+                ),
                 ("resumed_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -311,10 +315,11 @@ class Migration(migrations.Migration):
                         choices=[(0, "Part Answered"), (1, "Fresh"), (2, "Passed Over")], default=1
                     ),
                 ),
+                ("turn", models.BigIntegerField(default=0, help_text="Its order within its rank")),
                 (
-                    "turn",
+                    "place",
                     models.BigIntegerField(
-                        default=0, help_text="Its place in the queue, within its rank"
+                        default=0, help_text="Questions are asked in order of this"
                     ),
                 ),
                 (
@@ -703,6 +708,10 @@ class Migration(migrations.Migration):
                         help_text="When a curator undid all their work", null=True
                     ),
                 ),
+                (
+                    "erased_at",
+                    models.DateTimeField(help_text="When an owner erased who they are", null=True),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "consent",
@@ -789,6 +798,14 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="Their answers cannot be scored"),
                 ),
                 ("last_page_at", models.DateTimeField(null=True)),
+                (
+                    "bookmark",
+                    models.BigIntegerField(
+                        default=0,
+                        help_text="Before this place in the queue there is nothing for them",
+                    ),
+                ),
+                ("bookmarked_at", models.DateTimeField(null=True)),
                 (
                     "recount_owed",
                     models.BooleanField(
@@ -1133,7 +1150,7 @@ class Migration(migrations.Migration):
             model_name="question",
             index=models.Index(
                 condition=models.Q(("needed__gt", models.F("held"))),
-                fields=["project", "stage", "rank", "turn", "id"],
+                fields=["project", "stage", "place", "id"],
                 name="question_open",
             ),
         ),
@@ -1141,7 +1158,7 @@ class Migration(migrations.Migration):
             model_name="question",
             index=models.Index(
                 condition=models.Q(("needed__gt", models.F("held"))),
-                fields=["project", "stage", "material", "rank", "turn", "id"],
+                fields=["project", "stage", "material", "place", "id"],
                 name="question_open_by_material",
             ),
         ),

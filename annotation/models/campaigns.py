@@ -60,6 +60,7 @@ class Campaign(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     is_pilot = models.BooleanField(default=False)
     paused_because = models.TextField(blank=True, help_text="If it paused itself")
+    is_restored = models.BooleanField(default=False, help_text="Held until it is reconciled")
     resumed_at = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -45,7 +45,8 @@ class Question(models.Model):
     needed = models.SmallIntegerField(help_text="The fewest further votes that could settle it")
     held = models.SmallIntegerField(default=0, help_text="Live leases and pending answers")
     rank = models.SmallIntegerField(choices=Rank, default=Rank.FRESH)
-    turn = models.BigIntegerField(default=0, help_text="Its place in the queue, within its rank")
+    turn = models.BigIntegerField(default=0, help_text="Its order within its rank")
+    place = models.BigIntegerField(default=0, help_text="Questions are asked in order of this")
     label_owed = models.BooleanField(
         default=False, help_text="Its outcome or votes have changed since its label was written"
     )
@@ -59,12 +60,12 @@ class Question(models.Model):
         ]
         indexes = [
             models.Index(
-                fields=["project", "stage", "rank", "turn", "id"],
+                fields=["project", "stage", "place", "id"],
                 condition=HAS_OPEN_SLOT,
                 name="question_open",
             ),
             models.Index(
-                fields=["project", "stage", "material", "rank", "turn", "id"],
+                fields=["project", "stage", "material", "place", "id"],
                 condition=HAS_OPEN_SLOT,
                 name="question_open_by_material",
             ),

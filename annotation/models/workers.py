@@ -35,6 +35,8 @@ class Worker(models.Model):
     """One person in one project, known by their link or their marketplace, not their browser."""
 
     MAX_NAME_LENGTH = 150
+    # Set by whoever read this row under its lock, and will drop it with the transaction.
+    is_locked = False
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="workers")
     name = models.CharField(
@@ -55,6 +57,7 @@ class Worker(models.Model):
     withdrawn_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     voided_at = models.DateTimeField(null=True, help_text="When a curator undid all their work")
+    erased_at = models.DateTimeField(null=True, help_text="When an owner erased who they are")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -81,6 +84,8 @@ class Worker(models.Model):
 
     def lock(self) -> None:
         """Make their requests take turns, and see any voiding or withdrawal that came first."""
+        if self.is_locked:
+            return
         same = Worker.objects.filter(pk=self.pk).select_for_update(no_key=True)
         self.voided_at, self.withdrawn_at = same.values_list("voided_at", "withdrawn_at").get()
 
@@ -108,6 +113,10 @@ class Standing(models.Model):
     is_too_fast = models.BooleanField(default=False)
     misses_gold = models.BooleanField(default=False, help_text="Their answers cannot be scored")
     last_page_at = models.DateTimeField(null=True)
+    bookmark = models.BigIntegerField(
+        default=0, help_text="Before this place in the queue there is nothing for them"
+    )
+    bookmarked_at = models.DateTimeField(null=True)
     recount_owed = models.BooleanField(
         default=False, help_text="Just qualified, so answers that were waiting can count"
     )

@@ -92,13 +92,14 @@ def outdated(image_ids: Collection[int]) -> Iterator[tuple[Gold, Truth | None]]:
             yield gold, truth
 
 
-def follow_labels(image_ids: Sequence[int]) -> None:
-    """Replace gold whose label a curator has since changed. Call it under the project's lock."""
-    for gold, truth in outdated(image_ids):
+def follow_labels(image_ids: Sequence[int]) -> bool:
+    """Replace gold whose label has changed, and say if there was any. Take the project's lock."""
+    for gold, truth in (changed := list(outdated(image_ids))):
         retire(gold)
         if truth:
             gold.pk, gold.truth, gold.group = None, truth.content, truth.group
             gold.save(force_insert=True)
+    return bool(changed)
 
 
 def _make(

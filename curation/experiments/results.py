@@ -5,7 +5,6 @@ import tempfile
 import zipfile
 from typing import IO
 
-from django.core.files.storage import default_storage
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
@@ -16,7 +15,7 @@ from datasets import geometry
 from datasets.exporters.base import Table, write_text
 from datasets.exporters.destinations import Archive
 from datasets.exporters.tables import write_table
-from datasets.files import stimulus_name
+from datasets.files import read_file, stimulus_name
 from datasets.models import Project
 
 
@@ -51,11 +50,8 @@ def write_archive(responses: Responses) -> IO[bytes]:
         stage.write_files(responses, destination)
         for trial in experiment.trials.select_related("region__image").order_by("id"):
             for number, key in enumerate(trial.stimuli, start=1):
-                with (
-                    default_storage.open(stimulus_name(trial.region.image.sha256, key)) as stored,
-                    destination.open(f"stimuli/{trial.region_id}_{number}.jpg") as copy,
-                ):
-                    copy.write(stored.read())
+                with destination.open(f"stimuli/{trial.region_id}_{number}.jpg") as copy:
+                    copy.write(read_file(stimulus_name(trial.region.image.sha256, key)))
     file.seek(0)
     return file
 

@@ -10,8 +10,9 @@ from django.shortcuts import render
 from curation import charts
 from curation.downloads import table_response
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
-from curation.filter_bar import filter_bar
+from curation.filter_bar import filter_bar, subset_counts
 from curation.image_page import with_materials
+from curation.remembering import paginator, remembered
 from curation.selecting.explorer import Filters, map_shares, select
 from curation.views.access import public_view
 from curation.views.filtering import filtered
@@ -33,7 +34,7 @@ def images(request: HttpRequest, project: Project, filters: Filters) -> HttpResp
     if "covering" in filters:
         share = Subquery(map_shares(project, filters).values("share"))
         shown = shown.annotate(share=share).order_by("-share", "id")
-    page = Paginator(shown, PER_PAGE).get_page(request.GET.get("page"))
+    page = paginator(project, shown, PER_PAGE).get_page(request.GET.get("page"))
     context = {"page": page, "cards": with_materials(subset, list(page))}
     return _render(request, "images", subset, filters, context)
 
@@ -43,7 +44,7 @@ def images(request: HttpRequest, project: Project, filters: Filters) -> HttpResp
 def regions(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
     subset = select(project, filters)
     shown = subset.regions().prefetch_related(*DRAWING_NEEDS)
-    page = Paginator(shown, PER_PAGE).get_page(request.GET.get("page"))
+    page = paginator(project, shown, PER_PAGE).get_page(request.GET.get("page"))
     context = {"page": page, "crops": [DrawnRegion(region) for region in page]}
     return _render(request, "regions", subset, filters, context)
 
@@ -51,9 +52,9 @@ def regions(request: HttpRequest, project: Project, filters: Filters) -> HttpRes
 @public_view
 @filtered()
 def statistics(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
-    with snapshot():
-        subset = select(project, filters)
-        context = charts.chart_context(gather_statistics(subset))
+    subset = select(project, filters)
+    gather = snapshot()(lambda: gather_statistics(subset))
+    context = charts.chart_context(remembered(project, ("statistics", filters), gather))
     return _render(request, "statistics", subset, filters, context)
 
 
@@ -61,7 +62,8 @@ def statistics(request: HttpRequest, project: Project, filters: Filters) -> Http
 @filtered()
 def heatmap_page(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
     subset = select(project, filters)
-    page = Paginator(heatmaps(subset), 2 * PER_PAGE).get_page(request.GET.get("page"))
+    every = remembered(project, ("heatmaps", filters), lambda: heatmaps(subset))
+    page = Paginator(every, 2 * PER_PAGE).get_page(request.GET.get("page"))
     context = {"page": page, "heatmaps": [(each, charts.heatmap_pictures(each)) for each in page]}
     return _render(request, "heatmaps", subset, filters, context)
 
@@ -81,10 +83,5 @@ def numbers(request: HttpRequest, project: Project, filters: Filters, table: str
 def _render(
     request: HttpRequest, view: str, subset: Subset, filters: Filters, context: dict[str, Any]
 ) -> HttpResponse:
-    counts = {
-        "image_count": subset.images().count(),
-        "region_count": subset.regions().count(),
-        "held_back": subset.count_held_back(),
-    }
-    context = filter_bar(subset.project, filters) | counts | context
+    context = filter_bar(subset.project, filters) | subset_counts(subset, filters) | context
     return render(request, f"curation/explorer/{view}.html", context)

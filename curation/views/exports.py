@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 
 from curation import exporting
 from curation.access import Access
-from curation.filter_bar import describe, query_of
+from curation.filter_bar import describe, query_of, subset_counts
 from curation.selecting.explorer import Filters, select
 from curation.views.access import ProjectRequest, public_view
 from curation.views.filtering import filtered
@@ -44,7 +44,7 @@ def exports(request: ProjectRequest, project: Project, filters: Filters) -> Http
         "filters": filters,
         "query": query_of(filters),
         "chips": describe(filters),
-        "subset": select(project, filters),
+        **subset_counts(select(project, filters), filters),
         "formats": FORMATS.values(),
         "jobs": [
             (

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from curation.deciding import MAX_REGIONS
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.filter_bar import filter_bar
+from curation.remembering import counted
 from curation.selecting.explorer import Filters
 from curation.selecting.grid import ORDERS, REVIEW_STATES, GridFilters, in_order, select_for_review
 from curation.views.access import project_view
@@ -38,7 +39,7 @@ def grid(request: HttpRequest, project: Project, filters: Filters) -> HttpRespon
 
     made = project.model_versions.exclude(ready_at=None).order_by("kind", "-number")
     context |= filter_bar(project, filters, order=order) | {
-        "count": regions.count(),
+        "count": counted(project, regions),
         "order": order,
         "orders": ORDERS,
         "origins": Origin.values,

@@ -1,6 +1,6 @@
 """One image's page, and its pixels."""
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from curation.image_page import curators_context, readers_context
@@ -34,7 +34,7 @@ def map_overlay(request: HttpRequest, project: Project, image_id: int) -> HttpRe
 
 
 @public_view
-def pixels(request: HttpRequest, project: Project, image_id: str, name: str) -> FileResponse:
+def pixels(request: HttpRequest, project: Project, image_id: str, name: str) -> HttpResponse:
     return derivative_response(get_object_or_404(project.images, pk=image_id).sha256, name)
 
 

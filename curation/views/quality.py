@@ -1,5 +1,7 @@
 """Gold, and the evidence of agreement."""
 
+from functools import partial
+
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,6 +11,7 @@ from annotation.quality import evidence, gold
 from annotation.stages import LABELLING_STAGES
 from curation import disputes
 from curation.gold_page import curators_open_answers, gold_context
+from curation.remembering import remembered
 from curation.views.access import curator, decider, go_back, project_view
 from curation.views.polling import render_live
 from datasets.history import deciding
@@ -64,7 +67,12 @@ def agreement(request: HttpRequest, project: Project) -> HttpResponse:
     context = {
         "project": project,
         "tables": [
-            (stage, evidence.agreement(project, name))
+            (
+                stage,
+                remembered(
+                    project, ("agreement", name), partial(evidence.agreement, project, name)
+                ),
+            )
             for name, stage in LABELLING_STAGES.items()
             if stage.is_voted_on
         ],

@@ -19,6 +19,7 @@ from curation.deciding import deciding
 from curation.drawing import DRAWING_NEEDS
 from curation.flag_page import flag_card, report_card
 from curation.label_history import presence_history, region_history
+from curation.remembering import shortlisted
 from curation.views.access import curator, decider, go_back, project_view
 from datasets import history, review
 from datasets.models import Project
@@ -46,7 +47,8 @@ def flags(request: HttpRequest, project: Project) -> HttpResponse:
 
 @project_view
 def dispute_queue(request: HttpRequest, project: Project) -> HttpResponse:
-    page = Paginator(evidence.disputed(project), 1).get_page(request.GET.get("page"))
+    queue = shortlisted(project, evidence.disputed(project))
+    page = Paginator(queue, 1).get_page(request.GET.get("page"))
     context = disputes.question_context(page[0]) if page else {}
     return render(request, "curation/dispute.html", {"project": project, "page": page, **context})
 

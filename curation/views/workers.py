@@ -10,13 +10,14 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import progress, tokens, workers
+from annotation import erasing, tokens, workers
 from annotation.models import Standing, Worker
 from annotation.quality import standing, voiding
 from annotation.stages import STAGES, stages_of
 from curation import study_changes
 from curation.addresses import site_url
-from curation.views.access import curator, go_back, project_view
+from curation.dashboard import stage_progress
+from curation.views.access import curator, go_back, owner_view, project_view
 from curation.worker_page import stage_rows, worker_context
 from datasets.models import Project
 from jobs.errors import Refusal
@@ -60,7 +61,7 @@ def worker_list(request: HttpRequest, project: Project) -> HttpResponse:
         "project": project,
         "page": page,
         "workers": [(w, stage_rows(w, stages), site + tokens.worker_path(w)) for w in page],
-        "stages": progress.study_progress(project),
+        "stages": stage_progress(project),
         "is_reachable": bool(settings.IMPASTO_URL),
     }
     return render(request, "curation/workers.html", context)
@@ -134,4 +135,14 @@ def undo(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse
         return render(request, "curation/undo_worker.html", context)
     change = voiding.restore_worker if "restore" in request.POST else voiding.void_worker
     change(found, curator=curator(request), reason=ReasonForm(request.POST).reason_given())
+    return redirect("worker", project.slug, worker_id)
+
+
+@require_POST
+@owner_view
+def erase(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
+    found = get_object_or_404(project.workers, pk=worker_id)
+    if "confirmed" not in request.POST:
+        raise Refusal("Tick the box to confirm: erasing cannot be undone.")
+    erasing.erase_identity(found, owner=curator(request))
     return redirect("worker", project.slug, worker_id)

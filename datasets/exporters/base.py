@@ -1,7 +1,6 @@
 """What every exporter is given: a dataset to read, and somewhere to write files."""
 
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -10,13 +9,13 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any, Protocol
 
-from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils.text import slugify
 
 from datasets.files import derivative_name
 from datasets.models import Image, Presence, Region
 from datasets.pixels import FULL
+from datasets.storage import store
 from datasets.study.taxonomy import Study
 from datasets.subsets import Subset
 from jobs.progress import Progress, no_progress
@@ -116,9 +115,8 @@ def write_text(destination: Destination, name: str, text: str) -> None:
 
 
 def copy_image(sha256: str, destination: Destination, name: str) -> None:
-    stored_name = derivative_name(sha256, FULL)
-    with default_storage.open(stored_name) as stored, destination.open(name) as file:
-        shutil.copyfileobj(stored, file)
+    with destination.open(name) as file:
+        file.writelines(store.blocks(derivative_name(sha256, FULL)))
 
 
 @contextmanager

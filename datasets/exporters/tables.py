@@ -93,7 +93,7 @@ def write_csv(table: Table, text: "SupportsWrite[str]") -> int:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=False, sort_keys=True)
     # The apostrophe keeps a spreadsheet from running the text as a formula.
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 

@@ -752,6 +752,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="region",
             index=models.Index(
+                condition=models.Q(("outline_error__gt", "")),
+                fields=["project"],
+                name="region_outline_failed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="region",
+            index=models.Index(
                 condition=models.Q(("outline_owed", True)),
                 fields=["project", "id"],
                 name="region_outline_owed",

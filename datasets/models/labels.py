@@ -145,6 +145,9 @@ class Region(models.Model):
         indexes = [
             models.Index(fields=["project", "id"], name="region_by_project"),
             models.Index(
+                fields=["project"], condition=Q(outline_error__gt=""), name="region_outline_failed"
+            ),
+            models.Index(
                 fields=["project", "id"], condition=Q(outline_owed=True), name="region_outline_owed"
             ),
         ]

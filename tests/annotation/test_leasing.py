@@ -5,9 +5,10 @@ from django.db import IntegrityError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation import leasing, pages, tasks, workers
+from annotation import leasing, queueing, tasks, workers
 from annotation.advancing import catch_up
 from annotation.models import Answer, Assignment
+from annotation.quality.standing import standing_of
 from annotation.stages import STAGES
 from tests.support.study import (
     answer,
@@ -165,7 +166,7 @@ def test_a_page_of_forty_costs_no_more_statements_than_a_page_of_one(db):
         return [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
 
     one, forty = statements(1), statements(40)
-    assert len(one) == len(forty) <= 17
+    assert len(one) == len(forty) <= 14
     assert not any("COUNT(" in sql for sql in forty)
 
 
@@ -173,6 +174,6 @@ def test_leasing_reads_the_index_of_open_questions(paper):
     if connection.vendor == "postgresql":
         # On a table this small it would rightly read everything.
         connection.cursor().execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off")
-    plan = pages.unanswered_by(new_worker(paper), STAGES["presence"])[:1].explain()
+    plan = queueing.unanswered_by(standing_of(new_worker(paper), STAGES["presence"]))[:1].explain()
     assert "question_open" in plan
     assert "TEMP B-TREE" not in plan

@@ -42,6 +42,9 @@ def new_page(chromium, signed_in):
         contexts.append(chromium.new_context(**defaults | options))
         page = contexts[-1].new_page()
         page.on("pageerror", errors.append)
+        page.on(
+            "console", lambda line: "Content Security Policy" in line.text and errors.append(line)
+        )
         return page
 
     yield open_page

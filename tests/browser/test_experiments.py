@@ -15,7 +15,7 @@ from tests.support.browsing import (
     still_screenshot,
     wait_for_image,
 )
-from tests.support.experiments import save_toys
+from tests.support.experiments import SMALL_FINE, save_toys
 from tests.support.site import eventually
 
 
@@ -100,7 +100,8 @@ def test_what_is_painted_on_the_screen_is_the_mask(toys, project, page):
 
 @pytest.mark.weights
 def test_from_training_to_cues_and_a_comparison(impasto, toys, project, page):
-    trained = impasto.json("train", project, "fine", "--steps", 80, "--set", "side_px=112")
+    small = (f"--set={name}={value}" for name, value in SMALL_FINE.items())
+    trained = impasto.json("train", project, "fine", *small)
     assert trained["mean_f1"] == 1
     page.goto(f"/p/{project}/models")
     page.get_by_role("button", name="Suggest fine labels").click()

@@ -24,7 +24,7 @@ def under(prefix, names):
 
 
 GROUPS = {
-    (ANYONE, ANYONE): ["healthz", "api/schema", "api/docs", "api/projects", "sign-in", "sign-out"],
+    (ANYONE, ANYONE): ["api/schema", "api/docs", "api/projects", "sign-in", "sign-out"],
     (NOBODY, NOBODY): [
         *("sign-in/<secret>", "join/<secret>", "work/<token>", "work/join/<key>"),
         f"work/media/<token>/<position>/{PIXELS}",
@@ -75,7 +75,10 @@ GROUPS = {
         *under(
             f"{PAGE}campaigns/<campaign_id>/", "payout.csv payout/paid payout/cancel start-payout"
         ),
-        *under(f"{PAGE}campaigns/<campaign_id>/", "pause-campaign close-campaign hasten-bonuses"),
+        *under(
+            f"{PAGE}campaigns/<campaign_id>/",
+            "pause-campaign close-campaign hasten-bonuses confirm-restored",
+        ),
         *under(
             f"{PAGE}tasks/<visit_id>/",
             "approve-task compensate paid-by-hand reject-task leave-unpaid",
@@ -90,7 +93,7 @@ GROUPS = {
     ],
     (OWNER, OWNER): [
         *under(PAGE, "publishing releases/<name>/publish members/invite members/<member_id>"),
-        f"{PAGE}invitations/<invitation_id>/withdraw",
+        *under(PAGE, "invitations/<invitation_id>/withdraw workers/<worker_id>/erase"),
         *under(API, "members members/<member_id> invitations"),
     ],
 }

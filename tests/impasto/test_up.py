@@ -1,12 +1,9 @@
 import json
 import signal
-import uuid
-from contextlib import closing
 from urllib.parse import urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import psutil
-import psycopg2
 import pytest
 
 from tests.support import parts
@@ -61,13 +58,8 @@ def impasto(request, tmp_path):
     if request.param == "embedded":
         yield Installation(tmp_path / "home")
         return
-    server, redis, name = parts.postgresql_url(), parts.redis_url(), f"up_{uuid.uuid4().hex}"
-    url = urlsplit(server)._replace(path=f"/{name}").geturl()
-    with closing(psycopg2.connect(server)) as connection:
-        connection.autocommit = True
-        connection.cursor().execute(f"CREATE DATABASE {name}")
-        yield Installation(tmp_path / "home", DATABASE_URL=url, REDIS_URL=redis)
-        connection.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with parts.new_database() as url:
+        yield Installation(tmp_path / "home", DATABASE_URL=url, REDIS_URL=parts.redis_url())
 
 
 def test_the_study_goes_on_after_every_child_is_killed(impasto, tmp_path):

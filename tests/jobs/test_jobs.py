@@ -1,3 +1,4 @@
+import errno
 import threading
 from datetime import timedelta
 
@@ -138,3 +139,16 @@ def test_the_file_broker_delivers_whole_messages_while_others_write(tmp_path):
         received = [queue.get(timeout=30).payload for _ in range(300)]
     producer.join()
     assert sorted(received) == list(range(300))
+
+
+def test_a_job_that_meets_an_outage_is_queued_again_but_not_for_ever(transactional_db):
+    @kinds.job_kind("out of room", queue="bulk")
+    def fill(job, progress):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    job, states = fill.start(1, "Filling"), []
+    for _ in range(3):
+        run_job(job.pk)
+        job.refresh_from_db()
+        states.append(job.state)
+    assert (states, "No space" in job.error) == (["queued", "queued", "failed"], True)

@@ -10,7 +10,7 @@ from annotation.models import Assignment
 from tests.support.shapes import shapes_example
 from tests.support.study import lease, new_worker, submit
 
-SMALL_FINE = {"steps": 80, "side_px": 112}
+SMALL_FINE = {"steps": 80, "side_px": 112, "backbone": "vit_small_patch14_reg4_dinov2.lvd142m"}
 
 
 def open_experiment(project, stage, *, workers=2, title="Trial"):

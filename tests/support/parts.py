@@ -2,8 +2,13 @@
 
 import os
 import shutil
+import uuid
+from contextlib import closing, contextmanager
 from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
 
+import psycopg2
 import pytest
 from django.conf import settings
 
@@ -20,6 +25,25 @@ def missing(reason):
 def postgresql_url():
     url = os.environ.get("IMPASTO_TEST_POSTGRESQL_URL")
     return url or missing("No PostgreSQL: IMPASTO_TEST_POSTGRESQL_URL does not name a server")
+
+
+@contextmanager
+def new_database():
+    """The address of an empty one."""
+    server, name = postgresql_url(), f"site_{uuid.uuid4().hex}"
+    with closing(psycopg2.connect(server)) as connection:
+        connection.autocommit = True
+        connection.cursor().execute(f"CREATE DATABASE {name}")
+        try:
+            yield urlsplit(server)._replace(path=f"/{name}").geturl()
+        finally:
+            connection.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def require_programs(*names):
+    for name in names:
+        if not shutil.which(name) and not list(Path("/usr/lib/postgresql").glob(f"*/bin/{name}")):
+            missing(f"No {name} on PATH")
 
 
 def redis_url():

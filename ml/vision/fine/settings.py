@@ -14,7 +14,7 @@ class Settings(BaseModel):
 
     backbone: Literal[
         "vit_small_patch14_reg4_dinov2.lvd142m", "vit_base_patch14_reg4_dinov2.lvd142m"
-    ] = "vit_small_patch14_reg4_dinov2.lvd142m"
+    ] = "vit_base_patch14_reg4_dinov2.lvd142m"
     side_px: int = Field(default=224, ge=56, le=896, multiple_of=14)
     # A linear head gains little from more, and the paper has 100,000 regions of fabric alone.
     regions_per_label: int = Field(default=500, ge=1)
@@ -26,8 +26,9 @@ class Settings(BaseModel):
 def default_settings(example_count: int) -> Settings:
     """For this machine's device and `example_count` pictures."""
     steps = min(max(example_count, 600), 5000)
-    if not hardware.has_gpu():
-        return Settings(steps=steps)
-    return Settings(
-        backbone="vit_base_patch14_reg4_dinov2.lvd142m", regions_per_label=5000, steps=steps
-    )
+    if hardware.has_gpu():
+        return Settings(regions_per_label=5000, steps=steps)
+    # The small backbone is three points less accurate, and over three times as fast.
+    if example_count > 3000:
+        return Settings(backbone="vit_small_patch14_reg4_dinov2.lvd142m", steps=steps)
+    return Settings(steps=steps)

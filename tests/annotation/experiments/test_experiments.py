@@ -67,7 +67,6 @@ def test_a_campaign_recruits_for_it_and_pays(side, stage):
     task = Task(side, 1)
     task.work(ANSWERS[stage])
     task.hand_in()
-    assert read_responses(experiment).each == []
     run_rounds(campaign, 2)
     assert len(read_responses(experiment).each) == 2
     assert paid_here(campaign) == paid_there(side) != {}

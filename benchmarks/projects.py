@@ -1,0 +1,67 @@
+"""Projects to measure on. Import this only after `homes.start_django`."""
+
+from dataclasses import replace
+from typing import Any
+
+from annotation import tokens
+from annotation.models import Worker
+from annotation.quality import consent
+from datasets import projects
+from datasets.models import Image, Project
+from datasets.study.files import read_study
+from datasets.study.rules import Rules
+from datasets.study.storing import load_study
+
+
+def new_project(name: str, *, images: int, materials: int = 15, **rules: dict[str, Any]) -> Project:
+    """The paper's study, less what `rules` changes. The images are rows with no files."""
+    study = read_study("paper")
+    study = replace(
+        study, rules=_changed(study.rules, rules), materials=study.materials[:materials]
+    )
+    project = projects.create_project(name=name, study=study, owner=projects.operator())
+    rows = (
+        Image(
+            project=project,
+            sha256=f"{project.pk}-{number}",
+            source_name=f"{number}.jpg",
+            width=2000,
+            height=1500,
+            split="train",
+            title=f"Painting {number}",
+            artist=f"Artist {number % 997}",
+            gallery=f"Gallery {number % 9}",
+            year_from=1400 + number % 550,
+            year_to=1400 + number % 550,
+        )
+        for number in range(images)
+    )
+    Image.objects.bulk_create(rows, batch_size=1000)
+    return project
+
+
+def set_page_size(project: Project, size: int) -> None:
+    """That changes no question, so nothing needs planning again."""
+    project.rules_document = _changed(
+        load_study(project).rules, {"presence": {"page_size": size}}
+    ).model_dump()
+    project.save(update_fields=["rules_document"])
+
+
+def new_worker(project: Project) -> Worker:
+    """Who has consented, and is qualified."""
+    worker = project.workers.create(name="Simulated", consent=consent.current_version(project))
+    for stage in ("presence", "clicks", "fine"):
+        worker.standings.create(stage=stage, state="qualified")
+    return worker
+
+
+def new_tokens(project: Project, count: int) -> list[str]:
+    return [tokens.worker_token(new_worker(project)) for _ in range(count)]
+
+
+def _changed(rules: Rules, changes: dict[str, dict[str, Any]]) -> Rules:
+    document = rules.model_dump()
+    return Rules.model_validate(
+        {name: its | changes.get(name, {}) for name, its in document.items()}
+    )

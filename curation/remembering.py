@@ -1,0 +1,109 @@
+"""Figures about a whole large project, which pages show a little late so as to show them at once.
+
+Each server process keeps its own. Downloads, the API and decisions never use them.
+"""
+
+import hashlib
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar, cast
+
+from django.core.cache import cache
+from django.core.exceptions import EmptyResultSet
+from django.core.paginator import Paginator
+from django.db import connection
+from django.db.models import Model, QuerySet
+
+from datasets.models import Project
+
+logger = logging.getLogger(__name__)
+Value = TypeVar("Value")
+Row = TypeVar("Row", bound=Model)
+
+LARGE_FROM_IMAGES = 2000
+# A figure is worked out again, in the background, once it is this old.
+FRESH_SECONDS = 10
+# Or later if it is slow, so that a page left open takes only this share of the time.
+BUSY_SHARE = 0.05
+# An older one is not shown.
+KEPT_SECONDS = 600
+SHORTLIST = 500
+
+_refresher = ThreadPoolExecutor(1, "remembering")
+_refreshing: set[str] = set()
+_lock = threading.Lock()
+
+
+class Memory(NamedTuple):
+    value: Any
+    fresh_until: float
+
+
+def is_large(project: Project) -> bool:
+    """Images are never removed, so a yes is kept."""
+    key = f"large:{project.pk}:{project.created_at.timestamp()}"
+    if not cache.get(key) and project.images.all()[LARGE_FROM_IMAGES - 1 :].exists():
+        cache.set(key, True, None)
+    return bool(cache.get(key))
+
+
+def remembered(project: Project, about: object, work_out: Callable[[], Value]) -> Value:
+    """`about` names the figure, with all that it depends on beside the project's rows."""
+    if not is_large(project):
+        return work_out()
+    named = repr((project.pk, project.created_at, project.revision, about))
+    key = hashlib.sha256(named.encode()).hexdigest()
+    memory = cache.get(key) or _memorise(key, work_out)
+    with _lock:
+        if time.monotonic() > memory.fresh_until and key not in _refreshing:
+            _refreshing.add(key)
+            _refresher.submit(_refresh, key, work_out)
+    return cast(Value, memory.value)
+
+
+def counted(project: Project, rows: QuerySet[Any]) -> int:
+    return remembered(project, ("count", _sql_of(rows)), rows.all().count)
+
+
+def paginator(project: Project, rows: QuerySet[Row], per_page: int) -> Paginator[Row]:
+    pages = Paginator(rows, per_page)
+    pages.count = counted(project, rows)
+    return pages
+
+
+def shortlisted(project: Project, rows: QuerySet[Row]) -> QuerySet[Row]:
+    """Those of the first few hundred that still belong, for an order that is slow to work out."""
+    if not is_large(project):
+        return rows
+    first = rows.values_list("pk", flat=True)[:SHORTLIST]
+    ids = remembered(project, ("first", _sql_of(first)), lambda: list(first.all()))
+    still = rows.filter(pk__in=ids)
+    return still if len(ids) < SHORTLIST or still.exists() else rows
+
+
+def _sql_of(rows: QuerySet[Any, Any]) -> object:
+    try:
+        return rows.query.sql_with_params()
+    except EmptyResultSet:
+        return None
+
+
+def _memorise(key: str, work_out: Callable[[], object]) -> Memory:
+    began = time.monotonic()
+    value, now = work_out(), time.monotonic()
+    memory = Memory(value, now + max(FRESH_SECONDS, (now - began) / BUSY_SHARE))
+    cache.set(key, memory, KEPT_SECONDS)
+    return memory
+
+
+def _refresh(key: str, work_out: Callable[[], object]) -> None:
+    try:
+        _memorise(key, work_out)
+    except Exception:
+        logger.exception("A figure could not be worked out again")
+    finally:
+        connection.close()
+        _refreshing.discard(key)

@@ -1,0 +1,19 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.core.files.storage import FileSystemStorage
+
+from datasets.storage import BLOCK_BYTES
+
+
+class LocalStorage(FileSystemStorage):
+    def names(self) -> Iterator[str]:
+        root = Path(self.location)
+        return (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+
+    def blocks(self, name: str, part: range | None = None) -> Iterator[bytes]:
+        part = range(self.size(name)) if part is None else part
+        with self.open(name) as file:
+            file.seek(part.start)
+            for start in part[::BLOCK_BYTES]:
+                yield file.read(min(BLOCK_BYTES, part.stop - start))

@@ -1,0 +1,157 @@
+"""Tries each part of an installation for real. It migrates nothing and calls no outside site."""
+
+import shutil
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core import checks
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection
+
+from annotation.marketplaces import MARKETPLACES
+from annotation.models import Campaign
+from datasets.files import derivative_name, read_file
+from datasets.models import Image
+from datasets.pixels import FULL
+from impasto import deployment, supervisor
+from impasto.celery import app
+from jobs import migrating, pulses
+from jobs.errors import first_line
+
+LEAST_FREE_BYTES = 2**30
+IMAGES_TRIED = 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    found: str
+    # Empty if all is well.
+    fix: str = ""
+
+
+class Ailment(Exception):
+    def __init__(self, found: str, fix: str) -> None:
+        self.found, self.fix = found, fix
+
+
+def examine() -> list[Finding]:
+    findings = [_try(part, *check) for part, check in CHECKS.items()]
+    if not findings[0].fix and not migrating.is_behind():
+        findings += [_try(part, *check) for part, check in CHECKS_OF_THE_DATA.items()]
+    return findings
+
+
+def _try(part: str, check: Callable[[], str], usual_fix: str) -> Finding:
+    try:
+        return Finding(part, check())
+    except Ailment as ailment:
+        return Finding(part, ailment.found, ailment.fix)
+    # Each part's library has errors of its own, and any of them is a finding.
+    except Exception as error:
+        return Finding(part, first_line(error), usual_fix)
+
+
+def _database() -> str:
+    version = ".".join(map(str, connection.get_database_version()))
+    behind = "; the next command will migrate it" if migrating.is_behind() else ""
+    return f"{connection.display_name} {version}{behind}"
+
+
+def _files() -> str:
+    name = default_storage.save(f"doctor/{uuid.uuid4().hex}", ContentFile(b"well"))
+    read_file(name)
+    default_storage.delete(name)
+    bucket = getattr(default_storage, "bucket_name", "")
+    return f"written, read and deleted in {f's3://{bucket}' if bucket else settings.MEDIA_ROOT}"
+
+
+def _disk() -> str:
+    free = shutil.disk_usage(settings.IMPASTO_HOME).free
+    found = f"{free / 2**30:,.1f} GB free in {settings.IMPASTO_HOME}"
+    if free < LEAST_FREE_BYTES:
+        raise Ailment(found, "Free some space, or move IMPASTO_HOME.")
+    return found
+
+
+def _broker() -> str:
+    with app.connection_for_write() as broker:
+        broker.ensure_connection(max_retries=0)
+    return "Redis answers" if settings.REDIS_URL else "files in the home folder"
+
+
+def _address() -> str:
+    if settings.DEBUG and settings.IMPASTO_URL:
+        raise Ailment("debug pages are on", "Unset IMPASTO_DEBUG: they show secrets.")
+    if not settings.IMPASTO_IS_BEHIND_PROXY:
+        return f"{settings.IMPASTO_URL or 'this machine only'}; paid workers would need HTTPS"
+    warnings = checks.run_checks(tags=[checks.Tags.security], include_deployment_checks=True)
+    for warning in warnings:
+        if warning.id == "security.W009":
+            fix = "Set IMPASTO_SECRET_KEY from `openssl rand -base64 48`. That ends every link."
+            raise Ailment("the secret key is too short", fix)
+        if not warning.is_silenced():
+            raise Ailment(str(warning.msg), "See `impasto check --deploy`.")
+    return settings.IMPASTO_URL
+
+
+def _models() -> str:
+    from ml.vision import hardware
+
+    return hardware.describe()
+
+
+def _workers() -> str:
+    if not deployment.has_shared_services() and not supervisor.is_running():
+        return "not running; `impasto up` starts them"
+    if silent := pulses.silent_roles():
+        commands = (f"`impasto {'beat' if r == pulses.BEAT else f'worker {r}'}`" for r in silent)
+        fix = (
+            f"Start {', '.join(commands)}."
+            if deployment.has_shared_services()
+            else "See the log of `impasto up`."
+        )
+        raise Ailment(f"nothing serves {', '.join(silent)}", fix)
+    return "every queue is served, and beat runs"
+
+
+def _images() -> str:
+    hashes = Image.objects.order_by("-id").values_list("sha256", flat=True)[:IMAGES_TRIED]
+    if missing := sum(not default_storage.exists(derivative_name(sha, FULL)) for sha in hashes):
+        fix = "Give every machine the same IMPASTO_S3_BUCKET or IMPASTO_HOME, or restore a backup."
+        raise Ailment(f"{missing} of the latest {len(hashes)} have no file", fix)
+    return f"the latest {len(hashes)} have their files" if hashes else "none yet"
+
+
+def _campaigns() -> str:
+    live = list(Campaign.objects.exclude(due_at=None))
+    for campaign in live:
+        if missing := MARKETPLACES[campaign.marketplace].missing_settings():
+            raise Ailment(f"“{campaign}” cannot pay", f"Set {' and '.join(missing)}.")
+        if campaign.is_restored:
+            raise Ailment(f"“{campaign}” is held since a restore", "Reconcile it on its page.")
+        if campaign.trouble:
+            raise Ailment(f"“{campaign}”: {campaign.trouble}", "See its page.")
+    return f"{len(live)} open"
+
+
+# Each check, with what to do about an error that it did not expect.
+CHECKS = {
+    "database": (_database, "Check DATABASE_URL, and that the server is running."),
+    "files": (
+        _files,
+        "Check IMPASTO_HOME; or IMPASTO_S3_BUCKET, AWS_ENDPOINT_URL and the AWS keys.",
+    ),
+    "disk": (_disk, "Check IMPASTO_HOME."),
+    "broker": (_broker, "Check REDIS_URL, and that Redis is running."),
+    "address": (_address, "Check IMPASTO_URL."),
+    "models": (_models, "Install PyTorch again: pip install -r requirements.txt"),
+}
+CHECKS_OF_THE_DATA = {
+    "workers": (_workers, "Check the database."),
+    "images": (_images, "Mend the files first."),
+    "campaigns": (_campaigns, "Check the database."),
+}

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from impasto.backups.writing import back_up
+from jobs.commands import BaseCommand, Outcome
+
+
+class Command(BaseCommand):
+    help = "Write the whole site to one file. It may be running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", metavar="FILE", type=Path)
+
+    def run(self, *, path: Path, **options: Any) -> Outcome:
+        with self.phases() as progress:
+            manifest = back_up(path, progress)
+        rows, megabytes = sum(manifest["rows"].values()), path.stat().st_size / 2**20
+        text = f"{path}: {rows:,} rows and {manifest['files']:,} files, {megabytes:,.1f} MB."
+        return Outcome(manifest, f"{text} It names workers, so keep it private.")

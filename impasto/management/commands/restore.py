@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.models import Campaign
+from impasto.backups.restoring import restore
+from jobs.commands import BaseCommand, Outcome
+
+
+class Command(BaseCommand):
+    help = "Fill an empty site from a backup."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", metavar="FILE", type=Path)
+
+    def run(self, *, path: Path, **options: Any) -> Outcome:
+        with self.phases() as progress:
+            manifest = restore(path, progress)
+        held = Campaign.objects.filter(is_restored=True).count()
+        text = f"Restored the site as of {manifest['made_at']}. Sign in with `impasto link`."
+        if held:
+            text += f" Campaigns held until they are reconciled on their pages: {held}."
+        return Outcome(manifest | {"campaigns_held": held}, text)

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from datasets import projects
+from impasto import deployment, processes
+from jobs.commands import BaseCommand, count
+
+
+class Command(BaseCommand):
+    help = "Deployed: run only the web server, with gunicorn."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--bind", metavar="HOST:PORT", default="127.0.0.1:8000")
+        parser.add_argument("--processes", metavar="N", type=count, default=2, help="default: 2")
+
+    def run(self, *, bind: str, **options: Any) -> None:
+        deployment.require_shared_services()
+        projects.operator()
+        processes.serve_deployed(bind, max(1, options["processes"]))

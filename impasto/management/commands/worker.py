@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from impasto import deployment, processes
+from jobs.commands import BaseCommand
+
+
+class Command(BaseCommand):
+    help = "Deployed: run one Celery worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        queues = settings.QUEUES
+        parser.add_argument(
+            "queues", metavar="QUEUE", nargs="+", choices=queues, help=", ".join(queues)
+        )
+
+    def run(self, *, queues: list[str], **options: Any) -> None:
+        deployment.require_shared_services()
+        processes.work(queues)

@@ -1,0 +1,77 @@
+"""Limits on how often people may ask and how much they may send. Each process counts its own."""
+
+import hashlib
+import time
+
+from django.conf import settings
+from django.core.cache import caches
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+
+from datasets.pixels import MAX_FILE_BYTES
+from impasto.web import Handler, refusal
+
+WINDOW_SECONDS = 60
+SIGN_IN_PATHS = ("/sign-in/", "/join/")
+FAILED_SIGN_INS = 10
+# A classroom's tabs go on polling with their revoked links.
+BAD_TOKENS = 600
+MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 2**20
+
+
+class Allowance:
+    """So many in each minute."""
+
+    def __init__(self, most: float, *whose: str) -> None:
+        about = f"{time.time() // WINDOW_SECONDS}:{whose}"
+        self.most, self.key = most, hashlib.sha256(about.encode()).hexdigest()
+
+    @property
+    def is_spent(self) -> bool:
+        return bool(caches["rates"].get(self.key, 0) >= self.most)
+
+    def spend(self) -> None:
+        if not caches["rates"].add(self.key, 1, 2 * WINDOW_SECONDS):
+            caches["rates"].incr(self.key)
+
+
+def limit_rates(get_response: Handler) -> Handler:
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        # One page can ask for hundreds of these.
+        is_sign_in = request.path.startswith(SIGN_IN_PATHS)
+        if request.path.endswith(".jpg") and not is_sign_in:
+            return get_response(request)
+        address, token = request.META["REMOTE_ADDR"], request.META.get("HTTP_AUTHORIZATION", "")
+        requests = Allowance(settings.IMPASTO_REQUESTS_PER_MINUTE, "requests", address, token)
+        failures = (
+            Allowance(FAILED_SIGN_INS, "sign-ins", address)
+            if is_sign_in
+            else Allowance(BAD_TOKENS, "tokens", address)
+        )
+        is_claim = is_sign_in or bool(token)
+        if requests.is_spent or (is_claim and failures.is_spent):
+            text = "There have been too many tries from your address. Wait a minute."
+            return refusal(request, 429, text, retry_after=WINDOW_SECONDS)
+        requests.spend()
+        response = get_response(request)
+        if is_claim and response.status_code in ((403, 404) if is_sign_in else (401,)):
+            failures.spend()
+        return response
+
+    return respond
+
+
+def limit_bodies(get_response: Handler) -> Handler:
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        stated = request.META.get("CONTENT_LENGTH", "")
+        length, most = (
+            int(stated) if stated.isdecimal() else 0,
+            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        )
+        if length > most and request.path.endswith("/uploads") and request.user.is_authenticated:
+            most = MAX_UPLOAD_BYTES
+        if length > most:
+            return refusal(request, 413, f"That is over the limit of {most // 2**20:,} MB.")
+        return get_response(request)
+
+    return respond

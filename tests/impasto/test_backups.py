@@ -1,0 +1,95 @@
+import json
+import stat
+import zipfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from benchmarks import servers
+from tests.support import parts
+from tests.support.backup_fixture import exports_of
+from tests.support.pictures import save_pictures
+from tests.support.site import Installation
+
+FIXTURES = sorted((Path(__file__).parents[1] / "fixtures/backups").iterdir())
+LATEST = FIXTURES[-1] / "backup.zip"
+
+
+def holds(now, then):
+    """Whether all that was exported then is exported now, which may have more fields."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as archive:
+        return {
+            name: list(map(json.loads, archive.read(name).splitlines()))
+            if name.startswith("rows/")
+            else archive.read(name)
+            for name in archive.namelist()
+            if name != "manifest.json"
+        }
+
+
+def altered(tmp_path, name, change):
+    with zipfile.ZipFile(LATEST) as old, zipfile.ZipFile(tmp_path / "altered.zip", "w") as new:
+        for each in dict.fromkeys([*old.namelist(), name]):
+            content = old.read(each) if each in old.namelist() else b""
+            new.writestr(each, change(content) if each == name else content)
+    return tmp_path / "altered.zip"
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_every_releases_backup_restores_and_gives_its_exports(fixture, tmp_path):
+    site = Installation(tmp_path)
+    site.json("restore", fixture / "backup.zip")
+    assert holds(exports_of(site), json.loads((fixture / "exports.json").read_text()))
+
+
+def test_a_live_sqlite_site_goes_to_postgresql_and_a_bucket_and_back(tmp_path):
+    old = Installation(tmp_path / "old")
+    assert old.json("restore", LATEST)["campaigns_held"] == 1
+    expected = exports_of(old)
+    with old.up():
+        old.json("backup", tmp_path / "live.zip")
+    assert stat.S_IMODE((tmp_path / "live.zip").stat().st_mode) == 0o600
+
+    with ExitStack() as stack:
+        services = {"DATABASE_URL": stack.enter_context(parts.new_database())}
+        new = Installation(tmp_path / "new", **services, **stack.enter_context(servers.bucket()))
+        new.json("link")
+        new.json("restore", tmp_path / "live.zip")
+        assert exports_of(new) == expected
+        new.json("backup", tmp_path / "again.zip")
+        before, after = contents(tmp_path / "live.zip"), contents(tmp_path / "again.zip")
+        # A job that was running is queued again.
+        del before["rows/jobs.job.jsonl"], after["rows/jobs.job.jsonl"]
+        assert after == before
+        # New rows get new ids.
+        assert new.json("ingest", "gallery", save_pictures(tmp_path / "more", 1))["added"] == 1
+        assert not (tmp_path / "new/files").exists()
+
+
+def test_nothing_is_overwritten(tmp_path):
+    site = Installation(tmp_path / "home")
+    site.json("ingest", "mine", save_pictures(tmp_path / "images", 1))
+    assert "has projects" in site.run("restore", LATEST).stderr
+    assert "was kept" in site.run("backup", tmp_path / "images/00.png").stderr
+
+
+def test_a_bad_backup_is_refused_by_name_and_leaves_the_site_empty(tmp_path):
+    site = Installation(tmp_path / "home")
+    (tmp_path / "cut.zip").write_bytes(LATEST.read_bytes()[:-500])
+    assert "cut short" in site.run("restore", tmp_path / "cut.zip").stderr
+    newer = altered(
+        tmp_path, "manifest.json", lambda text: text.replace(b"0001_initial", b"9999_later")
+    )
+    assert "Upgrade" in site.run("restore", newer).stderr
+    escaping = altered(tmp_path, "files/../outside", lambda text: b"x")
+    assert "outside its folder" in site.run("restore", escaping).stderr
+    assert site.json("restore", LATEST)["rows"]["datasets.project"] == 2

@@ -1,0 +1,94 @@
+"""A project with a row of nearly every kind."""
+
+from dataclasses import asdict
+
+from PIL import Image
+
+from annotation import workers
+from annotation.quality import gold
+from curation import deciding, exporting, import_jobs, members
+from curation.access import Access
+from curation.releases import making
+from datasets import projects
+from datasets.files import store_file, store_image
+from datasets.history import Decider
+from datasets.importers.base import ImportReport
+from jobs.models import Job
+from jobs.progress import no_progress
+from ml.models import MaterialMap
+from tests.support.markets import start_campaign
+from tests.support.models import ready_version
+from tests.support.pictures import save_picture
+from tests.support.study import (
+    answer,
+    change_study,
+    label,
+    make_region,
+)
+
+
+def run_here(kind, job):
+    """With no heartbeat, whose own connection would not see this test's rows."""
+    result = kind.work(job, no_progress)
+    Job.objects.filter(pk=job.pk).update(state="done", result=result)
+
+
+def fill_project(solo, tmp_path):
+    """Returns something that exists, for each placeholder of an address."""
+    operator, region = projects.operator(), make_region(solo)
+    store_image(save_picture(tmp_path / "a.png", (800, 600)), region.image.sha256)
+    campaign = start_campaign(solo, "invitations", stage="fine")
+    label(solo, "natural wood")
+    worker, version = solo.workers.first(), ready_version(solo)
+    material_map = MaterialMap.objects.create(image=region.image, version=version)
+    Image.new("L", (8, 6)).save(tmp_path / "map.png")
+    store_file(tmp_path / "map.png", material_map.file_name)
+
+    job = exporting.start_export(solo, exporting.Order("csv", access=Access.PUBLIC))
+    run_here(exporting.export_job, job)
+    release = making.start_release(solo, making.Choices("v1"))
+    run_here(making.release_job, release.job)
+    solo.releases.update(is_published=True)
+    imported = import_jobs.start_with_paintings(solo)
+    Job.objects.filter(pk=imported.pk).update(state="done", result=asdict(ImportReport()))
+    members.invite(solo, "viewer", "", owner=operator)
+
+    solo.images.create(sha256="2", source_name="2.jpg", width=800, height=600, split="train")
+    change_study(solo, presence={"votes": 2, "threshold": 1})
+    by_curator = answer(
+        solo, "presence", [None, {"present": True}], workers.curator_as_worker(solo, operator)
+    )
+    return {
+        "slug": "solo",
+        "image_id": region.image_id,
+        "material_id": region.material_id,
+        "region_id": region.pk,
+        "worker_id": worker.pk,
+        "job_id": job.pk,
+        "answer_id": by_curator.answers.get().pk,
+        "question_id": solo.questions.filter(stage="presence").first().pk,
+        "gold_id": gold.make_box_gold(region, curator=operator).pk,
+        "report_id": worker.reports.create(image=region.image, text="Dark").pk,
+        "version_id": version.pk,
+        "campaign_id": campaign.pk,
+        "visit_id": campaign.visits.get().pk,
+        "payment_id": campaign.payments.get().pk,
+        "decision_id": deciding.relabel(
+            Decider(solo, operator), [region.pk], region.material, None
+        ).pk,
+        "member_id": solo.members.get().pk,
+        "invitation_id": solo.invitations.get().pk,
+        "import_id": imported.pk,
+        "experiment_id": solo.experiments.create(
+            stage="brush", title="A", prompt="B", workers=1
+        ).pk,
+        "cue_id": region.cues.create(
+            version=version,
+            label=region.material.fine_labels.first(),
+            box_xyxy=region.box_xyxy,
+            evidence=[[0, 1]],
+        ).pk,
+        "picture": "heat",
+        "file_name": "dataset.zip",
+        "position": 0,
+    }
