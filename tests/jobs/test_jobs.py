@@ -141,12 +141,11 @@ def test_the_file_broker_delivers_whole_messages_while_others_write(tmp_path):
     assert sorted(received) == list(range(300))
 
 
-def test_a_job_that_meets_an_outage_is_queued_again_but_not_for_ever(transactional_db):
-    @kinds.job_kind("out of room", queue="bulk")
+def test_a_job_that_meets_an_outage_is_queued_again_but_not_for_ever(transactional_db, kind):
     def fill(job, progress):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    job, states = fill.start(1, "Filling"), []
+    job, states = kind(fill).start(1, "Filling"), []
     for _ in range(3):
         run_job(job.pk)
         job.refresh_from_db()
