@@ -38,12 +38,13 @@ def save_questions(questions: Collection[Question], *, delay: timedelta = timede
     )
 
 
-def free_slots(ids: Iterable[int]) -> None:
-    """One of each question."""
-    questions = lock_questions(ids).values()
-    for question in questions:
-        question.held -= 1
-    save_questions(questions)
+def free_slots(ids: Sequence[int]) -> None:
+    """One for each time that a question is named."""
+    questions = lock_questions(set(ids))
+    for pk in ids:
+        if pk in questions:
+            questions[pk].held -= 1
+    save_questions(questions.values())
 
 
 def weigh(question: Question, choice: str, record: Mapping[str, tuple[int, int]]) -> float | None:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation import leasing
 from annotation.models import CampaignEvent, GroupMember, Payment, Visit, Worker
-from annotation.models.workers import new_link_key
+from annotation.models.workers import erased_id, new_link_key
 from datasets import changes
 from jobs.errors import Refusal
 
@@ -31,7 +31,7 @@ def erase_identity(worker: Worker, *, owner: User) -> None:
     GroupMember.objects.filter(worker=worker).delete()
 
     worker.name = worker.pseudonym
-    worker.external_id = worker.marketplace and worker.pseudonym
+    worker.external_id = worker.external_id and erased_id(worker.project, worker.external_id)
     worker.link_key = new_link_key()
     worker.erased_at = worker.revoked_at = timezone.now()
     worker.save(update_fields=["name", "external_id", "link_key", "erased_at", "revoked_at"])

@@ -16,6 +16,8 @@ from annotation.quality import admission, consent
 from annotation.situation import read_situation
 from annotation.stages.base import Stage
 
+PAGES_PER_BATCH = 50
+
 
 def held_pages(worker: Worker) -> QuerySet[Assignment]:
     return worker.assignments.filter(state=Assignment.State.LEASED).order_by("id")
@@ -30,12 +32,16 @@ def lease_page(
     A marketplace's `visit` ends, and is paid, when there is no more for its worker.
     """
     try:
-        page = _lease(worker, stage, after, visit)
+        # Or two tabs could each lease a slot of the same question.
+        with worker.turn():
+            page = _lease(worker, stage, after, visit)
     except invited.OnHold:
         # The page in hand is paid for, and stays theirs.
         raise
     except admission.Closed:
-        release_pages(held_pages(worker).filter(stage=stage.name))
+        # Again, since the refusal may have given it up, and it must come before other locks.
+        with worker.turn():
+            release_pages(held_pages(worker).filter(stage=stage.name))
         if not visit or not consent.is_current(worker, worker.project.rules):
             raise
         page = None
@@ -53,23 +59,32 @@ def renew_lease(assignment: Assignment) -> str:
 
 def release_pages(assignments: QuerySet[Assignment]) -> None:
     live = assignments.filter(state=Assignment.State.LEASED)
-    for page in list(live.defer("page")):
-        with transaction.atomic():
-            # Conditional, since a submission or a renewal may have come first.
-            if live.filter(pk=page.pk).update(state=Assignment.State.LAPSED):
-                counting.free_slots(page.slot_question_ids)
+    if not live.exists():
+        return
+    with transaction.atomic():
+        # Read under their locks, since a submission or a renewal may have come first.
+        lapsing = list(
+            live.order_by("id").defer("page").select_for_update(no_key=True, of=["self"])
+        )
+        same = Assignment.objects.filter(pk__in=[page.pk for page in lapsing])
+        same.update(state=Assignment.State.LAPSED)
+        counting.free_slots([pk for page in lapsing for pk in page.slot_question_ids])
 
 
 def expire_leases() -> None:
-    release_pages(Assignment.objects.filter(expires_at__lt=timezone.now()))
+    overdue = Assignment.objects.filter(
+        state=Assignment.State.LEASED, expires_at__lt=timezone.now()
+    )
+    # A batch at a time, so that no submission waits long behind it.
+    while ids := list(overdue.values_list("id", flat=True)[:PAGES_PER_BATCH]):
+        release_pages(overdue.filter(pk__in=ids))
 
 
-@transaction.atomic
 def _lease(
     worker: Worker, stage: Stage, after: int | None, visit: Visit | None
 ) -> Assignment | None:
-    # Or two tabs could each lease a slot of the same question.
-    (visit or worker).lock()
+    if visit:
+        visit.lock()
     rules, situation = worker.project.rules, read_situation(worker, stage)
     kind = admission.next_kind(worker, stage, situation.standing, rules)
 

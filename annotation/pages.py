@@ -1,23 +1,21 @@
 """Chooses what goes on a page: open questions, with gold mixed in, or gold alone."""
 
 import random
-from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Subquery
+from django.db.models import QuerySet
 
 from annotation import queueing
 from annotation.models import (
     Assignment,
     Gold,
     Question,
-    Standing,
 )
+from annotation.prepared import Prepared
 from annotation.quality import gold_supply
 from annotation.quality.gold_supply import Pick
 from annotation.situation import Situation
 from annotation.stages import STAGES
-from annotation.stages.base import Stage
 from datasets.study.rules import Rules
 
 Kind = Assignment.Kind
@@ -34,7 +32,7 @@ def compose(
     rules: Rules,
     *,
     size: int,
-    excluded_ids: Collection[int],
+    excluded_ids: list[int],
 ) -> list[Entry]:
     """The open questions among them are locked until the transaction ends."""
     standing = situation.standing
@@ -49,7 +47,9 @@ def compose(
         return _shuffled([], gold_supply.pick_for_test(supply, stage, rules, standing))
 
     rate = 0 if worker.is_curator or kind == Kind.TRIAL else rules.quality.gold_rate
-    questions = _take_questions(standing, stage, size, excluded_ids)
+    questions = queueing.take(standing, stage, size, excluded_ids)
+    if not questions and queueing.look_back(standing):
+        questions = queueing.take(standing, stage, size, excluded_ids)
     if not questions or not rate:
         return [Entry(question) for question in questions]
     if not situation.has_gold:
@@ -65,23 +65,14 @@ def compose(
     return _shuffled(questions[: size - len(picks)], picks)
 
 
-def _take_questions(
-    standing: Standing, stage: Stage, count: int, excluded_ids: Collection[int]
-) -> list[Question]:
-    candidates = (
-        queueing.unanswered_by(standing)
-        .exclude(pk__in=excluded_ids)
-        .select_for_update(skip_locked=True, no_key=True, of=["self"])
-    )
-    if stage.one_material_per_page:
-        # The subquery locks too, so the material has a question that nobody else is taking.
-        candidates = candidates.filter(material=Subquery(candidates.values("material")[:1]))
-    return list(candidates.select_related("image", "material")[:count])
-
-
 def _shuffled(questions: list[Question], picks: list[Pick]) -> list[Entry]:
-    related = Question.objects.select_related("image", "material")
-    gold_questions = related.in_bulk([pick.question_id for pick in picks])
+    ids = [pick.question_id for pick in picks]
+    gold_questions = {question.pk: question for question in (_to_show(ids=ids) if ids else ())}
     entries = [Entry(question) for question in questions]
     entries += [Entry(gold_questions[pick.question_id], pick.gold_id) for pick in picks]
     return random.sample(entries, len(entries))
+
+
+@Prepared
+def _to_show(*, ids: list[Any]) -> QuerySet[Question]:
+    return Question.objects.filter(pk__in=ids).select_related("image", "material")

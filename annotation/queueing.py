@@ -6,11 +6,14 @@ answered. The other ranks follow, in their turns.
 """
 
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.models import HAS_OPEN_SLOT, Answer, Question, Report, Standing
+from annotation.prepared import Prepared
+from annotation.stages.base import Stage
 
 PLACES_PER_RANK = 2**60
 # A place is given before its transaction commits, by a clock that may be another machine's.
@@ -18,6 +21,7 @@ BOOKMARK_LAG = timedelta(seconds=60)
 # For a recount, whose transaction can take longer than that.
 LATER = timedelta(hours=1)
 BOOKMARK_EVERY = timedelta(seconds=30)
+LOOK_BACK_EVERY = timedelta(minutes=5)
 
 
 def requeue(question: Question, moment: datetime) -> None:
@@ -29,28 +33,66 @@ def requeue(question: Question, moment: datetime) -> None:
 
 def unanswered_by(standing: Standing) -> QuerySet[Question]:
     """Questions with an open slot that this worker can answer, in the order of asking."""
-    answered = Answer.objects.filter(question=OuterRef("pk"), worker=standing.worker_id)
-    reported = Report.objects.filter(image=OuterRef("image"), worker=standing.worker_id)
-    return Question.objects.filter(
-        HAS_OPEN_SLOT,
-        ~Exists(answered),
-        ~Exists(reported),
-        project=standing.worker.project_id,
-        stage=standing.stage,
-        place__gte=standing.bookmark,
-    ).order_by("place", "id")
+    return _unanswered(standing.stage, **_values_of(standing))
+
+
+def take(standing: Standing, stage: Stage, count: int, excluded_ids: list[int]) -> list[Question]:
+    """The first of those that nobody else is taking, locked until the transaction ends."""
+    shape = stage.name, stage.one_material_per_page, count
+    return _first_free(*shape, excluded_ids=excluded_ids, **_values_of(standing))
 
 
 def move_bookmark(standing: Standing) -> None:
     """Now and then, and in memory."""
+    if not standing.bookmarked_at or abs(timezone.now() - standing.bookmarked_at) > BOOKMARK_EVERY:
+        _find_bookmark(standing)
+
+
+def look_back(standing: Standing) -> bool:
+    """For a worker with no work: whether a wrong clock had put their bookmark past some."""
+    if not standing.bookmarked_at or abs(timezone.now() - standing.bookmarked_at) < LOOK_BACK_EVERY:
+        return False
+    before, standing.bookmark = standing.bookmark, 0
+    _find_bookmark(standing)
+    standing.save(update_fields=["bookmark", "bookmarked_at"])
+    return standing.bookmark < before
+
+
+def _find_bookmark(standing: Standing) -> None:
     now = timezone.now()
-    if standing.bookmarked_at and now < standing.bookmarked_at + BOOKMARK_EVERY:
-        return
     settled = _place_at(now - BOOKMARK_LAG)
-    first = (
-        unanswered_by(standing).filter(place__lt=settled).values_list("place", flat=True).first()
-    )
-    standing.bookmark, standing.bookmarked_at = first or settled, now
+    places = unanswered_by(standing).filter(place__lt=settled).values_list("place", flat=True)
+    standing.bookmark, standing.bookmarked_at = next(iter(places[:1]), settled), now
+
+
+def _values_of(standing: Standing) -> dict[str, int]:
+    worker = standing.worker
+    return {"worker": worker.pk, "project": worker.project_id, "bookmark": standing.bookmark}
+
+
+def _unanswered(stage: str, *, worker: Any, project: Any, bookmark: Any) -> QuerySet[Question]:
+    answered = Answer.objects.filter(question=OuterRef("pk"), worker=worker)
+    reported = Report.objects.filter(image=OuterRef("image"), worker=worker)
+    return Question.objects.filter(
+        HAS_OPEN_SLOT,
+        ~Exists(answered),
+        ~Exists(reported),
+        project=project,
+        stage=stage,
+        place__gte=bookmark,
+    ).order_by("place", "id")
+
+
+@Prepared
+def _first_free(
+    stage: str, of_one_material: bool, count: int, *, excluded_ids: list[Any], **values: Any
+) -> QuerySet[Question]:
+    free = _unanswered(stage, **values).exclude(pk__in=excluded_ids)
+    free = free.select_for_update(skip_locked=True, no_key=True, of=["self"])
+    if of_one_material and count > 1:
+        # The subquery locks too, so the material has a question that nobody else is taking.
+        free = free.filter(material=Subquery(free.values("material")[:1]))
+    return free.select_related("image", "material")[:count]
 
 
 def _place_at(moment: datetime) -> int:

@@ -1,11 +1,12 @@
 """What a lease needs to know of a worker and their project, in one statement."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, FilteredRelation, Q
+from django.db.models import Exists, FilteredRelation, Q, QuerySet
 
 from annotation.marketplaces.invitations import Invitations
 from annotation.models import Assignment, Campaign, Gold, Standing, Worker
+from annotation.prepared import Prepared
 from annotation.stages.base import Stage
 
 
@@ -19,21 +20,20 @@ class Situation(NamedTuple):
 
 def read_situation(worker: Worker, stage: Stage) -> Situation:
     """Call it under the worker's lock."""
-    held = Assignment.objects.filter(
-        worker=worker.pk, state=Assignment.State.LEASED, stage=stage.name
-    )
-    found = (
-        Worker.objects.annotate(
-            standing=FilteredRelation("standings", condition=Q(standings__stage=stage.name)),
-            holds_pages=Exists(held),
-            has_gold=Exists(Gold.objects.filter(project=worker.project_id)),
-            pays_invited=Exists(
-                Campaign.objects.filter(project=worker.project_id, marketplace=Invitations.name)
-            ),
-        )
-        .select_related("standing")  # type: ignore[misc]
-        .get(pk=worker.pk)
-    )
+    [found] = _with_situation(stage.name, worker=worker.pk, project=worker.project_id)
     standing = getattr(found, "standing", None) or Standing(stage=stage.name)
     standing.worker = worker
     return Situation(standing, found.holds_pages, found.has_gold, found.pays_invited)
+
+
+@Prepared
+def _with_situation(stage: str, *, worker: Any, project: Any) -> QuerySet[Any]:
+    held = Assignment.objects.filter(worker=worker, state=Assignment.State.LEASED, stage=stage)
+    paying = Campaign.objects.filter(project=project, marketplace=Invitations.name)
+    known: QuerySet[Any] = Worker.objects.filter(pk=worker).annotate(
+        standing=FilteredRelation("standings", condition=Q(standings__stage=stage)),
+        holds_pages=Exists(held),
+        has_gold=Exists(Gold.objects.filter(project=project)),
+        pays_invited=Exists(paying),
+    )
+    return known.select_related("standing")

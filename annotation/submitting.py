@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db import transaction
-from django.db.models import Exists, F, FilteredRelation, OuterRef, Q
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import counting, queueing, tasks
 from annotation.campaigns import visits
 from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
+from annotation.prepared import Prepared
 from annotation.quality.admission import Closed
 from annotation.quality.standing import record_page
 from annotation.stages import LABELLING_STAGES, STAGES
@@ -52,13 +52,16 @@ class AlreadySubmitted(Refusal):
     pass
 
 
-@transaction.atomic
 def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) -> Assignment:
     """Items with no answer are asked again. A refused page stays open, to be sent once mended.
 
     Raises Assignment.DoesNotExist if the page is not this worker's.
     """
-    worker.lock()
+    with worker.turn():
+        return _submit(worker, assignment_id, answers)
+
+
+def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) -> Assignment:
     page, standing = _lock_page(worker, assignment_id)
     replies = _check(page, answers)
     digest = _digest(replies)
@@ -90,24 +93,33 @@ def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]
 
 def _lock_page(worker: Worker, assignment_id: int) -> tuple[Assignment, Standing]:
     """With the worker's standing in its stage, from the same statement."""
-    in_its_stage = FilteredRelation(
-        "worker__standings", condition=Q(worker__standings__stage=F("stage"))
+    for page in _page_with_standing(pk=assignment_id, worker=worker.pk):
+        standing = getattr(page, "standing", None) or Standing(stage=page.stage)
+        page.worker = standing.worker = worker
+        return page, standing
+    raise Assignment.DoesNotExist
+
+
+@Prepared
+def _page_with_standing(*, pk: Any, worker: Any) -> QuerySet[Any]:
+    in_its_stage = Q(worker__standings__stage=F("stage"))
+    pages: QuerySet[Any] = Assignment.objects.filter(pk=pk, worker=worker).annotate(
+        standing=FilteredRelation("worker__standings", condition=in_its_stage)
     )
-    pages = worker.assignments.annotate(standing=in_its_stage).select_related("standing")  # type: ignore[misc]
-    page = pages.select_for_update(no_key=True, of=["self"]).get(pk=assignment_id)
-    standing = getattr(page, "standing", None) or Standing(stage=page.stage)
-    page.worker = standing.worker = worker
-    return page, standing
+    return pages.select_related("standing").select_for_update(no_key=True, of=["self"])
 
 
 def _lock_questions(page: Assignment) -> tuple[dict[int, Question], set[int]]:
     """With the ids of those that the worker has answered: a lapsed page's may have come again."""
-    earlier = Answer.objects.filter(worker=page.worker_id)
-    locked = counting.locking(page.question_ids).annotate(
-        is_answered=Exists(earlier.filter(question=OuterRef("pk")))
-    )
+    locked = _questions_and_whether_answered(ids=page.question_ids, worker=page.worker_id)
     slots = set(page.slot_question_ids)
     return {q.pk: q for q in locked if q.pk in slots}, {q.pk for q in locked if q.is_answered}
+
+
+@Prepared
+def _questions_and_whether_answered(*, ids: list[Any], worker: Any) -> QuerySet[Any]:
+    earlier = Answer.objects.filter(worker=worker, question=OuterRef("pk"))
+    return counting.locking(ids).annotate(is_answered=Exists(earlier))
 
 
 def _new_answers(

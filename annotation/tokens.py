@@ -1,9 +1,13 @@
 """Signed tokens. They stand for a worker, for one paid task, or for the images of one page."""
 
+from typing import Any
+
 from django.core.signing import BadSignature, Signer
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from annotation.models import Assignment, Visit, Worker
+from annotation.prepared import Prepared
 from datasets.models import Image
 
 
@@ -18,11 +22,17 @@ def worker_path(worker: Worker) -> str:
 def worker_for(token: str, *, locked: bool = False) -> Worker | None:
     """A marketplace's worker has no personal link: it would get round their pay and the checks."""
     pk, link_key = _unsign("worker", token)
+    for worker in _live_worker(locked, pk=pk, link_key=link_key) if pk else ():
+        worker.is_locked = locked
+        return worker
+    return None
+
+
+@Prepared
+def _live_worker(locked: bool, *, pk: Any, link_key: Any) -> QuerySet[Worker]:
     live = Worker.objects.filter(pk=pk, link_key=link_key, revoked_at=None, marketplace="")
     live = live.select_for_update(no_key=True, of=["self"]) if locked else live
-    if worker := live.select_related("project", "consent").first() if pk else None:
-        worker.is_locked = locked
-    return worker
+    return live.select_related("project", "consent")
 
 
 def visit_token(visit: Visit) -> str:

@@ -68,15 +68,19 @@ class Postgres:
             (cursor := connection.cursor()).execute(statement)
             return cursor.fetchone()[0] if cursor.description else None
 
-    def take_statement_count(self) -> int:
-        """Reads and writes since the last call. BEGIN, SAVEPOINT, SET and the like are neither."""
-        count = self.sql(
+    def take_statement_counts(self) -> tuple[int, int]:
+        """Reads and writes since the last call: those sent, and those with its own key checks.
+
+        BEGIN, SAVEPOINT, SET and the like are neither.
+        """
+        every = (
             "SELECT sum(calls) FROM pg_stat_statements "
             "WHERE query !~ 'pg_stat_statements|set_config' "
             r"AND query ~* '^[\s(]*(select|insert|update|delete|with)'"
         )
+        sent, with_checks = self.sql(f"{every} AND query !~ 'FOR KEY SHARE OF x'"), self.sql(every)
         self.sql("SELECT pg_stat_statements_reset()")
-        return int(count or 0)
+        return int(sent or 0), int(with_checks or 0)
 
 
 @contextmanager

@@ -63,28 +63,34 @@ def main() -> None:
                 ("A page of 40", 40, asked.cycles // 4),
             ):
                 projects.set_page_size(project, size)
-                rows[title] = size, *measure(site, database, project, cycles)
+                rows[title] = size, measure(site, database, project, cycles)
             add_gold(project)
             projects.set_page_size(project, 1)
             rows["One question, 15% of them gold"] = (
                 1,
-                *measure(site, database, project, asked.cycles),
+                measure(site, database, project, asked.cycles),
             )
 
     table = [
-        [title, f"{rate:.1f}", f"{rate * size:,.0f}", f"{sql:.1f}"]
-        for title, (size, rate, sql) in rows.items()
+        [title, f"{rate:.1f}", f"{rate * size:,.0f}", *(f"{n:.1f}" for n in sql)]
+        for title, (size, (rate, *sql)) in rows.items()
     ]
     exports = [["Impasto", f"{export.seconds:.1f}", f"{export.megabytes:.0f}"]]
     if asked.peer:
         peer = json.loads(asked.peer.read_text())
         loop, coco = peer["loop_concurrent"], peer["export"]["COCO"]
         table.append(
-            ["Label Studio", *[loop["cycles_per_s"]] * 2, loop["sql_statements_per_cycle"]]
+            ["Label Studio", *[loop["cycles_per_s"]] * 2, "", loop["sql_statements_per_cycle"]]
         )
         exports.append(["Label Studio", coco["wall_s"], coco["server_peak_rss_mb"]])
     print_table(
-        ["Lease, submit and settle", "Cycles a second", "Votes a second", "Statements a cycle"],
+        [
+            "Lease, submit and settle",
+            "Cycles a second",
+            "Votes a second",
+            "Statements sent",
+            "With key checks",
+        ],
         table,
     )
     print_table([f"COCO export of {export.regions:,} boxes", "Seconds", "MB"], exports)
@@ -92,7 +98,7 @@ def main() -> None:
 
 def measure(
     site: sites.Site, database: servers.Postgres, project: "Project", cycles: int
-) -> tuple[float, float]:
+) -> list[float]:
     """Cycles a second, and statements for each, up to when the last label is written."""
     from annotation.advancing import projects_behind
     from benchmarks.projects import new_tokens
@@ -107,12 +113,13 @@ def measure(
     callers = [Caller(site.port, token) for token in new_tokens(project, WORKERS)]
     with ThreadPoolExecutor(WORKERS) as threads:
         list(threads.map(work, callers, [5] * WORKERS))
-        database.take_statement_count()
+        database.take_statement_counts()
         began = time.perf_counter()
         list(threads.map(work, callers, [cycles] * WORKERS))
         servers.wait_for("the labels", lambda: not projects_behind().exists())
         seconds = time.perf_counter() - began
-    return WORKERS * cycles / seconds, database.take_statement_count() / (WORKERS * cycles)
+    done = WORKERS * cycles
+    return [done / seconds, *(count / done for count in database.take_statement_counts())]
 
 
 def add_gold(project: "Project") -> None:

@@ -155,7 +155,7 @@ def _recently_settled(project: Project, stage: str, of_material: dict[str, Mater
     regions = Region.objects.filter(project=project, **of_material).exportable()
     regions = regions.exclude(origin=Origin.MODEL)
     if stage == "fine":
-        regions = regions.filter(fine_label__retired=False)
+        regions = regions.filter(fine_label__retired=False).exclude(fine_origin=Origin.MODEL)
         was_gold = was_gold.filter(question__region=OuterRef("pk"))
     regions = regions.filter(~Exists(was_gold)).select_related(*DRAWING_NEEDS).order_by("-id")
     return [

@@ -1,10 +1,19 @@
 """gunicorn's settings. Its own messages go through our logging."""
 
+from typing import Any
+
+from gunicorn.glogging import Logger
+
 from impasto.settings import LOGGING
 
-# Its access log would hold workers' tokens.
-_loggers = {"gunicorn.error": {"level": "INFO"}, "gunicorn.access": {"level": "ERROR"}}
-logconfig_dict = LOGGING | {"loggers": _loggers}
+
+class WithoutAccessLog(Logger):  # type: ignore[misc]
+    def access(self, *arguments: Any) -> None:
+        """It would hold workers' tokens."""
+
+
+logger_class = WithoutAccessLog
+logconfig_dict = LOGGING | {"loggers": {"gunicorn.error": {"level": "INFO"}}}
 # Longer than a proxy keeps an idle connection, so that it never sends into a closing one.
 keepalive = 130
 # A filter in the explorer can be long.

@@ -1,5 +1,6 @@
 """The API behind the worker pages."""
 
+from functools import cache
 from typing import Any, cast
 
 from django.db import transaction
@@ -10,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.authentication import BaseAuthentication
+from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -30,7 +32,24 @@ REFUSAL_STATUSES: dict[type[Refusal], int] = {
 }
 
 
+@cache
+def _shared(serializer_class: type[Serializer[Any]]) -> Serializer[Any]:
+    """Making one copies all its fields. One that is given no data of its own holds no state."""
+    return serializer_class()
+
+
+class OnlyJson(BaseContentNegotiation):
+    """There is nothing to negotiate, and reading the headers for it is slow."""
+
+    def select_parser(self, request: Request, parsers: Any) -> Any:
+        return parsers[0]
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
 class WorkerView(APIView):
+    content_negotiation_class = OnlyJson  # type: ignore[assignment]
     authentication_classes = [WorkerTokenAuthentication]
     permission_classes = []
 
@@ -47,9 +66,7 @@ class WorkerView(APIView):
         return (self.visit.pages if self.visit else self.worker.assignments).all()
 
     def parse(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
-        serializer = serializer_class(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        return dict(_shared(serializer_class).run_validation(self.request.data))
 
     def handle_exception(self, exc: Exception) -> Response:
         if not isinstance(exc, Refusal):
@@ -72,6 +89,12 @@ class TurnView(WorkerView):
         _ = request.body
         with transaction.atomic():
             return super().dispatch(request, *args, **kwargs)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        # A worker who is turned away gives their pages back. Any other refusal stores nothing.
+        if not isinstance(exc, admission.Closed):
+            transaction.set_rollback(True)
+        return super().handle_exception(exc)
 
 
 class StagesView(WorkerView):
@@ -98,7 +121,7 @@ class LeaseView(TurnView):
         page = leasing.lease_page(self.worker, stage, after=asked.get("after"), visit=self.visit)
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
-        return Response(serializers.PageSerializer(page).data)
+        return Response(_shared(serializers.PageSerializer).to_representation(page))
 
 
 class RenewView(WorkerView):
@@ -131,13 +154,13 @@ class SubmitView(TurnView):
         """Save a page's answers. Sending the same answers again returns the first receipt."""
         sent = self.parse(serializers.SubmissionSerializer)
         answers = [submitting.Submitted(**answer) for answer in sent["answers"]]
-        if self.visit:
+        if self.visit or page_id > serializers.MAX_ID:
             get_object_or_404(self.pages.only("id"), pk=page_id)
         try:
             page = submitting.submit_page(self.worker, page_id, answers)
         except Assignment.DoesNotExist:
             raise Http404 from None
-        return Response(serializers.ReceiptSerializer(page).data)
+        return Response(_shared(serializers.ReceiptSerializer).to_representation(page))
 
 
 class ReportView(WorkerView):

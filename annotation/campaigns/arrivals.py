@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotation import marketplaces
 from annotation.marketplaces.base import Arrival, RemoteMarketplace, TurnedAway
 from annotation.models import Listing, Visit, Worker
+from annotation.models.workers import erased_id
 from annotation.quality import standing
 from annotation.stages import STAGES
 
@@ -23,6 +24,9 @@ def arrive(listing: Listing, query: QueryDict) -> Visit | None:
     arrival = market.read_arrival(listing, query)
     if arrival is None:
         return None
+    project = listing.campaign.project
+    if project.workers.filter(external_id=erased_id(project, arrival.worker_id)).exists():
+        raise TurnedAway("Your part in this study has ended. Please return the task.")
     known = listing.visits.filter(
         external_id=arrival.submission_id, worker__external_id=arrival.worker_id
     ).first()
@@ -32,9 +36,16 @@ def arrive(listing: Listing, query: QueryDict) -> Visit | None:
 
 
 def worker_named(listing: Listing, external_id: str) -> Worker:
-    campaign = listing.campaign
-    identity = {"marketplace": campaign.marketplace, "external_id": external_id}
-    return campaign.project.workers.get_or_create(**identity, defaults={"name": external_id})[0]
+    """An erased worker is still the same one, or they could vote and be paid a second time."""
+    project, marketplace = listing.campaign.project, listing.campaign.marketplace
+    erased = project.workers.filter(
+        marketplace=marketplace, external_id=erased_id(project, external_id)
+    )
+    identity = {"marketplace": marketplace, "external_id": external_id}
+    return (
+        erased.first()
+        or project.workers.get_or_create(**identity, defaults={"name": external_id})[0]
+    )
 
 
 def visit_of(listing: Listing, worker: Worker, external_id: str) -> Visit:

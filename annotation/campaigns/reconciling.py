@@ -8,8 +8,10 @@ from typing import Any
 from django.utils import timezone
 
 from annotation import marketplaces
+from annotation.campaigns import restored
 from annotation.marketplaces.base import RemoteMarketplace, Status, Submission
 from annotation.models import Campaign, Listing, Visit
+from annotation.models.workers import erased_id
 from jobs.kinds import job_kind
 from jobs.models import Job
 from jobs.progress import Progress, no_progress
@@ -50,9 +52,9 @@ def reconcile(campaign: Campaign, progress: Progress = no_progress) -> list[str]
     market = marketplaces.connect(campaign)
     there = market.listings_there(campaign) if campaign.remote_ids else {}
     listings = list(campaign.listings.exclude(external_id="").order_by("id"))
+    strays = sorted(there.keys() - {listing.external_id for listing in listings})
     differences = [
-        f"{market.title} has a listing, {stray}, of which Impasto has no record."
-        for stray in sorted(there.keys() - {listing.external_id for listing in listings})
+        f"{market.title} has a listing, {s}, of which Impasto has no record." for s in strays
     ]
     for done, listing in enumerate(listings):
         progress(done, len(listings))
@@ -61,22 +63,20 @@ def reconcile(campaign: Campaign, progress: Progress = no_progress) -> list[str]
         elif not listing.ended_at or listing.visits.exists():
             differences.append(f"{market.title} no longer has the listing {listing}.")
     same = Campaign.objects.filter(pk=campaign.pk)
-    same.update(differences=differences, reconciled_at=timezone.now(), is_restored=False)
+    same.update(differences=differences, reconciled_at=timezone.now())
+    if campaign.is_restored:
+        restored.release(campaign, has_strays=bool(strays))
     return differences
 
 
 def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[str]:
-    submissions = {(s.id, s.worker_id): s for s in market.submissions(listing)}
-    visits = listing.visits.select_related("worker")
+    project, visits = listing.campaign.project, listing.visits.select_related("worker")
     ours = {(visit.external_id, visit.worker.external_id): visit for visit in visits}
-    for key, erased in [(key, visit) for key, visit in ours.items() if visit.worker.erased_at]:
-        # Known by their task alone, and their id must not come back in a difference.
-        for theirs in [k for k in submissions if k[0] == erased.external_id and k not in ours]:
-            if (
-                erased.state != State.ABANDONED
-                or submissions[theirs].status in AGREES[State.ABANDONED]
-            ):
-                submissions[key] = submissions.pop(theirs)
+    erased = set(project.workers.exclude(erased_at=None).values_list("external_id", flat=True))
+    submissions = {}
+    for each in market.submissions(listing):
+        stand_in = erased_id(project, each.worker_id)
+        submissions[each.id, stand_in if stand_in in erased else each.worker_id] = each
     for key in sorted(submissions.keys() | ours.keys()):
         submission, visit = submissions.get(key), ours.get(key)
         task = f"Task {key[0]} of {key[1]}"

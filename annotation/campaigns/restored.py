@@ -1,25 +1,31 @@
 """A restored ledger lacks whatever was paid since its backup, so nothing is paid from it unseen."""
 
 from django.contrib.auth.models import User
-from django.db.models import Q
 
 from annotation.campaigns import budget
-from annotation.models import Campaign, Payment
+from annotation.models import Campaign
 from jobs.errors import Refusal
 
 HELD = "It was restored from a backup, which lacks whatever was paid since."
 
 
 def hold_all(campaigns: type[Campaign]) -> None:
-    """The model is the backup's own, from before any later migration."""
-    unfinished = (
-        Q(due_at__isnull=False) | Q(payments__state__in=Payment.OPEN) | Q(visits__problem__gt="")
-    )
-    held = campaigns._base_manager.filter(
-        pk__in=campaigns._base_manager.filter(unfinished).values("pk")
-    )
-    held.update(is_restored=True, claimed_until=None)
-    held.filter(state=Campaign.State.RUNNING).update(state=Campaign.State.PAUSED)
+    """Wound-up ones too, whose wages may have been topped up. The model is the backup's own."""
+    every = campaigns._base_manager.all()
+    every.update(is_restored=True, claimed_until=None)
+    every.filter(state=Campaign.State.RUNNING).update(state=Campaign.State.PAUSED)
+
+
+def release(campaign: Campaign, *, has_strays: bool) -> None:
+    """Once it is reconciled. What was spent on listings that we do not know is in no budget."""
+    with budget.balanced(campaign):
+        campaign.is_restored = False
+        if has_strays and campaign.state != Campaign.State.CLOSED:
+            campaign.state, campaign.paused_because = Campaign.State.CLOSED, ""
+            campaign.log(
+                "Closed: it made listings after its backup, so what is left of its budget is "
+                "unknown. End those on the marketplace, and start a new campaign."
+            )
 
 
 def refuse_if_held(campaign: Campaign) -> None:

@@ -44,7 +44,9 @@ def measure(campaign: Campaign) -> Wages | None:
     seconds = median(visit.seconds or 0 for visit in whole)
     fair_pay = money.pay_for(seconds, hourly_wage=campaign.wage_floor)
     shortfalls = {v.pk: money.round_up(fair_pay * shares[v.pk]) - v.pay for v in visits}
-    top_ups = {pk: amount for pk, amount in shortfalls.items() if amount > 0}
+    # Nobody can be paid whose identity was erased.
+    erased = set(campaign.visits.exclude(worker__erased_at=None).values_list("id", flat=True))
+    top_ups = {pk: amount for pk, amount in shortfalls.items() if amount > 0 and pk not in erased}
     cost = sum((a + campaign.most_bonus_fee(a) for a in top_ups.values()), money.ZERO)
     wage = money.hourly(median(visit.pay for visit in whole), seconds)
     return Wages(len(whole), seconds, wage, top_ups, cost)

@@ -11,6 +11,7 @@ from datasets.models import Image
 OF_THE_REGION = ("label", "material")
 OF_THE_IMAGE = (*Image.METADATA_FIELDS, "century", "split")
 EXTRA = "extra."
+CURATOR = "-curator"
 NO_VALUE = "(none)"
 
 Group = tuple[str, ...]
@@ -20,7 +21,7 @@ Group = tuple[str, ...]
 class Response:
     trial: Trial
     group: Group
-    # A pseudonym.
+    # A pseudonym, which for a curator says so: they know the hypothesis.
     worker: str
     content: dict[str, Any]
     # The mean over its page, which the server's own clock bounds.
@@ -44,6 +45,10 @@ class Responses:
         return [*self.group_columns, "region_id", "source_name", "label"]
 
     @property
+    def by_curators(self) -> int:
+        return sum(response.worker.endswith(CURATOR) for response in self.each)
+
+    @property
     def group_columns(self) -> list[str]:
         return [f"by.{field}" for field in self.split_by]
 
@@ -54,23 +59,29 @@ def split_fields(experiment: Experiment) -> list[str]:
     return [*OF_THE_REGION, *OF_THE_IMAGE, *(EXTRA + key for key in keys)]
 
 
-def read_responses(experiment: Experiment, split_by: Sequence[str] = ()) -> Responses:
+def read_responses(
+    experiment: Experiment, split_by: Sequence[str] = (), *, with_curators: bool = True
+) -> Responses:
     """Not those that came late, are unverified, or are of a worker whose work was undone."""
     trials = experiment.trials.select_related("region__image", "region__material").in_bulk()
     groups = {pk: tuple(_value(trial, field) for field in split_by) for pk, trial in trials.items()}
     counted = Answer.objects.filter(
         question__trial__experiment=experiment, status=Answer.Status.COUNTED
     )
+    counted = counted if with_curators else counted.filter(worker__user=None)
     rows = counted.order_by("question__trial", "worker__pseudonym").values_list(
         "question__trial",
         "worker__pseudonym",
+        "worker__user",
         "content",
         "assignment__seconds",
         "assignment__saved_answers",
     )
     each = [
-        Response(trials[pk], groups[pk], worker, content, seconds / saved)
-        for pk, worker, content, seconds, saved in rows
+        Response(
+            trials[pk], groups[pk], worker + (CURATOR if user else ""), content, seconds / saved
+        )
+        for pk, worker, user, content, seconds, saved in rows
     ]
     return Responses(experiment, split_by, each)
 

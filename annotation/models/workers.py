@@ -1,9 +1,12 @@
+import hashlib
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from statistics import median
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import models, transaction
 
 from annotation.consensus.accuracy import Accuracy, balanced_accuracy
 from datasets.models import Image, Project
@@ -15,6 +18,12 @@ def new_pseudonym() -> str:
 
 def new_link_key() -> str:
     return secrets.token_hex(8)
+
+
+def erased_id(project: Project, external_id: str) -> str:
+    """Stands for an erased marketplace id. It lets that account be recognised, and not read."""
+    salted = f"{project.created_at.timestamp()}:{external_id}"
+    return f"erased-{hashlib.sha256(salted.encode()).hexdigest()[:32]}"
 
 
 class ConsentVersion(models.Model):
@@ -88,6 +97,13 @@ class Worker(models.Model):
             return
         same = Worker.objects.filter(pk=self.pk).select_for_update(no_key=True)
         self.voided_at, self.withdrawn_at = same.values_list("voided_at", "withdrawn_at").get()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """A transaction under their lock: the caller's, if it has that already."""
+        with nullcontext() if self.is_locked else transaction.atomic():
+            self.lock()
+            yield
 
     def log(self, what: str, reason: str, *, stage: str = "", actor: User | None = None) -> None:
         self.events.create(what=what, reason=reason, stage=stage, actor=actor)

@@ -11,8 +11,7 @@ from annotation.experiments.responses import Responses
 from annotation.models import Question, Trial
 from annotation.stages.base import Stage, Subject, base_item
 from datasets.exporters.base import Destination, Table
-from datasets.models import Project
-from datasets.models.labels import DISCARDED
+from datasets.models import Project, Review
 from datasets.study.rules import Rules, UntestedRules
 from datasets.study.taxonomy import Study
 
@@ -48,9 +47,10 @@ class ExperimentStage(Stage):
         return self.asking
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
+        """Also about a model's region that has since been replaced: the trial has its own box."""
         trials = Trial.objects.filter(
             region__image__in=image_ids, experiment__stage=self.name, experiment__is_on=True
-        ).exclude(region__review__in=DISCARDED)
+        ).exclude(region__review=Review.REJECTED)
         for trial in trials.select_related("region", "experiment").order_by("id"):
             region, rule = trial.region, Collect(trial.experiment.workers)
             yield Subject(

@@ -75,7 +75,7 @@ def _contents(release: Release, subset: Subset) -> Section:
     tallied = by_material.annotate(
         total=Count("id"),
         by_model=Count("id", filter=Q(origin=Origin.MODEL)),
-        fine=Count("fine_label"),
+        fine=Count("fine_label", filter=~Q(fine_origin=Origin.MODEL)),
     )
     regions = {material_id: figures for material_id, *figures in tallied}
     rows = []

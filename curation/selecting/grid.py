@@ -43,7 +43,7 @@ NO_VALUE = 1e10
 
 def agreement() -> Combinable:
     """The least share of voters who agreed: on its fine label, in its audit, or on its box."""
-    several = Question.objects.filter(votes__gt=1)
+    several = Question.objects.filter(votes__gt=1, trial=None)
     leading = 1 - Cast("dissent", FloatField()) / F("votes")
     about_it = several.filter(region=OuterRef("pk")).values(share=leading)
     about_boxes = several.filter(
@@ -129,5 +129,7 @@ def _touched_by(project: Project, pseudonym: str) -> Q:
         GreaterThan(StrIndex(Cast(OuterRef("drawn_in"), TextField()), entry), 0),
         question__image=OuterRef("image"),
     )
-    voted_on = theirs.filter(question__region__isnull=False).values("question__region")
+    voted_on = theirs.filter(question__region__isnull=False, question__trial=None).values(
+        "question__region"
+    )
     return Q(Exists(drew), image__in=theirs.values("question__image")) | Q(pk__in=voted_on)

@@ -41,7 +41,7 @@ def resume(request: HttpRequest, project: Project, campaign_id: int) -> HttpResp
 @project_view
 def top_up(request: HttpRequest, project: Project, campaign_id: int) -> HttpResponse:
     campaign = _campaign(project, campaign_id)
-    amount, seen = _amount(request, "amount"), _amount(request, "seen")
+    amount, seen = _amount(request, "amount"), _amount(request, "seen_amount")
     steering.top_up(campaign, amount=amount, seen_budget=seen, curator=curator(request))
     return redirect(campaign)
 
@@ -50,7 +50,7 @@ def top_up(request: HttpRequest, project: Project, campaign_id: int) -> HttpResp
 @project_view
 def top_up_wages(request: HttpRequest, project: Project, campaign_id: int) -> HttpResponse:
     campaign = _campaign(project, campaign_id)
-    wages.pay_top_up(campaign, seen_cost=_amount(request, "seen"), curator=curator(request))
+    wages.pay_top_up(campaign, seen_cost=_amount(request, "seen_amount"), curator=curator(request))
     return redirect(campaign)
 
 
@@ -59,7 +59,7 @@ def top_up_wages(request: HttpRequest, project: Project, campaign_id: int) -> Ht
 def end_payout(
     request: HttpRequest, project: Project, campaign_id: int, is_paid: bool
 ) -> HttpResponse:
-    campaign, seen = _campaign(project, campaign_id), _amount(request, "seen")
+    campaign, seen = _campaign(project, campaign_id), _amount(request, "seen_amount")
     invited.end_payout(campaign, is_paid=is_paid, seen_total=seen, curator=curator(request))
     return redirect(campaign)
 
@@ -114,7 +114,7 @@ def _subject(project: Project, *, visit_id: int = 0, payment_id: int = 0) -> Vis
 
 
 def _amount(request: HttpRequest, name: str) -> Decimal:
-    most = Decimal(10**12) if name == "seen" else Decimal(10**6)
+    most = Decimal(10**12) if name == "seen_amount" else Decimal(10**6)
     try:
         return Decimal(amount_field(most=most).clean(request.POST.get(name))).quantize(CENT)
     except ValidationError:

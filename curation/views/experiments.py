@@ -79,6 +79,7 @@ def experiment(request: HttpRequest, project: Project, experiment_id: int) -> Ht
         "stage": stage,
         "job": job,
         "samples": found.trials.select_related("region").order_by("id")[: SAMPLES_SHOWN // 2],
+        "by_curators": responses.by_curators,
         "fields": split_fields(found),
         "splits": [*responses.split_by, *[""] * SPLITS][:SPLITS],
         "tables": [table.name for table in stage.tables(responses)],
@@ -119,4 +120,4 @@ def _responses(request: HttpRequest, found: Experiment) -> Responses:
     split_by = list(dict.fromkeys(filter(None, request.GET.getlist("by"))))[:SPLITS]
     if unknown := set(split_by) - set(split_fields(found)):
         raise Refusal(f"There is no field “{unknown.pop()[:50]}” to split by.")
-    return read_responses(found, split_by)
+    return read_responses(found, split_by, with_curators="no_curators" not in request.GET)

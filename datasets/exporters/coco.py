@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import IO, Any
 
@@ -28,6 +29,12 @@ from datasets.study.taxonomy import name_key
 to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 AUDIT_VERDICTS = (Region.Audit.VERIFIED, Region.Audit.FAILED)
+# Many regions have the same values in all of these.
+SHARED_FIELDS = (
+    *("material__category_id", "is_crowd", "origin", "support", "review", "model_version"),
+    *("audit", "audit_votes", "fine_label__name", "fine_origin", "fine_version", "fine_votes"),
+    *("outline__origin", "outline__method", "outline__review"),
+)
 PRESENCE_KEYS = {
     Presence.State.PRESENT: "pos_category_ids",
     Presence.State.DOUBTFUL: "doubtful_category_ids",
@@ -90,6 +97,8 @@ def _images(dataset: Dataset) -> Iterator[str]:
         states = _presence_states([row["id"] for row in chunk])
         for row in chunk:
             entry = {key: value for key, value in row.items() if value not in ("", None, {})}
+            if "extra" in entry:
+                entry["extra"] = _in_order(entry["extra"])
             entry["file_name"] = exported_file_name(row["id"], row["source_name"])
             for state, key in PRESENCE_KEYS.items():
                 entry[key] = sorted(id_ for id_, its in states[row["id"]].items() if its == state)
@@ -111,48 +120,56 @@ def _presence_states(image_ids: list[int]) -> dict[int, dict[int, str]]:
 
 
 def _annotations(dataset: Dataset) -> Iterator[str]:
+    """Written by hand, since this loop is the export's cost. Stored JSON passes through as text."""
     regions, total = dataset.subset.regions(), dataset.subset.regions().count()
-    # Outlines go from the database to the file as text, unparsed.
-    rows = regions.annotate(outline_json=Cast("outline__segmentation", TextField())).values(
-        *("id", "image_id", "material__category_id", "x0", "y0", "x1", "y1", "is_crowd"),
-        *("origin", "review", "score", "extreme_points", "fine_label__name", "fine_origin"),
-        *("support", "fine_votes", "model_version", "audit_votes", "audit"),
-        *("outline_json", "outline__area", "outline__origin", "outline__method"),
-        *("outline__review", "fine_version"),
-    )
-    for done, row in enumerate(rows.iterator(CHUNK_SIZE // 4), start=1):
-        text = to_json(_annotation(dict(row)))
-        yield f'{text[:-1]},"segmentation":{row["outline_json"]}}}' if row["outline_json"] else text
+    own = ("id", "image_id", "x0", "y0", "x1", "y1", "score", "outline__area")
+    shapes = _as_text("extreme_points"), _as_text("outline__segmentation")
+    shared = (_as_text(f) if f.endswith("_votes") else f for f in SHARED_FIELDS)
+    rows = regions.values_list(*own, *shapes, *shared).iterator(CHUNK_SIZE)
+    for done, row in enumerate(rows, start=1):
+        pk, image_id, x0, y0, x1, y1, score, area, points, outline = row[:10]
+        width, height = round(x1 - x0, 6), round(y1 - y0, 6)
+        yield (
+            f'{{"id":{pk},"image_id":{image_id},"bbox":[{x0},{y0},{width},{height}],'
+            f'"area":{area or round(width * height, 6)},{_shared_members(row[10:])}'
+            + ("" if score is None else f',"score":{score}')
+            + (f',"extreme_points":{points}' if points else "")
+            + (f',"segmentation":{outline}}}' if outline else "}")
+        )
         if done % CHUNK_SIZE == 0 or done == total:
             dataset.progress(done, total)
 
 
-def _annotation(row: dict[str, Any]) -> dict[str, Any]:
-    width, height = round(row["x1"] - row["x0"], 6), round(row["y1"] - row["y0"], 6)
+def _as_text(field: str) -> Cast:
+    return Cast(field, TextField())
+
+
+@lru_cache(maxsize=10_000)
+def _shared_members(values: tuple[Any, ...]) -> str:
+    row = dict(zip(SHARED_FIELDS, values, strict=True))
     entry = {
-        "id": row["id"],
-        "image_id": row["image_id"],
         "category_id": row["material__category_id"],
-        "bbox": [row["x0"], row["y0"], width, height],
-        "area": row["outline__area"] or round(width * height, 6),
         "iscrowd": int(row["is_crowd"]),
         "origin": row["origin"],
         "support": row["support"],
         "review": row["review"] if row["review"] != Review.UNREVIEWED else None,
-        "score": row["score"],
         "model_version": row["model_version"] or None,
         "audit": row["audit"] if row["audit"] in AUDIT_VERDICTS else None,
-        "audit_votes": row["audit_votes"] or None,
-        "extreme_points": row["extreme_points"],
+        "audit_votes": _in_order(json.loads(row["audit_votes"])) or None,
         "fine_label": row["fine_label__name"],
         "fine_label_origin": row["fine_origin"] if row["fine_label__name"] else None,
         "fine_label_model": (row["fine_origin"] == Origin.MODEL and row["fine_version"]) or None,
-        "fine_label_votes": row["fine_votes"] or None,
+        "fine_label_votes": _in_order(json.loads(row["fine_votes"])) or None,
         "outline_origin": row["outline__origin"],
         "outline_method": row["outline__method"] or None,
         "outline_review": Review.ACCEPTED if row["outline__review"] == Review.ACCEPTED else None,
     }
-    return {key: value for key, value in entry.items() if value is not None}
+    return to_json({key: value for key, value in entry.items() if value is not None})[1:-1]
+
+
+def _in_order(stored: dict[str, Any]) -> dict[str, Any]:
+    """Each database has its own order of keys."""
+    return dict(sorted(stored.items()))
 
 
 def _copy_images(dataset: Dataset, destination: Destination, total: int) -> None:

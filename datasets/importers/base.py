@@ -25,6 +25,8 @@ class SourceFile:
     # Set if a catalogue names it, which also says that it is an image.
     record: Record | None = None
     is_remote: bool = False
+    # Its address may be that of a web page about the image.
+    is_a_guess: bool = False
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> "SourceFile":

@@ -39,7 +39,9 @@ def read_region(
     if points := annotation.get("extreme_points"):
         region.extreme_points = geometry.clean_extreme_points(points, image.size_wh)
     if name := annotation.get("fine_label"):
-        _set_fine_label(region, str(name), _origin(annotation.get("fine_label_origin")))
+        _set_fine_label(
+            region, str(name), _origin(annotation.get("fine_label_origin", region.origin))
+        )
 
     region.fine_votes = _votes(annotation.get("fine_label_votes"))
     region.audit_votes = _votes(annotation.get("audit_votes"))

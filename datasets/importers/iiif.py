@@ -126,7 +126,9 @@ def _record(manifest: Node, canvas: Node, *, is_alone: bool) -> Record:
         ),
     }
     record |= {field: record.get(field) or text for field, text in elsewhere.items()}
-    return record | {"artist": without_life_dates(record.get("artist", ""))}
+    record["artist"] = without_life_dates(record.get("artist", ""))
+    # An empty one would clear what a table has added since.
+    return {field: value for field, value in record.items() if value != ""}
 
 
 def _bare_title(label: str, record: Record) -> str:

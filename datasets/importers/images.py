@@ -42,6 +42,11 @@ def describe(image: Image, record: Record) -> list[str]:
     """Returns the fields that changed. An empty cell clears; a missing column changes nothing."""
     extra = {key: text for key, text in (image.extra | record["extra"]).items() if text}
     changed = {k: v for k, v in (record | {"extra": extra}).items() if getattr(image, k) != v}
+    # A table with one year column moves the other year only as far as it must.
+    for given, other, nearer in ("year_from", "year_to", max), ("year_to", "year_from", min):
+        if given in changed and other not in record:
+            year, kept = changed[given], getattr(image, other)
+            changed[other] = year if year is None or kept is None else nearer(year, kept)
     for field, value in changed.items():
         setattr(image, field, value)
     return list(changed)

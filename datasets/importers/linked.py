@@ -3,7 +3,9 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from mimetypes import guess_type
 from urllib.parse import unquote
 
 from datasets.importers import iiif
@@ -49,13 +51,31 @@ class LinkedImporter:
         else:
             for place, entry in catalogue.entries():
                 if entry.image_urls and is_url(url := entry.image_urls[0]):
-                    yield self._file(
+                    file = self._file(
                         entry.mentions.get("file") or url, entry.image_urls, entry.record
+                    )
+                    is_named_as_image = (guess_type(url.partition("?")[0])[0] or "").startswith(
+                        "image/"
+                    )
+                    yield replace(
+                        file,
+                        is_a_guess=url == entry.record.get("source_url") and not is_named_as_image,
                     )
                 else:
                     passed_over["Rows with no http or https address of an image"].append(place)
 
     def _file(self, name: str, urls: tuple[str, ...], record: Record) -> SourceFile:
-        name = unquote(name.partition("://")[2]).replace("\0", "") if is_url(name) else name
+        name = _name_of(name) if is_url(name) else name
         stamp = f"url:{hashlib.sha256(urls[0].encode()).hexdigest()}"
         return SourceFile(name, partial(self.fetcher.download, urls), stamp, record, is_remote=True)
+
+
+def _name_of(url: str) -> str:
+    """Names are published, and a password or a query can be a secret."""
+    address, _, canvas = url.partition("://")[2].partition("#")
+    address, _, query = address.partition("?")
+    host, slash, path = address.partition("/")
+    # Hashed, since it may be all that tells two images apart.
+    mark = query and f"?{hashlib.sha256(query.encode()).hexdigest()[:8]}"
+    name = f"{host.rpartition('@')[2]}{slash}{path}{mark}{canvas and f'#{canvas}'}"
+    return unquote(name).replace("\0", "")

@@ -88,7 +88,7 @@ class Planner:
             unused = [file for file in documents if file.name not in self.names_in_use]
             tables, records = _find_metadata(unused, names, report)
         return tables, [
-            replace(file, record=(file.record or {}) | records[file.name])
+            replace(file, record=_merged(file.record, records[file.name]))
             if file.name in records
             else file
             for file in images
@@ -101,12 +101,19 @@ class Planner:
         before = deepcopy(report)
         with closing(LinkedImporter(documents, self.fetcher).files(report)) as linked:
             images, _ = self._sort(linked)
-        if images:
-            return Plan(self._describe(images, [], report)[1], report)
-        may_describe = documents and self.stored_names and not report.refused
+        # A column headed just "url" may as well be of each work's web page.
+        are_sure = any(not file.is_a_guess for file in images)
+        may_describe = documents and self.stored_names and not report.refused and not are_sure
         if may_describe and (records := read_metadata(documents, self.stored_names, before)):
             return Plan([], before, records)
+        if images:
+            return Plan(self._describe(images, [], report)[1], report)
         raise Refusal(_nothing_found(source_name, bool(documents), report))
+
+
+def _merged(own: Record | None, from_a_table: Record) -> Record:
+    own = own or {"extra": {}}
+    return own | from_a_table | {"extra": own["extra"] | from_a_table["extra"]}
 
 
 def is_image(file: SourceFile) -> bool:

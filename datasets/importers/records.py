@@ -128,7 +128,9 @@ def _dating(cells: Row) -> Record:
         "year_to": last,
         "date_is_approximate": bool(read and read.is_approximate),
     }
-    return dating | {"date_text": text} if text or "date_text" in cells else dating
+    if text or "date_text" in cells:
+        return dating | {"date_text": text}
+    return {field: year for field, year in dating.items() if field in cells}
 
 
 def _given_years(years: list[int], text: str, *, has_reading: bool) -> tuple[int, int] | None:

@@ -57,13 +57,18 @@ def heatmaps(subset: Subset) -> list[Heatmap]:
     """For each material that has boxes, then each fine label. A model's count, reviewed or not."""
     layers: dict[tuple[int, int | None, bool], Layer] = defaultdict(Layer)
     columns = ("x0", "y0", "x1", "y1", "image__width", "image__height")
-    rows = subset.chosen_regions.values_list("material", "fine_label", "origin", *columns)
+    rows = subset.chosen_regions.values_list(
+        "material", "fine_label", "origin", "fine_origin", *columns
+    )
     remaining = rows.iterator(BOXES_PER_CHUNK)
     while chunk := list(islice(remaining, BOXES_PER_CHUNK)):
         groups = defaultdict(list)
-        for material_id, label_id, origin, *numbers in chunk:
-            for either in {None, label_id}:
-                groups[material_id, either, origin == Origin.MODEL].append(numbers)
+        for material_id, label_id, origin, label_origin, *numbers in chunk:
+            groups[material_id, None, origin == Origin.MODEL].append(numbers)
+            if label_id:
+                groups[material_id, label_id, Origin.MODEL in (origin, label_origin)].append(
+                    numbers
+                )
         for key, group in groups.items():
             boxes = np.array(group)
             layers[key].add(boxes[:, :4] / np.tile(boxes[:, 4:], 2))

@@ -5,6 +5,10 @@ rows/<app.model>.jsonl the column names, then a list of values for each row
 files/<name>           everything in storage
 """
 
+from django.apps.registry import Apps
+from django.db.migrations.loader import MigrationLoader
+from django.utils.crypto import salted_hmac
+
 FORMAT = 1
 MANIFEST = "manifest.json"
 FILES = "files/"
@@ -13,3 +17,15 @@ APPS = ("jobs", "datasets", "annotation", "ml", "curation")
 
 def rows_name(label: str) -> str:
     return f"rows/{label}.jsonl"
+
+
+def key_mark() -> str:
+    """Tells whether two sites have the same secret key, and nothing about it."""
+    return salted_hmac("impasto.backup", "", algorithm="sha256").hexdigest()[:8]
+
+
+def schema_at(migrations: dict[str, str]) -> Apps:
+    """The models as they were after those migrations of our apps."""
+    loader = MigrationLoader(None)
+    others = [leaf for leaf in loader.graph.leaf_nodes() if leaf[0] not in APPS]
+    return loader.project_state([*migrations.items(), *others]).apps

@@ -16,9 +16,10 @@ from django.db.migrations.executor import MigrationExecutor
 from pydantic_core import from_json
 
 from annotation.campaigns import restored
+from annotation.campaigns.reconciling import reconcile_job
 from datasets.files import store_file
 from datasets.models import Project
-from impasto.backups import APPS, FILES, FORMAT, MANIFEST, rows_name
+from impasto.backups import APPS, FILES, FORMAT, MANIFEST, rows_name, schema_at
 from jobs import sweeping
 from jobs.errors import Refusal
 from jobs.migrating import migration_lock
@@ -34,7 +35,10 @@ def restore(path: Path, progress: PhasedProgress) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(path) as archive, migration_lock():
             manifest = _read_manifest(archive, path.name)
-            if Project.objects.exists():
+            if (
+                Project._meta.db_table in connection.introspection.table_names()
+                and Project.objects.exists()
+            ):
                 raise Refusal(
                     "This site has projects, and they were kept. Restore into a new IMPASTO_HOME "
                     "or an empty database."
@@ -52,7 +56,7 @@ def restore(path: Path, progress: PhasedProgress) -> dict[str, Any]:
 
 def _read_manifest(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
     if MANIFEST not in archive.namelist():
-        raise Refusal(f"{name} is not from `impasto backup`. To import images, use `ingest`.")
+        raise Refusal(f"{name} is cut short, or is no backup. To import images, use `ingest`.")
     manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
     if "migrations" not in manifest:
         raise Refusal(f"{name} is not from `impasto backup`.")
@@ -77,7 +81,8 @@ def _restore_files(archive: zipfile.ZipFile, progress: PhasedProgress) -> None:
 def _restore_rows(
     archive: zipfile.ZipFile, manifest: dict[str, Any], progress: PhasedProgress
 ) -> None:
-    schema = _go_back_to(list(manifest["migrations"].items()))
+    _migrate_to(list(manifest["migrations"].items()))
+    schema = schema_at(manifest["migrations"])
     tables = [schema.get_model(label) for label in manifest["rows"]]
     total, done = sum(manifest["rows"].values()), 0
     with transaction.atomic(), connection.cursor() as cursor:
@@ -101,16 +106,17 @@ def _restore_rows(
             cursor.execute(statement)
         # In this transaction, so that no round can pay from the old ledger in between.
         restored.hold_all(schema.get_model("annotation.campaign"))
+        jobs = schema.get_model("jobs.job")._base_manager
+        jobs.filter(kind=reconcile_job.name, finished_at=None).delete()
 
 
-def _go_back_to(targets: list[tuple[str, str]]) -> Any:
-    """Returns the models as they were then."""
+def _migrate_to(targets: list[tuple[str, str]]) -> None:
+    """A site that has been started is ahead of an old backup, and is first emptied."""
     executor = MigrationExecutor(connection)
-    if set(targets) != {leaf for leaf in executor.loader.graph.leaf_nodes() if leaf[0] in APPS}:
+    if any(is_backwards for _, is_backwards in executor.migration_plan(targets)):
         executor.migrate([(app, None) for app in APPS])
-        MigrationExecutor(connection).migrate(targets)
     others = [leaf for leaf in executor.loader.graph.leaf_nodes() if leaf[0] not in APPS]
-    return executor.loader.project_state([*targets, *others]).apps
+    MigrationExecutor(connection).migrate([*others, *targets])
 
 
 def _as_stored(field: Any) -> Any:

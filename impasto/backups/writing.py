@@ -10,8 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
-from django.apps import apps
-from django.contrib.auth.models import User
+from django.apps.registry import Apps
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model, QuerySet
@@ -19,15 +18,17 @@ from django.utils import timezone
 from pydantic_core import to_json
 
 from curation.exporting import ARCHIVES, export_job
-from curation.models import SignInLink
 from datasets.exporters.base import CHUNK_SIZE, snapshot
 from datasets.exporters.destinations import Archive
+from datasets.files import original_name
 from datasets.storage import store
 from impasto import __version__
-from impasto.backups import APPS, FILES, FORMAT, MANIFEST, rows_name
+from impasto.backups import APPS, FILES, FORMAT, MANIFEST, key_mark, rows_name, schema_at
 from jobs.errors import Refusal
-from jobs.models import Job, Pulse
 from jobs.progress import PhasedProgress
+from ml.models import ModelVersion
+
+PASSING = ("jobs.pulse", "curation.signinlink")
 
 
 def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
@@ -36,12 +37,22 @@ def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
         raise Refusal(f"{path} exists, and was kept. Give the name of a new file.")
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent}. Make it first.")
+    migrations = _applied_migrations()
+    manifest: dict[str, Any] = {
+        "format": FORMAT,
+        "version": __version__,
+        "made_at": timezone.now().isoformat(timespec="seconds"),
+        "key": key_mark(),
+        "migrations": migrations,
+    }
+    owed = _files_owed(schema := schema_at(migrations))
     with tempfile.TemporaryDirectory(prefix=".backing-up-", dir=path.parent) as scratch:
         (draft := Path(scratch) / "draft").touch(mode=0o600)
         with zipfile.ZipFile(draft, "w") as archive:
-            manifest = _write_rows(Archive(archive), progress)
+            manifest["rows"] = _write_rows(Archive(archive), schema, progress)
             # After the rows, since a file is always stored before the row that names it.
-            manifest["files"] = _write_files(archive, progress)
+            written = _write_files(archive, progress)
+            manifest |= {"files": len(written), "files_missing": len(owed - written)}
             archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
         with draft.open("rb") as whole:
             os.fsync(whole.fileno())
@@ -49,16 +60,10 @@ def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
     return manifest
 
 
-def _write_rows(archive: Archive, progress: PhasedProgress) -> dict[str, Any]:
-    ours = chain.from_iterable(apps.get_app_config(app).get_models() for app in APPS)
-    models: list[type[Model]] = [
-        User,
-        *(model for model in ours if model not in (Pulse, SignInLink)),
-    ]
-    leaves = MigrationLoader(connection).graph.leaf_nodes()
+def _write_rows(archive: Archive, schema: Apps, progress: PhasedProgress) -> dict[str, int]:
+    models = [m for m in schema.get_models() if _is_kept(m._meta.label_lower)]
     counts = {}
     with snapshot():
-        made_at = timezone.now().isoformat(timespec="seconds")
         for done, model in enumerate(models):
             progress("Tables", done, len(models))
             label, columns = (
@@ -75,29 +80,54 @@ def _write_rows(archive: Archive, progress: PhasedProgress) -> dict[str, Any]:
                     lines.write(to_json(row) + b"\n")
                     counts[label] += 1
     progress("Tables", len(models), len(models))
+    return counts
+
+
+def _applied_migrations() -> dict[str, str]:
+    """Each app's latest. The database may be older than this version, before an upgrade."""
+    applied = sorted(MigrationLoader(connection).applied_migrations)
+    if not (latest := {app: name for app, name in applied if app in APPS}):
+        raise Refusal("There is no site here yet. Check IMPASTO_HOME and DATABASE_URL.")
+    return latest
+
+
+def _is_kept(label: str) -> bool:
+    is_ours = label.partition(".")[0] in APPS and label not in PASSING
+    return is_ours or label == "auth.user"
+
+
+def _files_owed(schema: Apps) -> set[str]:
+    """Those that cannot be made again."""
+    images, versions, releases = (
+        schema.get_model(label)._base_manager
+        for label in ("datasets.image", "ml.modelversion", "curation.release")
+    )
+    trained = versions.exclude(ready_at=None).values_list("key", flat=True)
     return {
-        "format": FORMAT,
-        "version": __version__,
-        "made_at": made_at,
-        "migrations": {app: name for app, name in leaves if app in APPS},
-        "rows": counts,
+        *map(original_name, images.values_list("sha256", flat=True)),
+        *(ModelVersion(key=key).weights_name for key in trained),
+        *(
+            f"{folder}/{n}"
+            for folder, files in releases.values_list("folder", "files")
+            for n in files
+        ),
     }
 
 
 def _kept_rows(model: type[Model]) -> QuerySet[Any]:
     """Exports last a week and can be made again. Releases are kept."""
     rows = model._base_manager.order_by("pk")
-    return rows.exclude(kind=export_job.name) if model is Job else rows
+    return rows.exclude(kind=export_job.name) if model._meta.label_lower == "jobs.job" else rows
 
 
-def _write_files(archive: zipfile.ZipFile, progress: PhasedProgress) -> int:
-    names, count = [name for name in store.names() if not name.startswith(ARCHIVES)], 0
+def _write_files(archive: zipfile.ZipFile, progress: PhasedProgress) -> set[str]:
+    names, written = [name for name in store.names() if not name.startswith(ARCHIVES)], set()
     for done, name in enumerate(names, start=1):
         # An upload or a replaced map may go meanwhile.
         with suppress(FileNotFoundError):
             first = next(blocks := store.blocks(name), b"")
             with archive.open(FILES + name, "w", force_zip64=True) as file:
                 file.writelines(chain([first], blocks))
-            count += 1
+            written.add(name)
         progress("Files", done, len(names))
-    return count
+    return written

@@ -2,8 +2,11 @@ import pytest
 from django.apps import apps
 
 from annotation import tokens, workers
-from annotation.campaigns import invited, reconciling, steering
+from annotation.advancing import catch_up
+from annotation.campaigns import invited, reconciling, steering, verifying
 from annotation.erasing import erase_identity
+from annotation.marketplaces import MARKETPLACES
+from annotation.marketplaces.base import Survey
 from annotation.quality import standing
 from annotation.stages import STAGES
 from jobs.errors import Refusal
@@ -58,6 +61,16 @@ def test_a_marketplace_id_goes_and_reconciling_does_not_bring_it_back(side):
     assert task.worker_id in every_row()
     erase_identity(project.workers.get(), owner=curator())
     assert reconciling.reconcile(campaign) == []
+    assert task.worker_id not in every_row()
+
+    # They are not taken for a stranger, by a survey or if they come back.
+    listing, market = campaign.listings.first(), MARKETPLACES[side.name]
+    verifying.take_submissions(Survey(listing, market.submissions(listing)), market)
+    project.images.create(sha256="new", width=8, height=6)
+    catch_up(project)
+    start_campaign(project, side.name, pages=1)
+    assert Task(side, 1).arrive().status_code == 403
+    assert (project.workers.count(), campaign.payments.count()) == (1, 1)
     assert task.worker_id not in every_row()
 
 

@@ -6,7 +6,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation import leasing, queueing, tokens
+from annotation import leasing, tokens
 from annotation.advancing import catch_up
 from annotation.quality import voiding
 from datasets import projects
@@ -70,7 +70,7 @@ def test_a_cycle_through_the_api_takes_twelve_statements(db, images):
     worker = new_worker(
         make_project("paper", images=images, quality={"gold_rate": 0.15}), ["presence"]
     )
-    worker.standings.update(bookmarked_at=timezone.now() + queueing.LATER)
+    worker.standings.update(bookmarked_at=timezone.now())
     client = Client(headers={"Authorization": f"Bearer {tokens.worker_token(worker)}"})
     with CaptureQueriesContext(connection) as captured:
         page = client.post("/api/work/pages", {"stage": "presence"}, "application/json").json()
@@ -80,3 +80,14 @@ def test_a_cycle_through_the_api_takes_twelve_statements(db, images):
         )
         statements = [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
     assert (receipt.json()["saved_answers"], len(statements)) == (images, 12)
+
+
+def test_a_bookmark_that_a_wrong_clock_set_is_mended_once_its_worker_is_idle(db, wait):
+    project = make_project("paper", presence={"page_size": 1})
+    worker, now = new_worker(project, ["presence"]), timezone.now()
+    answer(project, "presence", YES)
+    worker.standings.update(bookmark=round(now.timestamp() + 7200) * 10**6, bookmarked_at=now)
+    assert lease(worker, "presence") is None
+    for _ in range(3):
+        wait()
+    assert lease(worker, "presence")

@@ -82,6 +82,20 @@ def test_nothing_is_overwritten(tmp_path):
     assert "was kept" in site.run("backup", tmp_path / "images/00.png").stderr
 
 
+def test_a_backup_says_when_files_are_missing_and_a_restore_when_links_will_not_work(tmp_path):
+    old = Installation(tmp_path / "old", IMPASTO_SECRET_KEY="one")
+    assert "no site here" in old.run("backup", tmp_path / "a.zip").stderr
+    old.json("ingest", "mine", save_pictures(tmp_path / "images", 2))
+    next((tmp_path / "old/files/originals").glob("*/*")).unlink()
+    result = old.run("backup", tmp_path / "a.zip", "--json")
+    assert (result.returncode, json.loads(result.stdout)["files_missing"]) == (1, 1)
+    homes = (Installation(tmp_path / key, IMPASTO_SECRET_KEY=key) for key in ("one", "two"))
+    assert [site.json("restore", tmp_path / "a.zip")["links_work"] for site in homes] == [
+        True,
+        False,
+    ]
+
+
 def test_a_bad_backup_is_refused_by_name_and_leaves_the_site_empty(tmp_path):
     site = Installation(tmp_path / "home")
     (tmp_path / "cut.zip").write_bytes(LATEST.read_bytes()[:-500])

@@ -121,9 +121,8 @@ def test_dextr_is_not_scored_against_its_own_outlines(db):
         outlined(add_region(train), origin="import")
     for _ in range(50):
         outlined(add_region(val), "sam")
-    review.review_outline(
-        outlined(add_region(val), "dextr v1"), is_approved=True, curator=projects.operator()
-    )
+    own = outlined(add_region(val), "dextr v1")
+    review.approve_outlines(project, [own.pk], curator=projects.operator())
     references = KINDS["dextr"].regions(project, Split.VAL)
     assert list(references.values_list("outline__method", flat=True)) == ["sam"] * 50
 

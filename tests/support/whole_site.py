@@ -37,9 +37,11 @@ def fill_project(solo, tmp_path):
     """Returns something that exists, for each placeholder of an address."""
     operator, region = projects.operator(), make_region(solo)
     store_image(save_picture(tmp_path / "a.png", (800, 600)), region.image.sha256)
+    store_image(save_picture(tmp_path / "b.png", (80, 60)), "2")
     campaign = start_campaign(solo, "invitations", stage="fine")
     label(solo, "natural wood")
     worker, version = solo.workers.first(), ready_version(solo)
+    store_file(tmp_path / "b.png", version.weights_name)
     material_map = MaterialMap.objects.create(image=region.image, version=version)
     Image.new("L", (8, 6)).save(tmp_path / "map.png")
     store_file(tmp_path / "map.png", material_map.file_name)

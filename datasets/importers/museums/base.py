@@ -1,6 +1,7 @@
 """A museum: how to recognise its records, read them, and search for more."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from datasets.importers.records import Entry, read_entry
@@ -45,9 +46,9 @@ class Museum:
         urls = self.image_urls(cells)
         known = {"gallery": self.title, "image_url": urls[0] if urls else ""} | self.fields(cells)
         # Not the nested parts, which list such things as every exhibition and citation.
-        return read_entry(
-            {column: text for column, text in row.items() if "." not in column}, known
-        )
+        entry = read_entry({c: text for c, text in row.items() if "." not in c}, known)
+        # That a museum says nothing must not clear what a table has added.
+        return replace(entry, record={k: v for k, v in entry.record.items() if v != ""})
 
     @cached_property
     def _mark_keys(self) -> set[str]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from datasets.importers.tables import base
@@ -23,18 +23,28 @@ def read_delimited(path: Path, name: str, key_headings: Collection[str]) -> Tabl
     text, encoding = decode(path, max_bytes=base.MAX_BYTES, name=name)
     base.check_row_count(max(text.count("\n"), text.count("\r")) - 1, name)
     lines = (match[0] for match in LINE.finditer(text))
-    for number, line in enumerate(islice(lines, base.HEADER_WITHIN_ROWS), start=1):
-        splits = {mark: _split_header(line, mark) for mark in DELIMITERS}
-        delimiter = max(splits, key=lambda mark: len(splits[mark]))
-        if base.is_header(columns := splits[delimiter], key_headings):
+    first = list(islice(lines, 2 * base.HEADER_WITHIN_ROWS))
+    for start in range(min(len(first), base.HEADER_WITHIN_ROWS)):
+        splits = {mark: _split_header(first[start:], mark) for mark in DELIMITERS}
+        delimiter = max(splits, key=lambda mark: len(splits[mark][0]))
+        columns, line_count = splits[delimiter]
+        if base.is_header(columns, key_headings):
             base.check_header(columns, name)
-            return Table(columns, _rows(lines, delimiter, columns, number, name), encoding=encoding)
+            end = start + line_count
+            rows = _rows(chain(first[end:], lines), delimiter, columns, end, name)
+            return Table(columns, rows, encoding=encoding)
     raise base.NoHeader(name, key_headings)
 
 
-def _split_header(line: str, delimiter: str) -> list[str]:
-    reader = csv.reader([line[:MAX_HEADER_LENGTH]], delimiter=delimiter, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader, [])]
+def _split_header(lines: list[str], delimiter: str) -> tuple[list[str], int]:
+    """With how many lines it takes: a spreadsheet's heading may be wrapped."""
+    cut = (line[:MAX_HEADER_LENGTH] for line in lines)
+    reader = csv.reader(cut, delimiter=delimiter, skipinitialspace=True)
+    columns = [re.sub(r"\s*[\r\n]\s*", " ", cell.strip()) for cell in next(reader, [])]
+    # Or a cell that has spilt over for want of quotes would vanish under an empty heading.
+    while columns and not columns[-1]:
+        columns.pop()
+    return columns, reader.line_num
 
 
 def _rows(

@@ -4,6 +4,7 @@ import datetime
 import io
 import warnings
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,7 @@ from jobs.errors import Refusal
 MAX_UNPACKED_BYTES = 2**31
 # Every distinct text of the workbook is held in memory.
 MAX_SHARED_STRINGS_BYTES = 2**28
-DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError)
+DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError, EOFError, zlib.error)
 
 Cells = Iterator[tuple[int, list[str]]]
 

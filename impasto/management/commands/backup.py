@@ -8,6 +8,7 @@ from jobs.commands import BaseCommand, Outcome
 
 class Command(BaseCommand):
     help = "Write the whole site to one file. It may be running."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", metavar="FILE", type=Path)
@@ -17,4 +18,10 @@ class Command(BaseCommand):
             manifest = back_up(path, progress)
         rows, megabytes = sum(manifest["rows"].values()), path.stat().st_size / 2**20
         text = f"{path}: {rows:,} rows and {manifest['files']:,} files, {megabytes:,.1f} MB."
-        return Outcome(manifest, f"{text} It names workers, so keep it private.")
+        text += " It names workers, so keep it private."
+        if missing := manifest["files_missing"]:
+            text += (
+                f"\nIt is not whole: {missing:,} files of images, models or releases were not "
+                "found. Check that IMPASTO_HOME and IMPASTO_S3_BUCKET are the site's."
+            )
+        return Outcome(manifest, text, failed=bool(missing))

@@ -3,12 +3,14 @@ from pathlib import Path
 from typing import Any
 
 from annotation.models import Campaign
+from impasto.backups import key_mark
 from impasto.backups.restoring import restore
 from jobs.commands import BaseCommand, Outcome
 
 
 class Command(BaseCommand):
     help = "Fill an empty site from a backup."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", metavar="FILE", type=Path)
@@ -20,4 +22,9 @@ class Command(BaseCommand):
         text = f"Restored the site as of {manifest['made_at']}. Sign in with `impasto link`."
         if held:
             text += f" Campaigns held until they are reconciled on their pages: {held}."
-        return Outcome(manifest | {"campaigns_held": held}, text)
+        if not (links_work := manifest["key"] == key_mark()):
+            text += (
+                "\nThis site has another secret key, so workers' old links do not work. To keep "
+                "them, copy `secret-key` from the old home, or set IMPASTO_SECRET_KEY as it was."
+            )
+        return Outcome(manifest | {"campaigns_held": held, "links_work": links_work}, text)

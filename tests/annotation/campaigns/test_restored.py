@@ -45,3 +45,12 @@ def test_no_payout_starts_from_a_restored_ledger_until_a_curator_has_checked_it(
     restored.confirm_checked(campaign, curator=curator())
     invited.start_payout(campaign, curator=curator())
     assert campaign.payments.get().state == "sent"
+
+
+def test_one_that_made_listings_after_its_backup_is_closed(mturk):
+    campaign = start_campaign(one_vote_project(4), "mturk", pages=1)
+    campaign.listings.first().delete()
+    restored.hold_all(Campaign)
+    campaign.refresh_from_db()
+    assert "no record" in reconciling.reconcile(campaign)[0]
+    assert (campaign.state, campaign.is_restored) == ("closed", False)

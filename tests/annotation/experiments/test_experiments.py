@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
+from annotation import workers
 from annotation.advancing import catch_up
 from annotation.experiments import running
 from annotation.experiments.responses import read_responses
@@ -14,6 +15,7 @@ from annotation.quality import voiding
 from annotation.quality.admission import Closed
 from annotation.stages import EXPERIMENT_STAGES
 from curation.experiments.results import write_archive
+from curation.selecting.grid import select_for_review
 from datasets import editing, projects, review
 from tests.support.experiments import choose, open_experiment, stroke
 from tests.support.markets import Task, paid_here, paid_there, run_rounds, start_campaign
@@ -154,3 +156,20 @@ def test_agreeing_choices_still_have_an_interval(db):
     choose(project, lambda item: "A")
     share = results_of(experiment).groups[0].shares["A"]
     assert (share.value, share.low) == (1, pytest.approx(0.51, abs=0.01))
+
+
+def test_a_curators_answers_are_marked_and_can_be_left_out(db):
+    project = with_regions(1)
+    experiment = open_experiment(project, "brush")
+    for worker in workers.curator_as_worker(project, projects.operator()), new_worker(project):
+        answer(project, "brush", ANSWERS["brush"], worker)
+    assert read_responses(experiment).by_curators == 1
+    [kept] = read_responses(experiment, with_curators=False).each
+    assert kept.worker == worker.pseudonym
+
+
+def test_split_choices_are_no_disagreement_about_the_region(db):
+    project = with_regions(1)
+    open_experiment(project, "comparison")
+    choose(project, lambda item: "A"), choose(project, lambda item: "B")
+    assert not select_for_review(project, {"max_agreement": 1}).exists()

@@ -27,7 +27,7 @@ TINY = {
         backbone="resnet18.a1_in1k",
         side_px=96,
         pyramid_channels=32,
-        steps=70,
+        steps=140,
         batch_size=2,
         learning_rate=2e-3,
     ),

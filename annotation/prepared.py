@@ -1,0 +1,76 @@
+"""Queries that are built and compiled once. That is most of what leasing would otherwise cost."""
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, Model, QuerySet
+
+Row = TypeVar("Row", bound=Model)
+
+
+class Slot(Expression):
+    """Stands in a query for a number or a text that comes later."""
+
+    def __init__(self, name: str, index: int | None = None) -> None:
+        super().__init__()
+        self.name, self.index = name, index
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+    def value_in(self, values: dict[str, Any]) -> Any:
+        return values[self.name] if self.index is None else values[self.name][self.index]
+
+
+class Compiled(NamedTuple):
+    rows: Any
+    compiler: Any
+    sql: str
+    parameters: tuple[Any, ...]
+    converters: Any
+
+
+class Prepared(Generic[Row]):
+    """Decorates a function that builds a queryset. Calling it then gives the rows.
+
+    Positional arguments shape the query, which is compiled for each set of them. Keyword arguments
+    are values, or lists of values, for which the function is given slots.
+    """
+
+    def __init__(self, build: Callable[..., QuerySet[Row]]) -> None:
+        self.build = build
+        self._compiled = lru_cache(maxsize=1024)(self._compile)
+
+    def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
+        lengths = tuple((k, len(v) if isinstance(v, list) else None) for k, v in values.items())
+        connection = connections[DEFAULT_DB_ALIAS]
+        once = self._compiled(connection.vendor, shape, lengths)
+        parameters = [p.value_in(values) if isinstance(p, Slot) else p for p in once.parameters]
+        # Shallow copies, since other threads are using the originals.
+        rows: QuerySet[Row]
+        compiler, query, rows = (
+            copy(once.compiler),
+            copy(once.rows.query),
+            QuerySet(once.rows.model),
+        )
+        compiler.connection, compiler.as_sql = connection, lambda: (once.sql, parameters)
+        compiler.get_converters = lambda columns: once.converters
+        query.get_compiler = lambda using: compiler
+        rows.query = query
+        return list(rows)
+
+    def _compile(
+        self, vendor: str, shape: tuple[Hashable, ...], lengths: tuple[tuple[str, int | None], ...]
+    ) -> Compiled:
+        slots = {
+            name: Slot(name) if length is None else [Slot(name, at) for at in range(length)]
+            for name, length in lengths
+        }
+        rows = self.build(*shape, **slots)
+        compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, _, _ in compiler.select])
+        return Compiled(rows, compiler, sql, parameters, converters)
