@@ -42,7 +42,7 @@ class Prepared(Generic[Row]):
 
     def __init__(self, build: Callable[..., QuerySet[Row]]) -> None:
         self.build = build
-        self._compiled = lru_cache(maxsize=1024)(self._compile)
+        self._compiled = lru_cache(maxsize=256)(self._compile)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
         lengths = tuple((k, len(v) if isinstance(v, list) else None) for k, v in values.items())

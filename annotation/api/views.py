@@ -49,7 +49,7 @@ class OnlyJson(BaseContentNegotiation):
 
 
 class WorkerView(APIView):
-    content_negotiation_class = OnlyJson  # type: ignore[assignment]
+    content_negotiation_class = OnlyJson
     authentication_classes = [WorkerTokenAuthentication]
     permission_classes = []
 

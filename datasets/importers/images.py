@@ -45,7 +45,7 @@ def describe(image: Image, record: Record) -> list[str]:
     # A table with one year column moves the other year only as far as it must.
     for given, other, nearer in ("year_from", "year_to", max), ("year_to", "year_from", min):
         if given in changed and other not in record:
-            year, kept = changed[given], getattr(image, other)
+            year, kept = record[given], getattr(image, other)
             changed[other] = year if year is None or kept is None else nearer(year, kept)
     for field, value in changed.items():
         setattr(image, field, value)

@@ -41,7 +41,10 @@ def limit_rates(get_response: Handler) -> Handler:
         is_sign_in = request.path.startswith(SIGN_IN_PATHS)
         if request.path.endswith(".jpg") and not is_sign_in:
             return get_response(request)
-        address, token = request.META["REMOTE_ADDR"], request.META.get("HTTP_AUTHORIZATION", "")
+        address, token = (
+            request.META.get("REMOTE_ADDR", ""),
+            request.META.get("HTTP_AUTHORIZATION", ""),
+        )
         requests = Allowance(settings.IMPASTO_REQUESTS_PER_MINUTE, "requests", address, token)
         failures = (
             Allowance(FAILED_SIGN_INS, "sign-ins", address)

@@ -17,7 +17,7 @@ def trust_the_proxy(get_response: Handler) -> Handler:
             )
             # Only the last is the proxy's own word; a caller can make up the others.
             caller = meta.get("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2].strip()
-            meta["REMOTE_ADDR"] = caller or meta["REMOTE_ADDR"]
+            meta["REMOTE_ADDR"] = caller or meta.get("REMOTE_ADDR", "")
         return get_response(request)
 
     return respond

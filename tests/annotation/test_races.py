@@ -9,10 +9,11 @@ import pytest
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation import leasing, pages
+from annotation import leasing, queueing
 from annotation.advancing import advance_one_batch, catch_up
 from annotation.consensus.rules import rule_from
 from annotation.models import Answer, Assignment, Question, Worker
+from annotation.prepared import Prepared
 from tests.support.racing import together
 from tests.support.study import lease, make_project, new_worker, presence_states, submit, vote
 
@@ -88,14 +89,14 @@ def last_slot(transactional_db, monkeypatch):
     """Races eight workers for one slot, each dawdling between finding it and taking it."""
     project = make_project("paper")
     vote(project, "yyy")
-    take = pages._take_questions
+    take = queueing.take
 
     def take_slowly(*arguments):
         questions = take(*arguments)
         time.sleep(0.2)
         return questions
 
-    monkeypatch.setattr(pages, "_take_questions", take_slowly)
+    monkeypatch.setattr(queueing, "take", take_slowly)
     workers = [new_worker(project) for _ in range(WORKERS)]
     return lambda: sum(map(bool, together(lambda worker: lease(worker, "presence"), workers)))
 
@@ -107,6 +108,7 @@ def test_one_of_eight_workers_gets_the_last_slot(last_slot):
 def test_without_the_locks_several_would_get_it(last_slot):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(QuerySet, "select_for_update", lambda self, **options: self)
+        patch.setattr(queueing, "_first_free", Prepared(queueing._first_free.build))
         patch.setattr(transaction.Atomic, "__enter__", lambda self: None)
         patch.setattr(transaction.Atomic, "__exit__", lambda self, *error: None)
         assert last_slot() > 1
