@@ -52,16 +52,9 @@ def main() -> None:
         time_pages(small.project, paper.project)
         both = [paper, make_study("largest", asked.largest)]
         time_cycles([study.project for study in both], [study.veteran for study in both])
-        exports = [
-            (name, time_export(study.project.slug, name))
-            for name in ("coco", "csv")
-            for study in both
-        ]
-        rows = [
-            [name, f"{c.regions:,}", f"{c.seconds:.0f}", f"{c.megabytes:.0f}"]
-            for name, c in exports
-        ]
-        print_table(["Export", "Regions", "Seconds", "MB"], rows)
+        costs = [time_export(study.project.slug, "coco") for study in both]
+        rows = [[f"{c.regions:,}", f"{c.seconds:.0f}", f"{c.megabytes:.0f}"] for c in costs]
+        print_table(["COCO export of so many regions", "Seconds", "MB"], rows)
 
 
 def in_turns(works: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
