@@ -15,5 +15,7 @@ def is_outage(error: BaseException) -> bool:
     return (
         isinstance(error, OperationalError | InterfaceError)
         or (isinstance(error, OSError) and error.errno in NO_ROOM)
+        # How tempfile says that there is no room, if that is so at its first use.
+        or (isinstance(error, FileNotFoundError) and "No usable temporary" in str(error))
         or (boto is not None and isinstance(error, boto.ConnectionError | boto.HTTPClientError))
     )

@@ -9,7 +9,9 @@ from tests.support import parts
 from tests.support.browsing import QUIET
 from tests.support.site import Installation
 
-expect.set_options(timeout=30_000)
+# For a busy machine. Only a test that fails waits so long.
+PATIENCE_MS = 90_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 # Not for the session: while Playwright runs, Django refuses database calls in this thread.
@@ -41,6 +43,7 @@ def new_page(chromium, signed_in):
         defaults = signed_in | {"viewport": {"width": 1280, "height": 800}}
         contexts.append(chromium.new_context(**defaults | options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", errors.append)
         page.on(
             "console", lambda line: "Content Security Policy" in line.text and errors.append(line)
