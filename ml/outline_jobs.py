@@ -11,6 +11,7 @@ from datasets.models import Project, Region
 from jobs.kinds import job_kind
 from jobs.models import Job
 from jobs.progress import Progress
+from jobs.sweeping import MAX_ATTEMPTS
 from ml import outlines
 
 # Missing weights will not be there five seconds later.
@@ -49,12 +50,14 @@ def projects_owed() -> QuerySet[Project]:
 
 
 def _is_paused(project: Project) -> bool:
+    """Not after kills or outages, whose three attempts have already taken minutes."""
     failure = blocking_failure(project)
     return bool(
         failure
         and failure.finished_at
         and failure.arguments["method"] == project.rules.outlines.method
         and not project.model_versions.filter(ready_at__gt=failure.finished_at).exists()
+        and failure.attempts < MAX_ATTEMPTS
         and timezone.now() < failure.finished_at + PAUSE_AFTER_FAILURE
     )
 

@@ -15,6 +15,7 @@ from datasets.geometry import box_around
 from datasets.models import Presence, Project
 from datasets.study.storing import load_study
 from jobs.models import Job
+from jobs.sweeping import MAX_ATTEMPTS
 from ml.outlines import regions_failed, regions_owed
 
 # A killed job is taken up again after a minute's silence.
@@ -41,7 +42,8 @@ def problems(
         wait_for("the work that is owed", lambda: not owed(), SETTLING_SECONDS)
     except TimeoutError:
         return [f"Stuck: {', '.join(owed())}"]
-    failed = Job.objects.filter(state=Job.State.FAILED)
+    # One that was struck in each of its attempts rightly ends as failed.
+    failed = Job.objects.filter(state=Job.State.FAILED, attempts__lt=MAX_ATTEMPTS)
     return [
         *(f"{job} failed: {job.error}" for job in failed),
         *(f"No outline: {region.outline_error}" for region in regions_failed(project)),
@@ -58,6 +60,7 @@ def totals(project: Project) -> dict[str, int]:
         "outlined regions": project.regions.filter(outline__isnull=False).count(),
         "fine labels": project.regions.exclude(fine_label=None).count(),
         "exports": Job.objects.filter(kind="export", state=Job.State.DONE).count(),
+        "jobs given up": Job.objects.filter(state=Job.State.FAILED).count(),
     }
 
 
