@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count
 from django.utils.http import urlencode
 
-from curation.remembering import counted, is_large, remembered
+from curation.remembering import counted, remembered
 from curation.selecting.explorer import Filters
 from curation.selecting.grid import REVIEW_STATES
 from datasets.models import Project, Split
@@ -79,7 +79,7 @@ def subset_counts(subset: Subset, filters: Filters) -> dict[str, int]:
         "image_count": counted(project, subset.images()),
         "region_count": counted(project, subset.regions()),
         "held_back": remembered(project, ("held back", filters), subset.count_held_back),
-        "counts_may_lag": is_large(project),
+        "counts_may_lag": project.is_large,
     }
 
 

@@ -23,7 +23,6 @@ logger = logging.getLogger(__name__)
 Value = TypeVar("Value")
 Row = TypeVar("Row", bound=Model)
 
-LARGE_FROM_IMAGES = 2000
 # A figure is worked out again, in the background, once it is this old.
 FRESH_SECONDS = 10
 # Or later if it is slow, so that a page left open takes only this share of the time.
@@ -42,17 +41,9 @@ class Memory(NamedTuple):
     fresh_until: float
 
 
-def is_large(project: Project) -> bool:
-    """Images are never removed, so a yes is kept."""
-    key = f"large:{project.pk}:{project.created_at.timestamp()}"
-    if not cache.get(key) and project.images.all()[LARGE_FROM_IMAGES - 1 :].exists():
-        cache.set(key, True, None)
-    return bool(cache.get(key))
-
-
 def remembered(project: Project, about: object, work_out: Callable[[], Value]) -> Value:
     """`about` names the figure, with all that it depends on beside the project's rows."""
-    if not is_large(project):
+    if not project.is_large:
         return work_out()
     named = repr((project.pk, project.created_at, project.revision, about))
     key = hashlib.sha256(named.encode()).hexdigest()
@@ -76,7 +67,7 @@ def paginator(project: Project, rows: QuerySet[Row], per_page: int) -> Paginator
 
 def shortlisted(project: Project, rows: QuerySet[Row]) -> QuerySet[Row]:
     """Those of the first few hundred that still belong, for an order that is slow to work out."""
-    if not is_large(project):
+    if not project.is_large:
         return rows
     first = rows.values_list("pk", flat=True)[:SHORTLIST]
     ids = remembered(project, ("first", _sql_of(first)), lambda: list(first.all()))

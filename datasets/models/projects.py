@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -16,6 +18,8 @@ class Licence(models.TextChoices):
 
 
 class Project(models.Model):
+    LARGE_FROM_IMAGES = 2000
+
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     slug = models.SlugField(max_length=MAX_NAME_LENGTH, unique=True, allow_unicode=True)
     rules_document = models.JSONField()
@@ -44,6 +48,10 @@ class Project(models.Model):
     @property
     def rules(self) -> Rules:
         return Rules.model_validate(self.rules_document)
+
+    @cached_property
+    def is_large(self) -> bool:
+        return self.images.all()[self.LARGE_FROM_IMAGES - 1 :].exists()
 
     @property
     def licence_url(self) -> str:

@@ -36,8 +36,8 @@ def cast(project, votes):
 
 
 def test_the_stage_is_out_of_sight_until_there_is_an_audit(solo):
-    assert "audit" not in [progress.stage.name for progress in study_progress(solo)]
-    assert "audit" in [progress.stage.name for progress in study_progress(audited(each=1))]
+    assert "audit" not in [progress.stage.name for progress in study_progress(solo, {})]
+    assert "audit" in [progress.stage.name for progress in study_progress(audited(each=1), {})]
 
 
 def test_the_sample_comes_in_shuffled_sets_of_ten_of_each_material(db):

@@ -5,11 +5,12 @@ import pytest
 from annotation import auditing
 from annotation.advancing import catch_up
 from annotation.models import Answer, Question
-from annotation.stages import STAGES
+from annotation.stages import EXPERIMENT_STAGES, STAGES
 from annotation.submitting import BadAnswers
 from datasets import projects, review
 from datasets.models import Flag, Presence, Region
 from impasto import APPS_ROOT
+from tests.support.experiments import open_experiment, stroke
 from tests.support.pictures import extreme_points
 from tests.support.study import (
     LARGE_BOX,
@@ -34,6 +35,8 @@ GOOD_ANSWERS = {
     "clicks": lambda page: {"instances": [extreme_points(LARGE_BOX)]},
     "fine": lambda page: {"label": option_id(page, "natural wood")},
     "audit": lambda page: {"label": "good"},
+    "brush": lambda page: {"marks": [[stroke((150, 150))]]},
+    "comparison": lambda page: {"side": "left", "response_seconds": 2},
 }
 
 
@@ -45,6 +48,9 @@ def page(request, solo):
             model_region(solo.images.get())
             auditing.request_audit(solo, "detector v1", is_sample=True)
             catch_up(solo)
+        if name in EXPERIMENT_STAGES:
+            solo.regions.filter(origin="model").update(review="rejected")
+            open_experiment(solo, name, workers=1, title=name)
         page = lease(new_worker(solo), name)
         if name == request.param:
             return page
@@ -83,7 +89,8 @@ class TestEveryStage:
         once = labels()
         Question.objects.update(label_owed=True)
         catch_up(solo)
-        assert before != once == labels()
+        assert once == labels()
+        assert (before == once) == (page.stage in EXPERIMENT_STAGES)
 
 
 @pytest.mark.parametrize(

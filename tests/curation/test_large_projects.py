@@ -5,6 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks.growth import PAGES
 from benchmarks.synthetic import IMAGES, make_study
 from curation import remembering
+from datasets.models import Project
 from tests.support.site import eventually
 from tests.support.study import add_region
 
@@ -13,7 +14,7 @@ MOST_STATEMENTS = 55
 
 @pytest.fixture
 def all_are_large(monkeypatch):
-    monkeypatch.setattr(remembering, "LARGE_FROM_IMAGES", 1)
+    monkeypatch.setattr(Project, "LARGE_FROM_IMAGES", 1)
 
 
 def test_no_page_takes_more_statements_as_the_project_grows(transactional_db, owner):

@@ -78,8 +78,9 @@ def test_dextr_learns_from_sam_only_until_people_have_made_or_approved_enough(so
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_too_few_labels_says_how_many_are_needed(solo, kind):
+    label = solo.materials.get().fine_labels.first()
     for _ in range(3):
-        outlined(add_region(solo.images.get()), origin="import")
+        outlined(add_region(solo.images.get(), fine_label=label), origin="import")
     assert "needs 20" in kind.shortfall(solo)
     assert "there are 3: 17 more" in kind.shortfall(solo)
 
