@@ -73,6 +73,9 @@ def test_from_dropped_images_to_a_coco_file(page, tmp_path):
     page.locator(".next-step a").click()
     dismiss_instructions(page)
     expect(page.locator(".ask")).to_contain_text("animal")
+    # An image cannot be chosen before it has come.
+    expect(page.get_by_alt_text("Image 1")).not_to_have_js_property("naturalWidth", 0)
+    expect(page.get_by_alt_text("Image 1")).to_have_js_property("complete", True)
     page.get_by_alt_text("Image 1").click()
     save_page(page)
     expect(page.locator(".ask")).to_contain_text("ceramic")
