@@ -45,6 +45,6 @@ def test_a_curator_settles_split_votes_by_keyboard(impasto, project, page, new_p
         ("present", "curator"),
         ("absent", "curator"),
     ]
-    assert rows[0]["votes"] == '{"yes": 1, "no": 1}'
+    assert rows[0]["votes"] == '{"no": 1, "yes": 1}'
     page.goto(f"/p/{project}/gold")
     expect(page.get_by_role("heading", name="In use: 1")).to_be_visible()
