@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotation.consensus.rules import NO, YES
 from annotation.models import Assignment, Question
+from annotation.models.questions import DOUBTED_FROM
 from annotation.quality import evidence, gold
 from annotation.stages.fine import NOT_MATERIAL, options_for
 from curation.cards import choice_names
@@ -55,7 +56,7 @@ def question_context(question: Question) -> dict[str, Any]:
         "question": question,
         "label": label,
         "origin": origin,
-        "is_doubted": question.doubt >= evidence.DOUBTED_FROM,
+        "is_doubted": question.doubt >= DOUBTED_FROM,
         "options": [
             asdict(option) | {"votes": question.tally.get(option.id, 0)}
             for option in options(question)

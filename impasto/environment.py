@@ -62,9 +62,9 @@ def database(home: Path) -> dict[str, Any]:
         )
     # `web.outages` does the work of Django's health check, with no statement.
     parsed = dict(dj_database_url.parse(url, conn_max_age=300))
-    return parsed | {
-        "OPTIONS": {"connect_timeout": 10} | cast(dict[str, Any], parsed.get("OPTIONS", {}))
-    }
+    # In a large project, compiling a page's query takes PostgreSQL longer than running it.
+    usual = {"connect_timeout": 10, "options": "-c jit=off"}
+    return parsed | {"OPTIONS": usual | cast(dict[str, Any], parsed.get("OPTIONS", {}))}
 
 
 def storage() -> dict[str, Any]:

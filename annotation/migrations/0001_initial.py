@@ -1173,6 +1173,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="question",
             index=models.Index(
+                condition=models.Q(
+                    ("outcome__in", ["doubtful", "undecided"]), ("doubt__gte", 0.9), _connector="OR"
+                ),
+                fields=["project"],
+                name="question_split",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="question",
+            index=models.Index(
                 condition=models.Q(("trial__isnull", False)),
                 fields=["trial"],
                 name="question_of_trial",

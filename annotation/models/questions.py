@@ -2,12 +2,15 @@ from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 
+from annotation.consensus.rules import DOUBTFUL, UNDECIDED
 from annotation.models.experiments import Trial
 from annotation.models.ledger import Visit
 from annotation.models.workers import Worker
 from datasets.models import Image, Material, Project, Region
 
 HAS_OPEN_SLOT = Q(needed__gt=F("held"))
+DOUBTED_FROM = 0.9
+IS_SPLIT_OR_DOUBTED = Q(outcome__in=[DOUBTFUL, UNDECIDED]) | Q(doubt__gte=DOUBTED_FROM)
 
 
 class Question(models.Model):
@@ -72,6 +75,7 @@ class Question(models.Model):
             models.Index(
                 fields=["project", "id"], condition=Q(label_owed=True), name="question_label_owed"
             ),
+            models.Index(fields=["project"], condition=IS_SPLIT_OR_DOUBTED, name="question_split"),
             models.Index(
                 fields=["trial"], condition=Q(trial__isnull=False), name="question_of_trial"
             ),

@@ -12,12 +12,12 @@ from annotation.consensus import rules as consensus
 from annotation.consensus.agreement import krippendorff_alpha
 from annotation.consensus.dawid_skene import dawid_skene
 from annotation.models import Answer, Question
+from annotation.models.questions import DOUBTED_FROM, IS_SPLIT_OR_DOUBTED
 from annotation.recounting import BATCH_SIZE
 from annotation.stages import VOTED_STAGE_NAMES
 from datasets.models import Origin, Presence, Project, Region
 from jobs.progress import Progress, no_progress
 
-DOUBTED_FROM = 0.9
 # With fewer answers a worker's error rates are noise, and so would the doubts be.
 MIN_VOTES_TO_ANALYSE = 100
 # The vote that a presence label stands for.
@@ -64,9 +64,7 @@ def labelled_by_votes() -> Q:
 def disputed(project: Project) -> QuerySet[Question]:
     """Split or doubted votes that no curator has settled, the most doubtful first."""
     return project.questions.filter(
-        Q(outcome__in=[consensus.DOUBTFUL, consensus.UNDECIDED]) | Q(doubt__gte=DOUBTED_FROM),
-        labelled_by_votes(),
-        material__retired=False,
+        IS_SPLIT_OR_DOUBTED, labelled_by_votes(), material__retired=False
     ).order_by("-doubt", "-dissent", "id")
 
 
