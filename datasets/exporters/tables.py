@@ -57,6 +57,8 @@ REGION_COLUMNS = {
 }
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+_as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
     presences = dataset.subset.presences().values_list(*PRESENCE_COLUMNS.values())
@@ -92,10 +94,10 @@ def write_csv(table: Table, text: "SupportsWrite[str]") -> int:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, sort_keys=True)
-    # The apostrophe keeps a spreadsheet from running the text as a formula.
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+    if isinstance(value, str):
+        # The apostrophe keeps a spreadsheet from running the text as a formula.
+        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+    return _as_json(value) if isinstance(value, (list, dict)) else value
 
 
 def _images(dataset: Dataset) -> Table:

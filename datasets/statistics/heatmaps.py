@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +23,12 @@ class Layer:
 
     def add(self, boxes_xyxy: NDArray[np.float64]) -> None:
         """In shares of their images' width and height."""
-        x0, y0, x1, y1 = boxes_xyxy.T[..., None] * CELLS - np.arange(CELLS)
-        self.cover += (y1.clip(0, 1) - y0.clip(0, 1)).T @ (x1.clip(0, 1) - x0.clip(0, 1))
+        self.cover += _cover(boxes_xyxy.clip(0, 1) * CELLS)
         self.boxes += len(boxes_xyxy)
+
+    def include(self, other: "Layer") -> None:
+        self.cover += other.cover
+        self.boxes += other.boxes
 
     @property
     def shares(self) -> NDArray[np.float64]:
@@ -56,22 +60,10 @@ class Heatmap:
 def heatmaps(subset: Subset) -> list[Heatmap]:
     """For each material that has boxes, then each fine label. A model's count, reviewed or not."""
     layers: dict[tuple[int, int | None, bool], Layer] = defaultdict(Layer)
-    columns = ("x0", "y0", "x1", "y1", "image__width", "image__height")
-    rows = subset.chosen_regions.values_list(
-        "material", "fine_label", "origin", "fine_origin", *columns
-    )
-    remaining = rows.iterator(BOXES_PER_CHUNK)
-    while chunk := list(islice(remaining, BOXES_PER_CHUNK)):
-        groups = defaultdict(list)
-        for material_id, label_id, origin, label_origin, *numbers in chunk:
-            groups[material_id, None, origin == Origin.MODEL].append(numbers)
-            if label_id:
-                groups[material_id, label_id, Origin.MODEL in (origin, label_origin)].append(
-                    numbers
-                )
-        for key, group in groups.items():
-            boxes = np.array(group)
-            layers[key].add(boxes[:, :4] / np.tile(boxes[:, 4:], 2))
+    for (material_id, label_id, origin, label_origin), part in _layers_by_kind(subset).items():
+        layers[material_id, None, origin == Origin.MODEL].include(part)
+        if label_id:
+            layers[material_id, label_id, Origin.MODEL in (origin, label_origin)].include(part)
 
     found = []
     for material in subset.materials().prefetch_related("fine_labels"):
@@ -84,3 +76,39 @@ def heatmaps(subset: Subset) -> list[Heatmap]:
                 name = label.name if label else ""
                 found.append(Heatmap(material.name, name, *(layers[key] for key in keys)))
     return sorted(found, key=lambda heatmap: bool(heatmap.fine_label))
+
+
+def _layers_by_kind(subset: Subset) -> dict[tuple[Any, ...], Layer]:
+    """By material, fine label, and the origins of the box and of that label."""
+    kind = ("material", "fine_label", "origin", "fine_origin")
+    numbers = ("x0", "y0", "x1", "y1", "image__width", "image__height")
+    rows = subset.chosen_regions.values_list(*kind, *numbers).iterator(BOXES_PER_CHUNK)
+    layers: dict[tuple[Any, ...], Layer] = defaultdict(Layer)
+    while chunk := list(islice(rows, BOXES_PER_CHUNK)):
+        groups = defaultdict(list)
+        for row in chunk:
+            groups[row[:4]].append(row[4:])
+        for key, group in groups.items():
+            boxes = np.array(group)
+            layers[key].add(boxes[:, :4] / np.tile(boxes[:, 4:], 2))
+    return layers
+
+
+def _cover(boxes_xyxy: NDArray[np.float64]) -> NDArray[np.float64]:
+    """In cells. Each corner starts or ends a step, and summing down and across fills the boxes."""
+    whole, part = np.divmod(boxes_xyxy.T, 1)
+    whole = whole.astype(int)
+
+    def steps(start: int, end: int) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+        """An edge inside a cell shares its step between that cell and the next."""
+        return [
+            (whole[edge] + onward, sign * (part[edge] if onward else 1 - part[edge]))
+            for edge, sign in ((start, 1), (end, -1))
+            for onward in (0, 1)
+        ]
+
+    changes = np.zeros((CELLS + 2, CELLS + 2))
+    for (rows, down), (columns, across) in product(steps(1, 3), steps(0, 2)):
+        np.add.at(changes, (rows, columns), down * across)
+    # Rounding can leave a hair under zero.
+    return np.maximum(changes.cumsum(axis=0).cumsum(axis=1)[:CELLS, :CELLS], 0)

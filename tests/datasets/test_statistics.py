@@ -4,8 +4,10 @@ from math import comb, sqrt
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from datasets.statistics.heatmaps import heatmaps
+from datasets.statistics.heatmaps import CELLS, Layer, heatmaps
 from datasets.statistics.periods import holm
 from datasets.statistics.report import gather_statistics
 from datasets.statistics.tables import TABLES, statistics_table
@@ -120,3 +122,18 @@ def test_a_heatmap_is_the_share_of_boxes_over_each_place(six):
     assert np.allclose(wood.human.shares, expected)
     assert np.allclose(wood.model.shares, np.kron([[0, 0], [0, 1]], np.ones((16, 16))))
     assert {source: layer.boxes for source, layer in labelled.layers.items()} == {"human": 1}
+
+
+spans = st.tuples(st.floats(0, 1), st.floats(0, 1)).map(sorted)
+
+
+@given(st.lists(st.tuples(spans, spans), min_size=1, max_size=4))
+def test_a_cell_holds_the_part_of_it_that_each_box_covers(boxes):
+    def overlaps(start, end):
+        return [max(0, min(end * CELLS, n + 1) - max(start * CELLS, n)) for n in range(CELLS)]
+
+    layer = Layer()
+    layer.add(np.array([(x0, y0, x1, y1) for (x0, x1), (y0, y1) in boxes]))
+    expected = sum(np.outer(overlaps(*ys), overlaps(*xs)) for xs, ys in boxes)
+    assert np.allclose(layer.cover, expected)
+    assert layer.cover.min() >= 0
