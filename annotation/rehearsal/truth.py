@@ -43,9 +43,11 @@ def read_scenes(project: Project, coco: CocoFile) -> list[Scene]:
     names = match_names((entry.file_name for entry in coco.images), images)
     scenes = []
     for entry in coco.images:
-        if entry.file_name not in names:
+        # Impasto's own exports rename the files, and keep the name that each came with.
+        name = names.get(entry.file_name) or str(getattr(entry, "source_name", ""))
+        if name not in images:
             continue
-        image, instances = images[names[entry.file_name]], defaultdict(list)
+        image, instances = images[name], defaultdict(list)
         for annotation in coco.annotations.get(str(entry.id), []):
             try:
                 region, _ = read_region(annotation, image, materials)

@@ -5,8 +5,11 @@ import pytest
 from django.apps import apps
 
 from annotation.rehearsal.running import Script, rehearse
+from annotation.rehearsal.truth import read_scenes
+from datasets.importers.coco_file import read_coco
 from jobs.errors import Refusal
-from tests.support.study import make_project
+from tests.support.exports import export
+from tests.support.study import add_region, make_project
 
 IMAGES = 60
 
@@ -64,3 +67,11 @@ def test_a_truth_file_about_other_images_is_refused(db, truth):
     project.images.update(source_name="other.png")
     with pytest.raises(Refusal, match="No file_name"):
         rehearse(project, truth, Script())
+
+
+def test_the_projects_own_export_serves_as_the_truth(solo, tmp_path):
+    add_region(solo.images.get(), (10, 20, 110, 220))
+    export(solo, "coco", tmp_path)
+    [scene] = read_scenes(solo, read_coco(tmp_path / "annotations.json"))
+    [[instance]] = scene.instances.values()
+    assert instance.box_xyxy == (10, 20, 110, 220)
