@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from datasets.exporters.base import Table
 from datasets.importers.base import ImportReport
 from datasets.importers.preview import Preview
@@ -11,11 +13,14 @@ MAX_REFUSALS_SHOWN = 50
 
 
 def describe_report(project: Project, report: ImportReport) -> str:
-    counts = [f"{report.added:,} images added", f"{report.unchanged:,} already there"]
+    counts = [
+        f"{report.added:,} image{pluralize(report.added)} added",
+        f"{report.unchanged:,} already there",
+    ]
     if report.described:
         counts.append(f"{report.described:,} with metadata")
     if report.regions_added:
-        counts.append(f"{report.regions_added:,} regions added")
+        counts.append(f"{report.regions_added:,} region{pluralize(report.regions_added)} added")
     if report.refused:
         counts.append(f"{len(report.refused):,} refused")
     return "\n".join([f"{project.name}: {', '.join(counts)}.", *_findings(report)])

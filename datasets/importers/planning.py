@@ -1,11 +1,14 @@
 """Works out what an import would add, and with what metadata, before anything is stored."""
 
 import mimetypes
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
+from datasets.exporters.destinations import MANIFEST
 from datasets.importers.base import Importer, ImportReport, Record, SourceFile
 from datasets.importers.linked import LinkedImporter
 from datasets.importers.metadata import read_metadata
@@ -19,6 +22,7 @@ from jobs.progress import Progress, no_progress
 MAX_FILES = 1_000_000
 # Python's table of types lacks these on some systems.
 MORE_IMAGE_SUFFIXES = {".webp", ".avif", ".heic", ".jfif", ".jp2", ".jxl", ".psd", ".dng"}
+COCO_NAME = re.compile(r"(annotations|instances|coco)[^/]*\.json$", re.IGNORECASE)
 
 
 @dataclass
@@ -47,15 +51,15 @@ class Planner:
         images, others = self._sort(importer.files(report))
         documents = [file for file in others if suffix_of(file.name) in READERS]
         if images:
-            used, images = self._describe(images, documents, report)
+            # An export's metadata is in its annotations, and its tables are about other things.
+            is_export = any(PurePosixPath(file.name).name == MANIFEST for file in others)
+            used, images = self._describe(images, [] if is_export else documents, report)
             plan = Plan(images, report)
         else:
             used, plan = documents, self._from_documents(documents, source_name, report)
 
         ignored = {*self.names_in_use, *(file.name for file in used)}
-        plan.report.note(
-            "Passed over, not images", [f.name for f in others if f.name not in ignored]
-        )
+        _note_passed_over([file.name for file in others if file.name not in ignored], plan.report)
         records = [*plan.records.values(), *(file.record for file in plan.images if file.record)]
         unread = sorted({record["date_text"] for record in records if has_unread_date(record)})
         plan.report.note("Dates kept as text, with no years read", unread)
@@ -109,6 +113,14 @@ class Planner:
         if images:
             return Plan(self._describe(images, [], report)[1], report)
         raise Refusal(_nothing_found(source_name, bool(documents), report))
+
+
+def _note_passed_over(names: list[str], report: ImportReport) -> None:
+    report.note(
+        "Labels were not imported. To take them, give `impasto ingest --annotations` this file",
+        [name for name in names if COCO_NAME.search(name)],
+    )
+    report.note("Passed over, not images", [name for name in names if not COCO_NAME.search(name)])
 
 
 def _merged(own: Record | None, from_a_table: Record) -> Record:

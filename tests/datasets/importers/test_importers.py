@@ -18,6 +18,7 @@ from datasets.importers.base import ImportReport
 from datasets.importers.uploads import receive_upload
 from jobs.errors import Refusal
 from jobs.progress import no_progress
+from tests.support.exports import export
 from tests.support.importing import ingest, metadata_of
 from tests.support.pictures import save_picture, save_pictures
 from tests.support.study import make_project
@@ -199,6 +200,16 @@ def test_a_coco_file_among_the_images_is_not_taken_for_metadata(project, tmp_pat
     report = ingest(project.name, tmp_path)[1]
     assert (report.described, report.refused) == (0, [])
     assert "with --annotations" in report.notes[0]
+
+
+def test_an_export_that_is_imported_without_its_labels_says_so(project, tmp_path):
+    ingest(project.name, save_pictures(tmp_path / "pictures", 1))
+    for format_name in ("coco", "csv"):
+        export(project, format_name, out := tmp_path / "out", with_images=True)
+    labels, others = ingest("Without", out)[1].notes
+    assert "--annotations" in labels
+    assert labels.endswith(": annotations.json")
+    assert ingest("With", out, coco_path=out / "annotations.json")[1].notes == [others]
 
 
 def test_a_table_alone_describes_the_images_that_are_here(project, tmp_path):
