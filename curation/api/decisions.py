@@ -19,6 +19,7 @@ from curation.selecting.grid import MAX_ID, GridFilters, select_for_review
 from datasets.history import Decider
 from datasets.models import Decision, Image, Region
 from datasets.outline_strokes import Stroke
+from jobs.errors import Refusal
 
 Method = TypeVar("Method", bound=Callable[..., Response])
 
@@ -214,5 +215,7 @@ class PresenceHistoryView(CurationView):
     def get(self, request: Request, slug: str, image_id: int) -> Response:
         """Every answer and decision behind a material's presence."""
         image, name = self.image(), request.query_params.get("material", "")
+        if not name:
+            raise Refusal("Say which material, as in ?material=wood.")
         material, _ = deciding.find_labels(self.project, name, None)
         return Response(EntrySerializer(presence_history(image, material), many=True).data)

@@ -111,4 +111,4 @@ def _cover(boxes_xyxy: NDArray[np.float64]) -> NDArray[np.float64]:
     for (rows, down), (columns, across) in product(steps(1, 3), steps(0, 2)):
         np.add.at(changes, (rows, columns), down * across)
     # Rounding can leave a hair under zero.
-    return np.maximum(changes.cumsum(axis=0).cumsum(axis=1)[:CELLS, :CELLS], 0)
+    return changes.cumsum(axis=0).cumsum(axis=1)[:CELLS, :CELLS].clip(min=0)

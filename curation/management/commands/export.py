@@ -26,7 +26,7 @@ class Command(BaseCommand):
         with self.progress("Exporting") as progress:
             counts = export_to_folder(project, order, out, progress)
         lines = [
-            f"Wrote {counts['images']:,} images and {counts['regions']:,} regions to {out}.",
+            f"Exported {counts['images']:,} images with {counts['regions']:,} regions to {out}.",
             *omissions(FORMATS[order.format], counts),
         ]
         if counts["unreviewed_left_out"]:
