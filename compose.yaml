@@ -2,7 +2,6 @@
 
 x-impasto: &impasto
   build: .
-  image: impasto
   restart: unless-stopped
   init: true
   env_file: .env
