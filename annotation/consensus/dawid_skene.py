@@ -39,11 +39,6 @@ def vote_shares(items: ArrayLike, labels: ArrayLike) -> Shares:
     return _normalised(counts.reshape(item_count, label_count), axis=1)
 
 
-def majority(items: ArrayLike, labels: ArrayLike) -> Indices:
-    """Each item's commonest label; the lowest one in a tie."""
-    return np.asarray(vote_shares(items, labels).argmax(axis=1))
-
-
 def dawid_skene(items: ArrayLike, workers: ArrayLike, labels: ArrayLike) -> Estimate:
     """Expectation-maximisation, starting from the vote shares."""
     items, workers, labels = _indices(items), _indices(workers), _indices(labels)

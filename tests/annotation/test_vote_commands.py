@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
-from annotation import vote_files
+from annotation import vote_trials
 
 HEADER = "item,worker,label\n"
 REPLAY = "replay votes.csv --truth truth.csv --rule"
@@ -136,7 +136,7 @@ def test_a_mistake_gets_one_line_that_names_it(impasto, command, files, cause):
 
 
 def test_free_text_labels_are_refused_before_they_fill_memory(impasto, monkeypatch):
-    monkeypatch.setattr(vote_files, "MAX_CELLS", 100)
+    monkeypatch.setattr(vote_trials, "MAX_CELLS", 100)
     _, _, err = impasto("aggregate votes.csv --method dawid-skene", rows(a="abcdef"))
     assert "6 different labels" in err
 

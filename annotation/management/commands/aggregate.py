@@ -4,7 +4,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.vote_files import METHODS, aggregate_votes, counted, read_votes
+from annotation.vote_files import counted, read_votes
+from annotation.vote_trials import METHODS, aggregate_votes
 from jobs.commands import BaseCommand, Outcome
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from annotation.consensus.replay import RULE_NAMES, Plan
-from annotation.vote_files import Trial, counted, read_truth, read_votes, replay_votes
+from annotation.vote_files import counted, read_truth, read_votes
+from annotation.vote_trials import Trial, replay_votes
 from jobs.commands import BaseCommand, Outcome
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from annotation.consensus.dawid_skene import dawid_skene, majority
+from annotation.consensus.dawid_skene import dawid_skene, vote_shares
 
 CAREFUL = np.full((3, 3), 0.05) + 0.85 * np.eye(3)
 ALWAYS_FIRST = np.array([[1.0, 0, 0]] * 3)
@@ -18,13 +18,14 @@ def crowd():
     return items, workers, (chance.random((len(items), 1)) > bounds).sum(axis=1), truth
 
 
-def test_majority_takes_the_commonest_label_and_the_lowest_in_a_tie():
-    assert majority([0, 0, 0, 1, 1], [2, 0, 2, 2, 1]).tolist() == [2, 1]
+def test_each_label_has_its_share_of_an_items_votes():
+    shares = vote_shares([0, 0, 0, 1, 1], [2, 0, 2, 2, 1])
+    assert np.allclose(shares, [[1 / 3, 0, 2 / 3], [0, 1 / 2, 1 / 2]])
 
 
 def test_it_sees_through_workers_who_mislead_the_majority(crowd):
     items, workers, labels, truth = crowd
-    assert np.mean(majority(items, labels) == truth) < 0.8
+    assert np.mean(vote_shares(items, labels).argmax(axis=1) == truth) < 0.8
     assert np.mean(dawid_skene(items, workers, labels).labels == truth) > 0.97
 
 
