@@ -33,6 +33,9 @@ def django_db_setup(request, django_test_environment, django_db_blocker):
     # A file, not memory: locking and WAL are part of what is tested.
     name = home / "test.sqlite3" if request.param == "sqlite" else f"impasto_test_{os.getpid()}"
     database["TEST"] = {"NAME": str(name)}
+    if request.param == "sqlite":
+        # What relies on the order of an unordered query fails here, not now and then on PostgreSQL.
+        database["OPTIONS"]["init_command"] += "; PRAGMA reverse_unordered_selects=ON"
 
     connections.settings.update(connections.configure_settings({"default": database}))
     connections["default"] = connections.create_connection("default")

@@ -81,7 +81,9 @@ class TestEveryStage:
 
     def test_writing_labels_twice_changes_nothing(self, page, solo):
         def labels():
-            return [list(model.objects.values()) for model in (Presence, Region, Flag)]
+            return [
+                list(model.objects.order_by("id").values()) for model in (Presence, Region, Flag)
+            ]
 
         before = labels()
         submit(page, GOOD_ANSWERS[page.stage](page))

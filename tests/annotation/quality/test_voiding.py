@@ -40,7 +40,13 @@ def flags(project):
 def everything():
     return [
         list(model.objects.order_by("id").values()) for model in (Answer, Assignment, Region)
-    ] + [list(Presence.objects.values("image", "material", "state", "votes"))]
+    ] + [
+        list(
+            Presence.objects.order_by("image", "material").values(
+                "image", "material", "state", "votes"
+            )
+        )
+    ]
 
 
 def test_voiding_reopens_what_the_preview_says_and_others_settle_it_again(paper):
@@ -77,7 +83,10 @@ def test_voiding_and_restoring_leaves_everything_as_it_was(solo):
     assert not Region.objects.exportable().exists()
     restore(drawer)
     assert (everything(), flags(solo)) == (before, [])
-    assert [event.what for event in drawer.events.all()][-2:] == ["work undone", "work restored"]
+    assert [event.what for event in drawer.events.order_by("id")][-2:] == [
+        "work undone",
+        "work restored",
+    ]
 
 
 def test_their_regions_are_flagged_and_whoever_draws_one_again_adopts_it(solo):
