@@ -83,7 +83,8 @@ def run_job(job_id: int) -> None:
 def attempting(job: Job, *, is_retried: bool = False) -> Iterator[Attempt]:
     """Keep a claimed job's heart beating, and record how it ends. Exceptions pass through.
 
-    With `is_retried`, one that meets an outage goes back to the queue for a minute.
+    With `is_retried`, one that meets an outage falls silent, for the sweeper to queue in a minute.
+    If it were queued at once, a repeated message could spend its attempts on the same outage.
     """
     attempt = Attempt(job)
     heart = threading.Thread(target=attempt.beat, daemon=True)
@@ -97,13 +98,8 @@ def attempting(job: Job, *, is_retried: bool = False) -> Iterator[Attempt]:
         attempt.finish(Job.State.FAILED, error=str(refusal))
         raise
     except Exception as error:
-        summary = traceback.format_exception_only(error)[-1].splitlines()[0]
-        if is_outage(error) and job.attempts < MAX_ATTEMPTS and is_retried:
-            # If this fails too, its silence tells the sweeper.
-            attempt.row.update(
-                state=Job.State.QUEUED, attempt_token=None, heartbeat_at=timezone.now()
-            )
-        else:
+        if not (is_retried and is_outage(error) and job.attempts < MAX_ATTEMPTS):
+            summary = traceback.format_exception_only(error)[-1].splitlines()[0]
             attempt.finish(Job.State.FAILED, error=summary, log=traceback.format_exc())
         raise
     else:

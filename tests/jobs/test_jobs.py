@@ -141,13 +141,18 @@ def test_the_file_broker_delivers_whole_messages_while_others_write(tmp_path):
     assert sorted(received) == list(range(300))
 
 
-def test_a_job_that_meets_an_outage_is_queued_again_but_not_for_ever(transactional_db, kind):
+def test_a_job_that_meets_an_outage_is_tried_again_later_but_not_for_ever(transactional_db, kind):
     def fill(job, progress):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    job, states = kind(fill).start(1, "Filling"), []
+    job, seen = kind(fill).start(1, "Filling"), []
     for _ in range(3):
+        # The second message must not spend an attempt on the same outage.
         run_job(job.pk)
+        run_job(job.pk)
+        fall_silent()
+        sweeping.sweep_jobs()
         job.refresh_from_db()
-        states.append(job.state)
-    assert (states, "No space" in job.error) == (["queued", "queued", "failed"], True)
+        seen.append((job.attempts, job.state))
+    assert seen == [(1, "queued"), (2, "queued"), (3, "failed")]
+    assert "No space" in job.error
