@@ -82,7 +82,7 @@ def _outline_image(
     try:
         with local_copy(derivative_name(image.sha256, FULL)) as path:
             picture = FilePicture(path, image.sha256)
-            for region in list(regions.order_by("id")):
+            for region in list(regions.select_related("image").order_by("id")):
                 points = tuple((x, y) for x, y in region.extreme_points or []) or None
                 patch = outliner.outline(picture, Prompt(region.box_xyxy, points))
                 counts.outlined += _store(region, masks.encode_patch(patch, image.size_wh), method)
