@@ -52,9 +52,7 @@ def main() -> None:
         time_pages(small.project, paper.project)
         both = [paper, make_study("largest", asked.largest)]
         time_cycles([study.project for study in both], [study.veteran for study in both])
-        costs = [time_export(study.project.slug, "coco") for study in both]
-        rows = [[f"{c.regions:,}", f"{c.seconds:.0f}", f"{c.megabytes:.0f}"] for c in costs]
-        print_table(["COCO export of so many regions", "Seconds", "MB"], rows)
+        time_exports([study.project for study in both])
 
 
 def in_turns(works: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
@@ -95,6 +93,15 @@ def time_cycles(both: list["Project"], veterans: list["Worker"]) -> None:
         ["Lease and submit", "The paper's size, ms", "Largest, ms", "Ratio", "Their first, ms"],
         rows,
     )
+
+
+def time_exports(both: list["Project"]) -> None:
+    rows = []
+    for format_name in "coco", "csv":
+        for project in both:
+            regions, seconds, megabytes = time_export(project.slug, format_name)
+            rows.append([format_name, f"{regions:,}", f"{seconds:.0f}", f"{megabytes:.0f}"])
+    print_table(["Export", "Regions", "Seconds", "MB"], rows)
 
 
 def time_pages(*both: "Project") -> None:
