@@ -10,6 +10,7 @@ from annotation.consensus.replay import Votes
 from datasets.importers.tables import read_table
 from datasets.importers.tables.base import column_key
 from jobs.errors import Refusal
+from jobs.wording import count_of
 
 # Each column, and the other headings that vote files commonly give it.
 HEADINGS = {
@@ -43,12 +44,8 @@ class VoteFile:
         which = f"the rarest of {len(labels):,} labels" if len(labels) > LISTED_LABELS else "label"
         return [
             f"Votes by {which}: {', '.join(listed)}.",
-            *(f"Left out {counted(n, 'row')} {why}." for why, n in counts.items() if n),
+            *(f"Left out {count_of(n, 'row')} {why}." for why, n in counts.items() if n),
         ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def read_votes(path: Path) -> VoteFile:

@@ -2,25 +2,24 @@
 
 from typing import Any
 
-from django.template.defaultfilters import pluralize
-
 from datasets.exporters.base import Table
 from datasets.importers.base import ImportReport
 from datasets.importers.preview import Preview
 from datasets.models import Project
+from jobs.wording import count_of
 
 MAX_REFUSALS_SHOWN = 50
 
 
 def describe_report(project: Project, report: ImportReport) -> str:
     counts = [
-        f"{report.added:,} image{pluralize(report.added)} added",
+        f"{count_of(report.added, 'image')} added",
         f"{report.unchanged:,} already there",
     ]
     if report.described:
         counts.append(f"{report.described:,} with metadata")
     if report.regions_added:
-        counts.append(f"{report.regions_added:,} region{pluralize(report.regions_added)} added")
+        counts.append(f"{count_of(report.regions_added, 'region')} added")
     if report.refused:
         counts.append(f"{len(report.refused):,} refused")
     return "\n".join([f"{project.name}: {', '.join(counts)}.", *_findings(report)])
@@ -28,7 +27,8 @@ def describe_report(project: Project, report: ImportReport) -> str:
 
 def describe_preview(preview: Preview) -> str:
     lines = [
-        f"{preview.images:,} images: {preview.already_here:,} known to be there already, "
+        f"{count_of(preview.images, 'image')}: "
+        f"{preview.already_here:,} known to be there already, "
         f"{preview.downloads:,} to download, {preview.described:,} with metadata."
     ]
     for row in preview.first_rows:

@@ -12,6 +12,7 @@ from curation.releases import provenance
 from curation.releases.sections import Section, listing
 from datasets.models import Origin, Presence, Split
 from datasets.subsets import Subset
+from jobs.wording import count_of
 
 MOST_SOURCES = 30
 CHANGES = ("added", "changed", "removed")
@@ -56,7 +57,8 @@ def _contents(release: Release, subset: Subset) -> Section:
     splits = dict(subset.images().order_by().values_list("split").annotate(Count("id")))
     by_split = ", ".join(f"{splits.get(split, 0):,} {split}" for split in Split.values)
     paragraphs = [
-        f"{counts['images']:,} images ({by_split}) and {counts['regions']:,} regions, "
+        f"{count_of(counts['images'], 'image')} ({by_split}) "
+        f"and {count_of(counts['regions'], 'region')}, "
         f"of which {counts['regions_without_outline']:,} have no outline.",
         "The image files are included, upright and in sRGB."
         if release.with_images

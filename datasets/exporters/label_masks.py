@@ -96,5 +96,5 @@ FORMAT = Format(
     "A category id for each outlined pixel, and an ignore value for the rest.",
     export,
     always_has_pictures=True,
-    omissions={"regions_left_out": "have no outline"},
+    omissions={"regions_left_out": "with no outline"},
 )

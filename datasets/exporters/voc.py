@@ -72,5 +72,5 @@ FORMAT = Format(
     "Pascal VOC",
     "An XML file of boxes for each image.",
     export,
-    omissions={"images_left_out": "have no region and are not known to be empty"},
+    omissions={"images_left_out": "with no region, and not known to be empty"},
 )

@@ -8,6 +8,7 @@ from django.utils import timezone
 from datasets.exporters.base import Counts, Dataset, Destination, Format, write_text
 from datasets.exporters.destinations import MANIFEST
 from datasets.study.files import study_toml
+from jobs.wording import count_of
 
 
 def write_checked(dataset: Dataset, chosen: Format, destination: Destination) -> Counts:
@@ -32,10 +33,10 @@ def write_manifest(dataset: Dataset, destination: Destination, **facts: Any) -> 
 
 def omissions(chosen: Format, counts: Counts) -> list[str]:
     """What an export lacks, in sentences."""
-    reasons = chosen.omissions | {"unreviewed_left_out": "are model-made and unreviewed"}
+    reasons = chosen.omissions | {"unreviewed_left_out": "made by a model and not reviewed"}
     sentences = [
-        f"Left out: {counts[key]:,} {'images' if key.startswith('images') else 'regions'} "
-        f"that {reason}."
+        f"Left out {count_of(counts[key], 'image' if key.startswith('images') else 'region')} "
+        f"{reason}."
         for key, reason in reasons.items()
         if counts.get(key)
     ]

@@ -15,7 +15,7 @@ from datasets.models import Region, Split
 # A region's numbers, in pixels, as (x, y) rows; None if this kind of label cannot say it.
 Shape = Callable[[Region], NDArray[np.float64] | None]
 
-NOT_BACKGROUND = "have no label to write and are not known to be empty"
+NOT_BACKGROUND = "with no label to write, and not known to be empty"
 
 
 def export(dataset: Dataset, destination: Destination, *, shape_of: Shape) -> Counts:
@@ -81,7 +81,7 @@ BOXES = Format(
     "YOLO boxes",
     "A text file of boxes for each image, with data.yaml.",
     partial(export, shape_of=_box),
-    omissions={"images_left_out": NOT_BACKGROUND, "regions_left_out": "are crowds"},
+    omissions={"images_left_out": NOT_BACKGROUND, "regions_left_out": "marked as a crowd"},
 )
 SEGMENTS = Format(
     "yolo-seg",
@@ -90,6 +90,6 @@ SEGMENTS = Format(
     partial(export, shape_of=_polygon),
     omissions={
         "images_left_out": NOT_BACKGROUND,
-        "regions_left_out": "are crowds or have no outline",
+        "regions_left_out": "marked as a crowd or with no outline",
     },
 )

@@ -65,7 +65,8 @@ def test_statistics_a_filtered_export_and_a_release(impasto, tmp_path):
     said = impasto.run(
         "export", "shown", "--format", "yolo", "--material", "gem", "--out", tmp_path / "y"
     )
-    assert "1 images and 1 regions" in said.stdout
+    assert "Exported 1 image with 1 region to" in said.stdout
+    assert "Left out 1 region made by a model and not reviewed." in said.stdout
     assert "--unreviewed adds" in said.stdout
 
     made = impasto.json("release", "shown", "v1", "--out", tmp_path / "v1.zip")

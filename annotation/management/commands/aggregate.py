@@ -4,9 +4,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.vote_files import counted, read_votes
+from annotation.vote_files import read_votes
 from annotation.vote_trials import METHODS, aggregate_votes
 from jobs.commands import BaseCommand, Outcome
+from jobs.wording import count_of
 
 
 class Command(BaseCommand):
@@ -24,12 +25,12 @@ class Command(BaseCommand):
         result = aggregate_votes(file, method=method)
 
         notes = [
-            f"Settled {counted(len(result.labels), 'item')} "
-            f"from {counted(file.vote_count, 'vote')}.",
+            f"Settled {count_of(len(result.labels), 'item')} "
+            f"from {count_of(file.vote_count, 'vote')}.",
             *file.notes,
         ]
         if ties := len(result.tied_items):
-            notes.append(f"{counted(ties, 'tie')} went to the label that sorts first.")
+            notes.append(f"{count_of(ties, 'tie')} went to the label that sorts first.")
         # Standard output holds the table alone, so that it can be saved.
         self.stderr.write(" ".join(notes), style_func=str)
 

@@ -7,6 +7,7 @@ from datasets.exporters.tables import write_csv
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome
 from jobs.errors import Refusal
+from jobs.wording import count_of
 
 
 class Command(BaseCommand):
@@ -22,4 +23,4 @@ class Command(BaseCommand):
             raise Refusal(f"{out} is already there, and was kept. Choose another name.")
         with out.open("x", encoding="utf-8", newline="") as file:
             rows = write_csv(table, file)
-        return Outcome({"rows": rows}, f"Wrote {rows:,} rows to {out}.")
+        return Outcome({"rows": rows}, f"Wrote {count_of(rows, 'row')} to {out}.")

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from annotation.consensus.replay import RULE_NAMES, Plan
-from annotation.vote_files import counted, read_truth, read_votes
+from annotation.vote_files import read_truth, read_votes
 from annotation.vote_trials import Trial, replay_votes
 from jobs.commands import BaseCommand, Outcome
+from jobs.wording import count_of
 
 
 class Command(BaseCommand):
@@ -61,19 +62,19 @@ def describe(trial: Trial) -> str:
     right = "" if score.accuracy is None else f", and {score.accuracy:.1%} of those are right"
     lines = [
         f"The {plan.rule} rule used {score.votes_per_item:.2f} votes an item "
-        f"on {counted(len(replay.settled), 'item')}.",
+        f"on {count_of(len(replay.settled), 'item')}.",
         f"It labelled {score.coverage:.1%} of them{right}.",
     ]
     if plan.rule == "weighted":
         lines.append(
-            f"Gold cost a further {counted(replay.gold_answers, 'answer')}, "
-            f"on {counted(replay.gold_items, 'item')} left out of the score."
+            f"Gold cost a further {count_of(replay.gold_answers, 'answer')}, "
+            f"on {count_of(replay.gold_items, 'item')} left out of the score."
         )
     elif plan.yes is not None:
         lines.append(f"The label “{plan.yes}” was taken to mean present.")
     if trial.skipped_items:
         lines.append(
-            f"Skipped {counted(trial.skipped_items, 'item')} with no true label "
-            f"or fewer than {counted(plan.votes, 'vote')}."
+            f"Skipped {count_of(trial.skipped_items, 'item')} with no true label "
+            f"or fewer than {count_of(plan.votes, 'vote')}."
         )
     return "\n".join(lines)

@@ -8,6 +8,7 @@ from datasets.exporters import FORMATS
 from datasets.exporters.writing import omissions
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome
+from jobs.wording import count_of
 
 
 class Command(BaseCommand):
@@ -26,7 +27,8 @@ class Command(BaseCommand):
         with self.progress("Exporting") as progress:
             counts = export_to_folder(project, order, out, progress)
         lines = [
-            f"Exported {counts['images']:,} images with {counts['regions']:,} regions to {out}.",
+            f"Exported {count_of(counts['images'], 'image')} "
+            f"with {count_of(counts['regions'], 'region')} to {out}.",
             *omissions(FORMATS[order.format], counts),
         ]
         if counts["unreviewed_left_out"]:

@@ -5,6 +5,7 @@ from typing import Any
 from curation.releases import making
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome
+from jobs.wording import count_of
 
 
 class Command(BaseCommand):
@@ -34,7 +35,8 @@ class Command(BaseCommand):
         sha256, counts = release.files[making.ARCHIVE]["sha256"], release.counts
         data = {"name": name, "sha256": sha256, "counts": counts, "changes": release.changes}
         text = (
-            f"Released {release}: {counts['images']:,} images and {counts['regions']:,} regions.\n"
+            f"Released {release}: {count_of(counts['images'], 'image')} "
+            f"and {count_of(counts['regions'], 'region')}.\n"
             f"SHA-256 of its archive: {sha256}"
         )
         return Outcome(data, text)

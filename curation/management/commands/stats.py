@@ -14,6 +14,7 @@ from datasets.statistics.heatmaps import heatmaps
 from datasets.statistics.report import Statistics, gather_statistics
 from datasets.statistics.tables import TABLES, heatmap_table, statistics_table
 from jobs.commands import BaseCommand, Outcome
+from jobs.wording import count_of
 
 
 class Command(BaseCommand):
@@ -44,7 +45,7 @@ class Command(BaseCommand):
 def summary(statistics: Statistics) -> str:
     width = max(map(len, ["Material", *statistics.materials]))
     lines = [
-        f"{statistics.images:,} images and {statistics.regions:,} regions, "
+        f"{count_of(statistics.images, 'image')} and {count_of(statistics.regions, 'region')}, "
         f"with {statistics.unreviewed_regions:,} more by a model and unreviewed.",
         f"{'Material':{width}}  {'Regions':>8}  {'Present':>8}  {'Settled':>8}  {'Share':>6}",
     ]
