@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ class Layer:
 
     def add(self, boxes_xyxy: NDArray[np.float64]) -> None:
         """In shares of their images' width and height."""
-        self.cover += _cover(boxes_xyxy.clip(0, 1) * CELLS)
+        x0, y0, x1, y1 = boxes_xyxy.T[..., None] * CELLS - np.arange(CELLS)
+        self.cover += (y1.clip(0, 1) - y0.clip(0, 1)).T @ (x1.clip(0, 1) - x0.clip(0, 1))
         self.boxes += len(boxes_xyxy)
 
     def include(self, other: "Layer") -> None:
@@ -92,23 +93,3 @@ def _layers_by_kind(subset: Subset) -> dict[tuple[Any, ...], Layer]:
             boxes = np.array(group)
             layers[key].add(boxes[:, :4] / np.tile(boxes[:, 4:], 2))
     return layers
-
-
-def _cover(boxes_xyxy: NDArray[np.float64]) -> NDArray[np.float64]:
-    """In cells. Each corner starts or ends a step, and summing down and across fills the boxes."""
-    whole, part = np.divmod(boxes_xyxy.T, 1)
-    whole = whole.astype(int)
-
-    def steps(start: int, end: int) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-        """An edge inside a cell shares its step between that cell and the next."""
-        return [
-            (whole[edge] + onward, sign * (part[edge] if onward else 1 - part[edge]))
-            for edge, sign in ((start, 1), (end, -1))
-            for onward in (0, 1)
-        ]
-
-    changes = np.zeros((CELLS + 2, CELLS + 2))
-    for (rows, down), (columns, across) in product(steps(1, 3), steps(0, 2)):
-        np.add.at(changes, (rows, columns), down * across)
-    # Rounding can leave a hair under zero.
-    return changes.cumsum(axis=0).cumsum(axis=1)[:CELLS, :CELLS].clip(min=0)
