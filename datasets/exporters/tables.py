@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from datasets.cells import escape_cell
 from datasets.exporters.base import (
     CHUNK_SIZE,
     Counts,
@@ -55,7 +56,6 @@ REGION_COLUMNS = {
     "audit": "audit",
     "audit_votes": "audit_votes",
 }
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 _as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
@@ -95,8 +95,7 @@ def write_csv(table: Table, text: "SupportsWrite[str]") -> int:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        # The apostrophe keeps a spreadsheet from running the text as a formula.
-        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+        return escape_cell(value)
     return _as_json(value) if isinstance(value, (list, dict)) else value
 
 

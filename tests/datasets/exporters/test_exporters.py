@@ -117,11 +117,11 @@ def test_holes_and_parts_survive(solo, out, has_hole, form):
 
 def test_users_text_stays_text_in_a_spreadsheet(solo, out):
     solo.images.update(
-        title='=HYPERLINK("x")', artist="<script>,\n", year_from=-50, extra={"@": "+1"}
+        title='=HYPERLINK("x")', artist="<script>,\n", year_from=-50, extra={"@": "-3.69"}
     )
     [row] = read_table(solo, out, "images")
     assert (row["title"], row["artist"]) == ('\'=HYPERLINK("x")', "<script>,\n")
-    assert (row["year_from"], row["extra.@"]) == ("-50", "'+1")
+    assert (row["year_from"], row["extra.@"]) == ("-50", "-3.69")
 
 
 def test_file_names_cannot_collide(db, tmp_path, out):
