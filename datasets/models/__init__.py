@@ -1,9 +1,11 @@
+from datasets.models.aliases import Alias
 from datasets.models.decisions import Change, Decision
 from datasets.models.images import Image, Split, Upload
 from datasets.models.labels import Flag, Origin, Outline, Presence, Region, Review
 from datasets.models.projects import FineLabel, Licence, Material, Member, Project
 
 __all__ = [
+    "Alias",
     "Change",
     "Decision",
     "FineLabel",

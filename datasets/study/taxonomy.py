@@ -32,6 +32,8 @@ class Label:
 class MaterialLabel(Label):
     fine_labels: tuple[Label, ...] = ()
     category_id: int | None = None
+    # Its group in COCO files. Saving a study that names none keeps the stored one.
+    supercategory: str = ""
 
 
 @dataclass(frozen=True)
