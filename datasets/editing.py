@@ -1,6 +1,7 @@
 """A curator's own work on regions: adding, moving, outlining and relabelling.
 
-Each also accepts the region, so that no recount or model changes it afterwards.
+Each also accepts the region, so that no recount or model changes it afterwards. Points or strokes
+that change nothing are no edit, and accept nothing.
 """
 
 from collections.abc import Collection, Sequence
@@ -18,6 +19,21 @@ from jobs.errors import Refusal
 MIN_SIDE_PIXELS = 1
 # Storing an outline as polygons can move its edge by this much.
 EDGE_TOLERANCE_PIXELS = 1
+# Below this, a box and an outline's extent are not of the same thing.
+MIN_FIT_IOU = 0.5
+
+
+def handles(region: Region) -> geometry.Points:
+    """What a curator moves. A box that came without clicks is held by the middles of its sides."""
+    x0, y0, x1, y1 = region.box_xyxy
+    x, y = (x0 + x1) / 2, (y0 + y1) / 2
+    return region.extreme_points or [[x, y0], [x1, y], [x, y1], [x0, y]]
+
+
+def has_persons_outline(region: Region) -> bool:
+    """One that a person drew, corrected or approved, here or before it was imported."""
+    outline = getattr(region, "outline", None)
+    return bool(outline and (outline.origin != Origin.MODEL or outline.review == Review.ACCEPTED))
 
 
 @transaction.atomic
@@ -26,7 +42,7 @@ def add_region(
 ) -> Region:
     lock_project(image.project)
     region = Region(project=image.project, image=image, material=material)
-    _set_points(region, points)
+    _set_box(region, _clean_points(points, image), are_clicked=True)
     _set_fine_label(region, label)
     # A retry after a lost reply.
     for twin in Region.objects.filter(image=image, material=material, fine_label=label).standing():
@@ -38,15 +54,26 @@ def add_region(
 
 
 @transaction.atomic
-def move_points(region: Region, points: object, *, curator: User) -> None:
-    """Its outline is made again."""
+def move_points(
+    region: Region, raw: object, *, replace_outline: bool = False, curator: User
+) -> None:
+    """A machine's outline is made again. A person's stays, unless it is to be replaced."""
+    _lock(region)
+    points, held = _clean_points(raw, region.image), handles(region)
+    box = geometry.box_around(points)
+    # The middle of a side is not where the material touches it, so it is never stored as a click.
+    are_clicked = bool(region.extreme_points) or not any(point in held for point in points)
+    if sorted(points) == sorted(held) or (not are_clicked and box == region.box_xyxy):
+        return
+
     review.review_region(region, keep=True, curator=curator)
-    region.refresh_from_db()
-    if points != region.extreme_points:
-        _set_points(region, points)
+    if has_persons_outline(region) and not replace_outline:
+        _check_fit(region, box)
+    else:
         region.outline_owed, region.outline_error = True, ""
-        region.save()
         Outline.objects.filter(region=region).delete()
+    _set_box(region, points, are_clicked=are_clicked)
+    region.save()
 
 
 @transaction.atomic
@@ -54,18 +81,24 @@ def correct_outline(
     region: Region, strokes: Sequence[Stroke], *, start_afresh: bool, curator: User
 ) -> None:
     """On each side where that moves the outline's extent, the box and its point follow."""
-    review.review_region(region, keep=True, curator=curator)
-    region.refresh_from_db()
+    _lock(region)
     size_wh, old = region.image.size_wh, Outline.objects.filter(region=region).first()
     base = old.segmentation if old and not start_afresh else []
     try:
         segmentation = apply_strokes(base, strokes, size_wh)
     except ValueError as error:
         raise Refusal(str(error)) from error
+    if (
+        old
+        and masks.runs_iou(*(masks.runs_of(s, size_wh) for s in (old.segmentation, segmentation)))
+        == 1
+    ):
+        return
 
+    review.review_region(region, keep=True, curator=curator)
     old_box = masks.segmentation_box_xyxy(base, size_wh) if base else region.box_xyxy
     if points := _following(region, old_box, extreme_points_of(segmentation, size_wh)):
-        _set_points(region, points)
+        _set_box(region, points, are_clicked=bool(region.extreme_points))
     region.outline_owed, region.outline_error = False, ""
     region.save()
     Outline(
@@ -102,6 +135,22 @@ def relabel(
     review.review_regions(project, [region.pk for region in kept], keep=True, curator=curator)
 
 
+def _lock(region: Region) -> None:
+    review.lock_regions(region.project, [region.pk])
+    region.refresh_from_db()
+
+
+def _check_fit(region: Region, box_xyxy: geometry.Box) -> None:
+    extent = masks.segmentation_box_xyxy(region.outline.segmentation, region.image.size_wh)
+    if geometry.box_iou(box_xyxy, extent) < min(
+        MIN_FIT_IOU, geometry.box_iou(region.box_xyxy, extent)
+    ):
+        raise Refusal(
+            "Its outline is a person's, and would not fit that box. "
+            "Correct the outline instead, or have it replaced."
+        )
+
+
 def _following(
     region: Region, old_box: geometry.Box, extremes: geometry.Points
 ) -> geometry.Points | None:
@@ -126,16 +175,20 @@ def _corrected(method: str) -> str:
     return f"{method.removesuffix('corrected').rstrip(', ')[:29]}, corrected".lstrip(", ")
 
 
-def _set_points(region: Region, raw: object) -> None:
+def _clean_points(raw: object, image: Image) -> geometry.Points:
     try:
-        points = geometry.clean_extreme_points(raw, region.image.size_wh)
+        return geometry.clean_extreme_points(raw, image.size_wh)
     except ValueError as error:
         raise Refusal(f"{error}.".capitalize()) from error
+
+
+def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> None:
     x0, y0, x1, y1 = geometry.box_around(points)
     if min(x1 - x0, y1 - y0) < MIN_SIDE_PIXELS:
         raise Refusal("Those points span less than a pixel. Put them at the four extremes.")
     region.x0, region.y0, region.x1, region.y1 = x0, y0, x1, y1
-    region.extreme_points, region.origin, region.score = points, Origin.CURATOR, None
+    region.extreme_points = points if are_clicked else None
+    region.origin, region.score = Origin.CURATOR, None
 
 
 def _set_fine_label(region: Region, label: FineLabel | None) -> None:
