@@ -92,6 +92,7 @@ class TaxonomyRow(models.Model):
 class Material(TaxonomyRow):
     project = models.ForeignKey(Project, models.CASCADE, related_name="materials")
     category_id = models.PositiveIntegerField(help_text="Its id in every export; never reused")
+    supercategory = models.TextField(blank=True, db_default="", help_text="Its group in COCO files")
 
     class Meta(TaxonomyRow.Meta):
         constraints = [

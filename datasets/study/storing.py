@@ -21,7 +21,12 @@ def load_study(project: Project) -> Study:
         fine_labels[row.material_id].append(Label(row.name, row.description, row.pk))
     materials = tuple(
         MaterialLabel(
-            row.name, row.description, row.pk, tuple(fine_labels[row.pk]), row.category_id
+            row.name,
+            row.description,
+            row.pk,
+            tuple(fine_labels[row.pk]),
+            row.category_id,
+            row.supercategory,
         )
         for row in project.materials.filter(retired=False)
     )
@@ -57,6 +62,8 @@ def save_study(project: Project, study: Study) -> None:
         if not label.id:
             given = label.category_id
             material.category_id = next(free_category_ids) if given is None else given
+        if label.supercategory:
+            material.supercategory = label.supercategory
         _fill(material, label, position)
         material.fine_labels.update(retired=True)
         for fine_position, fine in enumerate(label.fine_labels):
