@@ -22,10 +22,13 @@ class Proposal:
 
 
 def with_preset_rules(project: Project, preset: str) -> Study:
-    """The project's own taxonomy, models and consent under a preset's way of asking."""
-    own = {name: getattr(project.rules, name) for name in ("outlines", "models", "consent")}
-    rules = read_study(preset).rules.model_copy(update=own)
-    return replace(load_study(project), rules=rules)
+    return under_preset(load_study(project), preset)
+
+
+def under_preset(study: Study, preset: str) -> Study:
+    """Its own taxonomy, models and consent under a preset's way of asking."""
+    own = {name: getattr(study.rules, name) for name in ("outlines", "models", "consent")}
+    return replace(study, rules=read_study(preset).rules.model_copy(update=own))
 
 
 def propose(project: Project, study: Study) -> Proposal:
