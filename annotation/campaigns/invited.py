@@ -64,7 +64,7 @@ def settle_page(page: Assignment, visit: Visit) -> None:
     visit.save()
     try:
         with budget.changing(visit):
-            if visit.answers:
+            if visit.share_done:
                 ledger.approve(visit)
             else:
                 visit.state = Visit.State.ABANDONED

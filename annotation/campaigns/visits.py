@@ -49,10 +49,11 @@ def next_page_size(visit: Visit, *, is_prefetch: bool) -> int:
     return min(size, visit.questions_left)
 
 
-def credit_page(page: Assignment, visit: Visit) -> None:
-    """A short page counts as a full one. Questions that were skipped are still to be done."""
+def credit_page(page: Assignment, visit: Visit, *, excused: int = 0) -> None:
+    """A short page counts as a full one. Skipped questions are still to be done; `excused` not."""
     worth = min(visit.campaign.page_size, visit.questions_left)
-    visit.questions_left -= math.ceil(worth * page.saved_answers / len(page.question_ids))
+    done = page.saved_answers + excused
+    visit.questions_left -= math.ceil(worth * done / len(page.question_ids))
     visit.answers += page.saved_answers
     if visit.listing_id is None:
         invited.settle_page(page, visit)
