@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from datasets.models.projects import Project
 
@@ -7,6 +8,20 @@ class Split(models.TextChoices):
     TRAIN = "train"
     VAL = "val"
     TEST = "test"
+
+
+class Import(models.Model):
+    """A run of an importer that brought something. One that was cut off is continued."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
+    source = models.TextField(blank=True, help_text="A path, address or search; empty if dropped")
+    job_id = models.BigIntegerField(null=True, help_text="Of its latest run, unless by a command")
+    created_at = models.DateTimeField(default=timezone.now)
+    is_finished = models.BooleanField(default=False)
+    is_removed = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.source or "Dropped files"
 
 
 class Image(models.Model):
@@ -31,6 +46,9 @@ class Image(models.Model):
     source_stamp = models.CharField(
         max_length=80, blank=True, help_text="Spares reading an unchanged file again"
     )
+    imported_in = models.ForeignKey(
+        Import, models.SET_NULL, null=True, related_name="images", help_text="If it is known"
+    )
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     split = models.CharField(max_length=5, choices=Split)
@@ -46,6 +64,9 @@ class Image(models.Model):
     licence = models.TextField(blank=True)
     source_url = models.TextField(blank=True)
     extra = models.JSONField(default=dict, help_text="The metadata table's other columns")
+    corrections = models.JSONField(
+        default=dict, db_default={}, help_text="For each field that was corrected: as imported"
+    )
 
     likeness = models.CharField(max_length=36, blank=True, help_text="A perceptual hash")
     looks_like = models.ForeignKey(
@@ -75,6 +96,21 @@ class Image(models.Model):
     @property
     def size_wh(self) -> tuple[int, int]:
         return self.width, self.height
+
+
+class ImportedLabels(models.Model):
+    """What an import's annotations did to an image that was in the project before it."""
+
+    imported_in = models.ForeignKey(Import, models.CASCADE, related_name="labels")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="+")
+    regions = models.ManyToManyField("Region", related_name="imported_labels")
+    presence_before = models.JSONField(help_text="By material id: state and origin, or null")
+
+    class Meta:
+        verbose_name_plural = "imported labels"
+
+    def __str__(self) -> str:
+        return f"Labels of {self.image} from {self.imported_in}"
 
 
 class Upload(models.Model):

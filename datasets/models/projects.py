@@ -39,6 +39,10 @@ class Project(models.Model):
     )
     is_published = models.BooleanField(default=False, help_text="Anyone may browse and download")
 
+    removed_at = models.DateTimeField(
+        null=True, help_text="From then on it holds only its releases and its ledger"
+    )
+
     def __str__(self) -> str:
         return self.name
 
@@ -56,6 +60,19 @@ class Project(models.Model):
     @property
     def licence_url(self) -> str:
         return f"https://spdx.org/licenses/{self.licence}.html" if self.licence else ""
+
+
+class ProjectName(models.Model):
+    """A name that a project answers to beside its slug, which renaming leaves as it is."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="other_names")
+    slug = models.SlugField(max_length=MAX_NAME_LENGTH, allow_unicode=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "slug"], name="one_other_name")]
+
+    def __str__(self) -> str:
+        return self.slug
 
 
 class Member(models.Model):
