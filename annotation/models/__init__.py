@@ -2,6 +2,7 @@ from annotation.models.campaigns import Campaign, CampaignEvent, GroupMember, Li
 from annotation.models.experiments import Experiment, Trial
 from annotation.models.ledger import Payment, Visit
 from annotation.models.questions import HAS_OPEN_SLOT, Answer, Assignment, Gold, Question
+from annotation.models.removals import RemovedBoxes
 from annotation.models.workers import ConsentVersion, Report, Standing, Worker, WorkerEvent
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Listing",
     "Payment",
     "Question",
+    "RemovedBoxes",
     "Report",
     "Standing",
     "Trial",

@@ -1,8 +1,9 @@
 from datasets.models.aliases import Alias
 from datasets.models.decisions import Change, Decision
-from datasets.models.images import Image, Split, Upload
+from datasets.models.images import Image, Import, ImportedLabels, Split, Upload
 from datasets.models.labels import Flag, Origin, Outline, Presence, Region, Review
-from datasets.models.projects import FineLabel, Licence, Material, Member, Project
+from datasets.models.projects import FineLabel, Licence, Material, Member, Project, ProjectName
+from datasets.models.removals import LastId, Leftover, RemovedImage
 
 __all__ = [
     "Alias",
@@ -11,6 +12,10 @@ __all__ = [
     "FineLabel",
     "Flag",
     "Image",
+    "Import",
+    "ImportedLabels",
+    "LastId",
+    "Leftover",
     "Licence",
     "Material",
     "Member",
@@ -18,7 +23,9 @@ __all__ = [
     "Outline",
     "Presence",
     "Project",
+    "ProjectName",
     "Region",
+    "RemovedImage",
     "Review",
     "Split",
     "Upload",
