@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation import counting, pages
+from annotation import counting, gone_items, pages
 from annotation.campaigns import invited, visits
 from annotation.models import Assignment, Question, Visit, Worker
 from annotation.quality import admission, consent
@@ -48,6 +48,10 @@ def lease_page(
     if visit and not page and not after:
         visits.end_if_out_of_work(visit)
     return page
+
+
+def bring_back_skipped(worker: Worker, stage: Stage) -> None:
+    worker.standings.filter(stage=stage.name).update(skipped_ids=[])
 
 
 def renew_lease(assignment: Assignment) -> str:
@@ -92,7 +96,7 @@ def _lease(
     held = list(held_pages(worker).filter(stage=stage.name)) if situation.holds_pages else []
     for page in held:
         if page.pk != after and (not visit or page.visit_id == visit.pk):
-            return page
+            return _with_gone_marked(page) if situation.has_reported else page
     # What follows a tutorial, test or trial depends on how it went.
     if after and kind != Assignment.Kind.WORK:
         return None
@@ -121,6 +125,13 @@ def _lease(
         expires_at=_expiry(worker),
     )
     Question.objects.filter(pk__in=page.slot_question_ids).update(held=F("held") + 1)
+    return page
+
+
+def _with_gone_marked(page: Assignment) -> Assignment:
+    """In memory only."""
+    for position, reason in gone_items.find(page).items():
+        page.page[position]["gone"] = reason
     return page
 
 

@@ -22,6 +22,9 @@ BOOKMARK_LAG = timedelta(seconds=60)
 LATER = timedelta(hours=1)
 BOOKMARK_EVERY = timedelta(seconds=30)
 LOOK_BACK_EVERY = timedelta(minutes=5)
+# From a worker's last page.
+SKIPS_LAST_FOR = timedelta(minutes=30)
+SKIPS_KEPT = 200
 
 
 def requeue(question: Question, moment: datetime) -> None:
@@ -38,8 +41,24 @@ def unanswered_by(standing: Standing) -> QuerySet[Question]:
 
 def take(standing: Standing, stage: Stage, count: int, excluded_ids: list[int]) -> list[Question]:
     """The first of those that nobody else is taking, locked until the transaction ends."""
-    shape = stage.name, stage.one_material_per_page, count
-    return _first_free(*shape, excluded_ids=excluded_ids, **_values_of(standing))
+    shape, values = (stage.name, stage.one_material_per_page, count), _values_of(standing)
+    questions = _first_free(*shape, excluded_ids=excluded_ids, **values)
+    skipped = skipped_lately(standing)
+    # What they skipped may fill up a page, but does not come back as a page of its own.
+    if questions and all(question.pk in skipped for question in questions):
+        return _first_free(*shape, excluded_ids=[*excluded_ids, *skipped], **values)
+    return questions
+
+
+def skipped_lately(standing: Standing) -> list[int]:
+    is_recent = standing.last_page_at and timezone.now() - standing.last_page_at < SKIPS_LAST_FOR
+    return list(standing.skipped_ids) if is_recent else []
+
+
+def note_skipped(standing: Standing, question_ids: list[int], *, has_answered: bool) -> None:
+    """In memory, before the standing takes note of the page. Other work ends the earlier skips."""
+    earlier = [] if has_answered else skipped_lately(standing)
+    standing.skipped_ids = [*earlier, *question_ids][-SKIPS_KEPT:]
 
 
 def move_bookmark(standing: Standing) -> None:

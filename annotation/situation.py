@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, FilteredRelation, Q, QuerySet
 
 from annotation.marketplaces.invitations import Invitations
-from annotation.models import Assignment, Campaign, Gold, Standing, Worker
+from annotation.models import Assignment, Campaign, Gold, Report, Standing, Worker
 from annotation.prepared import Prepared
 from annotation.stages.base import Stage
 
@@ -16,6 +16,7 @@ class Situation(NamedTuple):
     holds_pages: bool
     has_gold: bool
     pays_invited: bool
+    has_reported: bool
 
 
 def read_situation(worker: Worker, stage: Stage) -> Situation:
@@ -23,7 +24,9 @@ def read_situation(worker: Worker, stage: Stage) -> Situation:
     [found] = _with_situation(stage.name, worker=worker.pk, project=worker.project_id)
     standing = getattr(found, "standing", None) or Standing(stage=stage.name)
     standing.worker = worker
-    return Situation(standing, found.holds_pages, found.has_gold, found.pays_invited)
+    return Situation(
+        standing, found.holds_pages, found.has_gold, found.pays_invited, found.has_reported
+    )
 
 
 @Prepared
@@ -35,5 +38,6 @@ def _with_situation(stage: str, *, worker: Any, project: Any) -> QuerySet[Any]:
         holds_pages=Exists(held),
         has_gold=Exists(Gold.objects.filter(project=project)),
         pays_invited=Exists(paying),
+        has_reported=Exists(Report.objects.filter(worker=worker)),
     )
     return known.select_related("standing")

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
+from django.db.models import F, FilteredRelation, Q, QuerySet
 from django.utils import timezone
 
-from annotation import counting, queueing, tasks
+from annotation import counting, gone_items, queueing, tasks
 from annotation.campaigns import visits
+from annotation.gone_items import Reason
 from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
 from annotation.prepared import Prepared
 from annotation.quality.admission import Closed
@@ -20,6 +21,7 @@ from annotation.stages.base import Reply
 from datasets.study.rules import Rules
 from jobs.errors import Refusal
 from jobs.waking import wake_soon
+from jobs.wording import count_of
 
 RECEIPT_FIELDS = (
     "state",
@@ -30,6 +32,14 @@ RECEIPT_FIELDS = (
     "notice",
     "feedback",
 )
+# An image that is only on hold may be shown again, so its answer is kept.
+WHY_NOT_SAVED = {
+    Reason.ANSWERED: "you had already answered that on another page or device",
+    Reason.REPORTED: "you reported the image",
+    Reason.REMOVED: "the researchers have removed the image, which does not affect your pay",
+}
+# So many reported images are always paid for. More are if the worker answered as many.
+REPORTS_ALWAYS_PAID = 3
 
 
 @dataclass(frozen=True)
@@ -72,10 +82,11 @@ def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) ->
 
     if worker.withdrawn_at:
         raise Closed("You have withdrawn, so this page was not saved.")
-    rules, (questions, answered) = worker.project.rules, _lock_questions(page)
-    rows = _new_answers(
-        page, replies, [a for a in answers if page.question_ids[a.position] not in answered]
-    )
+    rules, locked = worker.project.rules, _lock_questions(ids=page.question_ids, worker=worker.pk)
+    questions, gone = {q.pk: q for q in locked}, gone_items.reasons(page, locked)
+    unsaved = {at: gone[at] for at in replies if gone.get(at) in WHY_NOT_SAVED}
+    rows = _new_answers(page, replies, [a for a in answers if a.position not in unsaved])
+    excused = _count_excused(page, questions, gone, rows)
     _grade_gold(page, rows, replies, rules)
     _count_votes(page, questions, rows, replies, standing)
     Answer.objects.bulk_create(rows.values())
@@ -84,10 +95,13 @@ def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) ->
     page.submission_digest, page.saved_answers = digest, len(rows)
     page.seconds = _seconds_spent(page, standing, answers)
     queueing.move_bookmark(standing)
-    page.notice = record_page(standing, page, rules)
+    dealt_with = {*replies, *gone}
+    left_out = [pk for at, pk in enumerate(page.question_ids) if at not in dealt_with]
+    queueing.note_skipped(standing, left_out, has_answered=bool(rows))
+    page.notice = f"{_describe_unsaved(page, unsaved)} {record_page(standing, page, rules)}".strip()
     page.save(update_fields=RECEIPT_FIELDS)
     if page.visit:
-        visits.credit_page(page, page.visit)
+        visits.credit_page(page, page.visit, excused=excused)
     return page
 
 
@@ -109,17 +123,9 @@ def _page_with_standing(*, pk: Any, worker: Any) -> QuerySet[Any]:
     return pages.select_related("standing").select_for_update(no_key=True, of=["self"])
 
 
-def _lock_questions(page: Assignment) -> tuple[dict[int, Question], set[int]]:
-    """With the ids of those that the worker has answered: a lapsed page's may have come again."""
-    locked = _questions_and_whether_answered(ids=page.question_ids, worker=page.worker_id)
-    slots = set(page.slot_question_ids)
-    return {q.pk: q for q in locked if q.pk in slots}, {q.pk for q in locked if q.is_answered}
-
-
 @Prepared
-def _questions_and_whether_answered(*, ids: list[Any], worker: Any) -> QuerySet[Any]:
-    earlier = Answer.objects.filter(worker=worker, question=OuterRef("pk"))
-    return counting.locking(ids).annotate(is_answered=Exists(earlier))
+def _lock_questions(*, ids: list[Any], worker: Any) -> QuerySet[Any]:
+    return gone_items.with_causes(counting.locking(ids), worker)
 
 
 def _new_answers(
@@ -164,10 +170,13 @@ def _count_votes(
     standing: Standing,
 ) -> None:
     visit = page.visit
-    for position, question_id in enumerate(page.question_ids):
-        if page.gold_ids[position]:
-            continue
-        question, row = questions[question_id], rows.get(position)
+    slots = {
+        position: questions[pk]
+        for position, pk in enumerate(page.question_ids)
+        if pk in questions and not page.gold_ids[position]
+    }
+    for position, question in slots.items():
+        row = rows.get(position)
         if page.state == Assignment.State.LEASED:
             question.held -= 1
         if position not in replies:
@@ -182,9 +191,35 @@ def _count_votes(
             question.held += 1
         else:
             row.status = Answer.Status.UNVERIFIED
-    counting.save_questions(questions.values())
-    if any(question.label_owed for question in questions.values()):
+    counting.save_questions(slots.values())
+    if any(question.label_owed for question in slots.values()):
         wake_soon(tasks.advance, page.worker.project_id)
+
+
+def _count_excused(
+    page: Assignment,
+    questions: dict[int, Question],
+    gone: dict[int, Reason],
+    rows: dict[int, Answer],
+) -> int:
+    """The items that are paid for though they have no answer."""
+    excused = [at for at in gone if gone[at] != Reason.ANSWERED and at not in rows]
+    reported = [at for at in excused if gone[at] == Reason.REPORTED]
+    images = {questions[page.question_ids[at]].image_id for at in reported}
+    # Reporting is no way to be paid for whole pages, or once for each lapsed copy of one.
+    is_in_earnest = len(images) <= max(len(rows), REPORTS_ALWAYS_PAID) and (
+        rows or page.state == Assignment.State.LEASED
+    )
+    return len(excused) - (0 if is_in_earnest else len(reported))
+
+
+def _describe_unsaved(page: Assignment, unsaved: dict[int, Reason]) -> str:
+    if not unsaved:
+        return ""
+    why = "; ".join(WHY_NOT_SAVED[reason] for reason in sorted(set(unsaved.values())))
+    if not page.saved_answers:
+        return f"Nothing was saved: {why}."
+    return f"Saved, except for {count_of(len(unsaved), 'answer')}: {why}."
 
 
 def _seconds_spent(page: Assignment, standing: Standing, answers: Sequence[Submitted]) -> float:

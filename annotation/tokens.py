@@ -56,19 +56,23 @@ def example_media_path(question_ids: list[int]) -> str:
 
 
 def image_for(token: str, position: int) -> Image | None:
-    question_ids = _questions_shown(token)
+    """None also once the image has left the page: removed, on hold, or reported by its worker."""
+    question_ids, worker_id = _questions_shown(token)
     if position >= len(question_ids):
         return None
-    return Image.objects.only("sha256").get(questions=question_ids[position])
+    images = Image.objects.filter(questions=question_ids[position], on_hold=False)
+    images = images.exclude(reports__worker=worker_id) if worker_id else images
+    return images.only("sha256").first()
 
 
-def _questions_shown(token: str) -> list[int]:
+def _questions_shown(token: str) -> tuple[list[int], int | None]:
+    """And to which worker, unless they are an example."""
     try:
-        return list(_signer("example").unsign_object(token))
+        return list(_signer("example").unsign_object(token)), None
     except BadSignature:
         pk, link_key = _unsign("media", token)
     pages = Assignment.objects.filter(pk=pk, worker__link_key=link_key, worker__revoked_at=None)
-    return pages.values_list("question_ids", flat=True).first() or []
+    return pages.values_list("question_ids", "worker").first() or ([], None)
 
 
 def _signer(purpose: str) -> Signer:

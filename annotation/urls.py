@@ -13,6 +13,7 @@ urlpatterns = [
     ),
     path("api/work/stages", api.StagesView.as_view()),
     path("api/work/pages", api.LeaseView.as_view()),
+    path("api/work/pages/<int:page_id>", api.PageStateView.as_view()),
     path("api/work/pages/<int:page_id>/renew", api.RenewView.as_view()),
     path("api/work/pages/<int:page_id>/release", api.ReleaseView.as_view()),
     path("api/work/pages/<int:page_id>/submit", api.SubmitView.as_view()),

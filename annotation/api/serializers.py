@@ -1,10 +1,14 @@
 import math
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotation import tokens
+from annotation.gone_items import Reason
 from annotation.models import Assignment, Report, Visit
+from annotation.quality.consent import Removal
+from annotation.quality.standing import progress_in_test, standing_of
 from annotation.stages import STAGES
 
 MAX_ID = 2**63 - 1
@@ -17,6 +21,7 @@ class StageProgressSerializer(serializers.Serializer[Any]):
     answered = serializers.IntegerField()
     waiting = serializers.IntegerField(help_text="Questions for this worker")
     waiting_is_exact = serializers.BooleanField(help_text="If not, there are at least that many")
+    has_skipped = serializers.BooleanField(help_text="Lately, so some of those may be kept back")
 
 
 class LeaseRequestSerializer(serializers.Serializer[Any]):
@@ -27,6 +32,15 @@ class LeaseRequestSerializer(serializers.Serializer[Any]):
         max_value=MAX_ID,
         help_text="The page in hand, to get the one that follows it",
     )
+    with_skipped = serializers.BooleanField(
+        default=False, help_text="Ask again now what this worker has lately left out"
+    )
+
+
+class TestSerializer(serializers.Serializer[Any]):
+    length = serializers.IntegerField(help_text="Questions in the whole test")
+    answered = serializers.IntegerField(help_text="On its earlier pages")
+    pass_mark = serializers.FloatField()
 
 
 class PageSerializer(serializers.Serializer[Assignment]):
@@ -39,9 +53,18 @@ class PageSerializer(serializers.Serializer[Assignment]):
     media = serializers.SerializerMethodField(
         help_text="Add `<position>/thumbnail.jpg` or `<position>/tiles/<level>/<x>_<y>.jpg`"
     )
+    test = serializers.SerializerMethodField()
 
     def get_media(self, assignment: Assignment) -> str:
         return tokens.media_path(assignment)
+
+    @extend_schema_field(TestSerializer(allow_null=True))
+    def get_test(self, assignment: Assignment) -> Any:
+        if assignment.kind != Assignment.Kind.TEST:
+            return None
+        worker = assignment.worker
+        standing = standing_of(worker, STAGES[assignment.stage])
+        return TestSerializer(progress_in_test(standing, worker.project.rules)).data
 
 
 class AnswerSerializer(serializers.Serializer[Any]):
@@ -75,7 +98,7 @@ class ReceiptSerializer(serializers.Serializer[Assignment]):
     id = serializers.IntegerField()
     saved_answers = serializers.IntegerField()
     submitted_at = serializers.DateTimeField()
-    notice = serializers.CharField(help_text="After a tutorial or test: how it went")
+    notice = serializers.CharField(help_text="How a tutorial or test went, or what was not saved")
     feedback = FeedbackSerializer(many=True, help_text="After a tutorial only")
 
 
@@ -106,15 +129,23 @@ class ConsentSerializer(serializers.Serializer[Any]):
     notice = serializers.CharField(read_only=True)
     contact = serializers.CharField(read_only=True)
     is_accepted = serializers.BooleanField(read_only=True)
+    has_taken_part = serializers.BooleanField(read_only=True, help_text="Under any version")
     has_withdrawn = serializers.BooleanField(read_only=True)
+    removal = serializers.ChoiceField([each.value for each in Removal], read_only=True)
 
 
 class WithdrawalSerializer(serializers.Serializer[Any]):
     remove_answers = serializers.BooleanField(default=False, help_text="A request to the curators")
 
 
+class GoneSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField()
+    reason = serializers.ChoiceField([reason.value for reason in Reason])
+
+
 class LeaseStateSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Assignment.State.values)
+    gone = GoneSerializer(many=True, help_text="Items that have left the page")
 
 
 class CauseSerializer(serializers.Serializer[Any]):

@@ -1,5 +1,6 @@
 """The API behind the worker pages."""
 
+from dataclasses import asdict
 from functools import cache
 from typing import Any, cast
 
@@ -17,7 +18,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from annotation import leasing, progress, submitting
+from annotation import gone_items, leasing, progress, queueing, submitting
 from annotation.api import serializers
 from annotation.api.authentication import Caller, WorkerTokenAuthentication
 from annotation.campaigns import visits
@@ -36,6 +37,12 @@ REFUSAL_STATUSES: dict[type[Refusal], int] = {
 def _shared(serializer_class: type[Serializer[Any]]) -> Serializer[Any]:
     """Making one copies all its fields. One that is given no data of its own holds no state."""
     return serializer_class()
+
+
+def _lease_state(page: Assignment, state: str) -> Response:
+    gone = {} if state == Assignment.State.SUBMITTED else gone_items.find(page)
+    listed = [{"position": position, "reason": reason} for position, reason in gone.items()]
+    return Response({"state": state, "gone": listed})
 
 
 class OnlyJson(BaseContentNegotiation):
@@ -104,7 +111,9 @@ class StagesView(WorkerView):
         visit, project = self.visit, self.worker.project
         theirs = [STAGES[visit.campaign.stage]] if visit else stages_of(project)
         stages = progress.worker_progress(self.worker, theirs)
-        return Response(serializers.StageProgressSerializer(stages, many=True).data)
+        skipped = {s.stage for s in self.worker.standings.all() if queueing.skipped_lately(s)}
+        rows = [asdict(stage) | {"has_skipped": stage.name in skipped} for stage in stages]
+        return Response(serializers.StageProgressSerializer(rows, many=True).data)
 
 
 class LeaseView(TurnView):
@@ -118,10 +127,20 @@ class LeaseView(TurnView):
         stage = STAGES[asked["stage"]]
         if self.visit and stage.name != self.visit.campaign.stage:
             raise admission.Closed(f"{stage.title} is no part of this task.")
+        if asked["with_skipped"]:
+            leasing.bring_back_skipped(self.worker, stage)
         page = leasing.lease_page(self.worker, stage, after=asked.get("after"), visit=self.visit)
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
         return Response(_shared(serializers.PageSerializer).to_representation(page))
+
+
+class PageStateView(WorkerView):
+    @extend_schema(responses=serializers.LeaseStateSerializer)
+    def get(self, request: Request, page_id: int) -> Response:
+        """What has become of a page. Asking does not extend its lease."""
+        page = get_object_or_404(self.pages.defer("page"), pk=page_id)
+        return _lease_state(page, page.state)
 
 
 class RenewView(WorkerView):
@@ -129,7 +148,7 @@ class RenewView(WorkerView):
     def post(self, request: Request, page_id: int) -> Response:
         """Keep a page's slots. A lapsed page has lost them, but can still be submitted."""
         page = get_object_or_404(self.pages, pk=page_id)
-        return Response({"state": leasing.renew_lease(page)})
+        return _lease_state(page, leasing.renew_lease(page))
 
 
 class ReleaseView(WorkerView):
@@ -166,7 +185,7 @@ class SubmitView(TurnView):
 class ReportView(WorkerView):
     @extend_schema(request=serializers.ReportSerializer, responses={204: None})
     def post(self, request: Request, page_id: int) -> Response:
-        """Report a problem with an item's image. This worker is not shown it again."""
+        """Report a problem with an item's image. It leaves every page of this worker's."""
         page = get_object_or_404(self.pages, pk=page_id)
         reports.report_image(page, **self.parse(serializers.ReportSerializer))
         return Response(status=status.HTTP_204_NO_CONTENT)
@@ -189,7 +208,9 @@ class ConsentView(WorkerView):
         version = consent.current_version(worker.project)
         state = {
             "is_accepted": consent.is_current(worker, worker.project.rules),
+            "has_taken_part": bool(worker.consent or worker.withdrawn_at),
             "has_withdrawn": worker.withdrawn_at is not None,
+            "removal": consent.removal_of(worker),
         }
         return Response({"version": version.number, **version.document, **state})
 
@@ -203,7 +224,7 @@ class ConsentView(WorkerView):
 class WithdrawView(WorkerView):
     @extend_schema(request=serializers.WithdrawalSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
-        """Take back consent and stop."""
+        """Take back consent and stop. Call it again to ask for removal later."""
         consent.withdraw(self.worker, **self.parse(serializers.WithdrawalSerializer))
         leasing.release_pages(leasing.held_pages(self.worker))
         if self.visit:

@@ -133,6 +133,7 @@ class Standing(models.Model):
         default=0, help_text="Before this place in the queue there is nothing for them"
     )
     bookmarked_at = models.DateTimeField(null=True)
+    skipped_ids = models.JSONField(default=list, help_text="Questions that they lately left out")
     recount_owed = models.BooleanField(
         default=False, help_text="Just qualified, so answers that were waiting can count"
     )

@@ -1,14 +1,25 @@
 """A worker's consent: giving it, and taking it back."""
 
+from enum import StrEnum
+
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.models import ConsentVersion, Worker
+from annotation.models import ConsentVersion, Report, Worker
 from datasets.models import Project
 from datasets.study.rules import Rules
 from jobs.errors import Refusal
 
 REMOVAL_REQUEST = "They withdrew, and ask for their answers to be removed from the dataset."
+
+
+class Removal(StrEnum):
+    """Of a worker's answers, at their own wish."""
+
+    NOT_ASKED = "not_asked"
+    ASKED = "asked"
+    DONE = "done"
 
 
 def current_version(project: Project) -> ConsentVersion:
@@ -36,13 +47,31 @@ def accept(worker: Worker, *, number: int) -> None:
         worker.consent, worker.withdrawn_at = version, None
         worker.save(update_fields=["consent", "withdrawn_at"])
         worker.log("consented", f"To version {number}.")
+        # Or a curator would go on to undo the work of someone who has come back.
+        if _requests(worker).filter(resolved_at=None).delete()[0]:
+            worker.log("took back their request for removal", "")
 
 
-@transaction.atomic
 def withdraw(worker: Worker, *, remove_answers: bool) -> None:
-    if remove_answers and not worker.reports.filter(image=None, resolved_at=None).exists():
-        worker.reports.create(text=REMOVAL_REQUEST)
-    if not worker.withdrawn_at:
-        worker.consent, worker.withdrawn_at = None, timezone.now()
-        worker.save(update_fields=["consent", "withdrawn_at"])
-        worker.log("withdrew", REMOVAL_REQUEST if remove_answers else "")
+    """Whichever text they agreed to. Someone who has withdrawn can still ask for removal."""
+    with worker.turn():
+        if not worker.withdrawn_at:
+            worker.consent, worker.withdrawn_at = None, timezone.now()
+            worker.save(update_fields=["consent", "withdrawn_at"])
+            worker.log("withdrew", "")
+        if remove_answers and removal_of(worker) == Removal.NOT_ASKED:
+            # Work that is already undone leaves the curators nothing to do.
+            worker.reports.create(text=REMOVAL_REQUEST, resolved_at=worker.voided_at)
+            worker.log("asked for removal", REMOVAL_REQUEST)
+
+
+def removal_of(worker: Worker) -> Removal:
+    """A request that the curators dismissed can be made again."""
+    if worker.withdrawn_at and worker.voided_at and _requests(worker).exists():
+        return Removal.DONE
+    is_open = _requests(worker).filter(resolved_at=None).exists()
+    return Removal.ASKED if is_open else Removal.NOT_ASKED
+
+
+def _requests(worker: Worker) -> QuerySet[Report]:
+    return worker.reports.filter(image=None)

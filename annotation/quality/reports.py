@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation import leasing
 from annotation.models import Assignment, Question, Report
 from datasets import review
 from datasets.models import Project
@@ -10,13 +11,22 @@ from jobs.errors import Refusal
 
 
 def report_image(page: Assignment, position: int, text: str) -> None:
-    """That worker is not shown the image again."""
+    """The image leaves every page of that worker's (see `gone_items`), and is on no new one."""
     if position >= len(page.question_ids):
         raise Refusal(f"The page has only {len(page.question_ids)} items.")
-    image_id = Question.objects.get(pk=page.question_ids[position]).image_id
-    page.worker.reports.update_or_create(
-        image_id=image_id, defaults={"text": text, "resolved_at": None}
-    )
+    worker = page.worker
+    with worker.turn():
+        question = Question.objects.filter(pk=page.question_ids[position]).first()
+        if question is None:
+            return
+        worker.reports.update_or_create(
+            image_id=question.image_id, defaults={"text": text, "resolved_at": None}
+        )
+        # The page that was to follow is better made afresh than given with holes in it.
+        about_it = set(question.image.questions.values_list("id", flat=True))
+        following = leasing.held_pages(worker).filter(stage=page.stage).exclude(pk=page.pk)
+        spoilt = [each.pk for each in following if about_it.intersection(each.question_ids)]
+        leasing.release_pages(following.filter(pk__in=spoilt))
 
 
 def open_reports(project: Project) -> QuerySet[Report]:

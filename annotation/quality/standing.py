@@ -1,5 +1,6 @@
 """Moves a worker between candidate, qualified and suspended, and logs each move."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -14,6 +15,7 @@ from annotation.stages.base import ANY_CLASS, Stage
 from datasets import changes
 from datasets.models import Project
 from datasets.study.rules import Rules
+from jobs.wording import count_of
 
 State = Standing.State
 Kind = Assignment.Kind
@@ -29,10 +31,24 @@ SNAPSHOT_FIELDS = (
 )
 
 
+@dataclass(frozen=True)
+class TestProgress:
+    length: int
+    answered: int
+    pass_mark: float
+
+
 def standing_of(worker: Worker, stage: Stage) -> Standing:
     """Not saved until there is something to record."""
     found = worker.standings.filter(stage=stage.name).first()
     return found or Standing(worker=worker, stage=stage.name)
+
+
+def progress_in_test(standing: Standing, rules: Rules) -> TestProgress:
+    stage = STAGES[standing.stage]
+    length = gold_supply.marks_owed(stage, rules).total()
+    left = gold_supply.marks_owed(stage, rules, standing).total()
+    return TestProgress(length, length - left, stage.rules_in(rules).min_accuracy)
 
 
 def record_page(standing: Standing, page: Assignment, rules: Rules) -> str:
@@ -43,7 +59,8 @@ def record_page(standing: Standing, page: Assignment, rules: Rules) -> str:
     if page.kind == Kind.TUTORIAL and not standing.tutorial_done and page.saved_answers:
         standing.tutorial_done = True
         _start_afresh(standing)
-        notice = "That was practice. Next comes a short test, with no hints."
+        length = count_of(progress_in_test(standing, rules).length, "question")
+        notice = f"That was practice. Next comes a test of {length}, with no hints."
     elif page.kind != Kind.TUTORIAL and any(page.gold_ids):
         _refresh_record(standing, stage, rules)
         _note_unscored(standing)
@@ -109,12 +126,15 @@ def _judge(standing: Standing, stage: Stage, rules: Rules, *, is_test: bool) -> 
     if accuracy is None or standing.state == State.SUSPENDED:
         return ""
     if standing.state == State.CANDIDATE and not gold_supply.marks_owed(stage, rules, standing):
+        right = sum(right for right, _ in standing.record.values())
+        score = f"{right} of {accuracy.asked} right ({accuracy.value:.0%})"
         if accuracy.value >= least:
             _move(standing, State.QUALIFIED, _evidence(accuracy))
             # Among ordinary work, a word of this would give the gold away.
-            return "You passed. The real work starts here." if is_test else ""
+            return f"You passed, with {score}. The real work starts here." if is_test else ""
         if is_test:
-            return _fail_test(standing, accuracy, rules)
+            what_next = _fail_test(standing, accuracy, rules)
+            return f"You did not pass: you had {score}, and it takes {least:.0%}. {what_next}"
     if not is_test and _is_failing(standing, rules):
         _move(standing, State.SUSPENDED, f"{_evidence(accuracy)} That is surely under {least:.0%}.")
     return ""
@@ -134,9 +154,9 @@ def _fail_test(standing: Standing, accuracy: Accuracy, rules: Rules) -> str:
     standing.worker.log("failed the test", _evidence(accuracy), stage=standing.stage)
     if left <= 0:
         _move(standing, State.SUSPENDED, "No attempts at the test are left.")
-        return "You did not pass, and that was your last attempt."
+        return "That was your last attempt."
     _start_afresh(standing)
-    return f"You did not pass. Attempts left: {left}. The instructions may help."
+    return f"Attempts left: {left}. The instructions may help."
 
 
 def _move(standing: Standing, state: State, reason: str, *, actor: User | None = None) -> None:

@@ -77,3 +77,37 @@ def test_a_reported_image_is_spared_that_worker_and_if_held_everyone(db, api):
     reports.resolve(reports.open_reports(project).get(), hold_image=True)
     catch_up(project)
     assert set(project.questions.values_list("state", flat=True)) == {"cancelled"}
+
+
+def test_withdrawal_works_under_a_changed_text_and_removal_after_it(paper, api):
+    [worker] = vote(paper, "y")
+    change_study(paper, consent={"contact": "Another lab"})
+
+    def state():
+        told = api(worker, "consent").json()
+        return told["has_taken_part"], told["has_withdrawn"], told["removal"]
+
+    assert state() == (True, False, "not_asked")
+    api(worker, "withdraw", {})
+    assert state() == (True, True, "not_asked")
+    for _ in range(2):
+        api(worker, "withdraw", {"remove_answers": True})
+    assert state() == (True, True, "asked")
+    assert reports.open_reports(paper).count() == 1
+    voiding.void_worker(worker, curator=projects.operator(), reason="They asked")
+    assert state() == (True, True, "done")
+
+
+def test_removal_of_work_that_is_already_undone_needs_no_curator(paper, api):
+    [worker] = vote(paper, "y")
+    voiding.void_worker(worker, curator=projects.operator(), reason="Careless")
+    api(worker, "withdraw", {"remove_answers": True})
+    assert api(worker, "consent").json()["removal"] == "done"
+    assert not reports.open_reports(paper).exists()
+
+
+def test_agreeing_again_takes_back_an_open_request_for_removal(paper, api):
+    [worker] = vote(paper, "y")
+    api(worker, "withdraw", {"remove_answers": True})
+    api(worker, "consent", {"version": 1})
+    assert not reports.open_reports(paper).exists()

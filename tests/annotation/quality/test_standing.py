@@ -24,6 +24,7 @@ from tests.support.study import (
     submit,
     vote,
 )
+from tests.support.worker_script import WorkerScript
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +49,8 @@ def test_a_new_worker_gets_a_tutorial_with_feedback_then_a_test_without_then_wor
 
     test = do_page(worker, mistakes=4)
     assert (test.kind, Counter(truths(test)), test.feedback) == ("test", {True: 10, False: 10}, [])
-    assert "passed" in test.notice
+    assert "a test of 20 questions" in tutorial.notice
+    assert test.notice.startswith("You passed, with 16 of 20 right (80%).")
     assert (history(worker), lease(worker, "presence").kind) == (["qualified"], "work")
 
 
@@ -66,6 +68,7 @@ def test_attempts_are_limited_and_each_has_new_gold(project):
     first, second = do_page(worker, mistakes=5), do_page(worker, mistakes=5)
 
     assert not set(first.gold_ids) & set(second.gold_ids)
+    assert "you had 15 of 20 right (75%), and it takes 80%. Attempts left: 1" in first.notice
     assert history(worker) == ["failed the test", "failed the test", "suspended"]
     with pytest.raises(Closed, match="write to The lab"):
         lease(worker, "presence")
@@ -95,6 +98,8 @@ def test_a_test_that_is_shortened_midway_still_ends(db):
     worker = new_worker(project)
     do_page(worker)
     do_page(worker)
+    told = WorkerScript(worker).lease("presence")["test"]
+    assert told == {"length": 20, "answered": 10, "pass_mark": 0.8}
     change_study(project, presence={"test_size": 4})
     assert "passed" in do_page(worker).notice
 
