@@ -14,7 +14,4 @@ class Migration(migrations.Migration):
             name="skipped_ids",
             field=models.JSONField(default=list, help_text="Questions that they lately left out"),
         ),
-        migrations.DeleteModel(
-            name="RemovedBoxes",
-        ),
     ]
