@@ -21,6 +21,7 @@ from datasets.importers.preview import preview_of
 from datasets.importers.uploads import UploadImporter
 from datasets.importers.web.fetching import Fetcher
 from datasets.models import Project, Upload
+from datasets.text_files import WrongEncoding
 from jobs.errors import Refusal
 from jobs.kinds import job_kind
 from jobs.models import Job
@@ -38,6 +39,8 @@ class Order:
     source: str = ""
     upload_ids: list[int] = field(default_factory=list)
     limit: int | None = None
+    encoding: str = ""
+    zip_encoding: str = ""
     is_confirmed: bool = False
     # Set only by a command. It lets the source be on this machine or its network.
     is_operators: bool = False
@@ -83,6 +86,11 @@ def go_on(project: Project, job: Job) -> Job:
     )
 
 
+def read_again(project: Project, job: Job, encodings: dict[str, str]) -> Job:
+    """With a preview, since a wrong encoding often reads without an error."""
+    return start_import(project, Order(**job.arguments | encodings | {"is_confirmed": False}))
+
+
 @job_kind("import", queue="bulk")
 def import_job(job: Job, progress: Progress) -> dict[str, Any]:
     project, order = Project.objects.get(pk=job.project_id), Order(**job.arguments)
@@ -95,22 +103,33 @@ def import_job(job: Job, progress: Progress) -> dict[str, Any]:
     with ExitStack() as resources:
         allowed = None if order.is_operators else settings.IMPASTO_IMPORT_NETWORKS
         fetcher = resources.enter_context(closing(Fetcher(allowed)))
-        importer: Importer = sources.LooseFiles(uploads.files(ImportReport()), resources)
+        dropped = uploads.files(ImportReport())
+        importer: Importer = sources.LooseFiles(dropped, resources, order.zip_encoding)
         if order.source:
-            importer = sources.importer_for(order.source, fetcher, resources)
-        limit = limit_for(order.source, order.limit)
+            importer = sources.importer_for(order.source, fetcher, resources, order.zip_encoding)
         planner = Planner(
-            fetcher, limit=limit, stored_names=stored_names(project), progress=progress
+            fetcher,
+            limit=limit_for(order.source, order.limit),
+            stored_names=stored_names(project),
+            encoding=order.encoding,
+            progress=progress,
         )
-        plan = planner.plan(importer, order.source or "What you dropped")
+        source_name = order.source or "What you dropped"
+        try:
+            plan = planner.plan(importer, source_name)
+        except WrongEncoding as refusal:
+            # A report and not a failure, so that its page can ask for the encoding.
+            report = ImportReport()
+            report.refuse(source_name, refusal)
+            return asdict(report)
 
         preview = preview_of(plan, project)
-        if not order.is_confirmed and (
-            preview.downloads or preview.images > MOST_UNPREVIEWED_IMAGES
-        ):
+        is_large = preview.downloads or preview.images > MOST_UNPREVIEWED_IMAGES
+        if not order.is_confirmed and (is_large or order.encoding or order.zip_encoding):
             return {"preview": asdict(preview)}
         report = carry_out(project, plan, None, fetcher.stop, progress)
-    uploads.discard()
+    if not report.encodings_wanted:
+        uploads.discard()
     return asdict(report)
 
 

@@ -15,7 +15,7 @@ from datasets.importers.folder import FolderImporter
 from datasets.importers.importing import carry_out
 from datasets.importers.planning import Planner
 from datasets.importers.preview import Preview, preview_of
-from datasets.importers.tables import READERS, suffix_of
+from datasets.importers.tables import TABLES, suffix_of
 from datasets.importers.web.fetching import Fetcher
 from datasets.models import Project
 from datasets.study.files import DEFAULT_PRESET, read_study, study_document
@@ -46,6 +46,8 @@ def prepare(
     coco_path: Path | None = None,
     study_source: str | None = None,
     limit: int | None = None,
+    encoding: str = "",
+    zip_encoding: str = "",
     progress: Progress = no_progress,
 ) -> Iterator[Ingestion]:
     """Whoever runs a command may read this machine's files and reach its network."""
@@ -64,9 +66,10 @@ def prepare(
             limit=limit_for(source, limit),
             stored_names=stored_names(existing) if existing else (),
             names_in_use=[coco.name] if coco else (),
+            encoding=encoding,
             progress=progress,
         )
-        plan = planner.plan(sources.importer_for(source, fetcher, resources), source)
+        plan = planner.plan(sources.importer_for(source, fetcher, resources, zip_encoding), source)
 
         def project() -> Project:
             owner, origin = projects.operator(), origin_of(source)
@@ -100,7 +103,7 @@ def _tables_at(path: Path) -> list[SourceFile]:
     if not path.is_dir():
         return [SourceFile.at(path)]
     files = FolderImporter(path).files(ImportReport())
-    if tables := [file for file in files if suffix_of(file.name) in READERS]:
+    if tables := [file for file in files if suffix_of(file.name) in TABLES]:
         return tables
     raise Refusal(f"{path} holds no CSV, TSV, XLSX or JSON file.")
 

@@ -1,6 +1,6 @@
 """A user's text and JSON files. `name` is what the user calls one, if not its name on disk."""
 
-import re
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +8,26 @@ from pydantic_core import from_json
 
 from jobs.errors import Refusal
 
-WINDOWS = "windows-1252"
-# How another alphabet, or damaged UTF-8, looks when it is read as Windows-1252.
-GARBLED = re.compile(r"[À-ÿ]{4}|Ã[^\x00-\x7f]|â€|[\x81\x8d\x8f\x90\x9d]")
 # The parser's own limit.
 MAX_JSON_DEPTH = 200
+
+
+class WrongEncoding(Refusal):
+    """An encoding is never guessed, since a wrong guess reads without an error."""
+
+    def __init__(self, message: str, option: str = "encoding") -> None:
+        super().__init__(message)
+        # What would name it: "encoding" for a table, or "zip_encoding".
+        self.option = option
+
+
+def text_encoding(name: str) -> str:
+    """As an argument's type."""
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError(error) from None
+    return name
 
 
 def check_size(path: Path, max_bytes: int, name: str) -> None:
@@ -23,27 +38,23 @@ def check_size(path: Path, max_bytes: int, name: str) -> None:
 
 
 def read_text(path: Path, *, max_bytes: int, name: str = "") -> str:
-    return decode(path, max_bytes=max_bytes, name=name)[0]
-
-
-def decode(path: Path, *, max_bytes: int, name: str = "") -> tuple[str, str]:
-    """The text and its encoding: UTF-8, UTF-16 with its mark, or Windows-1252."""
-    # Slow to import, and most commands read no text.
-    from bs4.dammit import UnicodeDammit
-
+    """For the formats that are Unicode by their standards, such as JSON and TOML."""
     name = name or path.name
+    try:
+        return decode(path, max_bytes=max_bytes, name=name)
+    except UnicodeError:
+        raise Refusal(f"{name} is not text in UTF-8. Save it as UTF-8.") from None
+
+
+def decode(path: Path, *, max_bytes: int, name: str, encoding: str = "") -> str:
+    """With no `encoding`, UTF-8 or UTF-16. Raises UnicodeError."""
     check_size(path, max_bytes, name)
-    if not path.stat().st_size:
+    if not (content := path.read_bytes()):
         raise Refusal(f"{name} is empty.")
-    read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", WINDOWS])
-    text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
-    is_sound = encoding.startswith("utf-") or (encoding == WINDOWS and not GARBLED.search(text))
-    if not is_sound or read.contains_replacement_characters or "\0" in text:
-        raise Refusal(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as UTF-8 (in Excel, as “CSV UTF-8”)."
-        )
-    return text, encoding
+    text = content.decode(encoding or json.detect_encoding(content))
+    if "\0" in text:
+        raise UnicodeError("No text holds a NUL.")
+    return text.removeprefix("\ufeff")
 
 
 def parse_json(text: str | bytes, name: str) -> Any:

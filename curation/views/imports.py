@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from curation import import_jobs
 from curation.downloads import table_response
+from curation.import_encodings import EncodingsForm
 from curation.import_jobs import Order, import_job
 from curation.import_reports import findings_table
 from curation.ingesting import DEFAULT_SEARCH_LIMIT
@@ -96,12 +97,20 @@ def import_starter(request: HttpRequest, project: Project) -> HttpResponse:
 @project_view
 def import_page(request: HttpRequest, project: Project, import_id: int) -> HttpResponse:
     job = _job(project, import_id)
+    found = job.result.get("preview", job.result)
+    wanted = found.get("encodings_wanted", [])
+    encodings = EncodingsForm(job.arguments, wanted, request.POST or None)
     if request.method == "POST":
-        return redirect("import", project.slug, import_jobs.go_on(project, job).pk)
+        if "read_again" in request.POST and encodings.is_valid():
+            job = import_jobs.read_again(project, job, encodings.cleaned_data)
+        else:
+            job = import_jobs.go_on(project, job)
+        return redirect("import", project.slug, job.pk)
     context = {
         "project": project,
         "job": job,
-        "found": job.result.get("preview", job.result),
+        "found": found,
+        "encodings": encodings,
         "has_images": project.images.exists(),
         "duplicate_count": 0 if job.is_active else review.open_duplicates(project).count(),
         "is_final": not job.is_active,

@@ -18,6 +18,7 @@ MAX_UNPACKED_BYTES = 2**40
 # zipfile unpacks the others a whole block at a time, however large that turns out.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 ENCRYPTED = 1
+DAMAGED = "It is damaged inside the archive."
 
 
 class ArchiveImporter:
@@ -53,8 +54,14 @@ class ArchiveImporter:
             try:
                 with self.archive.open(entry) as packed:
                     shutil.copyfileobj(packed, copy)
-            except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-                raise Refusal("It is damaged inside the archive.") from error
+            except (
+                zipfile.BadZipFile,
+                zlib.error,
+                EOFError,
+                UnicodeError,
+                NotImplementedError,
+            ) as error:
+                raise Refusal(DAMAGED) from error
             copy.flush()
             yield Path(copy.name)
 
@@ -64,6 +71,8 @@ def _problem(entry: zipfile.ZipInfo) -> str:
         return "It has a password. Unpack the archive, and import the folder."
     if entry.compress_type not in METHODS:
         return "It is not packed with Deflate. Unpack the archive, and import the folder."
+    if entry.header_offset < 0:
+        return DAMAGED
     if entry.file_size > MAX_FILE_BYTES:
         return TOO_LARGE
     if zip_files.is_bomb(entry):

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
+from datasets.text_files import WrongEncoding
+from jobs.errors import Refusal
+
 SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 NAMES_IN_A_NOTE = 10
 NAMES_IN_A_LIST = 10_000
@@ -27,6 +30,8 @@ class SourceFile:
     is_remote: bool = False
     # Its address may be that of a web page about the image.
     is_a_guess: bool = False
+    # Of a table, where somebody named it.
+    encoding: str = ""
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> "SourceFile":
@@ -43,9 +48,13 @@ class ImportReport:
     notes: list[str] = field(default_factory=list)
     # What the notes abridge.
     lists: dict[str, list[str]] = field(default_factory=dict)
+    # The options that would let some of the refused be read.
+    encodings_wanted: list[str] = field(default_factory=list)
 
-    def refuse(self, name: str, reason: str) -> None:
-        self.refused.append({"name": name, "reason": reason})
+    def refuse(self, name: str, reason: str | Refusal) -> None:
+        self.refused.append({"name": name, "reason": str(reason)})
+        if isinstance(reason, WrongEncoding) and reason.option not in self.encodings_wanted:
+            self.encodings_wanted.append(reason.option)
 
     def note(self, what: str, names: list[str]) -> None:
         if names:

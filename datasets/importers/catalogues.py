@@ -10,7 +10,6 @@ from datasets.importers.museums.base import Museum
 from datasets.importers.records import KEY_HEADINGS, Entry, read_entry
 from datasets.importers.tables import documents, read_table, suffix_of
 from datasets.importers.tables.base import Table
-from datasets.text_files import WINDOWS
 from jobs.errors import Refusal
 
 
@@ -30,14 +29,18 @@ class Catalogue:
 def open_catalogue(file: SourceFile, report: ImportReport) -> Catalogue | iiif.Node:
     with file.open() as path:
         if suffix_of(file.name) != ".json":
-            table = read_table(path, name=file.name, key_headings=KEY_HEADINGS)
+            table = read_table(
+                path, name=file.name, key_headings=KEY_HEADINGS, encoding=file.encoding
+            )
         elif iiif.is_iiif(document := documents.read_json(path, file.name)):
             return dict(document)
         else:
             _refuse_other_standards(document, file.name)
             table = documents.table_of(document, file.name, KEY_HEADINGS)
-    if table.encoding == WINDOWS:
-        report.note("Read as Windows-1252; check its accents", [file.name])
+    if table.sample:
+        report.note(
+            f"{file.name} was read as {file.encoding}; check that this is right", [table.sample]
+        )
     return Catalogue(file.name, table, museum_of(table.columns))
 
 

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NoReturn
 
 from django.conf import settings
 
 from datasets.exporters.destinations import MANIFEST
 from datasets.importers.base import ImportReport, SourceFile, is_clutter
+from jobs.errors import Refusal
 
 
 class FolderImporter:
@@ -21,12 +23,22 @@ class FolderImporter:
         return sorted(map(self._describe, paths), key=lambda file: file.name)
 
     def _describe(self, path: Path) -> SourceFile:
-        name = os.fsencode(path.relative_to(self.folder).as_posix()).decode(errors="replace")
+        name_bytes = os.fsencode(path.relative_to(self.folder).as_posix())
+        name = name_bytes.decode(errors="replace")
+        if name.encode() != name_bytes:
+            return SourceFile(name, _refuse_name)
         stamp = ""
         if path.is_file():
             status = path.stat()
             stamp = f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
         return SourceFile(name, lambda: nullcontext(path), stamp)
+
+
+def _refuse_name() -> NoReturn:
+    raise Refusal(
+        "Its name is not in UTF-8. Rename it, or import the ZIP that it came from with "
+        "--zip-encoding."
+    )
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:

@@ -30,7 +30,7 @@ class LinkedImporter:
                 except Refusal as refusal:
                     if len(self.documents) == 1:
                         raise
-                    report.refuse(document.name, str(refusal))
+                    report.refuse(document.name, refusal)
         finally:
             # Also when a limit ends the listing early.
             for what, names in passed_over.items():

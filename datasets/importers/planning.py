@@ -13,9 +13,10 @@ from datasets.importers.base import Importer, ImportReport, Record, SourceFile
 from datasets.importers.linked import LinkedImporter
 from datasets.importers.metadata import read_metadata
 from datasets.importers.records import has_unread_date
-from datasets.importers.tables import DOCUMENTS, READERS, SPREADSHEETS, suffix_of
+from datasets.importers.tables import DOCUMENTS, SPREADSHEETS, TABLES, suffix_of
 from datasets.importers.web.fetching import Fetcher
 from datasets.pixels import FORMATS, is_readable_image
+from datasets.text_files import WrongEncoding
 from jobs.errors import Refusal
 from jobs.progress import Progress, no_progress
 
@@ -44,12 +45,14 @@ class Planner:
     stored_names: Sequence[str] = ()
     # Of files that the caller reads, such as annotations.
     names_in_use: Sequence[str] = ()
+    # Of CSV and TSV files.
+    encoding: str = ""
     progress: Progress = no_progress
 
     def plan(self, importer: Importer, source_name: str) -> Plan:
         report = ImportReport()
         images, others = self._sort(importer.files(report))
-        documents = [file for file in others if suffix_of(file.name) in READERS]
+        documents = self._encoded(file for file in others if suffix_of(file.name) in TABLES)
         if images:
             # An export's metadata is in its annotations, and its tables are about other things.
             is_export = any(PurePosixPath(file.name).name == MANIFEST for file in others)
@@ -64,6 +67,9 @@ class Planner:
         unread = sorted({record["date_text"] for record in records if has_unread_date(record)})
         plan.report.note("Dates kept as text, with no years read", unread)
         return plan
+
+    def _encoded(self, tables: Iterable[SourceFile]) -> list[SourceFile]:
+        return [replace(table, encoding=self.encoding) for table in tables]
 
     def _sort(self, files: Iterable[SourceFile]) -> tuple[list[SourceFile], list[SourceFile]]:
         images: list[SourceFile] = []
@@ -87,7 +93,8 @@ class Planner:
         """Returns the tables that were used, and the images with their records."""
         names = [file.name for file in images]
         if self.tables:
-            tables, records = self.tables, read_metadata(self.tables, names, report)
+            tables = self._encoded(self.tables)
+            records = read_metadata(tables, names, report)
         else:
             unused = [file for file in documents if file.name not in self.names_in_use]
             tables, records = _find_metadata(unused, names, report)
@@ -107,12 +114,15 @@ class Planner:
             images, _ = self._sort(linked)
         # A column headed just "url" may as well be of each work's web page.
         are_sure = any(not file.is_a_guess for file in images)
-        may_describe = documents and self.stored_names and not report.refused and not are_sure
+        are_read = report.refused == before.refused
+        may_describe = documents and self.stored_names and are_read and not are_sure
         if may_describe and (records := read_metadata(documents, self.stored_names, before)):
             return Plan([], before, records)
         if images:
             return Plan(self._describe(images, [], report)[1], report)
-        raise Refusal(_nothing_found(source_name, bool(documents), report))
+        message = _nothing_found(source_name, bool(documents), report)
+        wanted = report.encodings_wanted
+        raise WrongEncoding(message, wanted[0]) if wanted else Refusal(message)
 
 
 def _note_passed_over(names: list[str], report: ImportReport) -> None:
@@ -135,7 +145,7 @@ def is_image(file: SourceFile) -> bool:
     if media_type := mimetypes.guess_type(file.name)[0]:
         return media_type.startswith("image/")
     with suppress(Refusal), file.open() as path:
-        return suffix_of(file.name) not in READERS and is_readable_image(path)
+        return suffix_of(file.name) not in TABLES and is_readable_image(path)
     return True
 
 
@@ -154,7 +164,7 @@ def _find_metadata(
             return tables, read_metadata(tables, names, report)
     except Refusal as refusal:
         if sheets:
-            report.refuse(sheets[0].name, str(refusal))
+            report.refuse(sheets[0].name, refusal)
             return sheets, {}
         report.note("No metadata was read from the JSON", [str(refusal)])
     return [], {}

@@ -25,6 +25,7 @@ class Preview:
     refused: list[dict[str, str]]
     notes: list[str]
     lists: dict[str, list[str]]
+    encodings_wanted: list[str]
 
 
 def preview_of(plan: Plan, project: Project | None) -> Preview:
@@ -45,4 +46,5 @@ def preview_of(plan: Plan, project: Project | None) -> Preview:
         refused=plan.report.refused,
         notes=plan.report.notes,
         lists=plan.report.lists,
+        encodings_wanted=plan.report.encodings_wanted,
     )

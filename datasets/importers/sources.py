@@ -15,7 +15,7 @@ from datasets.importers.folder import FolderImporter
 from datasets.importers.museums import SEARCHABLE
 from datasets.importers.museums.importing import SearchImporter
 from datasets.importers.records import is_url
-from datasets.importers.tables import READERS, UNREAD, suffix_of
+from datasets.importers.tables import TABLES, UNREAD, suffix_of
 from datasets.importers.web.fetching import Fetcher
 from datasets.pixels import is_readable_image
 from jobs.errors import Refusal
@@ -26,20 +26,35 @@ SEARCH = re.compile(rf"({'|'.join(SEARCHABLE)}):(.*)", re.DOTALL)
 class LooseFiles:
     """Files that were given one by one. A ZIP archive among them is opened."""
 
-    def __init__(self, files: Sequence[SourceFile], resources: ExitStack) -> None:
-        self.loose, self.resources = files, resources
+    def __init__(
+        self, files: Sequence[SourceFile], resources: ExitStack, zip_encoding: str
+    ) -> None:
+        self.loose, self.resources, self.zip_encoding = files, resources, zip_encoding
 
     def files(self, report: ImportReport) -> Iterator[SourceFile]:
         for file in self.loose:
             if suffix_of(file.name) != ".zip":
                 yield file
-                continue
-            path = self.resources.enter_context(file.open())
-            archive = self.resources.enter_context(zip_files.open_zip(path, file.name))
-            inside = ArchiveImporter(archive, file.name).files(report)
-            # Beside other files, its own are named as if it were a folder.
-            folder = "" if len(self.loose) == 1 else f"{file.name[:-4]}/"
-            yield from (replace(each, name=folder + each.name) for each in inside)
+            elif len(self.loose) == 1:
+                yield from self._inside(file, report)
+            else:
+                try:
+                    # Beside other files, its own are named as if it were a folder.
+                    for each in self._inside(file, report):
+                        yield replace(each, name=f"{file.name[:-4]}/{each.name}")
+                except Refusal as refusal:
+                    report.refuse(file.name, refusal)
+
+    def _inside(self, file: SourceFile, report: ImportReport) -> list[SourceFile]:
+        path = self.resources.enter_context(file.open())
+        archive = zip_files.open_zip(path, file.name, self.zip_encoding)
+        inside = ArchiveImporter(self.resources.enter_context(archive), file.name).files(report)
+        if self.zip_encoding:
+            report.note(
+                f"Names in {file.name} were read as {self.zip_encoding}; check that this is right",
+                [each.name for each in inside if not each.name.isascii()],
+            )
+        return inside
 
 
 def is_search(source: str) -> bool:
@@ -50,7 +65,9 @@ def is_local(source: str) -> bool:
     return not (is_search(source) or is_url(source) or source.startswith("s3://"))
 
 
-def importer_for(source: str, fetcher: Fetcher, resources: ExitStack) -> Importer:
+def importer_for(
+    source: str, fetcher: Fetcher, resources: ExitStack, zip_encoding: str
+) -> Importer:
     """Whatever it opens stays open until `resources` closes."""
     if search := SEARCH.fullmatch(source):
         return SearchImporter(SEARCHABLE[search[1]], search[2].strip(), fetcher)
@@ -61,7 +78,7 @@ def importer_for(source: str, fetcher: Fetcher, resources: ExitStack) -> Importe
         return S3Importer(source)
     if is_url(source):
         path = resources.enter_context(fetcher.download([source]))
-        return LooseFiles([SourceFile.at(path, _name_for(source, path))], resources)
+        return LooseFiles([SourceFile.at(path, _name_for(source, path))], resources, zip_encoding)
     if (path := Path(source)).is_dir():
         return FolderImporter(path)
     if not path.is_file():
@@ -71,7 +88,7 @@ def importer_for(source: str, fetcher: Fetcher, resources: ExitStack) -> Importe
         raise Refusal(
             f"{path.name}: Impasto reads no {path.suffix} files. Save it as CSV, XLSX or JSON."
         )
-    return LooseFiles([SourceFile.at(path)], resources)
+    return LooseFiles([SourceFile.at(path)], resources, zip_encoding)
 
 
 def _name_for(url: str, downloaded: Path) -> str:
@@ -85,7 +102,7 @@ def _name_for(url: str, downloaded: Path) -> str:
         raise Refusal(
             f"{url} is a web page. Give the address of a manifest, table, archive or image."
         )
-    if suffix_of(name) in (*READERS, ".zip") or is_readable_image(downloaded):
+    if suffix_of(name) in (*TABLES, ".zip") or is_readable_image(downloaded):
         return name
     is_json = start.startswith((b"{", b"["))
     return name + (".zip" if zipfile.is_zipfile(downloaded) else ".json" if is_json else ".csv")

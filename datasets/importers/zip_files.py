@@ -4,6 +4,7 @@ import struct
 import zipfile
 from pathlib import Path
 
+from datasets.text_files import WrongEncoding
 from jobs.errors import Refusal
 
 MAX_ENTRIES = 500_000
@@ -16,17 +17,20 @@ TAIL_BYTES = 2**16 + 200
 END_RECORDS = {b"PK\x06\x06": "<32xQQ", b"PK\x05\x06": "<10xHI"}
 
 
-def open_zip(path: Path, name: str) -> zipfile.ZipFile:
+def open_zip(path: Path, name: str, encoding: str = "") -> zipfile.ZipFile:
+    """`encoding` is for the names that the archive does not mark as UTF-8."""
     try:
         _check_directory(path, name)
-        try:
-            # macOS writes names in UTF-8 without saying so.
-            archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
-        except UnicodeDecodeError:
-            archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, struct.error, NotImplementedError, UnicodeDecodeError) as error:
+        # macOS and Linux write names in UTF-8 without saying so.
+        return zipfile.ZipFile(path, metadata_encoding=encoding or "utf-8")
+    except UnicodeError:
+        raise WrongEncoding(
+            f"The names in {name} are not in {encoding or 'UTF-8'}. Name their encoding, as in "
+            "--zip-encoding cp850 (Western European) or --zip-encoding cp949 (Korean).",
+            "zip_encoding",
+        ) from None
+    except (zipfile.BadZipFile, struct.error, NotImplementedError) as error:
         raise Refusal(f"{name} is damaged or cut short. Save or download it again.") from error
-    return archive
 
 
 def is_bomb(entry: zipfile.ZipInfo) -> bool:

@@ -73,6 +73,11 @@ def test_a_dropped_archive_gets_a_report(page, tmp_path):
 
     expect(page.get_by_role("heading", name="2 images added")).to_be_visible()
     assert_usable(page)
+    page.get_by_label("Encoding of the table").select_option("cp1252")
+    page.get_by_role("button", name="Read it again").click()
+    expect(page.get_by_role("row", name="00.png")).to_contain_text("Époque Edo")
+    page.get_by_role("button", name="Import them").click()
+    expect(page.get_by_text("2 already here, 1 with metadata")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the whole list").click()
     findings = download.value.path().read_text()

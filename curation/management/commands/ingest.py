@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from curation import ingesting
 from curation.import_reports import describe_preview, describe_report
 from datasets.importers.preview import Preview
+from datasets.importers.sources import is_search
+from datasets.text_files import text_encoding
 from jobs.commands import BaseCommand, Outcome, count
 from jobs.errors import Refusal
 
@@ -27,6 +30,10 @@ class Command(BaseCommand):
             "--metadata", metavar="FILE", type=Path, help="a table; default: the source's only one"
         )
         parser.add_argument("--annotations", metavar="COCO.json", type=Path)
+        for flag, of in ("--encoding", "a CSV or TSV file"), ("--zip-encoding", "names in a ZIP"):
+            parser.add_argument(
+                flag, metavar="NAME", type=text_encoding, help=f"of {of}; default: UTF-8"
+            )
         parser.add_argument("--study", metavar="paper|solo|FILE", help="default: solo")
         limit_help = (
             f"only the first N images; default for a search: {ingesting.DEFAULT_SEARCH_LIMIT}"
@@ -40,10 +47,22 @@ class Command(BaseCommand):
     def run(self, *, name: str, source: str, limit: int | None, **options: Any) -> Outcome:
         if limit == 0:
             raise Refusal("--limit must be 1 or more.")
-        paths = {"metadata_path": options["metadata"], "coco_path": options["annotations"]}
-        with ingesting.prepare(
-            name, source, **paths, study_source=options["study"], limit=limit
-        ) as ready:
+        most = limit or ingesting.DEFAULT_SEARCH_LIMIT
+        with ExitStack() as resources:
+            with self.progress("Looking") as looking:
+                preparing = ingesting.prepare(
+                    name,
+                    source,
+                    metadata_path=options["metadata"],
+                    coco_path=options["annotations"],
+                    study_source=options["study"],
+                    limit=limit,
+                    encoding=options["encoding"] or "",
+                    zip_encoding=options["zip_encoding"] or "",
+                    # A museum's search can take minutes; a folder is listed at once.
+                    progress=lambda n, _: looking(n, most) if is_search(source) else None,
+                )
+                ready = resources.enter_context(preparing)
             if options["preview"]:
                 return Outcome(asdict(ready.preview), describe_preview(ready.preview))
             if not options["yes"] and not self.is_wanted(ready.preview):

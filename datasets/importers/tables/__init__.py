@@ -7,17 +7,9 @@ from datasets.importers.tables import delimited, documents, workbook
 from datasets.importers.tables.base import Table
 from jobs.errors import Refusal
 
-SPREADSHEETS = {
-    ".csv": delimited.read_delimited,
-    ".tsv": delimited.read_delimited,
-    ".xlsx": workbook.read_workbook,
-}
-DOCUMENTS = {
-    ".json": documents.read_document,
-    ".jsonl": documents.read_lines,
-    ".ndjson": documents.read_lines,
-}
-READERS = SPREADSHEETS | DOCUMENTS
+SPREADSHEETS = (".csv", ".tsv", ".xlsx")
+DOCUMENTS = (".json", ".jsonl", ".ndjson")
+TABLES = SPREADSHEETS + DOCUMENTS
 UNREAD = (".xls", ".ods", ".numbers", ".xml", ".parquet", ".gz")
 
 
@@ -25,8 +17,19 @@ def suffix_of(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
-def read_table(path: Path, *, name: str, key_headings: Collection[str]) -> Table:
-    """The header is the first row with one of `key_headings`; rows above it are a title."""
+def read_table(
+    path: Path, *, name: str, key_headings: Collection[str], encoding: str = ""
+) -> Table:
+    """The header is the first row with one of `key_headings`; rows above it are a title.
+
+    `encoding` is for CSV and TSV: the other formats fix their own.
+    """
     if (suffix := suffix_of(name)) in UNREAD:
         raise Refusal(f"{name}: Impasto reads no {suffix} tables. Save it as CSV, XLSX or JSON.")
-    return READERS.get(suffix, delimited.read_delimited)(path, name, key_headings)
+    if suffix == ".xlsx":
+        return workbook.read_workbook(path, name, key_headings)
+    if suffix == ".json":
+        return documents.read_document(path, name, key_headings)
+    if suffix in DOCUMENTS:
+        return documents.read_lines(path, name, key_headings)
+    return delimited.read_delimited(path, name, key_headings, encoding)

@@ -23,7 +23,8 @@ class Table:
     rows: Iterator[tuple[int, Row]]
     # What its numbers count, for messages.
     unit: str = "line"
-    encoding: str = "utf-8"
+    # Read in an encoding that somebody named: some words by which they can check it.
+    sample: str = ""
 
 
 class NoHeader(Refusal):

@@ -8,19 +8,27 @@ from pathlib import Path
 
 from datasets.importers.tables import base
 from datasets.importers.tables.base import Row, Table
-from datasets.text_files import decode
+from datasets.text_files import WrongEncoding, decode
 from jobs.errors import Refusal
 
 DELIMITERS = ",;\t|"
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 MAX_HEADER_LENGTH = 100_000
+SAMPLE = re.compile(r"[^\x00-\x7f][^\r\n]{0,40}")
 
 # A museum's list of exhibitions can be longer than the default.
 csv.field_size_limit(2**22)
 
 
-def read_delimited(path: Path, name: str, key_headings: Collection[str]) -> Table:
-    text, encoding = decode(path, max_bytes=base.MAX_BYTES, name=name)
+def read_delimited(path: Path, name: str, key_headings: Collection[str], encoding: str) -> Table:
+    try:
+        text = decode(path, max_bytes=base.MAX_BYTES, name=name, encoding=encoding)
+    except UnicodeError:
+        raise WrongEncoding(
+            f"{name} is not text in {encoding or 'UTF-8'}. Save it as UTF-8 (in Excel, “CSV "
+            "UTF-8”), or name its encoding, as in --encoding cp1252 (Western European) or "
+            "--encoding cp949 (Korean)."
+        ) from None
     base.check_row_count(max(text.count("\n"), text.count("\r")) - 1, name)
     lines = (match[0] for match in LINE.finditer(text))
     first = list(islice(lines, 2 * base.HEADER_WITHIN_ROWS))
@@ -32,8 +40,15 @@ def read_delimited(path: Path, name: str, key_headings: Collection[str]) -> Tabl
             base.check_header(columns, name)
             end = start + line_count
             rows = _rows(chain(first[end:], lines), delimiter, columns, end, name)
-            return Table(columns, rows, encoding=encoding)
+            return Table(columns, rows, sample=encoding and _sample(text))
     raise base.NoHeader(name, key_headings)
+
+
+def _sample(text: str) -> str:
+    """From the word with the first letter that encodings differ on."""
+    if not (found := SAMPLE.search(text)):
+        return ""
+    return re.split(r"\W", text[max(0, found.start() - 20) : found.start()])[-1] + found[0]
 
 
 def _split_header(lines: list[str], delimiter: str) -> tuple[list[str], int]:

@@ -1,12 +1,10 @@
 """Past a limit comes a refusal that names it, in a process that cannot take much memory."""
 
-import io
 import json
 import os
 import resource
 import struct
 import subprocess
-import zipfile
 import zlib
 
 import pytest
@@ -14,7 +12,7 @@ import pytest
 from datasets.importers.tables.base import MAX_BYTES, MAX_ROWS
 from datasets.pixels import MAX_FILE_BYTES
 from tests.stand_ins.web import picture_for
-from tests.support.importing import ingest
+from tests.support.importing import ingest, zipped
 from tests.support.pictures import save_picture
 from tests.support.site import Installation
 
@@ -34,14 +32,6 @@ def png_claiming(width, height):
         + chunk(b"IDAT", zlib.compress(bytes(99)))
         + chunk(b"IEND", b"")
     )
-
-
-def zipped(entries):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in entries.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def zip_claiming(entries):
@@ -105,7 +95,5 @@ def test_no_path_of_an_archive_leaves_it_and_a_damaged_entry_costs_only_itself(d
 
 def test_names_that_an_archive_does_not_mark_as_utf_8_are_still_read(db, tmp_path):
     picture = save_picture(tmp_path / "a.png").read_bytes()
-    (tmp_path / "a.zip").write_bytes(
-        zipped({"QQtQQ.png": picture}).replace(b"QQtQQ", "été".encode())
-    )
+    (tmp_path / "a.zip").write_bytes(zipped({"été.png": picture}, "utf-8"))
     assert ingest("zip", tmp_path / "a.zip")[0].images.get().source_name == "été.png"

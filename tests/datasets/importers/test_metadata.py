@@ -54,7 +54,7 @@ def read(tmp_path, report):
 SAVED = {
     "clean": ("csv", CLEAN),
     "BOM and CRLF": ("csv", "\ufeff" + CLEAN.strip().replace("\n", "\r\n")),
-    "Windows-1252": ("csv", CLEAN.encode("cp1252")),
+    "UTF-16 with no mark": ("csv", CLEAN.encode("utf-16-le")),
     "UTF-16": ("txt", CLEAN.encode("utf-16")),
     "semicolons": ("csv", "file;title;year;room;;\na.jpg;Été, matin;1660–65;2;;\n;;;;;\n"),
     "tabs": ("tsv", "file\ttitle\tyear\troom\ra.jpg\tÉté, matin\t1660–65\t2\r"),
@@ -77,7 +77,7 @@ SAVED = {
 def test_a_table_as_people_save_it_reads_like_a_clean_one(read, report, form):
     suffix, content = SAVED[form]
     assert read(content, suffix) == {"a.jpg": RECORD}
-    assert len(report.notes) == (form == "Windows-1252")
+    assert report.notes == []
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0")))
@@ -92,7 +92,7 @@ def test_sound_utf_8_is_never_taken_for_anything_else(tmp_path_factory, text):
     [
         ("csv", "file,title\na.jpg,Утро\n".encode("cp1251"), "Save it as UTF-8"),
         ("csv", "file,title\na.jpg,Été ".encode() + b"\xe9", "Save it as UTF-8"),
-        ("csv", "file,title\na.jpg,Dawn\n".encode("utf-16-le"), "Save it as UTF-8"),
+        ("json", '{"file": "é.jpg"}'.encode("cp1252"), "Save it as UTF-8"),
         ("csv", "name,title\na.jpg,Dawn\n", "no column headed “file”"),
         ("csv", "file,title\na.jpg,Dawn, early\n", "line 2: there are more cells than headings"),
         ("csv", 'file,title\na.jpg,"Dawn\nb.jpg,Dusk\n', "line 2: .*quotes"),
