@@ -8,15 +8,18 @@ from django import forms
 from annotation import money
 from annotation.campaigns.quoting import task_seconds
 from annotation.marketplaces.base import Account, Marketplace, RemoteMarketplace
+from annotation.marketplaces.wording import usual_content_warning
 from annotation.models import Campaign
 from annotation.pace import measure_pace
 from annotation.stages.base import Stage
 from datasets.models import Project
+from jobs.errors import Refusal
 
 # Prolific's recommended rates.
 USUAL_WAGES = {"GBP": Decimal("9.00")}
 USUAL_WAGE = Decimal("12.00")
 MOST = Decimal(1_000_000)
+BAD_AMOUNT = "Give an amount such as 25.00, of at most a million."
 
 
 def amount_field(label: str = "", *, most: Decimal = MOST, **options: Any) -> forms.DecimalField:
@@ -24,6 +27,13 @@ def amount_field(label: str = "", *, most: Decimal = MOST, **options: Any) -> fo
     return forms.DecimalField(
         label=label, min_value=least, max_value=most, decimal_places=2, **options
     )
+
+
+def read_amount(text: str | None, **options: Any) -> Decimal:
+    try:
+        return Decimal(amount_field(**options).clean(text) or 0).quantize(money.CENT)
+    except forms.ValidationError:
+        raise Refusal(BAD_AMOUNT) from None
 
 
 class CampaignForm(forms.Form):
@@ -47,6 +57,11 @@ class CampaignForm(forms.Form):
     only_qualified = forms.BooleanField(
         label="Only workers who are already qualified in this stage", required=False
     )
+    content_warning = forms.ChoiceField(
+        choices=Campaign.ContentWarning.choices,
+        required=False,
+        help_text="Sensitive is for what may distress; explicit for sexual or very graphic images.",
+    )
     contact = forms.CharField(
         max_length=200, help_text="A name and an email address, shown with the consent text."
     )
@@ -68,6 +83,7 @@ class CampaignForm(forms.Form):
             "pages": market.max_pages > 1,
             "box_bonus": stage.most_boxes(project.rules) > 0,
             "only_qualified": is_remote,
+            "content_warning": market.takes_content_warning,
             "contact": not project.rules.consent.contact,
         }
         self.fields = {name: f for name, f in self.fields.items() if is_asked.get(name, True)}
@@ -106,5 +122,6 @@ def _suggestions(
         "title": f"{stage.title}: annotate materials in images",
         "pages": pages,
         "wage_floor": wage,
+        "content_warning": usual_content_warning(project),
         "reward": money.pay_for(task_seconds(pages * page_size, pace, market), hourly_wage=wage),
     }

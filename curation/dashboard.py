@@ -10,7 +10,7 @@ from annotation.progress import StageProgress, count_questions, study_progress
 from annotation.quality import admission, evidence
 from annotation.quality.reports import open_reports
 from annotation.stages import LABELLING_STAGES
-from curation.campaign_page import campaign_rows
+from curation.campaign_rows import campaign_rows
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.import_jobs import import_job
 from curation.next_step import next_step
@@ -51,7 +51,7 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "duplicate_count": open_duplicates(project).count(),
         "dispute_count": counted(project, evidence.disputed(project)),
         "has_crowd": project.workers.filter(user=None, revoked_at=None).exists(),
-        "campaigns": [r for r in campaign_rows(project) if r.campaign.due_at or r.needs_attention],
+        "campaigns": [row for row in campaign_rows(project) if not row.is_over],
         "worker_alerts": _worker_alerts(project),
     }
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 
 from django.db import transaction
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.models import Campaign, Payment, Visit
 from annotation.money import ZERO
@@ -29,7 +29,7 @@ def balanced(campaign: Campaign) -> Iterator[None]:
     with transaction.atomic():
         campaign.refresh_from_db(from_queryset=Campaign.objects.select_for_update(no_key=True))
         yield
-        campaign.reserved = _places_held(campaign) * campaign.place_cost + _owed(campaign)
+        campaign.reserved = reserved(campaign)
         if campaign.available < 0:
             short = campaign.show(-campaign.available)
             raise OverBudget(f"The campaign's budget is {short} short for this. Top it up first.")
@@ -44,6 +44,14 @@ def changing(visit: Visit) -> Iterator[None]:
         with balanced(visit.campaign):
             yield
             visit.save()
+
+
+def reserved(campaign: Campaign) -> Decimal:
+    return _places_held(campaign) * campaign.place_cost + _owed(campaign)
+
+
+def cost_of(payments: QuerySet[Payment]) -> Decimal:
+    return sum(filter(None, payments.aggregate(Sum("amount"), Sum("fee")).values()), ZERO)
 
 
 def places_allowed(campaign: Campaign) -> int:
@@ -78,5 +86,4 @@ def _owed(campaign: Campaign) -> Decimal:
         visit__listing__isnull=False,
         visit__listing__ended_at=None,
     )
-    owed = campaign.payments.filter(state__in=Payment.OPEN).exclude(covered_by_a_place)
-    return sum(filter(None, owed.aggregate(Sum("amount"), Sum("fee")).values()), ZERO)
+    return cost_of(campaign.payments.filter(state__in=Payment.OPEN).exclude(covered_by_a_place))

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import marketplaces
-from annotation.campaigns import budget, ledger
+from annotation.campaigns import allowances, budget, ledger
 from annotation.models import Campaign, Payment, Visit
 from jobs.errors import Refusal
 
@@ -23,9 +23,11 @@ def open_payments(campaign: Campaign) -> QuerySet[Payment]:
 
 
 def approve(visit: Visit, *, curator: User) -> None:
-    with budget.changing(visit):
+    with budget.changing(visit), allowances.spending(visit.campaign, curator=curator):
         _require(visit.state == Visit.State.SUBMITTED)
         ledger.approve(visit, actor=curator)
+        # Its state says whether its place covers it.
+        visit.save()
 
 
 def reject(visit: Visit, *, curator: User, reason: str) -> None:
@@ -52,11 +54,11 @@ def compensate(visit: Visit, *, curator: User, is_by_hand: bool = False) -> None
     carrier = visit if is_by_hand else bonus_carrier(visit)
     if carrier is None:
         raise Refusal("A bonus has to go with a paid task, and this worker has none.")
-    with budget.changing(visit):
+    with budget.changing(visit), allowances.spending(visit.campaign, curator=curator):
         _require(visit.state == Visit.State.ABANDONED and bool(visit.problem))
         details = {"fee": 0, "is_by_hand": True} if is_by_hand else {"carrier": carrier}
-        kind = Payment.Kind.COMPENSATION
-        payment = ledger.intend(visit, kind, visit.earned, actor=curator, **details)
+        kind = Payment.Kind.LATE_WORK if visit.is_paid_for() else Payment.Kind.COMPENSATION
+        payment = ledger.intend(visit, kind, visit.unpaid, actor=curator, **details)
         if is_by_hand:
             ledger.mark_paid(payment, visit.campaign)
         visit.problem, visit.decided_by = "", curator
@@ -67,6 +69,8 @@ def leave_unpaid(visit: Visit, *, curator: User, reason: str) -> None:
     with budget.changing(visit):
         _require(visit.state == Visit.State.ABANDONED and bool(visit.problem))
         visit.problem, visit.reason, visit.decided_by = "", reason, curator
+        # For a round to give back what was kept for it.
+        visit.campaign.due_at = visit.campaign.due_at or timezone.now()
 
 
 def confirm_paid(payment: Payment, *, curator: User) -> None:
@@ -95,7 +99,7 @@ def cancel(payment: Payment, *, curator: User, reason: str) -> None:
     with budget.changing(payment.visit):
         unsent = _in_state(payment, Payment.State.INTENDED).exclude(kind=Payment.Kind.REWARD)
         _require(bool(unsent.update(state=Payment.State.CANCELLED, problem="", actor=curator)))
-        if payment.kind == Payment.Kind.COMPENSATION:
+        if payment.kind in Payment.IN_PLACE_OF_REWARD:
             payment.visit.problem = "Their work is unpaid: the bonus for it was cancelled."
         payment.visit.campaign.log(f"Cancelled: {_name(payment)}. {reason}", actor=curator)
 

@@ -12,6 +12,7 @@ from annotation.campaigns import budget, ledger, restored
 from annotation.marketplaces.invitations import Invitations
 from annotation.marketplaces.wording import describe_pay
 from annotation.models import Assignment, Campaign, Payment, Visit, Worker
+from annotation.money import ZERO
 from annotation.quality.admission import Closed
 from annotation.stages.base import Stage
 from jobs.errors import Refusal
@@ -74,12 +75,17 @@ def settle_page(page: Assignment, visit: Visit) -> None:
             visit.problem = "It came after its reservation had ended, and the budget was used up."
 
 
+def lapsed(campaign: Campaign) -> QuerySet[Visit]:
+    """The tasks whose pay is still reserved, though their page has lapsed."""
+    started = campaign.visits.filter(state=Visit.State.STARTED, listing=None)
+    return started.filter(pages__state=Assignment.State.LAPSED)
+
+
 def release_lapsed(campaign: Campaign) -> None:
     now = timezone.now()
     # One that lapsed before its time was given back.
     is_over = Q(pages__expires_at__gt=now) | Q(pages__expires_at__lt=now - GRACE)
-    started = campaign.visits.filter(state=Visit.State.STARTED)
-    for visit in started.filter(is_over, pages__state=Assignment.State.LAPSED):
+    for visit in lapsed(campaign).filter(is_over):
         with budget.changing(visit):
             if visit.state == Visit.State.STARTED:
                 visit.state = Visit.State.ABANDONED
@@ -92,6 +98,11 @@ def owed(campaign: Campaign, state: Payment.State) -> list[Owed]:
     return [Owed(*row) for row in by_worker.annotate(Sum("amount"))]
 
 
+def total(campaign: Campaign, state: Payment.State) -> Decimal:
+    payments = campaign.payments.filter(state=state, visit__listing=None)
+    return payments.aggregate(total=Sum("amount"))["total"] or ZERO
+
+
 def start_payout(campaign: Campaign, *, curator: User) -> None:
     """Fixes the amounts, so that work which comes in meanwhile is not marked paid with them."""
     with budget.balanced(campaign):
@@ -102,28 +113,25 @@ def start_payout(campaign: Campaign, *, curator: User) -> None:
             raise Refusal("A payout is already being made. Finish or cancel it first.")
         intended = campaign.payments.filter(state=Payment.State.INTENDED)
         if intended.update(state=Payment.State.SENT, sent_at=timezone.now(), actor=curator):
-            campaign.log(f"Began a payout of {campaign.show(_total(campaign))}.", actor=curator)
+            amount = total(campaign, Payment.State.SENT)
+            campaign.log(f"Began a payout of {campaign.show(amount)}.", actor=curator)
 
 
 def end_payout(campaign: Campaign, *, is_paid: bool, seen_total: Decimal, curator: User) -> None:
     with budget.balanced(campaign):
-        total, payout = _total(campaign), _payout(campaign)
-        if not total or total != seen_total:
+        amount, payout = total(campaign, Payment.State.SENT), _payout(campaign)
+        if not amount or amount != seen_total:
             raise Refusal("That payout has already been ended.")
         if is_paid:
             rewarded = payout.filter(kind=Payment.Kind.REWARD).values("visit")
             campaign.visits.filter(pk__in=rewarded).update(state=Visit.State.PAID)
             payout.update(state=Payment.State.PAID, paid_at=timezone.now(), is_by_hand=True)
-            campaign.spent += total
+            campaign.spent += amount
         else:
             payout.update(state=Payment.State.INTENDED, sent_at=None)
         what = "Paid" if is_paid else "Cancelled"
-        campaign.log(f"{what} the payout of {campaign.show(total)}.", actor=curator)
+        campaign.log(f"{what} the payout of {campaign.show(amount)}.", actor=curator)
 
 
 def _payout(campaign: Campaign) -> QuerySet[Payment]:
     return campaign.payments.filter(state=Payment.State.SENT, visit__listing=None)
-
-
-def _total(campaign: Campaign) -> Decimal:
-    return _payout(campaign).aggregate(total=Sum("amount"))["total"] or Decimal(0)

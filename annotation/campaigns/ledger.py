@@ -19,7 +19,7 @@ BOX_REVIEW_PERIOD = timedelta(days=2)
 def approve(visit: Visit, *, actor: User | None = None) -> None:
     """Record the intent to pay its reward."""
     campaign, now = visit.campaign, timezone.now()
-    compensation = visit.payments.filter(kind=Kind.COMPENSATION)
+    compensation = visit.payments.filter(kind__in=Payment.IN_PLACE_OF_REWARD)
     compensation.filter(state=State.INTENDED).update(state=State.CANCELLED)
     # It is too late to take that back, so it stands as something extra.
     compensation.exclude(state=State.CANCELLED).update(kind=Kind.TOP_UP)

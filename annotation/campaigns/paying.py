@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation.campaigns import boxes, budget, ledger, verifying
 from annotation.marketplaces.base import (
     MarketplaceError,
+    Processing,
     Refused,
     RemoteMarketplace,
     Survey,
@@ -28,6 +29,7 @@ BONUS_REASONS: dict[str, str] = {
     Kind.BOXES: "A bonus for the boxes that were accepted. Thank you.",
     Kind.TOP_UP: "The task took longer than we expected, so we are topping up its pay.",
     Kind.COMPENSATION: "Pay for work that you did but could not submit. Thank you.",
+    Kind.LATE_WORK: "Pay for work that reached us after your task had ended. Thank you.",
 }
 
 
@@ -41,7 +43,9 @@ def payments_due(campaign: Campaign) -> QuerySet[Payment]:
 
 
 def pay(payment: Payment, market: RemoteMarketplace) -> None:
-    if payment.kind == Kind.COMPENSATION and _is_submitted_after_all(payment.visit, market):
+    if payment.kind in Payment.IN_PLACE_OF_REWARD and _is_submitted_after_all(
+        payment.visit, market
+    ):
         return
     # It may have been decided by a curator, or overtaken by another bonus on its task.
     if not payments_due(payment.campaign).filter(pk=payment.pk, state=payment.state).exists():
@@ -53,7 +57,8 @@ def pay(payment: Payment, market: RemoteMarketplace) -> None:
     except MarketplaceError as error:
         # To the back of the queue, and before a curator if it goes on.
         is_late = payment.created_at < timezone.now() - SETTLING_TIME
-        _put_off(payment, timedelta(0), problem=str(error) if is_late else payment.problem)
+        delay = LOOK_AGAIN_AFTER if isinstance(error, Processing) else timedelta(0)
+        _put_off(payment, delay, problem=str(error) if is_late else payment.problem)
         raise
 
 

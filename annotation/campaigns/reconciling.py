@@ -81,6 +81,8 @@ def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[st
         submission, visit = submissions.get(key), ours.get(key)
         task = f"Task {key[0]} of {key[1]}"
         status = submission and submission.status
+        if status == Status.PROCESSING:
+            continue
         if status not in AGREES[visit.state if visit else State.ABANDONED]:
             here, there = visit.state if visit else "unknown", status.value if status else "unknown"
             yield f"{task} is {here} here, and {there} on {market.title}."

@@ -16,7 +16,9 @@ from django.utils import timezone
 
 from annotation import marketplaces
 from annotation.campaigns import (
+    allowances,
     budget,
+    debts,
     groups,
     invited,
     paying,
@@ -25,7 +27,7 @@ from annotation.campaigns import (
     steering,
     verifying,
 )
-from annotation.marketplaces.base import RemoteMarketplace
+from annotation.marketplaces.base import Processing, RemoteMarketplace
 from annotation.models import Campaign, Listing, Payment, Visit
 from jobs.errors import Refusal
 
@@ -133,6 +135,8 @@ class Round:
             return step() is not False
         except Superseded:
             raise
+        except Processing:
+            return True
         except Refusal as refusal:
             self.trouble = self.trouble or str(refusal)
         except Exception:
@@ -156,6 +160,8 @@ class Round:
             campaign.due_at = timezone.now() + INTERVAL
             if _is_wound_up(campaign):
                 campaign.due_at, campaign.trouble = None, ""
+                if campaign.fundings.exists():
+                    allowances.give_back(campaign, keeping=debts.not_reserved(campaign))
                 if campaign.remote_ids:
                     reconciling.start(campaign)
 

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation import marketplaces
-from annotation.campaigns import budget, quoting, restored, wages
+from annotation.campaigns import allowances, budget, quoting, restored, wages
 from annotation.models import Answer, Campaign, Payment
 from annotation.pace import MIN_TIMED_PAGES
 from jobs.errors import Refusal
@@ -26,6 +26,7 @@ def start(campaign: Campaign, *, curator: User) -> Campaign:
     try:
         with transaction.atomic():
             campaign.save()
+            allowances.charge_budget(campaign, campaign.budget, curator=curator)
             campaign.log(f"Started, with {campaign.show(campaign.budget)}.", actor=curator)
     except IntegrityError:
         raise Refusal("This campaign has already been started.") from None
@@ -70,6 +71,7 @@ def top_up(campaign: Campaign, *, amount: Decimal, seen_budget: Decimal, curator
         if campaign.budget != seen_budget:
             raise Refusal(f"The budget has just been changed, to {campaign.show(campaign.budget)}.")
         campaign.budget += amount
+        allowances.charge_budget(campaign, amount, curator=curator)
         _note(campaign, f"Added {campaign.show(amount)} to the budget.", curator)
 
 

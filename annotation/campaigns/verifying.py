@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation import leasing
 from annotation.campaigns import arrivals, budget, ledger, pending
-from annotation.marketplaces.base import RemoteMarketplace, Status, Submission, Survey
+from annotation.marketplaces.base import UNSETTLED, RemoteMarketplace, Status, Submission, Survey
 from annotation.models import Answer, Campaign, Listing, Payment, Visit
 
 State = Visit.State
@@ -28,7 +28,7 @@ def take_submissions(survey: Survey, market: RemoteMarketplace) -> None:
     states = {(external_id, worker_id): state for external_id, worker_id, state in rows}
     for submission in survey.submissions:
         state = states.get((submission.id, submission.worker_id))
-        is_no_news = submission.status == Status.WORKING or state in KNOWN_IN[submission.status]
+        is_no_news = submission.status in UNSETTLED or state in KNOWN_IN[submission.status]
         if is_no_news or (state is None and submission.status in GIVEN_UP):
             continue
         worker = arrivals.worker_named(listing, submission.worker_id)

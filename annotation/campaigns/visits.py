@@ -60,7 +60,7 @@ def credit_page(page: Assignment, visit: Visit, *, excused: int = 0) -> None:
         return
     if not visit.questions_left and not visit.saved_at:
         _finish(visit)
-    if visit.state == State.ABANDONED and visit.answers and not visit.is_paid_for():
+    if visit.state == State.ABANDONED and page.saved_answers and visit.unpaid:
         visit.problem = f"They saved {visit.answers} answers, some after their task had ended."
     visit.save()
 

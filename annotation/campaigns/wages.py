@@ -6,10 +6,10 @@ from decimal import Decimal
 from statistics import median
 
 from django.contrib.auth.models import User
-from django.db.models import Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation import money
-from annotation.campaigns import budget, ledger, quoting
+from annotation.campaigns import allowances, budget, ledger, quoting
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign, Payment, Visit
 from annotation.pace import measure_pace
@@ -35,8 +35,8 @@ class Wages:
 def measure(campaign: Campaign) -> Wages | None:
     """From tasks that were done in full. Those cut short, or of short pages, are quick."""
     is_wage = Q(payments__kind__in=COUNTED_AS_WAGE) & ~Q(payments__state=Payment.State.CANCELLED)
-    accepted = campaign.visits.filter(state__in=Visit.ACCEPTED, is_verified=True, answers__gt=0)
-    visits = list(accepted.annotate(pay=Sum("payments__amount", filter=is_wage)).order_by("id"))
+    paid = _accepted(campaign).annotate(pay=Sum("payments__amount", filter=is_wage))
+    visits = list(paid.order_by("id"))
     shares = {visit.pk: _share_of_a_task(visit, campaign) for visit in visits}
     whole = [visit for visit in visits if shares[visit.pk] == 1 and visit.seconds is not None]
     if len(whole) < MIN_TIMED_TASKS:
@@ -50,6 +50,16 @@ def measure(campaign: Campaign) -> Wages | None:
     cost = sum((a + campaign.most_bonus_fee(a) for a in top_ups.values()), money.ZERO)
     wage = money.hourly(median(visit.pay for visit in whole), seconds)
     return Wages(len(whole), seconds, wage, top_ups, cost)
+
+
+def may_be_under_floor(campaign: Campaign) -> bool:
+    """Far quicker than `measure`. If not, it would find nothing to top up."""
+    paid_seconds = float(campaign.reward * 3600 / campaign.wage_floor) - 1
+    total = campaign.questions_per_task
+    is_whole = Q(answers__gte=total) | Q(questions_left=0, answers__gte=math.ceil(total / 2))
+    timed = _accepted(campaign).filter(is_whole, seconds__isnull=False)
+    counts = timed.aggregate(all=Count("id"), slow=Count("id", filter=Q(seconds__gt=paid_seconds)))
+    return bool(counts["slow"] and 2 * counts["slow"] >= counts["all"])
 
 
 def measured_task_seconds(campaign: Campaign) -> int | None:
@@ -66,7 +76,7 @@ def measured_task_seconds(campaign: Campaign) -> int | None:
 
 
 def pay_top_up(campaign: Campaign, *, seen_cost: Decimal, curator: User) -> None:
-    with budget.balanced(campaign):
+    with budget.balanced(campaign), allowances.spending(campaign, curator=curator):
         wages = measure(campaign)
         if wages is None or not wages.top_ups or wages.top_up_cost != seen_cost:
             raise Refusal("The top-up has changed since you saw it. Look at it again.")
@@ -75,6 +85,10 @@ def pay_top_up(campaign: Campaign, *, seen_cost: Decimal, curator: User) -> None
                 ledger.intend(visit, Payment.Kind.TOP_UP, amount, actor=curator)
         what = f"Topped up {len(wages.top_ups)} tasks, for at most {campaign.show(seen_cost)}."
         campaign.log(what, actor=curator)
+
+
+def _accepted(campaign: Campaign) -> QuerySet[Visit]:
+    return campaign.visits.filter(state__in=Visit.ACCEPTED, is_verified=True, answers__gt=0)
 
 
 def _share_of_a_task(visit: Visit, campaign: Campaign) -> Decimal:

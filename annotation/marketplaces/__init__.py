@@ -6,6 +6,7 @@ from annotation.models import Campaign
 from jobs.errors import Refusal
 
 MARKETPLACES: dict[str, Marketplace] = {m.name: m for m in (Prolific(), Invitations(), MTurk())}
+REMOTE = {name: m for name, m in MARKETPLACES.items() if isinstance(m, RemoteMarketplace)}
 
 
 def require_settings(market: Marketplace) -> None:

@@ -38,6 +38,10 @@ class Throttled(MarketplaceError):
     """Not done. Later it may be."""
 
 
+class Processing(MarketplaceError):
+    """The marketplace is in the middle of a change, and will soon say how it went."""
+
+
 class Refused(MarketplaceError):
     """Not done, and asking again will not help until something changes."""
 
@@ -52,11 +56,15 @@ class TurnedAway(Refusal):
 
 class Status(Enum):
     WORKING = "being worked on"
+    PROCESSING = "being processed"
     SUBMITTED = "submitted"
     APPROVED = "approved"
     REJECTED = "rejected"
     RETURNED = "returned"
     TIMED_OUT = "timed out"
+
+
+UNSETTLED = (Status.WORKING, Status.PROCESSING)
 
 
 @dataclass(frozen=True)
@@ -125,6 +133,7 @@ class Marketplace(ABC):
     summary: str
     warning = ""
     max_pages = 1
+    takes_content_warning = False
     # The length of task that the form suggests.
     usual_task_seconds = 0
     # For arriving, consent and instructions.
@@ -236,7 +245,7 @@ def retrying(call: Callable[[], Result]) -> Result:
     for seconds in RETRY_PAUSES_SECONDS:
         try:
             return call()
-        except (Unanswered, Throttled):
+        except (Unanswered, Throttled, Processing):
             time.sleep(seconds)
     return call()
 

@@ -1,6 +1,7 @@
 """Prolific. Places are added to one study as work opens; a task is a bundle of pages."""
 
 import math
+import re
 from datetime import timedelta
 from decimal import Decimal
 from html import escape
@@ -10,11 +11,13 @@ from django.http import QueryDict
 
 from annotation.marketplaces import prolific_client
 from annotation.marketplaces.base import (
+    UNSETTLED,
     Account,
     Arrival,
     Handover,
     NotFound,
     PreparedBonus,
+    Processing,
     Refused,
     RemoteMarketplace,
     Status,
@@ -22,21 +25,27 @@ from annotation.marketplaces.base import (
     Survey,
     TurnedAway,
     read_id,
+    retrying,
     setting,
 )
 from annotation.marketplaces.prolific_client import call, call_once, each
-from annotation.marketplaces.wording import describe_task
+from annotation.marketplaces.wording import describe_task, usual_content_warning
 from annotation.models import Campaign, GroupMember, Listing, Payment, Visit
 from annotation.money import from_cents, to_cents
 
 PROJECT_SETTING = "IMPASTO_PROLIFIC_PROJECT"
 APP = "https://app.prolific.com"
 OBJECT_ID = r"[0-9a-f]{24}"
+# A preview's made-up session id is shorter than any submission's.
+PREVIEW_SESSION_ID = r"[0-9A-Za-z_-]{1,20}"
 PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 LEAST_WAGES = {"GBP": Decimal("6.00"), "USD": Decimal("8.00")}
 # No reply states the rates of fee and tax, so they are read off the quote for a large reward.
 LARGE_REWARD = Decimal("10000.00")
+# Whatever Prolific changes passes through this status, which its specification leaves out.
+PROCESSING = "PROCESSING"
 STATUSES = {
+    PROCESSING: Status.PROCESSING,
     "AWAITING REVIEW": Status.SUBMITTED,
     "APPROVED": Status.APPROVED,
     "PARTIALLY APPROVED": Status.APPROVED,
@@ -63,6 +72,7 @@ class Prolific(RemoteMarketplace):
         "built from Prolific's API specification. Watch your pilot on Prolific's own site too."
     )
     max_pages = 50
+    takes_content_warning = True
     usual_task_seconds = 10 * 60
     overhead_seconds = 90
     # Each round reads all of a study's submissions, so a large campaign takes several studies.
@@ -97,7 +107,7 @@ class Prolific(RemoteMarketplace):
 
     def time_allowed(self, campaign: Campaign) -> timedelta:
         # Twice Prolific's least, as the estimate may be a guess and a time-out costs the pay.
-        minutes = _minutes(campaign)
+        minutes = campaign.expected_minutes
         return timedelta(minutes=2 * math.ceil(2 + 2 * minutes + 2 * math.sqrt(minutes)))
 
     def set_up(self, campaign: Campaign) -> dict[str, str]:
@@ -126,6 +136,7 @@ class Prolific(RemoteMarketplace):
 
     def align(self, listing: Listing) -> None:
         path, study = f"studies/{listing.external_id}", _study(listing)
+        _wait_if_processing(study["status"])
         if listing.wanted == Listing.Wanted.CLOSED and study["status"] == "UNPUBLISHED":
             call_once("DELETE", path)
             return
@@ -133,6 +144,7 @@ class Prolific(RemoteMarketplace):
         is_raised = listing.places > study["total_available_places"]
         if is_raised and listing.wanted == Listing.Wanted.OPEN:
             study = call("PATCH", path, {"total_available_places": listing.places})
+            _wait_if_processing(study["status"])
         if action := TRANSITIONS[listing.wanted].get(study["status"]):
             call_once("POST", f"{path}/transition", {"action": action})
 
@@ -146,7 +158,7 @@ class Prolific(RemoteMarketplace):
             listing,
             submissions,
             is_recruiting=status == "ACTIVE",
-            is_over=status in FINISHED and Status.WORKING not in statuses,
+            is_over=status in FINISHED and not any(s in UNSETTLED for s in statuses),
             # Read again, as a place may have been returned between the two calls.
             is_halted=is_halted and _study(listing)["status"] == status,
         )
@@ -160,15 +172,16 @@ class Prolific(RemoteMarketplace):
         ]
 
     def read_arrival(self, listing: Listing, query: QueryDict) -> Arrival | None:
-        # The preview on Prolific's own site leaves the placeholders in.
-        if query.get("PROLIFIC_PID", "{{").startswith("{{"):
+        # A preview on Prolific's own site leaves the placeholders in, or fills in mock ids.
+        is_mock = re.fullmatch(PREVIEW_SESSION_ID, query.get("SESSION_ID", ""))
+        if is_mock or query.get("PROLIFIC_PID", "{{").startswith("{{"):
             return None
         worker_id = read_id(query, "PROLIFIC_PID", OBJECT_ID)
         return Arrival(worker_id, read_id(query, "SESSION_ID", OBJECT_ID), APP)
 
     def verify_arrival(self, listing: Listing, arrival: Arrival) -> None:
         try:
-            found = call("GET", f"submissions/{arrival.submission_id}")
+            found = retrying(lambda: _settled_submission(arrival.submission_id))
         except NotFound:
             found = {}
         claim = {"participant": arrival.worker_id, "study_id": listing.external_id}
@@ -212,14 +225,13 @@ class Prolific(RemoteMarketplace):
 
     def _draft(self, listing: Listing) -> dict[str, Any]:
         campaign = listing.campaign
-        groups, notice = campaign.remote_ids, campaign.project.rules.consent.notice
+        groups = campaign.remote_ids
         filters = {"participant_group_blocklist": groups[GroupMember.Group.EXCLUDED]}
         if campaign.only_qualified:
             filters["participant_group_allowlist"] = groups[GroupMember.Group.QUALIFIED]
         query = "&".join(f"{name}={{{{%{name}%}}}}" for name in PARAMETERS)
         # Everyone gets the same code, so it proves nothing: our own record decides.
         code = {"code": _completion_code(campaign), "code_type": "COMPLETED"}
-        warning = {"content_warnings": ["sensitive"], "content_warning_details": notice}
         return {
             "project": groups["project"],
             "name": campaign.title,
@@ -229,14 +241,14 @@ class Prolific(RemoteMarketplace):
             "prolific_id_option": "url_parameters",
             "completion_codes": [code | {"actions": [{"action": "MANUALLY_REVIEW"}]}],
             "total_available_places": listing.places,
-            "estimated_completion_time": _minutes(campaign),
+            "estimated_completion_time": campaign.expected_minutes,
             "maximum_allowed_time": self.time_allowed(campaign) // timedelta(minutes=1),
             "reward": to_cents(campaign.reward),
             "filters": [{"filter_id": k, "selected_values": [v]} for k, v in filters.items()],
             "submissions_config": {"max_submissions_per_participant": -1},
             "device_compatibility": ["desktop", "tablet"],
             "study_labels": ["annotation"],
-        } | (warning if notice else {})
+        } | _content_warning(campaign)
 
 
 def _workspace_id() -> str:
@@ -250,9 +262,23 @@ def _study(listing: Listing) -> dict[str, Any]:
     return dict(call("GET", f"studies/{listing.external_id}"))
 
 
-def _minutes(campaign: Campaign) -> int:
-    # Rounded down, or Prolific would see a lower wage than the one that was checked.
-    return max(1, campaign.expected_seconds // 60)
+def _content_warning(campaign: Campaign) -> dict[str, Any]:
+    chosen = campaign.content_warning or usual_content_warning(campaign.project)
+    if chosen == Campaign.ContentWarning.NONE:
+        return {}
+    notice = campaign.project.rules.consent.notice
+    return {"content_warnings": [chosen]} | ({"content_warning_details": notice} if notice else {})
+
+
+def _settled_submission(submission_id: str) -> dict[str, Any]:
+    found = dict(call_once("GET", f"submissions/{submission_id}"))
+    _wait_if_processing(found["status"])
+    return found
+
+
+def _wait_if_processing(status: str) -> None:
+    if status in (PROCESSING, "PUBLISHING"):
+        raise Processing("Prolific is still processing it.")
 
 
 def _completion_code(campaign: Campaign) -> str:
@@ -260,6 +286,12 @@ def _completion_code(campaign: Campaign) -> str:
 
 
 def _decide(visit: Visit, wanted: Status, decision: dict[str, str]) -> None:
-    status = call("POST", f"submissions/{visit.external_id}/transition", decision)["status"]
+    path = f"submissions/{visit.external_id}"
+    try:
+        status = call("POST", f"{path}/transition", decision)["status"]
+    except Refused:
+        _wait_if_processing(call("GET", path)["status"])
+        raise
+    _wait_if_processing(status)
     if STATUSES.get(status) != wanted:
         raise Refused(f"Prolific left the submission {status.lower()}.")

@@ -1,3 +1,4 @@
+from annotation.models.allowances import Allowance, Funding
 from annotation.models.campaigns import Campaign, CampaignEvent, GroupMember, Listing
 from annotation.models.experiments import Experiment, Trial
 from annotation.models.ledger import Payment, Visit
@@ -7,12 +8,14 @@ from annotation.models.workers import ConsentVersion, Report, Standing, Worker, 
 
 __all__ = [
     "HAS_OPEN_SLOT",
+    "Allowance",
     "Answer",
     "Assignment",
     "Campaign",
     "CampaignEvent",
     "ConsentVersion",
     "Experiment",
+    "Funding",
     "Gold",
     "GroupMember",
     "Listing",

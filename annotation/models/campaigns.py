@@ -31,6 +31,11 @@ class Campaign(models.Model):
         PAUSED = "paused"
         CLOSED = "closed"
 
+    class ContentWarning(models.TextChoices):
+        NONE = "none"
+        SENSITIVE = "sensitive"
+        EXPLICIT = "explicit"
+
     PILOT_TASKS = 10
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="campaigns")
@@ -52,6 +57,9 @@ class Campaign(models.Model):
     expected_seconds = models.PositiveIntegerField(help_text="For one task")
     only_qualified = models.BooleanField(default=False)
     accepts_one_vote = models.BooleanField(default=False)
+    content_warning = models.CharField(
+        max_length=10, choices=ContentWarning, blank=True, help_text="Blank for the usual one"
+    )
 
     budget = MoneyField()
     reserved = MoneyField(default=money.ZERO)
@@ -104,6 +112,12 @@ class Campaign(models.Model):
     @property
     def questions_per_task(self) -> int:
         return self.pages * self.page_size
+
+    @property
+    def expected_minutes(self) -> int:
+        """The nearest, unless that would show a lower wage than the floor that was checked."""
+        paid_for = int(self.reward * 60 / self.wage_floor)
+        return max(1, min(round(self.expected_seconds / 60), paid_for))
 
     @property
     def place_cost(self) -> Decimal:

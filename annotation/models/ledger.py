@@ -103,6 +103,12 @@ class Visit(models.Model):
         is_whole = self.saved_at and self.listing_id
         return money.round_up(self.campaign.reward * (1 if is_whole else self.share_done))
 
+    @property
+    def unpaid(self) -> Decimal:
+        """What it has earned beyond the payments that were made for it, or are about to be."""
+        standing = [p.amount for p in self.payments.all() if p.state != Payment.State.CANCELLED]
+        return max(money.ZERO, self.earned - sum(standing))
+
 
 class Payment(models.Model):
     """A line of the ledger. Change it only under its campaign's lock (`budget.balanced`)."""
@@ -113,6 +119,8 @@ class Payment(models.Model):
         TOP_UP = "top_up", "Top-up"
         # For work whose reward the marketplace would not pay.
         COMPENSATION = "compensation"
+        # For pages that came in after the compensation.
+        LATE_WORK = "late_work", "Late work"
 
     class State(models.TextChoices):
         # A box bonus, reserved for every box drawn until it is known which are accepted.
@@ -125,6 +133,7 @@ class Payment(models.Model):
         PAID = "paid"
         CANCELLED = "cancelled"
 
+    IN_PLACE_OF_REWARD = (Kind.COMPENSATION, Kind.LATE_WORK)
     OPEN = (State.WAITING, State.INTENDED, State.SENT, State.UNKNOWN)
 
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="payments", db_index=False)

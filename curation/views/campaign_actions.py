@@ -4,7 +4,6 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -12,8 +11,7 @@ from django.views.decorators.http import require_POST
 from annotation.campaigns import invited, reconciling, steering, wages
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign, Payment, Visit
-from annotation.money import CENT
-from curation.campaign_form import amount_field
+from curation.campaign_form import read_amount
 from curation.views.access import curator, project_view
 from datasets.models import Project
 from jobs.errors import Refusal
@@ -115,7 +113,4 @@ def _subject(project: Project, *, visit_id: int = 0, payment_id: int = 0) -> Vis
 
 def _amount(request: HttpRequest, name: str) -> Decimal:
     most = Decimal(10**12) if name == "seen_amount" else Decimal(10**6)
-    try:
-        return Decimal(amount_field(most=most).clean(request.POST.get(name))).quantize(CENT)
-    except ValidationError:
-        raise Refusal("Give an amount such as 25.00, of at most a million.") from None
+    return read_amount(request.POST.get(name), most=most)

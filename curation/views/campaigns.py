@@ -5,14 +5,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
 from annotation import marketplaces
-from annotation.campaigns import quoting, steering, tables
-from annotation.marketplaces import MARKETPLACES
+from annotation.campaigns import allowances, quoting, steering, tables
+from annotation.marketplaces import MARKETPLACES, REMOTE
 from annotation.marketplaces.wording import describe_task
 from annotation.stages import STAGES, stages_of
 from annotation.views import show_example
 from curation import study_changes
 from curation.campaign_form import CampaignForm
-from curation.campaign_page import campaign_context, campaign_rows
+from curation.campaign_page import campaign_context
+from curation.campaign_rows import campaign_rows
 from curation.downloads import table_response
 from curation.views.access import curator, project_view
 from curation.views.polling import render_live
@@ -42,6 +43,8 @@ def new_campaign(request: HttpRequest, project: Project) -> HttpResponse:
     account = market.account()
     form = CampaignForm(project, stage, market, account, request.POST or None)
     context = {"project": project, "stage": stage, "market": market, "form": form}
+    if market.name in REMOTE and allowances.is_limited(curator(request)):
+        context["allowance"] = allowances.statement_of(curator(request), market.name)
     if not form.is_valid() or "edit" in request.POST:
         return render(request, "curation/campaign_form.html", context | {"account": account})
 
@@ -56,11 +59,15 @@ def new_campaign(request: HttpRequest, project: Project) -> HttpResponse:
         except Refusal as refusal:
             context["refusal"] = str(refusal)
     quote = quoting.quote(draft)
+    objections = [
+        *allowances.objections(draft, draft.budget, curator=curator(request)),
+        *(text for text in quote.objections if text != quoting.ONE_VOTE),
+    ]
     context |= {
         "quote": quote,
         "campaign": draft,
         "pitch": describe_task(draft),
-        "objections": [text for text in quote.objections if text != quoting.ONE_VOTE],
+        "objections": objections,
         "one_vote": quoting.ONE_VOTE in quote.objections or draft.accepts_one_vote,
     }
     return render(request, "curation/campaign_quote.html", context)

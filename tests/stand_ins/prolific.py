@@ -4,6 +4,7 @@ It follows Prolific's OpenAPI specification and has never been compared with the
 """
 
 import re
+from functools import partial
 
 from tests.stand_ins import prolific_rules as rules
 from tests.stand_ins.prolific_http import error_document, find, page, parse, read, read_bonus
@@ -219,6 +220,10 @@ class ProlificStandIn(ProlificMarket):
             rules.check_fields(asked, {"action": rules.one_of(*SUBMISSION_OUTCOMES)})
 
         match submission.status, asked["action"]:
+            case "AWAITING REVIEW", _ if not self.decides_at_once:
+                submission.status = "PROCESSING"
+                again = partial(self._transition_submission, request, submission_id)
+                self._processing.append((submission, again))
             case "AWAITING REVIEW", "APPROVE":
                 self._approve(submission)
             case "TIMED-OUT", "APPROVE" if self.approves_timed_out:

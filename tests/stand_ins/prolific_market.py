@@ -38,6 +38,8 @@ class ProlificMarket(StandIn):
         self.submissions = {}
         self.groups = {}
         self.settles_at_once = True
+        self.decides_at_once = True
+        self._processing = []
         self._bulk_bonuses = {}
         self._unsettled_bonuses = []
 
@@ -72,6 +74,14 @@ class ProlificMarket(StandIn):
 
     def time_out(self, submission_id):
         self._move(submission_id, ("ACTIVE", "TIMED-OUT"), "TIMED-OUT")
+
+    def finish_processing(self):
+        with self.lock:
+            self.decides_at_once = True
+            while self._processing:
+                submission, decide = self._processing.pop()
+                submission.status = "AWAITING REVIEW"
+                decide()
 
     def settle_bonuses(self):
         with self.lock:

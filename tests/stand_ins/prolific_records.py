@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-UNDECIDED = ("ACTIVE", "AWAITING REVIEW")
+UNDECIDED = ("ACTIVE", "PROCESSING", "AWAITING REVIEW")
 DECIDED = ("APPROVED", "REJECTED")
 
 

@@ -1,12 +1,14 @@
 from datetime import timedelta
 
+import pytest
 from django.db.models import F
 
 from annotation import leasing
-from annotation.campaigns import decisions, quoting, steering
+from annotation.campaigns import decisions, quoting, reconciling, steering
 from annotation.marketplaces import MARKETPLACES
-from annotation.models import Assignment, Payment, Worker
+from annotation.models import Assignment, Campaign, Payment, Worker
 from tests.support.markets import (
+    SITE,
     Task,
     curator,
     draft_campaign,
@@ -188,3 +190,96 @@ def test_a_study_that_errs_does_not_block_the_others(prolific, monkeypatch):
     del prolific.server.studies[first.external_id]
     Task(prolific, 1).work().hand_in()
     assert states(run_rounds(campaign, 3).visits) == ["paid"], campaign.trouble
+
+
+def test_a_preview_with_mock_ids_gets_the_example_and_no_work(prolific, client):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    listing = campaign.listings.get()
+    ids = {"PROLIFIC_PID": "a" * 24, "STUDY_ID": listing.external_id, "SESSION_ID": "0k3xq9wz71bd"}
+    reply = client.get(listing.url.removeprefix(SITE), ids)
+    assert len(reply.context["page"]["items"]) == 2
+    assert not Worker.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("reward", "page_size", "minutes"), [("1.00", 2, 2), ("0.24", 2, 1), ("1.00", 24, 2)]
+)
+def test_a_study_gives_one_length(prolific, reward, page_size, minutes):
+    start_campaign(one_vote_project(2, page_size), "prolific", reward=reward)
+    (study,) = prolific.server.studies.values()
+    assert study.fields["estimated_completion_time"] == minutes
+    assert f"takes about {minutes} min" in study.fields["description"]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "notice", "sent"),
+    [
+        ("explicit", "Nudes", ["explicit"]),
+        ("sensitive", "", ["sensitive"]),
+        ("none", "Skulls", None),
+        ("", "Skulls", ["sensitive"]),
+        ("", "", None),
+    ],
+)
+def test_the_curator_chooses_the_content_warning(prolific, client, chosen, notice, sent):
+    change_study(one_vote_project(2), consent={"notice": notice})
+    form = {"title": "Wood", "pages": 1, "reward": "1", "wage_floor": "9", "budget": "20"}
+    form |= {"content_warning": chosen, "confirm": "", "accepts_one_vote": "on"}
+    client.force_login(curator())
+    client.post("/p/solo/campaigns/new?stage=presence&marketplace=prolific", form)
+    run_rounds(Campaign.objects.get())
+    (study,) = prolific.server.studies.values()
+    assert study.fields.get("content_warnings") == sent
+
+
+def test_an_approval_that_is_being_processed_is_waited_for(prolific):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    Task(prolific, 1).work().hand_in()
+    prolific.server.decides_at_once = False
+    for _ in range(2):
+        assert (run_rounds(campaign).trouble, campaign.spent) == ("", 0)
+        assert not decisions.open_payments(campaign)
+        assert reconciling.reconcile(campaign) == []
+        pass_time(minutes=2)
+    prolific.server.finish_processing()
+    assert states(run_rounds(campaign).visits) == ["paid"]
+    assert paid_here(campaign) == paid_there(prolific) != []
+
+
+def test_an_approval_that_is_processed_for_hours_is_put_to_the_curator(prolific):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    Task(prolific, 1).work().hand_in()
+    prolific.server.decides_at_once = False
+    run_rounds(campaign)
+    pass_time(hours=2)
+    assert "still processing" in decisions.open_payments(run_rounds(campaign)).get().problem
+
+
+def test_a_rejection_that_is_being_processed_is_waited_for(prolific):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    prolific.hand_in(Task(prolific, 1).id, {})
+    decisions.reject(run_rounds(campaign).visits.get(), curator=curator(), reason="No work. " * 20)
+    prolific.server.decides_at_once = False
+    assert (states(run_rounds(campaign, 2).visits), campaign.trouble) == (["rejecting"], "")
+    prolific.server.finish_processing()
+    assert states(run_rounds(campaign).visits) == ["rejected"]
+
+
+def test_an_arrival_that_is_being_processed_is_asked_to_wait(prolific):
+    start_campaign(one_vote_project(2), "prolific")
+    task = Task(prolific, 1)
+    for status, code in (("PROCESSING", 503), ("ACTIVE", 200)):
+        prolific.server.submissions[task.id].status = status
+        assert task.arrive().status_code == code
+
+
+def test_a_study_that_is_being_processed_is_resumed_afterwards(prolific):
+    campaign = start_campaign(one_vote_project(2), "prolific")
+    (study,) = prolific.server.studies.values()
+    steering.pause(campaign, curator=curator())
+    run_rounds(campaign)
+    study.switch = "PROCESSING"
+    steering.resume(campaign, curator=curator())
+    assert run_rounds(campaign).trouble == ""
+    study.switch = "PAUSED"
+    assert (run_rounds(campaign, 2).state, study.status) == ("running", "ACTIVE")
