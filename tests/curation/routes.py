@@ -31,7 +31,7 @@ GROUPS = {
     ],
     (SIGNED_IN, SIGNED_IN): ["account"],
     (WORKER, WORKER): [
-        *under("api/work/", "stages pages task consent withdraw"),
+        *under("api/work/", "stages pages pages/<page_id> task consent withdraw"),
         *under("api/work/pages/<page_id>/", "renew release submit report"),
     ],
     (READER, READER): [
