@@ -66,9 +66,11 @@ def add_region(
     return decision
 
 
-def move_points(by: Decider, region: Region, points: object) -> Decision:
+def move_points(
+    by: Decider, region: Region, points: object, *, replace_outline: bool = False
+) -> Decision:
     with deciding(by, [region.image_id], [region.pk]) as decision:
-        editing.move_points(region, points, curator=by.curator)
+        editing.move_points(region, points, replace_outline=replace_outline, curator=by.curator)
     return decision
 
 
