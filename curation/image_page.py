@@ -12,6 +12,7 @@ from annotation.models import Gold, Question
 from annotation.stages.base import subject_key
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.map_overlay import legend, map_of
+from datasets import editing
 from datasets.history import image_revision
 from datasets.models import Image, Material, Origin, Presence, Region, Review
 from datasets.subsets import Subset
@@ -39,11 +40,11 @@ class RegionRow:
 
     @property
     def points(self) -> str:
-        """As JSON. A box that came without clicks is held by the middles of its sides."""
-        region = self.drawn.region
-        x0, y0, x1, y1 = region.box_xyxy
-        x, y = (x0 + x1) / 2, (y0 + y1) / 2
-        return json.dumps(region.extreme_points or [[x, y0], [x1, y], [x, y1], [x0, y]])
+        return json.dumps(editing.handles(self.drawn.region))
+
+    @property
+    def has_persons_outline(self) -> bool:
+        return editing.has_persons_outline(self.drawn.region)
 
 
 @dataclass(frozen=True)
