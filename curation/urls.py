@@ -6,6 +6,7 @@ from annotation.quality import gold
 from curation.campaign_urls import campaign_patterns
 from curation.views import (
     account,
+    allowances,
     cues,
     dashboard,
     experiments,
@@ -162,5 +163,6 @@ urlpatterns = [
     path("sign-out", account.sign_out, name="sign-out"),
     path("join/<str:secret>", members.invitation, name="invitation"),
     path("account", account.account, name="account"),
+    path("allowances", allowances.allowance_list, name="allowances"),
     path("p/<str:slug>/", include(project_patterns)),
 ]

@@ -30,6 +30,7 @@ GROUPS = {
         f"work/media/<token>/<position>/{PIXELS}",
     ],
     (SIGNED_IN, SIGNED_IN): ["account"],
+    (OPERATOR, OPERATOR): ["allowances"],
     (WORKER, WORKER): [
         *under("api/work/", "stages pages pages/<page_id> task consent withdraw"),
         *under("api/work/pages/<page_id>/", "renew release submit report"),
