@@ -9,12 +9,13 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.advancing import catch_up
 from annotation.answer_table import answer_table
 from curation.access import Access
+from curation.embargo import Embargo, embargo_for
 from curation.selecting.explorer import Filters, select
 from datasets.changes import lock_project
 from datasets.exporters import FORMATS
@@ -57,12 +58,12 @@ def export_to_folder(
     # Both kinds of YOLO label have the same file names.
     layout = order.format.removesuffix("-seg")
     with staged_folder(folder, owner=project.slug, layout=layout, takes_over=True) as destination:
-        return _export(project, order, destination, progress)
+        return _export(project, order, destination, progress)[0]
 
 
 @transaction.atomic
 def start_export(project: Project, order: Order) -> Job:
-    subset = select(project, order.filters)
+    subset = select(project, order.filters, embargo_for(project, Access(order.access)).sight)
     if order.access == Access.PUBLIC:
         if order.has_pictures and subset.images().count() > PUBLIC_PICTURED_IMAGES:
             raise Refusal(
@@ -74,8 +75,10 @@ def start_export(project: Project, order: Order) -> Job:
 
 
 def visible_exports(project: Project, access: Access) -> QuerySet[Job]:
-    """Newest first. A curator's can hold answers, so nobody below them gets it."""
-    return export_job.jobs(project.pk).filter(arguments__access__lte=int(access))
+    """Newest first. One that was made before some gold may hold its answers."""
+    jobs, embargo = _exports_up_to(project, access), embargo_for(project, access)
+    is_safe = Q(result__sight=embargo.sight.key) | ~Q(state=Job.State.DONE)
+    return jobs.filter(is_safe) if embargo.stages else jobs
 
 
 def order_for(access: Access, format_name: str, *, with_images: bool, filters: Filters) -> Order:
@@ -87,10 +90,11 @@ def export_job(job: Job, progress: Progress) -> dict[str, Any]:
     project = Project.objects.get(pk=job.project_id)
     with tempfile.NamedTemporaryFile() as file:
         with zipfile.ZipFile(file.name, "w") as archive:
-            counts = _export(project, Order(**job.arguments), Archive(archive), progress)
+            counts, embargo = _export(project, Order(**job.arguments), Archive(archive), progress)
         name = f"{ARCHIVES}{job.attempt_token}.zip"
         store_file(Path(file.name), name)
-    return {"counts": counts, "file": name, "bytes": default_storage.size(name)}
+    size = default_storage.size(name)
+    return {"counts": counts, "file": name, "bytes": size, "sight": embargo.sight.key}
 
 
 def discard_old_archives() -> None:
@@ -98,9 +102,14 @@ def discard_old_archives() -> None:
     _discard(Job.objects.filter(kind=export_job.name, finished_at__lt=before))
 
 
+def _exports_up_to(project: Project, access: Access) -> QuerySet[Job]:
+    """A curator's can hold answers, so nobody below them gets it."""
+    return export_job.jobs(project.pk).filter(arguments__access__lte=int(access))
+
+
 def _make_room_for_the_public(project: Project) -> None:
     lock_project(project)
-    public = visible_exports(project, Access.PUBLIC)
+    public = _exports_up_to(project, Access.PUBLIC)
     if public.filter(finished_at=None).count() >= PUBLIC_ACTIVE_EXPORTS:
         raise Refusal("Other downloads are being prepared. Try again in a minute.")
     _discard(public.exclude(finished_at=None)[PUBLIC_KEPT_EXPORTS - 1 :])
@@ -113,16 +122,18 @@ def _discard(jobs: QuerySet[Job]) -> None:
         job.delete()
 
 
-def _export(project: Project, order: Order, destination: Destination, progress: Progress) -> Counts:
+def _export(
+    project: Project, order: Order, destination: Destination, progress: Progress
+) -> tuple[Counts, Embargo]:
     # Answers that were acknowledged belong in the export, even if no worker has settled them.
     catch_up(project)
     with snapshot():
         project.refresh_from_db()
-        subset = select(project, order.filters)
+        embargo = embargo_for(project, Access(order.access))
+        subset = select(project, order.filters, embargo.sight)
         extra_tables = [answer_table(subset)] if order.access >= Access.CURATOR else []
         dataset = Dataset(subset, load_study(project), order.with_images, extra_tables, progress)
         counts = write_checked(dataset, FORMATS[order.format], destination)
-        write_manifest(
-            dataset, destination, format=order.format, filters=order.filters, counts=counts
-        )
-        return counts
+        facts = {"format": order.format, "filters": order.filters, "counts": counts}
+        write_manifest(dataset, destination, **facts, withheld=embargo.notice or None)
+        return counts, embargo

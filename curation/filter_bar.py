@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count
 from django.utils.http import urlencode
 
-from curation.remembering import counted, remembered
+from curation.remembering import counted, remembered, remembered_of
 from curation.selecting.explorer import Filters
 from curation.selecting.grid import REVIEW_STATES
 from datasets.models import Project, Split
@@ -76,9 +76,9 @@ def filter_bar(project: Project, filters: Filters, **kept: str) -> dict[str, Any
 def subset_counts(subset: Subset, filters: Filters) -> dict[str, int]:
     project = subset.project
     return {
-        "image_count": counted(project, subset.images()),
-        "region_count": counted(project, subset.regions()),
-        "held_back": remembered(project, ("held back", filters), subset.count_held_back),
+        "image_count": counted(project, subset.images(), subset.sight),
+        "region_count": counted(project, subset.regions(), subset.sight),
+        "held_back": remembered_of(subset, ("held back", filters), subset.count_held_back),
         "counts_may_lag": project.is_large,
     }
 

@@ -54,16 +54,14 @@ class Summary:
     region_count: int
 
 
-def readers_context(image: Image, *, with_unreviewed: bool) -> dict[str, Any]:
+def readers_context(image: Image, subset: Subset) -> dict[str, Any]:
     """The dataset's word on it: nothing about workers, votes or gold."""
-    regions = _in_order(
-        Subset.whole(image.project, with_unreviewed=with_unreviewed).regions().filter(image=image)
-    )
-    known = image.presences.filter(material__retired=False).order_by("material__position")
+    regions = _in_order(subset.regions().filter(image=image))
+    known = subset.presences_in([image]).order_by("material__position")
     by_state: dict[str, list[str]] = {state: [] for state in Presence.State.values}
     for state, name in known.values_list("state", "material__name"):
         by_state[state].append(name)
-    return _frame(image, regions) | {
+    return _frame(image, regions, subset) | {
         "shapes": list(map(DrawnRegion, regions)),
         "by_state": by_state,
     }
@@ -80,7 +78,7 @@ def curators_context(image: Image) -> dict[str, Any]:
     )
     gold = {(g.question.stage, g.question.subject_key): g.truth for g in live_gold}
     presence = _presence_rows(image, questions, gold)
-    return _frame(image, regions) | {
+    return _frame(image, regions, Subset.whole(image.project)) | {
         "seen": seen,
         "regions": [_region_row(region, questions, gold) for region in regions],
         "presence": [row for row in presence if row.evidence],
@@ -90,9 +88,11 @@ def curators_context(image: Image) -> dict[str, Any]:
 
 
 def with_materials(subset: Subset, images: list[Image]) -> list[Summary]:
-    present = Presence.objects.filter(
-        image__in=images, state=Presence.State.PRESENT, material__retired=False
-    ).order_by("material__position")
+    present = (
+        subset.presences_in(images)
+        .filter(state=Presence.State.PRESENT)
+        .order_by("material__position")
+    )
     names = defaultdict(list)
     for image_id, name in present.values_list("image_id", "material__name"):
         names[image_id].append(name)
@@ -105,9 +105,9 @@ def _in_order(regions: QuerySet[Region]) -> list[Region]:
     return list(regions.select_related(*DRAWING_NEEDS).order_by("material__position", "id"))
 
 
-def _frame(image: Image, regions: list[Region]) -> dict[str, Any]:
+def _frame(image: Image, regions: list[Region], subset: Subset) -> dict[str, Any]:
     siblings = Image.objects.filter(project=image.project_id).values_list("id", flat=True)
-    material_map = map_of(image)
+    material_map = map_of(image.pk, subset)
     facts = {
         "gallery": image.gallery,
         "accession": image.accession_number,

@@ -8,7 +8,8 @@ import pyvips
 from django.core.files.storage import default_storage
 
 from curation.drawing import HUE_STEP, material_hue
-from datasets.models import Image, Material
+from datasets.models import Material
+from datasets.subsets import Subset
 from ml.models import MaterialMap
 
 SATURATION = 0.85
@@ -23,8 +24,9 @@ class LegendEntry:
     share: float
 
 
-def map_of(image: Image) -> MaterialMap | None:
-    return MaterialMap.objects.filter(image=image).select_related("version").first()
+def map_of(image_id: int, subset: Subset) -> MaterialMap | None:
+    shown = subset.chosen_images.filter(subset.sight.maps, pk=image_id)
+    return MaterialMap.objects.filter(image__in=shown).select_related("version").first()
 
 
 def legend(material_map: MaterialMap) -> list[LegendEntry]:

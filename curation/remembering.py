@@ -18,6 +18,7 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 
 from datasets.models import Project
+from datasets.subsets import EVERYTHING, Sight, Subset
 
 logger = logging.getLogger(__name__)
 Value = TypeVar("Value")
@@ -55,13 +56,20 @@ def remembered(project: Project, about: object, work_out: Callable[[], Value]) -
     return cast(Value, memory.value)
 
 
-def counted(project: Project, rows: QuerySet[Any]) -> int:
-    return remembered(project, ("count", _sql_of(rows)), rows.all().count)
+def remembered_of(subset: Subset, about: object, work_out: Callable[[], Value]) -> Value:
+    """Only for those who may see just as much."""
+    return remembered(subset.project, (about, subset.sight.key), work_out)
 
 
-def paginator(project: Project, rows: QuerySet[Row], per_page: int) -> Paginator[Row]:
+def counted(project: Project, rows: QuerySet[Any], sight: Sight = EVERYTHING) -> int:
+    return remembered(project, ("count", _sql_of(rows), sight.key), rows.all().count)
+
+
+def paginator(
+    project: Project, rows: QuerySet[Row], per_page: int, sight: Sight = EVERYTHING
+) -> Paginator[Row]:
     pages = Paginator(rows, per_page)
-    pages.count = counted(project, rows)
+    pages.count = counted(project, rows, sight)
     return pages
 
 

@@ -15,12 +15,13 @@ from rest_framework.response import Response
 
 from curation.access import Access
 from curation.api.base import ProjectView
+from curation.embargo import embargo_for
 from curation.selecting.explorer import ExplorerFilters, select
 from datasets.exporters.base import snapshot
 from datasets.models import Image, Outline, Presence, Region, Review
 from datasets.statistics.heatmaps import heatmaps
 from datasets.statistics.report import gather_statistics
-from datasets.subsets import Subset
+from datasets.subsets import Sight, Subset
 
 REGION_NEEDS = ("material", "fine_label", "outline")
 
@@ -70,12 +71,15 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
 class DatasetView(ProjectView):
     to_read = Access.PUBLIC
 
+    def sight(self) -> Sight:
+        return embargo_for(self.project, self.access).sight
+
     def subset(self) -> Subset:
-        return select(self.project, self.filters())
+        return select(self.project, self.filters(), self.sight())
 
 
-def with_presence(images: QuerySet[Image]) -> QuerySet[Image]:
-    live = Presence.objects.filter(material__retired=False).select_related("material")
+def with_presence(images: QuerySet[Image], sight: Sight) -> QuerySet[Image]:
+    live = Presence.objects.filter(sight.labels, material__retired=False).select_related("material")
     return images.prefetch_related(Prefetch("presences", live.order_by("material__position")))
 
 
@@ -86,7 +90,8 @@ class ImageListView(DatasetView, ListAPIView[Image]):
     serializer_class = ImageSerializer
 
     def get_queryset(self) -> QuerySet[Image]:
-        return with_presence(self.subset().images())
+        subset = self.subset()
+        return with_presence(subset.images(), subset.sight)
 
 
 @extend_schema(tags=["dataset"])
@@ -95,7 +100,9 @@ class ImageView(DatasetView):
 
     def get(self, request: Request, slug: str, image_id: int) -> Response:
         """One image."""
-        image = get_object_or_404(with_presence(self.project.images.all()), pk=image_id)
+        image = get_object_or_404(
+            with_presence(self.project.images.all(), self.sight()), pk=image_id
+        )
         return Response(self.get_serializer(image).data)
 
 
@@ -116,7 +123,9 @@ class RegionView(DatasetView):
     def get(self, request: Request, slug: str, region_id: int) -> Response:
         """One region. Curators also find those that are rejected or voted out."""
         regions = Region.objects.filter(project=self.project).exclude(review=Review.REPLACED)
-        shown = regions if self.access.can_curate else regions.exportable()
+        shown = (
+            regions if self.access.can_curate else regions.exportable().filter(self.sight().labels)
+        )
         return Response(self.get_serializer(get_object_or_404(shown, pk=region_id)).data)
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -16,6 +15,7 @@ from rest_framework.response import Response
 from curation.access import Access
 from curation.api.base import FileView, ProjectView
 from curation.downloads import download_response
+from curation.embargo import embargo_for
 from curation.models import Release
 from curation.releases import making
 
@@ -65,7 +65,9 @@ class ReleasesView(ProjectView):
         return making.visible_releases(self.project, self.access)
 
     def release(self) -> Release:
-        return get_object_or_404(self.get_queryset(), name=self.kwargs["name"])
+        if found := self.get_queryset().filter(name=self.kwargs["name"]).first():
+            return found
+        raise NotFound(embargo_for(self.project, self.access).notice or None)
 
 
 @extend_schema(tags=["releases"])

@@ -11,7 +11,7 @@ from curation.selecting.search import read_search
 from datasets.models import FineLabel, Image, Material, Presence, Project, Region, Split
 from datasets.models.labels import VOUCHED_FOR
 from datasets.study.taxonomy import name_key
-from datasets.subsets import Subset
+from datasets.subsets import EVERYTHING, Sight, Subset
 from jobs.errors import Refusal
 from ml.models import MaterialShare
 
@@ -91,26 +91,29 @@ def refuse_unknown(names: Iterable[str], kind: type[ExplorerFilters], *allowed: 
         raise Refusal(f"There is no filter “{unknown[0][:50]}”. There are: {', '.join(known)}.")
 
 
-def select(project: Project, filters: Filters) -> Subset:
+def select(project: Project, filters: Filters, sight: Sight = EVERYTHING) -> Subset:
     """With a label, it holds only that label's regions, and the images known to show it."""
     with_unreviewed = filters.get("unreviewed", False)
-    images = project.images.filter(_about_images(project, filters))
-    regions = narrow_regions(project, Region.objects.filter(project=project).exportable(), filters)
+    images = project.images.filter(_about_images(project, filters, sight))
+    in_sight = Region.objects.filter(sight.labels).exportable()
+    regions = narrow_regions(project, in_sight.filter(project=project), filters, sight)
 
-    labelled = Region.objects.filter(_about_labels(project, filters), image=OuterRef("pk"))
-    is_boxed = Exists(labelled.exportable().filter(Q() if with_unreviewed else VOUCHED_FOR))
+    labelled = in_sight.filter(_about_labels(project, filters), image=OuterRef("pk"))
+    is_boxed = Exists(labelled.filter(Q() if with_unreviewed else VOUCHED_FOR))
     if "fine_label" in filters:
         images = images.filter(is_boxed)
     elif "material" in filters and "covering" not in filters:
         present = _material(project, filters).presences.filter(state=Presence.State.PRESENT)
-        images = images.filter(Exists(present.filter(image=OuterRef("pk"))) | is_boxed)
-    return Subset(project, images, regions, with_unreviewed)
+        images = images.filter(
+            Exists(present.filter(sight.labels, image=OuterRef("pk"))) | is_boxed
+        )
+    return Subset(project, images, regions, with_unreviewed, sight)
 
 
 def narrow_regions(
-    project: Project, regions: QuerySet[Region], filters: Filters
+    project: Project, regions: QuerySet[Region], filters: Filters, sight: Sight = EVERYTHING
 ) -> QuerySet[Region]:
-    if about_images := _about_images(project, filters):
+    if about_images := _about_images(project, filters, sight):
         regions = regions.filter(image__in=Image.objects.filter(about_images, project=project))
     return regions.filter(_about_labels(project, filters))
 
@@ -120,14 +123,14 @@ def map_shares(project: Project, filters: Filters) -> QuerySet[MaterialShare]:
     return MaterialShare.objects.filter(material=_material(project, filters), map=OuterRef("pk"))
 
 
-def _about_images(project: Project, filters: Filters) -> Q:
+def _about_images(project: Project, filters: Filters, sight: Sight) -> Q:
     bounds = {"year_from": "year_to__gte", "year_to": "year_from__lte", "split": "split"}
     wanted = Q(**{lookup: filters[name] for name, lookup in bounds.items() if name in filters})
     for name, fields in TEXT_FIELDS.items():
         wanted &= mentions(filters.get(name, ""), *fields)
     if "covering" in filters:
         enough = map_shares(project, filters).filter(share__gte=filters["covering"] / 100)
-        wanted &= Q(Exists(enough))
+        wanted &= Q(Exists(enough)) & sight.maps
     return wanted
 
 

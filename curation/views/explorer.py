@@ -12,10 +12,10 @@ from curation.downloads import table_response
 from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.filter_bar import filter_bar, subset_counts
 from curation.image_page import with_materials
-from curation.remembering import paginator, remembered
-from curation.selecting.explorer import Filters, map_shares, select
-from curation.views.access import public_view
-from curation.views.filtering import filtered
+from curation.remembering import paginator, remembered_of
+from curation.selecting.explorer import Filters, map_shares
+from curation.views.access import ProjectRequest, public_view
+from curation.views.filtering import filtered, readers_subset
 from datasets.exporters.base import snapshot
 from datasets.models import Project
 from datasets.statistics.heatmaps import heatmaps
@@ -28,41 +28,41 @@ PER_PAGE = 60
 
 @public_view
 @filtered()
-def images(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
-    subset = select(project, filters)
+def images(request: ProjectRequest, project: Project, filters: Filters) -> HttpResponse:
+    subset = readers_subset(request, project, filters)
     shown = subset.images()
     if "covering" in filters:
         share = Subquery(map_shares(project, filters).values("share"))
         shown = shown.annotate(share=share).order_by("-share", "id")
-    page = paginator(project, shown, PER_PAGE).get_page(request.GET.get("page"))
+    page = paginator(project, shown, PER_PAGE, subset.sight).get_page(request.GET.get("page"))
     context = {"page": page, "cards": with_materials(subset, list(page))}
     return _render(request, "images", subset, filters, context)
 
 
 @public_view
 @filtered()
-def regions(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
-    subset = select(project, filters)
+def regions(request: ProjectRequest, project: Project, filters: Filters) -> HttpResponse:
+    subset = readers_subset(request, project, filters)
     shown = subset.regions().prefetch_related(*DRAWING_NEEDS)
-    page = paginator(project, shown, PER_PAGE).get_page(request.GET.get("page"))
+    page = paginator(project, shown, PER_PAGE, subset.sight).get_page(request.GET.get("page"))
     context = {"page": page, "crops": [DrawnRegion(region) for region in page]}
     return _render(request, "regions", subset, filters, context)
 
 
 @public_view
 @filtered()
-def statistics(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
-    subset = select(project, filters)
+def statistics(request: ProjectRequest, project: Project, filters: Filters) -> HttpResponse:
+    subset = readers_subset(request, project, filters)
     gather = snapshot()(lambda: gather_statistics(subset))
-    context = charts.chart_context(remembered(project, ("statistics", filters), gather))
+    context = charts.chart_context(remembered_of(subset, ("statistics", filters), gather))
     return _render(request, "statistics", subset, filters, context)
 
 
 @public_view
 @filtered()
-def heatmap_page(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
-    subset = select(project, filters)
-    every = remembered(project, ("heatmaps", filters), lambda: heatmaps(subset))
+def heatmap_page(request: ProjectRequest, project: Project, filters: Filters) -> HttpResponse:
+    subset = readers_subset(request, project, filters)
+    every = remembered_of(subset, ("heatmaps", filters), lambda: heatmaps(subset))
     page = Paginator(every, 2 * PER_PAGE).get_page(request.GET.get("page"))
     context = {"page": page, "heatmaps": [(each, charts.heatmap_pictures(each)) for each in page]}
     return _render(request, "heatmaps", subset, filters, context)
@@ -70,9 +70,11 @@ def heatmap_page(request: HttpRequest, project: Project, filters: Filters) -> Ht
 
 @public_view
 @filtered()
-def numbers(request: HttpRequest, project: Project, filters: Filters, table: str) -> HttpResponse:
+def numbers(
+    request: ProjectRequest, project: Project, filters: Filters, table: str
+) -> HttpResponse:
     with snapshot():
-        subset = select(project, filters)
+        subset = readers_subset(request, project, filters)
         if table == "heatmaps":
             return table_response(project, heatmap_table(heatmaps(subset)))
         if table not in TABLES:

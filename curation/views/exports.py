@@ -6,9 +6,9 @@ from django.shortcuts import redirect
 from curation import exporting
 from curation.access import Access
 from curation.filter_bar import describe, query_of, subset_counts
-from curation.selecting.explorer import Filters, select
+from curation.selecting.explorer import Filters
 from curation.views.access import ProjectRequest, public_view
-from curation.views.filtering import filtered
+from curation.views.filtering import filtered, readers_subset
 from curation.views.polling import render_live
 from datasets.exporters import FORMATS
 from datasets.exporters.writing import omissions
@@ -44,7 +44,7 @@ def exports(request: ProjectRequest, project: Project, filters: Filters) -> Http
         "filters": filters,
         "query": query_of(filters),
         "chips": describe(filters),
-        **subset_counts(select(project, filters), filters),
+        **subset_counts(readers_subset(request, project, filters), filters),
         "formats": FORMATS.values(),
         "jobs": [
             (

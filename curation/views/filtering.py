@@ -9,10 +9,12 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
+from curation.embargo import embargo_for
 from curation.filter_bar import query_of
-from curation.selecting.explorer import ExplorerFilters, read_filters, select
-from curation.views.access import View
+from curation.selecting.explorer import ExplorerFilters, Filters, read_filters, select
+from curation.views.access import ProjectRequest, View
 from datasets.models import Project
+from datasets.subsets import Subset
 from jobs.errors import Refusal
 
 
@@ -36,3 +38,7 @@ def filtered(kind: type[ExplorerFilters] = ExplorerFilters) -> Callable[[View], 
         return reading
 
     return decorate
+
+
+def readers_subset(request: ProjectRequest, project: Project, filters: Filters) -> Subset:
+    return select(project, filters, embargo_for(project, request.access).sight)

@@ -4,20 +4,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from curation.image_page import curators_context, readers_context
-from curation.map_overlay import overlay_png
+from curation.map_overlay import map_of, overlay_png
 from curation.views.access import ProjectRequest, public_view
+from curation.views.filtering import readers_subset
 from curation.views.polling import render_live
 from datasets.crops import crop_jpeg
 from datasets.files import CACHED, derivative_response
 from datasets.models import Project
-from ml.models import MaterialMap
 
 
 @public_view
 def image(request: ProjectRequest, project: Project, image_id: int) -> HttpResponse:
     found = get_object_or_404(project.images, pk=image_id)
     if not request.access.can_curate:
-        context = readers_context(found, with_unreviewed="unreviewed" in request.GET)
+        subset = readers_subset(request, project, {"unreviewed": "unreviewed" in request.GET})
+        context = readers_context(found, subset)
         return render(request, "curation/image.html", {"project": project, **context})
     context = {"project": project, **curators_context(found)}
     return render_live(
@@ -26,8 +27,10 @@ def image(request: ProjectRequest, project: Project, image_id: int) -> HttpRespo
 
 
 @public_view
-def map_overlay(request: HttpRequest, project: Project, image_id: int) -> HttpResponse:
-    found = get_object_or_404(MaterialMap, image__project=project, image=image_id)
+def map_overlay(request: ProjectRequest, project: Project, image_id: int) -> HttpResponse:
+    found = map_of(image_id, readers_subset(request, project, {}))
+    if found is None:
+        raise Http404
     only, materials = request.GET.get("only"), project.materials.filter(retired=False)
     shown = [material for material in materials if only in (None, str(material.pk))]
     return HttpResponse(overlay_png(found, shown), content_type="image/png")

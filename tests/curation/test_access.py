@@ -105,6 +105,10 @@ def test_each_person_reaches_just_what_they_should(solo, rows, person):
         "€",
     ]
 
+    # With work left, the gold's labels would be withheld from the public.
+    solo.questions.filter(state="open").update(state="cancelled")
+    solo.images.update(questions_owed=False)
+
     wrong = []
     # Publishing gives members nothing.
     for is_published in [False] if routes.READER in PEOPLE[person] else [False, True]:

@@ -1,0 +1,108 @@
+"""Keeps the answers to gold from the public for as long as workers could use them.
+
+A gap where only gold lies would mark it out. So a material is withheld from an image wherever
+such a stage may put it on a worker's page: as gold, or as a real question that is still open.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
+from django.utils.text import get_text_list
+
+from annotation.advancing import projects_behind
+from annotation.models import Assignment, Campaign, Gold, Question
+from annotation.quality.gold import live_gold
+from annotation.stages import LABELLING_STAGES
+from curation.access import Access
+from datasets.models import Project
+from datasets.subsets import EVERYTHING, Sight
+
+
+@dataclass(frozen=True)
+class Embargo:
+    sight: Sight = EVERYTHING
+    # The titles of the stages whose gold it guards. With none, it withholds nothing.
+    stages: tuple[str, ...] = ()
+    # When the first image that holds such gold came in. An earlier release cannot hold its labels.
+    since: datetime | None = None
+
+    @property
+    def notice(self) -> str:
+        if not self.stages:
+            return ""
+        return (
+            "Some labels are withheld from the public until workers have finished with "
+            f"{get_text_list(list(self.stages), 'and').lower()}. Where they may be asked about a "
+            "material in an image, its presence and regions there count as unknown in pages, "
+            "statistics and downloads. That image's map is withheld too, and so is any release "
+            "that could hold them."
+        )
+
+    @property
+    def releases(self) -> Q:
+        """Those that it leaves to be seen."""
+        return Q(made_at__lt=self.since) if self.since else Q()
+
+
+def embargo_for(project: Project, access: Access = Access.PUBLIC) -> Embargo:
+    if access.is_member:
+        return Embargo()
+    gold = live_gold(project).filter(question__material__retired=False)
+    by_stage = gold.values_list("question__stage").annotate(
+        Count("id"), Max("id"), since=Min("question__image__created_at")
+    )
+    guarded = sorted(row for row in by_stage if _is_at_work(project, row[0]))
+    if not guarded:
+        return Embargo()
+    names = [row[0] for row in guarded]
+    sight = _sight_around(
+        gold.filter(question__stage__in=names),
+        _open_questions(project, names),
+        key=repr([row[:3] for row in guarded]),
+    )
+    titles = tuple(stage.title for name, stage in LABELLING_STAGES.items() if name in names)
+    return Embargo(sight, titles, since=min(row[3] for row in guarded))
+
+
+def _sight_around(gold: QuerySet[Gold], asked: QuerySet[Question], *, key: str) -> Sight:
+    image, material, gold_images = (
+        OuterRef("image"),
+        OuterRef("material"),
+        gold.values("question__image"),
+    )
+    is_asked = Exists(asked.filter(image=image, material=material))
+    # The first test is cheap, and spares nearly every row the second.
+    is_gold = Q(image__in=gold_images) & Exists(
+        gold.filter(question__image=image, question__material=material)
+    )
+    return Sight(
+        labels=~Q(is_asked) & ~is_gold,
+        maps=~Q(Exists(asked.filter(image=OuterRef("pk")))) & ~Q(pk__in=gold_images),
+        key=key,
+    )
+
+
+def _is_at_work(project: Project, stage: str) -> bool:
+    """Whether it has questions to ask or may yet get some, and its crowd has not come and gone."""
+    order = list(LABELLING_STAGES)
+    feeding = order[: order.index(stage) + 1]
+    # One query, or work that was passing from one stage to the next could slip between two.
+    unfinished = Project.objects.filter(
+        Exists(_open_questions(project, feeding)) | Exists(projects_behind().filter(pk=project.pk)),
+        pk=project.pk,
+    )
+    return unfinished.exists() and not _has_lost_its_crowd(project, stage)
+
+
+def _has_lost_its_crowd(project: Project, stage: str) -> bool:
+    crowd = project.workers.filter(user=None)
+    return (
+        not project.campaigns.filter(stage=stage).exclude(state=Campaign.State.CLOSED).exists()
+        and not crowd.filter(marketplace="", revoked_at=None).exists()
+        and Assignment.objects.filter(worker__in=crowd, stage=stage).exists()
+    )
+
+
+def _open_questions(project: Project, stages: list[str]) -> QuerySet[Question]:
+    return project.questions.filter(stage__in=stages, state=Question.State.OPEN)
