@@ -1,5 +1,8 @@
 """Inviting workers, and their links."""
 
+import unicodedata
+from collections.abc import Sequence
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -7,7 +10,9 @@ from django.utils import timezone
 from annotation import leasing
 from annotation.models import Worker
 from annotation.models.workers import new_link_key
+from datasets.changes import lock_project
 from datasets.models import Project
+from datasets.study.taxonomy import name_key
 from jobs.errors import Refusal
 
 
@@ -21,22 +26,40 @@ def confirm_one_vote_crowd(project: Project) -> None:
     project.save(update_fields=["one_vote_crowd_confirmed"])
 
 
+def find_named(project: Project, names: Sequence[str]) -> dict[str, Worker]:
+    """The workers who have these names, however they are typed; an invited one before another."""
+    everyone = sorted(project.workers.order_by("-id"), key=lambda worker: worker.is_invited)
+    by_key = {_key(worker.name): worker for worker in everyone}
+    return {name: by_key[_key(name)] for name in names if _key(name) in by_key}
+
+
+def check_names(project: Project, names: Sequence[str]) -> None:
+    """A second link for the same person would be a second vote."""
+    seen = set()
+    for name in map(_tidy, names):
+        is_text = not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
+        if not (is_text and 0 < len(name) <= Worker.MAX_NAME_LENGTH):
+            raise Refusal(
+                f"{name[:40]!r} cannot be a name. "
+                f"Give each 1 to {Worker.MAX_NAME_LENGTH} characters of plain text."
+            )
+        if _key(name) in seen:
+            raise Refusal(f"“{name}” is given twice. Give each person a name of their own.")
+        seen.add(_key(name))
+    if taken := find_named(project, names):
+        raise Refusal(
+            f"There is already a worker named {', '.join(f'“{name}”' for name in taken)}. "
+            "Send them their link again, or use another name for another person."
+        )
+
+
 @transaction.atomic
-def invite_workers(project: Project, names: list[str]) -> list[Worker]:
-    if needs_rule_choice(project):
-        raise Refusal("Choose first which rule invited workers should work under.")
+def invite_workers(project: Project, names: Sequence[str]) -> list[Worker]:
+    lock_project(project)
     if not project.rules.consent.contact:
         raise Refusal("Give a contact first: workers must know whom to ask about the study.")
-    taken = {name.casefold() for name in project.workers.values_list("name", flat=True)}
-    for name in names:
-        # A second link for the same person would be a second vote.
-        if name.casefold() in taken:
-            raise Refusal(
-                f"There is already a worker named “{name}”. Send them their link again, "
-                "or use another name for another person."
-            )
-        taken.add(name.casefold())
-    return Worker.objects.bulk_create(Worker(project=project, name=name) for name in names)
+    check_names(project, names)
+    return Worker.objects.bulk_create(Worker(project=project, name=_tidy(name)) for name in names)
 
 
 def curator_as_worker(project: Project, user: User) -> Worker:
@@ -62,3 +85,11 @@ def reissue_link(worker: Worker, *, curator: User) -> None:
     worker.link_key, worker.revoked_at = new_link_key(), None
     worker.save(update_fields=["link_key", "revoked_at"])
     worker.log("link replaced", "", actor=curator)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())
+
+
+def _key(name: str) -> str:
+    return name_key(_tidy(name))

@@ -10,6 +10,8 @@ from django.utils import timezone
 
 from curation.addresses import site_url
 from curation.models import ApiToken, SignInLink
+from datasets import projects
+from jobs.errors import Refusal
 
 LINK_LIFETIME = timedelta(days=1)
 
@@ -22,6 +24,19 @@ def new_secret() -> tuple[str, str]:
 
 def hash_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def require_account(username: str) -> User:
+    """One that a link or token would let in."""
+    is_operator = username == projects.OPERATOR_NAME
+    user = projects.operator() if is_operator else User.objects.filter(username=username).first()
+    if user is None:
+        raise Refusal(
+            f"There is no member “{username}”. `impasto link USER --project PROJECT` makes one."
+        )
+    if not user.is_active:
+        raise Refusal(f"The account “{username}” was deactivated, in the admin.")
+    return user
 
 
 def make_link(user: User, *, landing: str = "/", site: str = "") -> str:

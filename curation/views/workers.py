@@ -2,6 +2,7 @@
 
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Max, Sum
@@ -11,10 +12,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation import erasing, tokens, workers
-from annotation.models import Standing, Worker
+from annotation.models import Standing
 from annotation.quality import standing, voiding
 from annotation.stages import STAGES, stages_of
-from curation import study_changes
+from curation import inviting, study_changes
 from curation.addresses import site_url
 from curation.dashboard import stage_progress
 from curation.views.access import curator, go_back, owner_view, project_view
@@ -32,10 +33,7 @@ class InvitationForm(forms.Form):
     revision = forms.IntegerField(required=False)
 
     def clean_names(self) -> list[str]:
-        names = [line.strip() for line in self.cleaned_data["names"].splitlines() if line.strip()]
-        if any(len(name) > Worker.MAX_NAME_LENGTH for name in names):
-            raise forms.ValidationError("too long")
-        return names
+        return [line.strip() for line in self.cleaned_data["names"].splitlines() if line.strip()]
 
 
 class ReasonForm(forms.Form):
@@ -51,44 +49,18 @@ class ReasonForm(forms.Form):
 
 @project_view
 def worker_list(request: HttpRequest, project: Project) -> HttpResponse:
-    people = project.workers.annotate(
-        answer_count=Sum("assignments__saved_answers", default=0),
-        last_seen=Max("assignments__submitted_at"),
-    ).prefetch_related("standings")
-    page = Paginator(people.order_by("id"), WORKERS_PER_PAGE).get_page(request.GET.get("page"))
-    stages, site = stages_of(project), site_url(request)
-    context = {
-        "project": project,
-        "page": page,
-        "workers": [(w, stage_rows(w, stages), site + tokens.worker_path(w)) for w in page],
-        "stages": stage_progress(project),
-        "is_reachable": bool(settings.IMPASTO_URL),
-    }
-    return render(request, "curation/workers.html", context)
+    return _render_workers(request, project)
 
 
-@require_POST
 @project_view
 def invite(request: HttpRequest, project: Project) -> HttpResponse:
-    form = InvitationForm(request.POST)
-    if not form.is_valid():
-        raise Refusal(f"Give one name a line, each of at most {Worker.MAX_NAME_LENGTH} characters.")
-    names, rule, contact = (form.cleaned_data[key] for key in ("names", "rule", "contact"))
-    if contact:
-        study_changes.adjust_rules(project, consent={"contact": contact})
-    if workers.needs_rule_choice(project) and not rule:
-        paper = study_changes.propose(project, study_changes.with_preset_rules(project, "paper"))
-        context = {"project": project, "names": "\n".join(names), "proposal": paper}
-        return render(request, "curation/choose_rule.html", context)
-
-    with transaction.atomic():
-        if rule == "paper":
-            study = study_changes.with_preset_rules(project, "paper")
-            study_changes.change_study(project, study, seen_revision=form.cleaned_data["revision"])
-        elif rule == "keep":
-            workers.confirm_one_vote_crowd(project)
-        workers.invite_workers(project, names)
-    return redirect("workers", project.slug)
+    """A refusal shows the page again, with what was typed."""
+    if request.method == "POST":
+        try:
+            return _invite(request, project, InvitationForm(request.POST))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+    return _render_workers(request, project)
 
 
 @project_view
@@ -146,3 +118,49 @@ def erase(request: HttpRequest, project: Project, worker_id: int) -> HttpRespons
         raise Refusal("Tick the box to confirm: erasing cannot be undone.")
     erasing.erase_identity(found, owner=curator(request))
     return redirect("worker", project.slug, worker_id)
+
+
+def _render_workers(request: HttpRequest, project: Project) -> HttpResponse:
+    people = project.workers.annotate(
+        answer_count=Sum("assignments__saved_answers", default=0),
+        last_seen=Max("assignments__submitted_at"),
+    ).prefetch_related("standings")
+    page = Paginator(people.order_by("id"), WORKERS_PER_PAGE).get_page(request.GET.get("page"))
+    stages, site = stages_of(project), site_url(request)
+    context = {
+        "project": project,
+        "page": page,
+        "workers": [(w, stage_rows(w, stages), site + tokens.worker_path(w)) for w in page],
+        "stages": stage_progress(project),
+        "is_reachable": bool(settings.IMPASTO_URL),
+    }
+    return render(request, "curation/workers.html", context)
+
+
+def _invite(request: HttpRequest, project: Project, form: InvitationForm) -> HttpResponse:
+    if not form.is_valid():
+        field, problems = next(iter(form.errors.items()))
+        raise Refusal(f"{field.capitalize()}: {problems[0]}")
+    names, rule, seen = (form.cleaned_data[key] for key in ("names", "rule", "revision"))
+    workers.check_names(project, names)
+    inviting.set_contact(project, form.cleaned_data["contact"])
+    if rule == "paper" and seen != project.revision:
+        messages.warning(request, "The study was changed meanwhile. Look it over again.")
+        return _ask_for_rule(request, project, names)
+    if workers.needs_rule_choice(project) and not rule:
+        return _ask_for_rule(request, project, names)
+
+    with transaction.atomic():
+        if rule == "paper":
+            study = study_changes.with_preset_rules(project, "paper")
+            study_changes.change_study(project, study, seen_revision=seen)
+        elif rule == "keep":
+            workers.confirm_one_vote_crowd(project)
+        workers.invite_workers(project, names)
+    return redirect("workers", project.slug)
+
+
+def _ask_for_rule(request: HttpRequest, project: Project, names: list[str]) -> HttpResponse:
+    paper = study_changes.propose(project, study_changes.with_preset_rules(project, "paper"))
+    context = {"project": project, "names": "\n".join(names), "proposal": paper}
+    return render(request, "curation/choose_rule.html", context)

@@ -18,6 +18,6 @@ class Command(BaseCommand):
             joined = projects.require_project(project)
             user, landing = projects.add_curator(joined, username), joined.get_absolute_url()
         else:
-            user, landing = projects.require_curator(username), "/"
+            user, landing = sign_in.require_account(username), "/"
         link = sign_in.make_link(user, landing=landing)
         return Outcome({"sign_in": link}, link)
