@@ -12,6 +12,7 @@ from curation import sign_in
 from curation.addresses import site_url
 from curation.models import ApiToken
 from curation.views.access import curator
+from curation.views.shown_once import redirect_showing, render_showing
 
 
 class TokenForm(forms.Form):
@@ -43,23 +44,23 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 
 @login_required(redirect_field_name=None)
-@never_cache
 def account(request: HttpRequest) -> HttpResponse:
     user, site = curator(request), site_url(request)
-    tokens, shown_once = ApiToken.objects.filter(user=user).order_by("id"), {}
-    if "name" in request.POST:
-        form = TokenForm(request.POST)
-        if form.is_valid():
-            shown_once["secret"] = sign_in.make_token(user, form.cleaned_data["name"])
-        else:
-            messages.error(request, "Give the token a name of up to 100 characters.")
-    elif "link" in request.POST:
-        shown_once["link"] = sign_in.make_link(user, site=site)
-    elif "revoke" in request.POST:
+    tokens = ApiToken.objects.filter(user=user).order_by("id")
+    if request.method != "POST":
+        context = {"tokens": tokens, "site_url": site}
+        return render_showing(request, "curation/account.html", context, "secret", "sign_in")
+    if "link" in request.POST:
+        return redirect_showing(
+            request, request.path, "sign_in", sign_in.make_link(user, site=site)
+        )
+    if "revoke" in request.POST:
         for token in tokens:
             if str(token.pk) == request.POST["revoke"]:
                 token.delete()
-        return redirect("account")
-    return render(
-        request, "curation/account.html", {"tokens": tokens, "site_url": site, **shown_once}
-    )
+    elif (form := TokenForm(request.POST)).is_valid():
+        secret = sign_in.make_token(user, form.cleaned_data["name"])
+        return redirect_showing(request, request.path, "secret", secret)
+    else:
+        messages.error(request, "Give the token a name of up to 100 characters.")
+    return redirect("account")

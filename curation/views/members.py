@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -11,6 +12,7 @@ from curation import members
 from curation.addresses import site_url
 from curation.publishing import PUBLISHING_FIELDS, save_publishing
 from curation.views.access import curator, owner_view, project_view
+from curation.views.shown_once import redirect_showing, render_showing
 from datasets.models import Member, Project
 from jobs.errors import Refusal
 
@@ -29,19 +31,24 @@ class PublishingForm(forms.ModelForm[Project]):
 
 @project_view
 def member_list(request: HttpRequest, project: Project) -> HttpResponse:
-    return _render_members(request, project)
+    context = {
+        "project": project,
+        "members": project.members.select_related("user").order_by("id"),
+        "invitations": members.open_invitations().filter(project=project),
+        "roles": Member.Role.values,
+    }
+    return render_showing(request, "curation/members.html", context, "link")
 
 
 @require_POST
-@never_cache
 @owner_view
 def invite(request: HttpRequest, project: Project) -> HttpResponse:
     form = InvitationForm(request.POST)
     if not form.is_valid():
         raise Refusal("Choose a role, and keep the name within 100 characters.")
     path = members.invite(project, **form.cleaned_data, owner=curator(request))
-    # Shown in this response alone: only its hash is kept.
-    return _render_members(request, project, link=site_url(request) + path)
+    page = reverse("members", args=[project.slug])
+    return redirect_showing(request, page, "link", site_url(request) + path)
 
 
 @require_POST
@@ -98,14 +105,3 @@ def publishing(request: HttpRequest, project: Project) -> HttpResponse:
         "has_gold": project.golds.filter(retired_at=None).exists(),
     }
     return render(request, "curation/publishing.html", context)
-
-
-def _render_members(request: HttpRequest, project: Project, link: str = "") -> HttpResponse:
-    context = {
-        "project": project,
-        "members": project.members.select_related("user").order_by("id"),
-        "invitations": members.open_invitations().filter(project=project),
-        "roles": Member.Role.values,
-        "link": link,
-    }
-    return render(request, "curation/members.html", context)

@@ -20,7 +20,7 @@ from tests.support.study import make_region
 def invitation(browser, role):
     return re.search(
         r'value="http://testserver(/join/.*?)"',
-        browser.post("/p/solo/members/invite", {"role": role}).text,
+        browser.post("/p/solo/members/invite", {"role": role}, follow=True).text,
     )[1]
 
 
