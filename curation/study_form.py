@@ -1,15 +1,20 @@
 """The settings page's form. Its rule fields are derived from the study's own schema."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
+from django.core import signing
 from django.http import QueryDict
 from pydantic import ValidationError
 
+from curation.study_merging import merge_labels
 from datasets.study.rules import Rules, Section, StageRules
 from datasets.study.taxonomy import Label, MaterialLabel, Study
 from jobs.errors import Refusal
+
+SALT = "impasto.study-form"
 
 
 class TextField(forms.CharField):
@@ -23,17 +28,27 @@ class StudyForm(forms.Form):
 
     `material` lists the keys in order, `<key>.fine` lists a material's fine labels, and each
     key has `.name`, `.description` and `.id`.
+
+    `opened` is the study as the page showed it. Only what differs from that counts as typed; all
+    else is taken from the current study, so that a change made elsewhere meanwhile stands.
     """
 
     data: QueryDict
 
     def __init__(self, current: Study, data: QueryDict | None = None) -> None:
-        super().__init__(data, label_suffix="")
-        self.materials = self._posted_materials() if data else current.materials
+        super().__init__(data and data.copy(), label_suffix="")
+        self.current, self.materials = current, current.materials
         for name, section in current.rules:
             # What decides a stage's labels comes before what all stages have.
             for key, value in sorted(section, key=lambda item: item[0] in StageRules.model_fields):
                 self.fields[f"{name}.{key}"] = _field(section, key, value)
+        if data:
+            self._keep_only_what_was_typed()
+
+    def opened(self) -> str:
+        settings = {name: field.initial for name, field in self.fields.items()}
+        materials = [asdict(material) for material in self.current.materials]
+        return signing.dumps([settings, materials], salt=SALT, compress=True)
 
     def sections(self) -> Iterator[tuple[str | None, list[forms.BoundField]]]:
         for name, section in Rules.model_fields.items():
@@ -53,6 +68,22 @@ class StudyForm(forms.Form):
                 self.add_error(".".join(map(str, problem["loc"])), f"{problem['msg']}.")
         except Refusal as refusal:
             self.add_error(None, str(refusal))
+
+    def _keep_only_what_was_typed(self) -> None:
+        self.materials = self._posted_materials()
+        try:
+            settings, rows = signing.loads(self.data.get("opened", ""), salt=SALT)
+        except signing.BadSignature:
+            # All of it then counts as typed.
+            return
+        for name, field in self.fields.items():
+            if name not in settings or not field.has_changed(settings[name], self[name].data):
+                self.data[name] = str(field.initial)
+        materials = [
+            MaterialLabel(**row | {"fine_labels": tuple(Label(**f) for f in row["fine_labels"])})
+            for row in rows
+        ]
+        self.materials = merge_labels(materials, self.materials, self.current.materials)
 
     def _posted_materials(self) -> tuple[MaterialLabel, ...]:
         return tuple(

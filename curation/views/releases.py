@@ -1,5 +1,6 @@
 """The list of releases, and each one's datasheet. Their files are served by the API."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -8,20 +9,26 @@ from curation.releases import making
 from curation.views.access import ProjectRequest, owner_view, project_view, public_view
 from curation.views.polling import render_live
 from datasets.models import Project
+from jobs.errors import Refusal
 
 
 @public_view
 def release_list(request: ProjectRequest, project: Project) -> HttpResponse:
-    releases = making.visible_releases(project, request.access).defer("datasheet")
-    return render(request, "curation/releases.html", {"project": project, "releases": releases})
+    return _render_releases(request, project, making.Choices(name=""))
 
 
-@require_POST
 @project_view
-def start(request: HttpRequest, project: Project) -> HttpResponse:
+def start(request: ProjectRequest, project: Project) -> HttpResponse:
+    """A refusal shows the page again, with what was typed."""
+    if request.method != "POST":
+        return redirect("releases", project.slug)
     name, notes = (request.POST.get(field, "").strip() for field in ("name", "notes"))
     choices = making.Choices(name, notes, "images" in request.POST, "unreviewed" in request.POST)
-    return redirect(making.start_release(project, choices))
+    try:
+        return redirect(making.start_release(project, choices))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return _render_releases(request, project, choices)
 
 
 @public_view
@@ -43,3 +50,11 @@ def publish(request: HttpRequest, project: Project, name: str) -> HttpResponse:
     found = get_object_or_404(project.releases, name=name)
     making.set_published(found, is_published="publish" in request.POST)
     return redirect(found)
+
+
+def _render_releases(
+    request: ProjectRequest, project: Project, typed: making.Choices
+) -> HttpResponse:
+    releases = making.visible_releases(project, request.access).defer("datasheet")
+    context = {"project": project, "releases": releases, "typed": typed}
+    return render(request, "curation/releases.html", context)

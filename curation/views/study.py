@@ -12,20 +12,28 @@ from datasets.models import Project
 from datasets.study.files import PRESETS, study_toml
 from datasets.study.storing import load_study
 from datasets.study.taxonomy import Study
+from jobs.errors import Refusal
 
-NOT_CARRIED = ("csrfmiddlewaretoken", "confirm", "edit")
+NOT_CARRIED = ("csrfmiddlewaretoken", "confirm", "edit", "revision")
+OUTDATED = "The study was changed after you opened this page. Look your changes over again."
 
 
 @project_view
 def study_settings(request: HttpRequest, project: Project) -> HttpResponse:
-    if (preset := request.POST.get("preset", "")) in PRESETS:
-        return _confirm(request, project, study_changes.with_preset_rules(project, preset))
-    form = StudyForm(load_study(project), request.POST or None)
-    if form.is_valid() and "edit" not in request.POST:
-        return _confirm(request, project, form.study)
-    revision = request.POST.get("revision", project.revision)
-    context = {"project": project, "form": form, "revision": revision}
-    return render(request, "curation/settings.html", context)
+    # A preset may also be posted alone, with nothing typed.
+    typed = request.POST if request.POST.keys() - {*NOT_CARRIED, "preset"} else None
+    form, preset = StudyForm(load_study(project), typed), request.POST.get("preset", "")
+    if "edit" not in request.POST and not form.errors and (typed or preset in PRESETS):
+        study = form.study if typed else form.current
+        if preset in PRESETS:
+            study = study_changes.under_preset(study, preset)
+        try:
+            return _confirm(request, project, study)
+        except Refusal as refusal:
+            if not typed:
+                raise
+            form.add_error(None, str(refusal))
+    return render(request, "curation/settings.html", {"project": project, "form": form})
 
 
 @project_view
@@ -39,15 +47,18 @@ def study_file(request: HttpRequest, project: Project) -> HttpResponse:
 
 
 def _confirm(request: HttpRequest, project: Project, study: Study) -> HttpResponse:
+    """A preview that the study has since left behind is shown again, as it now is."""
+    revision = project.revision
     if "confirm" in request.POST:
-        revision = request.POST.get("revision", "")
-        seen = int(revision) if revision.isdecimal() else -1
-        study_changes.change_study(project, study, seen_revision=seen)
-        messages.success(request, "The study was changed.")
-        return redirect("settings", project.slug)
+        if request.POST.get("revision") == str(revision):
+            study_changes.change_study(project, study, seen_revision=revision)
+            messages.success(request, "The study was changed.")
+            return redirect("settings", project.slug)
+        messages.warning(request, OUTDATED)
+    carried = [item for item in request.POST.lists() if item[0] not in NOT_CARRIED]
     context = {
         "project": project,
         "proposal": study_changes.propose(project, study),
-        "carried": [item for item in request.POST.lists() if item[0] not in NOT_CARRIED],
+        "carried": [*carried, ("revision", [revision])],
     }
     return render(request, "curation/settings_preview.html", context)
