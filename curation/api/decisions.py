@@ -1,8 +1,9 @@
 """Curating: the regions to review, decisions on labels, their history, and undoing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
@@ -14,6 +15,7 @@ from rest_framework.response import Response
 from curation import deciding
 from curation.api.base import ProjectView
 from curation.api.dataset import REGION_NEEDS, RegionSerializer
+from curation.bulk_review import judged_otherwise
 from curation.label_history import presence_history, region_history
 from curation.selecting.grid import MAX_ID, GridFilters, select_for_review
 from datasets.history import Decider
@@ -43,6 +45,10 @@ class RegionsSerializer(SeenSerializer):
         min_length=1,
         max_length=deciding.MAX_REGIONS,
     )
+    keep_verdicts = serializers.BooleanField(
+        default=False,
+        help_text="Leave out the rejected regions or, when rejecting, the accepted ones",
+    )
 
 
 class VerdictSerializer(RegionsSerializer):
@@ -62,6 +68,13 @@ class RelabelSerializer(RegionsSerializer, LabelsSerializer):
 
 class PointsSerializer(SeenSerializer):
     extreme_points = serializers.JSONField(help_text="Four [x, y] pairs, in any order")
+
+
+class MoveSerializer(PointsSerializer):
+    replace_outline = serializers.BooleanField(
+        default=False,
+        help_text="Let a machine's outline replace one that a person drew, corrected or approved",
+    )
 
 
 class NewRegionSerializer(PointsSerializer, LabelsSerializer):
@@ -92,6 +105,9 @@ class PresenceDecisionSerializer(SeenSerializer):
 class DecisionSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(allow_null=True, help_text="Null if it changed nothing")
     regions = serializers.ListField(child=serializers.IntegerField(), help_text="Changed or new")
+    spared = serializers.ListField(
+        child=serializers.IntegerField(), help_text="Left out by `keep_verdicts`"
+    )
 
 
 class EntrySerializer(serializers.Serializer[Any]):
@@ -123,9 +139,18 @@ class CurationView(ProjectView):
         body = self.body(kind)
         return Decider(self.project, self.user, body["seen"]), body
 
-    def decided(self, decision: Decision) -> Response:
+    def sparing(
+        self, by: Decider, body: dict[str, Any], *, keep: bool
+    ) -> tuple[set[int], set[int]]:
+        """The regions to decide on, and those to leave as they are."""
+        named = set(body["regions"])
+        spared = judged_otherwise(by, named, keep=keep) if body["keep_verdicts"] else set()
+        return named - spared, spared
+
+    def decided(self, decision: Decision, spared: Collection[int] = ()) -> Response:
         changed = decision.changes.exclude(region=None).order_by("region_id") if decision.pk else []
-        return Response({"id": decision.pk, "regions": [change.region_id for change in changed]})
+        regions = [change.region_id for change in changed]
+        return Response({"id": decision.pk, "regions": regions, "spared": sorted(spared)})
 
 
 @extend_schema(tags=["curation"], parameters=[GridFilters])
@@ -144,7 +169,9 @@ class VerdictView(CurationView):
     def post(self, request: Request, slug: str) -> Response:
         """Accept or reject regions, or approve their outlines."""
         by, body = self.asked(VerdictSerializer)
-        return self.decided(deciding.judge(by, body["regions"], body["verdict"]))
+        with transaction.atomic():
+            regions, spared = self.sparing(by, body, keep=body["verdict"] != "reject")
+            return self.decided(deciding.judge(by, regions, body["verdict"]), spared)
 
 
 class RelabelView(CurationView):
@@ -153,7 +180,9 @@ class RelabelView(CurationView):
         """Relabel regions. One of another material is rejected, and a copy takes its place."""
         by, body = self.asked(RelabelSerializer)
         labels = deciding.find_labels(self.project, body["material"], body["fine_label"])
-        return self.decided(deciding.relabel(by, body["regions"], *labels))
+        with transaction.atomic():
+            regions, spared = self.sparing(by, body, keep=True)
+            return self.decided(deciding.relabel(by, regions, *labels), spared)
 
 
 class NewRegionView(CurationView):
@@ -175,11 +204,12 @@ class PresenceView(CurationView):
 
 
 class PointsView(CurationView):
-    @decision_schema(PointsSerializer)
+    @decision_schema(MoveSerializer)
     def post(self, request: Request, slug: str, region_id: int) -> Response:
-        """Move a region's extreme points. Its outline is made again."""
-        region, (by, body) = self.region(), self.asked(PointsSerializer)
-        return self.decided(deciding.move_points(by, region, body["extreme_points"]))
+        """Move a region's extreme points. A machine's outline is made again; a person's stays."""
+        region, (by, body) = self.region(), self.asked(MoveSerializer)
+        points, replace = body["extreme_points"], body["replace_outline"]
+        return self.decided(deciding.move_points(by, region, points, replace_outline=replace))
 
 
 class OutlineView(CurationView):

@@ -7,13 +7,16 @@ let queue = Promise.resolve();
 
 /**
  * Posts to the project's API, after the decisions before it. Resolves to the reply's HTTP status.
+ * `summary` says what was done: it is a text, or a function of the regions that were spared.
  * Whatever happens, the body gets a "decided" event with the regions that may have changed.
  */
 export function decide(path, body, summary) {
   return enqueue(async () => {
     const { status, reply } = await post(path, body);
-    if (reply.id) undoable.push({ id: reply.id, summary });
-    report(status, reply.detail ?? (reply.id ? `${summary}.` : "It was so already."));
+    const { id, detail, spared = [] } = reply;
+    const done = typeof summary === "function" ? summary(spared) : summary;
+    if (id) undoable.push({ id, summary: done });
+    report(status, detail ?? (id || spared.length ? `${done}.` : "It was so already."));
     announce([...(body.regions ?? []), ...(reply.regions ?? [])]);
     return status;
   });

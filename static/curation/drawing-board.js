@@ -2,6 +2,7 @@
 
 import { fill, svg } from "../common/dom.js";
 import { Pointer } from "../common/pointer.js";
+import { ask } from "./asking.js";
 import { isTyping } from "./deciding.js";
 import { OutlineEdit } from "./edits.js";
 
@@ -31,7 +32,7 @@ export class DrawingBoard {
     );
     // Before the page's own keys, which would turn to another image or undo a saved decision.
     addEventListener("keydown", (event) => this.#onKey(event), { capture: true });
-    addEventListener("beforeunload", (event) => this.#edit?.request() && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.#edit?.isChanged && event.preventDefault());
   }
 
   /** `save(request)` resolves to whether the edit is over. */
@@ -40,6 +41,13 @@ export class DrawingBoard {
     this.toolbar.querySelector("[data-only=outline]").hidden = !(edit instanceof OutlineEdit);
     this.#show();
     this.toolbar.focus();
+  }
+
+  /** Ends the edit, if there is one, asking first if work would be lost. Resolves to whether it did. */
+  async leave() {
+    if (this.#edit?.isChanged && !(await ask(document.getElementById("unsaved")))) return false;
+    if (this.#edit) this.#end();
+    return true;
   }
 
   place(point) {
@@ -78,7 +86,7 @@ export class DrawingBoard {
     if (what === "add" || what === "cut") edit.closeStroke?.({ cuts: what === "cut" });
     else if (what === "afresh") edit.startAfresh();
     else if (what === "back") edit.back();
-    else if (what === "cancel") this.#end();
+    else if (what === "cancel" || (what === "save" && !edit.isChanged)) await this.leave();
     else if (what === "save" && edit.request() && !this.toolbar.inert) {
       this.toolbar.inert = true;
       const isOver = await this.#save(edit.request());
@@ -109,6 +117,8 @@ export class DrawingBoard {
     event.preventDefault();
     const { position } = this.pointer;
     if (key === " ") position && this.place(this.viewer.toImage(position));
+    // Held down, they would ask again the question that they have just answered.
+    else if (event.repeat && (key === "enter" || key === "escape")) return;
     else if (key in KEYS) this.#do(KEYS[key]);
     else if (!this.pointer.nudgeByKey(event)) this.viewer.zoomByKey(event.key, position);
   }

@@ -1,6 +1,7 @@
 /**
  * What a curator is in the middle of drawing, in the image's pixels. Each kind of edit has:
- * `points` that can be dragged, a `hint`, `place(point)`, `draw()`, and `request()` once it is ready.
+ * `points` that can be dragged, a `hint`, `place(point)`, `draw()`, `isChanged`, and `request()`
+ * once it is ready.
  */
 
 import { svg } from "../common/dom.js";
@@ -24,9 +25,16 @@ class Edit {
 }
 
 export class PointsEdit extends Edit {
+  #original;
+
   constructor(points = []) {
     super();
     this.points = points;
+    this.#original = String(points);
+  }
+
+  get isChanged() {
+    return String(this.points) !== this.#original;
   }
 
   get hint() {
@@ -50,18 +58,24 @@ export class PointsEdit extends Edit {
   }
 
   request() {
-    return this.points.length === EXTREME_POINTS ? { extreme_points: this.points } : null;
+    const isReady = this.isChanged && this.points.length === EXTREME_POINTS;
+    return isReady ? { extreme_points: this.points } : null;
   }
 }
 
 export class OutlineEdit extends Edit {
   strokes = [];
   startsAfresh = false;
+  #outline;
 
-  /** `outline` is SVG path data; `size` is the image's. */
+  /** `outline()` gives the stored one as SVG path data; `size` is the image's. */
   constructor(outline, size) {
     super();
-    Object.assign(this, { outline, size });
+    [this.#outline, this.size] = [outline, size];
+  }
+
+  get isChanged() {
+    return this.points.length + this.strokes.length > 0;
   }
 
   get hint() {
@@ -93,7 +107,7 @@ export class OutlineEdit extends Edit {
     const mask = svg(
       "mask",
       { id: "edited", maskUnits: "userSpaceOnUse", x: 0, y: 0, width, height },
-      svg("path", { d: this.startsAfresh ? "" : this.outline, fill: "#fff" }),
+      svg("path", { d: this.startsAfresh ? "" : this.#outline(), fill: "#fff" }),
       ...this.strokes.map(area),
     );
     return [

@@ -19,6 +19,8 @@ const selected = () => tiles().filter((tile) => boxOf(tile).checked);
 
 let current = tiles()[0];
 let refreshing = Promise.resolve();
+// Whether the selection was made as a range, and not tile by tile.
+let isSwept = false;
 
 /** The grid is one stop for the Tab key. */
 function setCurrent(tile, { focus = true } = {}) {
@@ -32,6 +34,7 @@ function setCurrent(tile, { focus = true } = {}) {
 function select(some, isChecked) {
   for (const tile of some) boxOf(tile).checked = isChecked;
   const count = selected().length;
+  isSwept = count > 0 && (isSwept || (isChecked && some.length > 0));
   fill(document, { selected: count ? `${count.toLocaleString("en")} selected` : "" });
 }
 
@@ -55,9 +58,12 @@ async function act(name) {
   const focused = grid.contains(document.activeElement) ? [current] : [];
   const chosen = selected().length ? selected() : focused;
   if (!chosen.length) return fill(document, { selected: "Select some regions first" });
+  const opposite = name === "reject" ? "accepted" : "rejected";
   const body = {
     regions: chosen.map(({ dataset }) => Number(dataset.id)),
     seen: Math.min(...chosen.map(({ dataset }) => Number(dataset.seen))),
+    // Whoever has filtered for that verdict means to reverse it.
+    keep_verdicts: isSwept && grid.dataset.review !== opposite,
   };
   const label = name === "relabel" && (await pickLabel());
   if (label === null) return;
@@ -66,10 +72,13 @@ async function act(name) {
   select(tiles(), false);
   setCurrent(tileOf(body.regions.at(-1)) ?? current);
   move(1);
-  const what = counted(chosen.length, "region");
-  if (label)
-    decide("review/relabel", { ...body, ...label }, `Labelled ${what} ${labelName(label)}`);
-  else decide("review/verdict", { ...body, verdict: name }, `${SUMMARIES[name]} ${what}`);
+  const summary = ({ length: spared }) => {
+    const what = counted(chosen.length - spared, "region");
+    const done = label ? `Labelled ${what} ${labelName(label)}` : `${SUMMARIES[name]} ${what}`;
+    return spared ? `${done}, and left ${spared} ${opposite}` : done;
+  };
+  if (label) decide("review/relabel", { ...body, ...label }, summary);
+  else decide("review/verdict", { ...body, verdict: name }, summary);
 }
 
 /** Tiles stay where they are, even if they no longer match the filter. */

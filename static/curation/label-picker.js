@@ -1,21 +1,18 @@
 /** Asks for a material, and perhaps one of its fine labels. */
 
+import { ask } from "./asking.js";
+
 const dialog = document.getElementById("label-picker");
 const [search, list] = [dialog.querySelector("input"), dialog.querySelector("select")];
 const options = [...list.options];
 
 /** Resolves to `{ material, fine_label }`, or null if it is cancelled. */
-export function pickLabel() {
-  search.value = dialog.returnValue = "";
+export async function pickLabel() {
+  search.value = "";
   list.replaceChildren(...options);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    const closed = () => {
-      const chosen = dialog.returnValue && list.selectedOptions[0].dataset;
-      resolve(chosen ? { material: chosen.material, fine_label: chosen.fineLabel } : null);
-    };
-    dialog.addEventListener("close", closed, { once: true });
-  });
+  if (!(await ask(dialog))) return null;
+  const { material, fineLabel } = list.selectedOptions[0].dataset;
+  return { material, fine_label: fineLabel };
 }
 
 export const labelName = ({ material, fine_label }) => fine_label || material;

@@ -37,6 +37,17 @@ def said(page, text):
     expect(page.locator("#outcome")).to_contain_text(text)
 
 
+def press(where, name):
+    where.get_by_role("button", name=name, exact=True).click()
+
+
+def place_points(page, *moves):
+    for move in moves:
+        for arrow in move.split():
+            page.keyboard.press(f"Arrow{arrow}")
+        page.keyboard.press("Space")
+
+
 def open_the_queen(page, project):
     page.goto(f"/p/{project}/images")
     page.get_by_role("link", name="The Queen").click()
@@ -125,6 +136,7 @@ def test_moving_a_point_and_correcting_the_outline_that_follows(project, page, r
     page.mouse.move(*at(96, 72), steps=5)
     page.mouse.up()
     page.keyboard.press("Enter")
+    press(page, "Replace it")
     expect(ruby).to_contain_text("Box: curator. Outline: model (grabcut-box)", timeout=90_000)
     moved = regions()[1]
     assert moved["box_xyxy"] == pytest.approx([70, 60, 96, 80], abs=0.7)
@@ -175,3 +187,91 @@ def test_adding_a_region_and_overriding_presence_without_a_mouse(project, page, 
     page.get_by_role("button", name="Mark as absent").press("Enter")
     expect(page.get_by_role("button", name="Restore")).to_be_visible()
     assert len(regions()) == 4
+
+
+def test_accepting_all_that_are_shown_leaves_the_rejected_ones(project, page, regions):
+    page.goto(f"/p/{project}/review")
+    for key in ("ArrowRight", "r", "r", "Control+a", "a"):
+        page.keyboard.press(key)
+    said(page, "Accepted 2 regions, and left 2 rejected")
+    eventually(lambda: reviews(page) == ["rejected"] * 2 + ["accepted"] * 2)
+
+    page.goto(f"/p/{project}/review?review=rejected")
+    page.get_by_role("button", name="Select all shown").click()
+    page.keyboard.press("a")
+    said(page, "Accepted 2 regions.")
+    assert len(regions()) == 4
+
+
+def test_an_imported_outline_and_an_unsaved_cut_go_only_when_agreed(project, page, regions):
+    before = regions()
+    open_the_queen(page, project)
+    ruby, editor = page.locator(".region-row", has_text="gem"), page.locator("#editor")
+    press(ruby, "Points")
+    page.keyboard.press("Enter")
+    expect(editor).to_be_hidden()
+    assert regions() == before
+
+    press(ruby, "Outline")
+    place_points(page, "Up", "Right Right", "Down Down")
+    page.keyboard.press("x")
+    for leave in (lambda: press(ruby, "Points"), lambda: page.keyboard.press("Escape")):
+        leave()
+        press(page, "Keep editing")
+        expect(editor.get_by_role("button", name="Save")).to_be_enabled()
+    press(ruby, "Points")
+    assert_usable(page)
+    press(page, "Drop it")
+    expect(editor).to_contain_text("Drag a point")
+
+    place_points(page, "Right " * 12)
+    page.keyboard.press("Enter")
+    press(page, "Keep the outline")
+    expect(ruby).to_contain_text("Box: curator")
+    moved = regions()[1]
+    assert (moved["outline"], moved["extreme_points"]) == (before[1]["outline"], None)
+
+    press(ruby, "Points")
+    place_points(page, "Left")
+    page.keyboard.press("Enter")
+    press(page, "Replace it")
+    eventually(lambda: regions()[1]["outline"] != before[1]["outline"])
+
+
+def test_leaving_the_page_with_half_an_edit_or_typed_settings_asks_first(project, page, regions):
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    open_the_queen(page, project)
+    page.keyboard.press("n")
+    place_points(page, "Up")
+    page.get_by_role("link", name="Settings").click()
+    press(page, "Add a material")
+    page.keyboard.type("moss")
+    press(page, "Use the paper's rules…")
+    press(page, "Back to editing")
+    expect(page.locator("[name='m3.name']")).to_have_value("moss")
+    assert asked == ["beforeunload"]
+
+    page.locator("[name='m3.name']").click()
+    page.get_by_role("link", name="Workers").click()
+    expect(page.get_by_role("heading", name="Invite workers")).to_be_visible()
+    assert asked == ["beforeunload"] * 2
+
+
+def test_any_refused_form_is_filled_again_and_a_double_click_posts_once(project, page, regions):
+    page.goto(f"/p/{project}/add")
+    form = page.get_by_role("form", name="From an address")
+    form.get_by_label("Address").fill("no address")
+    form.get_by_label("At most").fill("7")
+    press(form, "Preview")
+    expect(page.locator(".alert.error")).to_be_visible()
+    expect(form.get_by_label("Address")).to_have_value("no address")
+    expect(form.get_by_label("At most")).to_have_value("7")
+
+    page.goto(f"/p/{project}/members")
+    page.get_by_role("button", name="Make a link").evaluate(
+        "async (button) => { button.click(); await new Promise(setTimeout); button.click(); }"
+    )
+    expect(page.get_by_label("Invitation link")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("button", name="Withdraw")).to_have_count(1)
