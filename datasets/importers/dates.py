@@ -43,7 +43,12 @@ FILLERS = re.compile(
     r"\b(?:painted|executed|made|finished|completed|dated|signed|sign\.|utf\.|from|in|of|av|the)(?!\w)"
     rf"|\b(?:[0-9]{{1,2}} )?{MONTH}(?: [0-9]{{1,2}},)?(?= [0-9]{{4}})|\(\s*\)"
 )
-ISO_DATE = re.compile(r"([0-9]{4})-[01][0-9]-[0-3][0-9](?:[t ][0-9:.+z]*)?")
+# A day or a month, as spreadsheets write one. Its year is plain in any order of day and month.
+ONE_DAY = re.compile(
+    r"(?:[a-z]+day,? )?(?:([0-9]{4})(?:-[01][0-9]-[0-3][0-9]|[/.][01]?[0-9][/.][0-3]?[0-9])"
+    rf"|(?:(?:[0-3]?[0-9][-/.]){{2}}|(?:[0-3]?[0-9][-/ ])?{MONTH}[-/ ](?:[0-3]?[0-9], )?)"
+    r"([0-9]{4}))(?:[t ][0-9]{1,2}:[0-9:.+z]*(?: [ap]m)?)?"
+)
 ALTERNATIVES = re.compile(r"\s*;\s*|,? (?:and|or) ")
 RANGE = re.compile(r"\s*[-/]\s*| to ")
 TERM = re.compile(
@@ -66,8 +71,8 @@ def read_date(text: str) -> Dating | None:
     plain = " ".join(
         text.lower().replace("b.c.e.", "bce").replace("b.c.", "bc").replace("c.e.", "ce").split()
     )
-    if day := ISO_DATE.fullmatch(plain):
-        plain = day[1]
+    if day := ONE_DAY.fullmatch(plain):
+        plain = day[1] or day[2]
     plain, hedges = HEDGES.subn("", plain)
     plain = re.sub(r"\bbetween (.+) and ", r"\1 to ", FILLERS.sub("", plain))
     plain = re.sub(r"\b(mid|early|late)-|-(?=century)", r"\1 ", plain)

@@ -40,6 +40,10 @@ def column_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
+def unwrapped(heading: str) -> str:
+    return re.sub(r"\s*[\r\n]\s*", " ", heading.strip())
+
+
 def is_header(cells: list[str], key_headings: Collection[str]) -> bool:
     return not set(map(column_key, key_headings)).isdisjoint(map(column_key, cells))
 

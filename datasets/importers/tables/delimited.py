@@ -55,7 +55,7 @@ def _split_header(lines: list[str], delimiter: str) -> tuple[list[str], int]:
     """With how many lines it takes: a spreadsheet's heading may be wrapped."""
     cut = (line[:MAX_HEADER_LENGTH] for line in lines)
     reader = csv.reader(cut, delimiter=delimiter, skipinitialspace=True)
-    columns = [re.sub(r"\s*[\r\n]\s*", " ", cell.strip()) for cell in next(reader, [])]
+    columns = list(map(base.unwrapped, next(reader, [])))
     # Or a cell that has spilt over for want of quotes would vanish under an empty heading.
     while columns and not columns[-1]:
         columns.pop()

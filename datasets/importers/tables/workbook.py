@@ -1,27 +1,45 @@
-"""Excel's .xlsx: the first sheet that has the headings."""
+"""Excel's .xlsx: the first visible sheet that has the headings, as it is shown."""
 
-import datetime
 import io
+import re
 import warnings
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from defusedxml.ElementTree import iterparse
+
 from datasets.importers import zip_files
 from datasets.importers.tables import base
 from datasets.importers.tables.base import Row, Table
+from datasets.importers.tables.cell_formats import as_shown
 from datasets.text_files import check_size
 from jobs.errors import Refusal
 
 MAX_UNPACKED_BYTES = 2**31
 # Every distinct text of the workbook is held in memory.
 MAX_SHARED_STRINGS_BYTES = 2**28
-DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError, EOFError, zlib.error)
+DAMAGE = (
+    zipfile.BadZipFile,
+    LookupError,
+    ValueError,
+    ArithmeticError,
+    SyntaxError,
+    OSError,
+    EOFError,
+    zlib.error,
+)
+
+# How a workbook writes a control character, such as the return in a text of two lines.
+ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
 
 Cells = Iterator[tuple[int, list[str]]]
+# By the row that each starts in: its first column, counted from 1, its last column and last row.
+Merges = dict[int, list[tuple[int, int, int]]]
 
 
 def read_workbook(path: Path, name: str, key_headings: Collection[str]) -> Table:
@@ -37,12 +55,14 @@ def read_workbook(path: Path, name: str, key_headings: Collection[str]) -> Table
             )
     except DAMAGE as error:
         raise _unreadable(name) from error
-    for sheet in book.worksheets:
+    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
         rows = _cells(sheet, name)
-        for _, columns in islice(rows, base.HEADER_WITHIN_ROWS):
+        for _, cells in islice(rows, base.HEADER_WITHIN_ROWS):
+            columns = list(map(base.unwrapped, cells))
             if base.is_header(columns, key_headings):
                 base.check_header(columns, name)
-                return Table(columns, _rows(rows, columns, name), unit="row")
+                merges = _survey(sheet, name)
+                return Table(columns, _rows(rows, columns, merges, name), unit="row")
     raise base.NoHeader(name, key_headings)
 
 
@@ -59,9 +79,9 @@ def _cells(sheet: Any, name: str) -> Cells:
     # Some programs write a wrong size, beyond which nothing would be read.
     sheet.reset_dimensions()
     try:
-        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+        for number, row in enumerate(sheet.iter_rows(), start=1):
             base.check_row_count(number - 1, name)
-            cells = list(map(_text, values))
+            cells = list(map(_text, row))
             while cells and not cells[-1]:
                 cells.pop()
             yield number, cells
@@ -69,17 +89,56 @@ def _cells(sheet: Any, name: str) -> Cells:
         raise _unreadable(name) from error
 
 
-def _text(value: object) -> str:
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return base.as_text(value)
+def _text(cell: Any) -> str:
+    shown = as_shown(cell.value, cell.number_format)
+    return base.as_text(ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), shown))
 
 
-def _rows(rows: Cells, columns: list[str], name: str) -> Iterator[tuple[int, Row]]:
+def _survey(sheet: Any, name: str) -> Merges:
+    """Finds what openpyxl passes over when it streams: merges, and formulas with no result."""
+    from openpyxl.utils import range_boundaries
+
+    merges: Merges = defaultdict(list)
+    try:
+        with sheet._get_source() as source:
+            for _, element in iterparse(source):
+                tag = element.tag.rpartition("}")[2]
+                if tag == "c" and _lacks_its_result(element):
+                    raise Refusal(
+                        f"{name}, cell {element.get('r')}: its formula was never worked out. "
+                        "Open the workbook in a spreadsheet program, and save it."
+                    )
+                if tag == "row":
+                    element.clear()
+                elif tag == "mergeCell":
+                    left, top, right, bottom = range_boundaries(element.attrib["ref"])
+                    if left and top and right and bottom:
+                        merges[top].append((left, right, bottom))
+    except DAMAGE as error:
+        raise _unreadable(name) from error
+    return merges
+
+
+def _lacks_its_result(cell: Any) -> bool:
+    """A result that is empty text is marked as text."""
+    is_formula = len(cell) and cell[0].tag.endswith("}f")
+    return bool(is_formula and not cell.findtext("{*}v") and cell.get("t") != "str")
+
+
+def _rows(rows: Cells, columns: list[str], merges: Merges, name: str) -> Iterator[tuple[int, Row]]:
+    # By column's index: the text of the merged cell that covers it, and its last row.
+    covers: dict[int, tuple[str, int]] = {}
     for number, cells in rows:
         if len(cells) > len(columns):
             raise Refusal(f"{name}, row {number}: a cell has no heading above it. Give it one.")
-        if row := base.as_row(cells, columns):
+        is_empty, cells = not cells, cells + [""] * (len(columns) - len(cells))
+        for left, right, bottom in merges.get(number, ()):
+            for index in range(left - 1, min(right, len(columns))):
+                covers[index] = cells[left - 1], bottom
+        for index, (text, bottom) in covers.items():
+            if number <= bottom:
+                cells[index] = text
+        if not is_empty and (row := base.as_row(cells, columns)):
             yield number, row
 
 
