@@ -1,5 +1,6 @@
 """The `impasto` command: Django's management commands, with a help page of our own."""
 
+import json
 import os
 import sys
 from io import TextIOWrapper
@@ -21,6 +22,8 @@ def main() -> None:
     try:
         django.setup()
     except ImproperlyConfigured as error:
+        if "--json" in sys.argv:
+            print(json.dumps({"error": str(error)}))
         sys.exit(str(error))
     if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
         print(overview())

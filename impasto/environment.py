@@ -1,29 +1,43 @@
 """Reads the environment for the settings, and refuses what is malformed."""
 
+import errno
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import dj_database_url
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+SQLITE_FILE = "impasto.sqlite3"
+
 
 def prepare_home() -> Path:
     chosen = os.environ.get("IMPASTO_HOME") or platformdirs.user_data_dir("impasto")
     home = Path(chosen).expanduser().resolve()
-    try:
+    with _keeping_data_in(home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         (home / "broker").mkdir(exist_ok=True)
+        for path in (home, home / "broker", home / "files", home / SQLITE_FILE):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise OSError(errno.EROFS, f"{path.name} is read-only")
+    return home
+
+
+@contextmanager
+def _keeping_data_in(home: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise ImproperlyConfigured(
             f"Cannot keep data in {home} ({error.strerror}). Set IMPASTO_HOME to a writable folder."
         ) from error
-    return home
 
 
 def secret_key(home: Path) -> str:
@@ -35,7 +49,7 @@ def secret_key(home: Path) -> str:
             "`openssl rand -base64 48` makes one."
         )
     file = home / "secret-key"
-    with FileLock(home / "secret-key.lock"):
+    with _keeping_data_in(home), FileLock(home / "secret-key.lock"):
         file.touch(mode=0o600)
         if not file.read_text():
             file.write_text(secrets.token_urlsafe(50))
@@ -47,7 +61,7 @@ def database(home: Path) -> dict[str, Any]:
     if not url:
         return {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": home / "impasto.sqlite3",
+            "NAME": home / SQLITE_FILE,
             "CONN_MAX_AGE": None,
             "OPTIONS": {
                 # Writers queue for the lock at BEGIN, where the timeout applies.
@@ -82,11 +96,19 @@ def storage() -> dict[str, Any]:
 
 def redis_url() -> str:
     url = os.environ.get("REDIS_URL", "")
-    if url and urlsplit(url).scheme not in ("redis", "rediss"):
+    parts = urlsplit(url)
+    if url and parts.scheme not in ("redis", "rediss"):
         raise ImproperlyConfigured(
             "REDIS_URL must look like redis://HOST:6379/0. Unset it for the file broker."
         )
-    return url
+    if parts.scheme != "rediss":
+        return url
+    # Kombu checks no certificate unless told to, nor if it cannot read what it is told. Options
+    # in the address replace those of Celery's settings, so this is the place for them.
+    options = {"ssl_check_hostname": "true"} | dict(parse_qsl(parts.query))
+    is_waived = options.get("ssl_cert_reqs") in ("none", "CERT_NONE")
+    options["ssl_cert_reqs"] = "none" if is_waived else "required"
+    return parts._replace(query=urlencode(options)).geturl()
 
 
 def public_url() -> str:
