@@ -17,6 +17,7 @@ from rich.console import Console
 
 from jobs.errors import Refusal, first_line
 from jobs.migrating import migrate_if_needed
+from jobs.outages import is_outage
 from jobs.progress import PhasedProgress, Progress
 
 INTERRUPTED = 130
@@ -76,6 +77,10 @@ class BaseCommand(management.BaseCommand):
             self.stop(f"The database failed ({first_line(error)}). Run `impasto doctor`.", status=1)
         except MemoryError:
             self.stop("This machine ran out of memory. Split the file, or free some.", status=1)
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            self.stop(f"{first_line(error)}. That may pass: run the command again.", status=1)
         except KeyboardInterrupt:
             self.stop(
                 "Stopped. Finished work is kept; run the command again to go on.", INTERRUPTED

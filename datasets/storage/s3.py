@@ -1,12 +1,22 @@
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
+from botocore.config import Config
 from storages.backends.s3 import S3Storage
 
 from datasets.storage import BLOCK_BYTES
 
+# By default boto3 adds checksums that many providers other than Amazon refuse.
+PORTABLE = Config(
+    request_checksum_calculation="when_required", response_checksum_validation="when_required"
+)
+
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(client_config=PORTABLE, **options)
+
     def names(self) -> Iterator[str]:
         prefix = self._key("")
         return (
