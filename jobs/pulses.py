@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
+from jobs.clock import pull_back
 from jobs.models import Pulse
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ def start_pulse(roles: Sequence[str]) -> None:
 
 
 def silent_roles() -> list[str]:
+    pull_back(Pulse.objects.all(), "seen_at")
     recent = Pulse.objects.filter(seen_at__gt=timezone.now() - SILENCE)
     alive = set(recent.values_list("role", flat=True))
     return [role for role in (*settings.QUEUES, BEAT) if role not in alive]

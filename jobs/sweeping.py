@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from jobs.clock import pull_back
 from jobs.kinds import wake_runner
 from jobs.models import Job
 
@@ -15,6 +16,9 @@ MAX_ATTEMPTS = 3
 
 
 def sweep_jobs() -> None:
+    # Pauses after a failure, and periodic jobs, are timed from the last two.
+    for field in ("heartbeat_at", "created_at", "finished_at"):
+        pull_back(Job.objects.all(), field)
     now = timezone.now()
     silent = Job.objects.filter(heartbeat_at__lt=now - SILENCE)
     lost = silent.filter(state=Job.State.RUNNING)
@@ -40,7 +44,8 @@ def end_if_orphaned(job: Job) -> bool:
     """Cancel a job that no process is running. It may wait a few heartbeats to be sure."""
     if not job.is_active:
         return False
-    time.sleep(max(0, (job.heartbeat_at + MISSED_BEATS - timezone.now()).total_seconds()))
+    unheard_for = max(timedelta(0), timezone.now() - job.heartbeat_at)
+    time.sleep(max(0, (MISSED_BEATS - unheard_for).total_seconds()))
     silent = Job.objects.filter(pk=job.pk, state=job.state, heartbeat_at=job.heartbeat_at)
     ended = {"state": Job.State.CANCELLED, "attempt_token": None, "finished_at": timezone.now()}
     return bool(silent.update(**ended))

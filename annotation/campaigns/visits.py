@@ -98,6 +98,8 @@ def can_work(worker: Worker, stage: Stage) -> bool:
 
 def _finish(visit: Visit) -> None:
     visit.saved_at = timezone.now()
-    visit.seconds = (visit.saved_at - visit.started_at).total_seconds()
+    seconds = (visit.saved_at - visit.started_at).total_seconds()
+    # Unknown if the clock was set back meanwhile.
+    visit.seconds = seconds if seconds >= 0 else None
     if visit.state == State.STARTED:
         visit.state = State.SAVED
