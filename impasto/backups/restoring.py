@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from django.core.files import File
+from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
@@ -17,7 +19,6 @@ from pydantic_core import from_json
 
 from annotation.campaigns import restored
 from annotation.campaigns.reconciling import reconcile_job
-from datasets.files import store_file
 from datasets.models import Project
 from impasto.backups import APPS, FILES, FORMAT, MANIFEST, rows_name, schema_at
 from jobs import sweeping
@@ -71,10 +72,10 @@ def _restore_files(archive: zipfile.ZipFile, progress: PhasedProgress) -> None:
     for done, entry in enumerate(entries, start=1):
         if {"..", ""} & set(entry.filename.split("/")):
             raise Refusal(f"The backup names a file outside its folder: {entry.filename[:100]}")
-        with archive.open(entry) as source, tempfile.NamedTemporaryFile() as copy:
+        # The copy has no name, so a kill leaves nothing of it.
+        with archive.open(entry) as source, tempfile.TemporaryFile() as copy:
             shutil.copyfileobj(source, copy)
-            copy.flush()
-            store_file(Path(copy.name), entry.filename.removeprefix(FILES))
+            default_storage.save(entry.filename.removeprefix(FILES), File(copy))
         progress("Files", done, len(entries))
 
 
