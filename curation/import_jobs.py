@@ -3,7 +3,6 @@
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -20,6 +19,7 @@ from datasets.importers.planning import Planner
 from datasets.importers.preview import preview_of
 from datasets.importers.uploads import UploadImporter
 from datasets.importers.web.fetching import Fetcher
+from datasets.intake import Intake, leave_out_removed
 from datasets.models import Project, Upload
 from datasets.text_files import WrongEncoding
 from jobs.errors import Refusal
@@ -56,7 +56,7 @@ def start_import(project: Project, order: Order) -> Job:
 
 
 def continue_for_operator(project: Project, source: str) -> Job:
-    source = str(Path(source).resolve()) if sources.is_local(source) else source
+    source = sources.whole_name(source)
     return start_import(project, Order(source, is_confirmed=True, is_operators=True))
 
 
@@ -123,11 +123,15 @@ def import_job(job: Job, progress: Progress) -> dict[str, Any]:
             report.refuse(source_name, refusal)
             return asdict(report)
 
+        if order.is_operators:
+            leave_out_removed(project, plan)
         preview = preview_of(plan, project)
         is_large = preview.downloads or preview.images > MOST_UNPREVIEWED_IMAGES
         if not order.is_confirmed and (is_large or order.encoding or order.zip_encoding):
             return {"preview": asdict(preview)}
-        report = carry_out(project, plan, None, fetcher.stop, progress)
+        report = carry_out(
+            Intake(project, order.source, job.pk), plan, None, fetcher.stop, progress
+        )
     if not report.encodings_wanted:
         uploads.discard()
     return asdict(report)

@@ -17,6 +17,7 @@ from datasets.importers.planning import Planner
 from datasets.importers.preview import Preview, preview_of
 from datasets.importers.tables import TABLES, suffix_of
 from datasets.importers.web.fetching import Fetcher
+from datasets.intake import Intake, leave_out_removed
 from datasets.models import Project
 from datasets.study.files import DEFAULT_PRESET, read_study, study_document
 from datasets.study.storing import load_study
@@ -48,6 +49,7 @@ def prepare(
     limit: int | None = None,
     encoding: str = "",
     zip_encoding: str = "",
+    is_routine: bool = False,
     progress: Progress = no_progress,
 ) -> Iterator[Ingestion]:
     """Whoever runs a command may read this machine's files and reach its network."""
@@ -71,6 +73,9 @@ def prepare(
         )
         plan = planner.plan(sources.importer_for(source, fetcher, resources, zip_encoding), source)
 
+        if existing and is_routine:
+            leave_out_removed(existing, plan)
+
         def project() -> Project:
             owner, origin = projects.operator(), origin_of(source)
             return projects.find_project(name) or projects.create_project(
@@ -79,7 +84,8 @@ def prepare(
 
         def run(show: Progress) -> tuple[Project, ImportReport]:
             target = project()
-            report = carry_out(target, plan, coco, fetcher.stop, show)
+            intake = Intake(target, sources.whole_name(source))
+            report = carry_out(intake, plan, coco, fetcher.stop, show)
             catch_up(target)
             return target, report
 

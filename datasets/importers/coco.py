@@ -5,9 +5,11 @@ from collections import Counter
 from django.db import transaction
 
 from datasets import changes
+from datasets.corrections import EXTRA
 from datasets.importers.base import ImportReport
 from datasets.importers.coco_file import CocoFile, ImageEntry
 from datasets.importers.coco_regions import read_region
+from datasets.intake import Intake
 from datasets.models import Image, Material, Origin, Outline, Presence, Project, Region, Review
 from datasets.study.taxonomy import name_key
 from jobs.errors import Refusal
@@ -32,7 +34,8 @@ def materials_by_category(project: Project, coco: CocoFile) -> dict[int, Materia
 
 
 class CocoImport:
-    def __init__(self, project: Project, coco: CocoFile, report: ImportReport) -> None:
+    def __init__(self, intake: Intake, coco: CocoFile, report: ImportReport) -> None:
+        project, self.intake = intake.project, intake
         self.project, self.coco, self.report = project, coco, report
         self.materials = materials_by_category(project, coco)
 
@@ -40,7 +43,7 @@ class CocoImport:
         """`image_ids` maps the COCO file's `file_name`s to the images they were matched to."""
         for done, entry in enumerate(self.coco.images, start=1):
             if entry.file_name in image_ids:
-                self._import_entry(entry, Image.objects.get(pk=image_ids[entry.file_name]))
+                self._import_entry(entry, image_ids[entry.file_name])
             else:
                 reason = f"{self.coco.name} lists it, but no single imported file has that name."
                 self.report.refuse(entry.file_name, reason)
@@ -51,7 +54,11 @@ class CocoImport:
         changes.outlines_owed.send(Project, project=self.project)
 
     @transaction.atomic
-    def _import_entry(self, entry: ImageEntry, image: Image) -> None:
+    def _import_entry(self, entry: ImageEntry, image_id: int) -> None:
+        changes.lock_project(self.project)
+        if not (image := Image.objects.filter(pk=image_id).first()):
+            self.report.refuse(entry.file_name, "Its image was removed meanwhile.")
+            return
         stated_wh = (entry.width or image.width, entry.height or image.height)
         if stated_wh != image.size_wh:
             turned = " They may ignore its EXIF orientation." * (stated_wh[::-1] == image.size_wh)
@@ -61,9 +68,9 @@ class CocoImport:
                 f"is {image.width}×{image.height}, so they were left out.{turned}",
             )
             return
-        changes.lock_project(self.project)
-        regions = self._add_regions(entry, image)
-        self._set_presence(entry, image, regions)
+        with self.intake.labelling(image):
+            regions = self._add_regions(entry, image)
+            self._set_presence(entry, image, regions)
         self._fill_metadata(entry, image)
         image.questions_owed = True
         image.save()
@@ -121,11 +128,13 @@ class CocoImport:
         given = entry.model_extra or {}
         if isinstance(extra := given.get("extra"), dict):
             image.extra = {
-                k: v for k, v in extra.items() if _is_text(k) and _is_text(v)
+                k: v
+                for k, v in extra.items()
+                if _is_text(k) and _is_text(v) and EXTRA + k not in image.corrections
             } | image.extra
         for field in Image.METADATA_FIELDS:
             value = given.get(field)
-            if not _is_unset(getattr(image, field)):
+            if field in image.corrections or not _is_unset(getattr(image, field)):
                 continue
             if field == "date_is_approximate":
                 usable = value is True and given.get("date_text") == image.date_text

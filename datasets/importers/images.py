@@ -10,10 +10,11 @@ from contextlib import closing
 
 from django.db import transaction
 
-from datasets import changes
+from datasets import changes, corrections
 from datasets.files import Picture
 from datasets.importers.base import ImportReport, Record, SourceFile
 from datasets.importers.storing import Storer
+from datasets.intake import Intake
 from datasets.likeness import LikenessIndex
 from datasets.models import Image, Project, Split
 from jobs.errors import Refusal
@@ -40,6 +41,7 @@ def hashes_by_stamp(project: Project) -> dict[tuple[str, str], str]:
 
 def describe(image: Image, record: Record) -> list[str]:
     """Returns the fields that changed. An empty cell clears; a missing column changes nothing."""
+    record = corrections.uncorrected(image, record)
     extra = {key: text for key, text in (image.extra | record["extra"]).items() if text}
     changed = {k: v for k, v in (record | {"extra": extra}).items() if getattr(image, k) != v}
     # A table with one year column moves the other year only as far as it must.
@@ -53,7 +55,8 @@ def describe(image: Image, record: Record) -> list[str]:
 
 
 class ImageImport:
-    def __init__(self, project: Project, splits: Mapping[str, Split], report: ImportReport) -> None:
+    def __init__(self, intake: Intake, splits: Mapping[str, Split], report: ImportReport) -> None:
+        project, self.intake = intake.project, intake
         self.project, self.splits, self.report = project, splits, report
         self.image_ids: dict[str, int] = {}
         self.described: set[int] = set()
@@ -70,7 +73,10 @@ class ImageImport:
         storer = Storer(stored, hashes_by_stamp(self.project))
         batch: Batch = []
         done, due = 0, time.monotonic() + BATCH_SECONDS
-        with closing(storer.outcomes(files, stop)) as outcomes:
+        with (
+            self.intake.storing(storer.pictures),
+            closing(storer.outcomes(files, stop)) as outcomes,
+        ):
             for outcome in outcomes:
                 if outcome:
                     (file, result), done = outcome, done + 1
@@ -92,6 +98,7 @@ class ImageImport:
     @transaction.atomic
     def _record(self, batch: Batch) -> None:
         changes.lock_project(self.project)
+        self.intake.admit(batch)
         present = self.project.images.filter(sha256__in=[picture.sha256 for _, picture in batch])
         images, added_before = {image.sha256: image for image in present}, self.report.added
         for file, picture in batch:
@@ -110,6 +117,7 @@ class ImageImport:
             project=self.project,
             source_name=file.name,
             source_stamp=file.stamp,
+            imported_in=self.intake.row,
             **picture._asdict(),
         )
         image.looks_like = twin = self._twin(picture)
@@ -142,7 +150,7 @@ class ImageImport:
             self.index.add(*row)
             self.indexed_to = row[0]
         nearest = self.index.nearest(picture.likeness, picture.width, picture.height)
-        return Image.objects.get(pk=nearest) if nearest else None
+        return Image.objects.filter(pk=nearest).first() if nearest else None
 
     def _count_unchanged(self, file: SourceFile, image: Image) -> None:
         self.report.unchanged += 1

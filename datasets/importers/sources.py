@@ -65,6 +65,11 @@ def is_local(source: str) -> bool:
     return not (is_search(source) or is_url(source) or source.startswith("s3://"))
 
 
+def whole_name(source: str) -> str:
+    """One that means the same from any folder."""
+    return str(Path(source).resolve()) if is_local(source) else source
+
+
 def importer_for(
     source: str, fetcher: Fetcher, resources: ExitStack, zip_encoding: str
 ) -> Importer:
