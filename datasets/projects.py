@@ -87,14 +87,6 @@ def add_curator(project: Project, username: str) -> User:
     return user
 
 
-def require_curator(username: str) -> User:
-    if username == OPERATOR_NAME:
-        return operator()
-    if user := User.objects.filter(username=username).first():
-        return user
-    raise Refusal(f"There is no member “{username}”. Add --project PROJECT to make them one.")
-
-
 def _account(username: str) -> User:
     # People sign in by link; a password that starts with "!" matches nothing.
     defaults = {"password": "!", "is_staff": username == OPERATOR_NAME}
