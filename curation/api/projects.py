@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from curation.access import Access, visible_projects
 from curation.api.base import ProjectView, SiteView
+from curation.embargo import embargo_for
 from curation.publishing import PUBLISHING_FIELDS, save_publishing
 from datasets import history
 from datasets.models import Material, Project
@@ -37,15 +38,21 @@ class ProjectDetailSerializer(ProjectSerializer):
     access = serializers.SerializerMethodField(help_text="Yours: public, viewer, curator or owner")
     revision = serializers.SerializerMethodField(help_text="The `seen` of your next decision")
     materials = serializers.SerializerMethodField()
+    withheld = serializers.SerializerMethodField(
+        help_text="What the public is not shown for now, and until when"
+    )
 
     class Meta(ProjectSerializer.Meta):
-        fields = [*ProjectSerializer.Meta.fields, "access", "revision", "materials"]
+        fields = [*ProjectSerializer.Meta.fields, "access", "revision", "materials", "withheld"]
 
     def get_access(self, project: Project) -> str:
         return str(self.context["view"].access.name.lower())
 
     def get_revision(self, project: Project) -> int:
         return history.revision(project)
+
+    def get_withheld(self, project: Project) -> str | None:
+        return embargo_for(project).notice or None
 
     @extend_schema_field(MaterialSerializer(many=True))
     def get_materials(self, project: Project) -> Any:

@@ -17,6 +17,7 @@ from django.utils import timezone
 from annotation.advancing import catch_up
 from annotation.answer_table import answer_table
 from curation.access import Access
+from curation.embargo import embargo_for
 from curation.models import Release
 from curation.releases import differences
 from curation.releases.croissant import croissant_document
@@ -58,7 +59,9 @@ class Choices:
 
 def visible_releases(project: Project, access: Access) -> QuerySet[Release]:
     releases = project.releases.select_related("job").order_by("-id")
-    return releases if access.is_member else releases.filter(is_published=True)
+    if access.is_member:
+        return releases
+    return releases.filter(embargo_for(project).releases, is_published=True)
 
 
 def downloads(release: Release, access: Access) -> dict[str, dict[str, Any]]:

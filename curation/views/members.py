@@ -102,6 +102,5 @@ def publishing(request: HttpRequest, project: Project) -> HttpResponse:
         "project": project,
         "form": form,
         "address": site_url(request) + project.get_absolute_url(),
-        "has_gold": project.golds.filter(retired_at=None).exists(),
     }
     return render(request, "curation/publishing.html", context)

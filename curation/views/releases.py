@@ -33,7 +33,11 @@ def start(request: ProjectRequest, project: Project) -> HttpResponse:
 
 @public_view
 def release(request: ProjectRequest, project: Project, name: str) -> HttpResponse:
-    found = get_object_or_404(making.visible_releases(project, request.access), name=name)
+    visible = making.visible_releases(project, request.access)
+    if project.releases.filter(name=name, is_published=True).exclude(pk__in=visible).exists():
+        # A paper may cite this address, and the list says why it is withheld.
+        return redirect("releases", project.slug)
+    found = get_object_or_404(visible, name=name)
     context = {
         "project": project,
         "release": found,

@@ -72,7 +72,7 @@ class Dataset:
             # By image first, or SQLite walks the whole project's regions for each chunk.
             for region in regions.filter(image__in=chunk).order_by("image", "id"):
                 by_image[region.image_id].append(region)
-            known = Presence.objects.filter(image__in=chunk, material__retired=False)
+            known = self.subset.presences_in(chunk)
             for image_id, material_id, state in known.values_list("image", "material", "state"):
                 presence[image_id][material_id] = state
             for image in chunk:

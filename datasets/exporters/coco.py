@@ -94,7 +94,7 @@ def _images(dataset: Dataset) -> Iterator[str]:
     fields = ("id", "source_name", "width", "height", "split", *Image.METADATA_FIELDS, "extra")
     rows = dataset.subset.images().values(*fields).iterator(CHUNK_SIZE)
     while chunk := list(islice(rows, 500)):
-        states = _presence_states([row["id"] for row in chunk])
+        states = _presence_states(dataset, [row["id"] for row in chunk])
         for row in chunk:
             entry = {key: value for key, value in row.items() if value not in ("", None, {})}
             if "extra" in entry:
@@ -105,10 +105,10 @@ def _images(dataset: Dataset) -> Iterator[str]:
             yield to_json(entry)
 
 
-def _presence_states(image_ids: list[int]) -> dict[int, dict[int, str]]:
+def _presence_states(dataset: Dataset, image_ids: list[int]) -> dict[int, dict[int, str]]:
     states: dict[int, dict[int, str]] = defaultdict(dict)
     pair = ("image_id", "material__category_id")
-    presences = Presence.objects.filter(image__in=image_ids, material__retired=False)
+    presences = dataset.subset.presences_in(image_ids)
     for image_id, category_id, state in presences.values_list(*pair, "state"):
         states[image_id][category_id] = state
     # A person's box says "yes", so its material must never be exported as a negative.
