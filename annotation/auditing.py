@@ -62,7 +62,7 @@ def request_audit(project: Project, model_version: str, *, is_sample: bool) -> i
     if not is_sample:
         count += unchosen.update(audit_set=len(sets))
     asked = regions.awaiting_audit()
-    asked.filter(audit=Region.Audit.UNASKED).update(audit=Region.Audit.ASKED)
+    asked.update(audit=Region.Audit.ASKED)
     _plan_again(project, asked)
     return count
 
@@ -73,8 +73,7 @@ def stop_audit(project: Project, model_version: str) -> None:
     changes.lock_project(project)
     waiting = _regions_of(project, model_version).awaiting_audit()
     _plan_again(project, waiting)
-    waiting.filter(audit=Region.Audit.ASKED).update(audit=Region.Audit.UNASKED)
-    waiting.update(audit_set=None)
+    waiting.update(audit=Region.Audit.UNASKED, audit_set=None)
 
 
 def count_waiting(project: Project, model_version: str) -> int:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation import queueing
 from annotation.consensus.rules import Verdict, Weighted, rule_from
 from annotation.consensus.weights import vote_weight
-from annotation.models import Answer, Assignment, Question, Standing, Worker
+from annotation.models import Answer, Assignment, Question, Standing
 from annotation.stages import STAGES
 
 CHANGING_FIELDS = [
@@ -92,16 +92,21 @@ def judge(question: Question) -> None:
         question.rank = Question.Rank.PART_ANSWERED
 
 
-def recount(questions: Sequence[Question], *, without: Worker | None = None) -> list[int]:
+def cancel(question: Question) -> None:
+    """One that is decided stays so."""
+    if question.state == Question.State.OPEN:
+        question.state, question.needed = Question.State.CANCELLED, 0
+
+
+def recount(questions: Sequence[Question]) -> list[int]:
     """Judge each question afresh from its answers, in memory.
 
     Surplus answers are counted too, in stored order, for as long as the question needs votes:
-    their workers cannot be asked again. Returns their ids, for `save_recount`.
+    their workers cannot be asked again. Returns their ids, for `save_recount`. A cancelled question
+    needs none, and stays cancelled unless its counted answers decide it.
     """
     answers = defaultdict(list)
     usable = Answer.objects.filter(Q(status=Answer.Status.COUNTED) | _may_still_count())
-    if without:
-        usable = usable.exclude(worker=without)
     for answer in usable.filter(question__in=questions).order_by("id").defer("content"):
         answers[answer.question_id].append(answer)
 
@@ -111,7 +116,10 @@ def recount(questions: Sequence[Question], *, without: Worker | None = None) -> 
         for answer in answers[question.pk]:
             if answer.status == Answer.Status.COUNTED:
                 _add_to_tally(question, answer)
+        was_cancelled = question.state == Question.State.CANCELLED
         judge(question)
+        if was_cancelled:
+            cancel(question)
         for answer in answers[question.pk]:
             if answer.status == Answer.Status.SURPLUS and question.state == Question.State.OPEN:
                 count_vote(question, answer)

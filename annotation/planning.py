@@ -39,8 +39,8 @@ class Plan:
     new: list[Question] = field(default_factory=list)
     # Questions to judge again, because their terms have changed or they are wanted once more.
     changed: dict[int, Terms] = field(default_factory=dict)
-    # Open questions that are no longer wanted, each with its stage.
-    unwanted: dict[int, str] = field(default_factory=dict)
+    # Open questions that are no longer wanted.
+    unwanted: list[int] = field(default_factory=list)
 
 
 def images_per_batch(study: Study) -> int:
@@ -57,12 +57,11 @@ def wanted_subjects(study: Study, image_ids: Sequence[int]) -> dict[tuple[str, s
         (stage.name, subject.key): subject
         for stage in STAGES.values()
         for subject in stage.subjects(study, shown)
-        if (stage.name, subject.key) not in gold
+        if subject.material_id in study.materials_by_id and (stage.name, subject.key) not in gold
     }
 
 
 def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
-    """Only reads, so it also serves to preview a study that is not saved."""
     rows = Question.objects.filter(image_id__in=image_ids).values_list(
         "id", "stage", "subject_key", "state", "rule", "gets_all_votes", "turn", named=True
     )
@@ -86,7 +85,7 @@ def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
             plan.new.append(question)
         elif row.state == Question.State.CANCELLED or terms != row[-len(terms) :]:
             plan.changed[row.id] = terms
-    plan.unwanted = {r.id: r.stage for r in existing.values() if r.state == Question.State.OPEN}
+    plan.unwanted = [row.id for row in existing.values() if row.state == Question.State.OPEN]
     return plan
 
 
@@ -94,19 +93,14 @@ def carry_out(plan: Plan) -> None:
     """Call it under the project's lock."""
     Question.objects.bulk_create(plan.new)
     questions = counting.lock_questions([*plan.changed, *plan.unwanted])
-    promoted = rejudge(plan, [questions[pk] for pk in plan.changed])
+    for pk, terms in plan.changed.items():
+        question = questions[pk]
+        question.rule, question.gets_all_votes, question.turn = terms
+        question.state = Question.State.OPEN
+    promoted = counting.recount([questions[pk] for pk in plan.changed])
     for pk in plan.unwanted:
-        # It may have been decided since the plan was made.
-        if questions[pk].state == Question.State.OPEN:
-            questions[pk].state, questions[pk].needed = Question.State.CANCELLED, 0
+        counting.cancel(questions[pk])
     counting.save_recount(questions.values(), promoted)
-
-
-def rejudge(plan: Plan, questions: Sequence[Question]) -> list[int]:
-    """Put questions under their planned terms, in memory; see `counting.recount`."""
-    for question in questions:
-        question.rule, question.gets_all_votes, question.turn = plan.changed[question.pk]
-    return counting.recount(questions)
 
 
 def _terms(stage: Stage, subject: Subject, rules: Rules) -> Terms:

@@ -49,8 +49,10 @@ class WorkerProgress:
 
 
 def count_questions(project: Project) -> dict[tuple[str, str], int]:
-    """By stage and state."""
-    rows = project.questions.values_list("stage", "state").annotate(count=Count("id"))
+    """By stage and state, for the materials that are in the study."""
+    removed = list(project.materials.filter(retired=True).values_list("id", flat=True))
+    asked = project.questions.exclude(material__in=removed)
+    rows = asked.values_list("stage", "state").annotate(count=Count("id"))
     return {(stage, state): count for stage, state, count in rows}
 
 

@@ -131,7 +131,9 @@ def _add_presence_questions(project: Project) -> None:
     ]:
         those = f"{pairs} i.id % 10 > 0 AND (i.id * 7 + m.id * 13) % 100 {hundredths}"
         insert(Question, those, **asked | settled, outcome=outcome, tally=tally)
-        insert(Presence, those, **about, state=outcome, votes=tally, origin="worker")
+        insert(
+            Presence, those, **about, state=outcome, by_votes=outcome, votes=tally, origin="worker"
+        )
     begun = {"needed": 2, "votes": 1, "tally": {"yes": 1}, "place": Sql("i.id * 100 + m.position")}
     insert(Question, f"{pairs} i.id % 10 = 0", **asked | begun)
 

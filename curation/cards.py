@@ -29,6 +29,8 @@ class Card:
     note: str = ""
     actions: list[Action] = field(default_factory=list)
     is_wrong: bool = False
+    # The same on cards that are about the same label.
+    subject: str = ""
 
     @property
     def drawn(self) -> DrawnRegion | None:

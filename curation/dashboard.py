@@ -15,8 +15,9 @@ from curation.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.import_jobs import import_job
 from curation.next_step import next_step
 from curation.remembering import counted, remembered
+from datasets.derived.flags import open_flags
 from datasets.models import Origin, Project, Region
-from datasets.review import open_duplicates, open_flags
+from datasets.review import open_duplicates
 from jobs.models import Job
 from ml import outline_jobs, outlines
 

@@ -8,14 +8,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from annotation import counting
+from annotation.models import Answer
 from annotation.quality import gold
 from annotation.stages import LABELLING_STAGES
 from curation.selecting.explorer import named
 from datasets import editing, history, review
 from datasets.history import Decider
-from datasets.models import Decision, FineLabel, Flag, Image, Material, Presence, Project, Region
+from datasets.models import Decision, FineLabel, Image, Material, Project, Region
 from datasets.outline_strokes import Stroke
-from jobs.errors import Refusal
 
 MAX_REGIONS = 1000
 VERDICTS = ("accept", "reject", "approve_outline")
@@ -23,11 +23,15 @@ VERDICTS = ("accept", "reject", "approve_outline")
 
 @contextmanager
 def deciding(
-    by: Decider, image_ids: Collection[int], region_ids: Collection[int] | None = None
+    by: Decider,
+    image_ids: Collection[int],
+    region_ids: Collection[int] | None = None,
+    *,
+    is_undoable: bool = True,
 ) -> Iterator[Decision]:
-    with history.deciding(by, image_ids, region_ids) as decision:
+    with history.deciding(by, image_ids, region_ids, is_undoable=is_undoable) as decision:
         yield decision
-        _spare_gold(image_ids)
+        gold.refuse_if_changed(image_ids)
 
 
 def find_labels(
@@ -92,42 +96,17 @@ def set_presence(by: Decider, image: Image, material: Material, *, present: bool
 def undo(decision: Decision, *, curator: User) -> Decision:
     """Where it had overruled the votes, they speak again, as they stand today."""
     undoing = history.undo(decision, curator=curator)
-    _spare_gold(set(decision.changes.values_list("image", flat=True)))
-    _flag_contradictions(decision)
+    gold.refuse_if_changed(set(decision.changes.values_list("image", flat=True)))
     changed = decision.changes.filter(image=OuterRef("image"), material=OuterRef("material"))
     questions = decision.project.questions.filter(
-        Exists(changed), image__in=decision.changes.values("image"), stage__in=LABELLING_STAGES
+        Exists(changed),
+        Exists(Answer.objects.filter(question=OuterRef("pk"), gold=None)),
+        image__in=decision.changes.values("image"),
+        stage__in=LABELLING_STAGES,
     )
     locked = counting.lock_questions(list(questions.values_list("id", flat=True)))
     questions.filter(pk__in=locked).update(label_owed=True)
     return undoing
-
-
-def _spare_gold(image_ids: Collection[int]) -> None:
-    """Changing it would clear workers' records of it, which no undo could bring back."""
-    for stale, _ in gold.outdated(image_ids):
-        question = stale.question
-        raise Refusal(
-            f"That would change gold: {question.material} in “{question.image}”. "
-            "Nothing was changed. Retire it first, under Quality."
-        )
-
-
-def _flag_contradictions(undone: Decision) -> None:
-    """Workers may have drawn a material that only this decision said was present."""
-    same = {"image": OuterRef("image"), "material": OuterRef("material")}
-    denied = Presence.objects.filter(**same).exclude(state=Presence.State.PRESENT)
-    drawn = (
-        Region.objects.filter(image__in=undone.changes.values("image")).from_answers().exportable()
-    )
-    regions = drawn.filter(Exists(undone.changes.filter(**same, region=None)), Exists(denied))
-    for image_id, material_id in set(regions.values_list("image", "material")):
-        undone.project.flags.update_or_create(
-            kind=Flag.Kind.CONTRADICTED,
-            image_id=image_id,
-            material_id=material_id,
-            defaults={"resolved_at": None, "resolved_by": None},
-        )
 
 
 def _images_of(project: Project, region_ids: Collection[int]) -> set[int]:

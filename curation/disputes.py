@@ -14,8 +14,9 @@ from annotation.models.questions import DOUBTED_FROM
 from annotation.quality import evidence, gold
 from annotation.stages.fine import NOT_MATERIAL, options_for
 from curation.cards import choice_names
+from curation.deciding import deciding
 from datasets import review
-from datasets.history import Decider, deciding
+from datasets.history import Decider
 from datasets.models import Project
 from datasets.tiles import describe_pyramid
 from jobs.errors import Refusal
@@ -73,9 +74,8 @@ def settle(question: Question, choice: str, *, as_gold: bool, by: Decider) -> Op
     option = next((option for option in options(question) if option.id == choice), None)
     if option is None:
         raise Refusal("That label has left the study. Choose again.")
-    with deciding(by, [question.image_id]) as decision:
+    with deciding(by, [question.image_id], is_undoable=not as_gold):
         _apply(question, choice, as_gold, by.curator)
-        decision.is_undoable = not as_gold and not any(gold.outdated([question.image_id]))
     return option
 
 

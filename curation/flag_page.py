@@ -6,6 +6,7 @@ from datasets.models import Flag, Project
 
 EXPLANATIONS = {
     Flag.Kind.NONE_FOUND: "It was settled as present, but whoever was to mark it found none.",
+    Flag.Kind.NONE_LEFT: "It was settled as present, but its regions were rejected or relabelled.",
     Flag.Kind.CONTRADICTED: "It has regions, but the votes no longer say that it is present.",
     Flag.Kind.NOT_MATERIAL: "It was labelled “not this material”, and is left out of exports.",
     Flag.Kind.UNSUPPORTED: "The work of whoever drew it was undone, so it is left out of exports.",
@@ -24,7 +25,7 @@ def flag_card(project: Project, flag: Flag) -> Card:
     else:
         title = f"Is there {flag.material} here?"
         yes = ("Yes, present", "mark-present")
-        if flag.kind == Flag.Kind.NONE_FOUND:
+        if flag.kind in (Flag.Kind.NONE_FOUND, Flag.Kind.NONE_LEFT):
             yes = ("Yes, ask for boxes again", "ask-again")
         actions = [
             action(*choice, project, flag.image_id, flag.material_id)

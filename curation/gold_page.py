@@ -9,7 +9,7 @@ from annotation.consensus.rules import PRESENT, YES
 from annotation.models import Answer, Gold, Question
 from annotation.quality import admission, gold
 from annotation.stages import VOTED_STAGE_NAMES
-from annotation.stages.base import Stage
+from annotation.stages.base import Stage, subject_key
 from annotation.stages.fine import NOT_MATERIAL
 from curation.cards import Card, action, choice_names, describe_tally, region_at
 from curation.drawing import DRAWING_NEEDS
@@ -41,38 +41,53 @@ def gold_context(
     proposed += shortlisted(project, proposals.exclude(outcome=PRESENT))[
         : PROPOSALS_SHOWN - len(proposed)
     ]
-    return {
-        "lacking": admission.gold_lacking(project, stage, project.rules),
-        "coverage": _coverage(project, stage, {(pk, group): n for pk, group, n in counts}),
-        "page": page,
-        "gold_cards": [_gold_card(project, each, names) for each in page],
-        "proposed_cards": [
+    proposed_cards, own_cards, other_cards = _each_once(
+        [
             _offer(
                 project, q.stage, q, names.get(q.outcome, q.outcome), describe_tally(q.tally, names)
             )
             for q in proposed
         ],
-        "own_cards": _own_answers(project, stage, of_material, names),
-        "other_cards": _recently_settled(project, stage.name, of_material),
+        _own_answers(project, stage, of_material, names),
+        _recently_settled(project, stage.name, of_material),
+    )
+    return {
+        "lacking": admission.gold_lacking(project, stage, project.rules),
+        "coverage": _coverage(project, stage, {(pk, group): n for pk, group, n in counts}),
+        "page": page,
+        "gold_cards": [_gold_card(project, each, names) for each in page],
+        "proposed_cards": proposed_cards,
+        "own_cards": own_cards,
+        "other_cards": other_cards,
     }
 
 
-def curators_open_answers(project: Project) -> QuerySet[Answer]:
-    """Votes by curators on questions that are still open: the first gold, before any crowd."""
+def curators_answers(project: Project) -> QuerySet[Answer]:
+    """Curators' own votes, which give the first gold, before any crowd."""
     return Answer.objects.filter(
         worker__project=project,
         worker__user__isnull=False,
         status=Answer.Status.COUNTED,
-        question__state=Question.State.OPEN,
         question__stage__in=VOTED_STAGE_NAMES,
     ).exclude(choice=NOT_MATERIAL)
+
+
+def _each_once(*sections: list[Card]) -> list[list[Card]]:
+    """A label may be proposed, answered by two curators and recently settled, all at once."""
+    firsts: dict[object, Card] = {}
+    return [
+        [card for card in cards if firsts.setdefault(card.subject, card) is card]
+        for cards in sections
+    ]
 
 
 def _own_answers(
     project: Project, stage: Stage, of_material: dict[str, Material], names: dict[str, str]
 ) -> list[Card]:
-    questions = project.questions.filter(stage=stage.name, **of_material)
-    answers = curators_open_answers(project).filter(question__in=questions).order_by("-id")
+    questions = project.questions.filter(
+        stage=stage.name, state=Question.State.OPEN, golds=None, **of_material
+    )
+    answers = curators_answers(project).filter(question__in=questions).order_by("-id")
     answers = answers.select_related("question__image", "question__material", "question__region")
     shown = [*answers.filter(choice=YES)[: PROPOSALS_SHOWN // 2]]
     shown += answers.exclude(choice=YES)[: PROPOSALS_SHOWN - len(shown)]
@@ -82,6 +97,7 @@ def _own_answers(
             answer.question.region,
             f"{answer.question.material}: {names[answer.choice]}",
             actions=[action("Make gold", "gold-answer", project, answer.pk)],
+            subject=_key_of(answer.question),
         )
         for answer in shown
     ]
@@ -133,7 +149,12 @@ def _offer(
     ids = [region.pk] if region else [subject.image_id, subject.material_id]
     title = f"{subject.material}: {label}" if label else subject.material.name
     make = action("Make gold", f"gold-{stage}", project, *ids)
-    return Card(subject.image, region, title, note, [make])
+    return Card(subject.image, region, title, note, [make], subject=_key_of(subject))
+
+
+def _key_of(subject: Presence | Region | Question) -> str:
+    region_id = subject.pk if isinstance(subject, Region) else getattr(subject, "region_id", None)
+    return subject_key(subject.image_id, subject.material_id, region_id)
 
 
 def _recently_settled(project: Project, stage: str, of_material: dict[str, Material]) -> list[Card]:

@@ -8,8 +8,8 @@ from django.urls import reverse
 from annotation.progress import StageProgress, has_work
 from annotation.quality.admission import on_trial
 from curation.exporting import export_job
+from datasets.derived.flags import open_flags
 from datasets.models import Project, Region
-from datasets.review import open_flags
 
 FIRST_TRY = {
     "presence": (

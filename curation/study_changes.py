@@ -1,11 +1,13 @@
 """Changes a running study: first what would happen, then the change itself."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
 
-from annotation.previewing import Preview, preview_study
+from annotation.previewing import Preview
+from curation import previews
 from datasets import changes
 from datasets.models import Project
 from datasets.study.files import read_study
@@ -13,12 +15,13 @@ from datasets.study.rules import Rules
 from datasets.study.storing import identify_labels, load_study, save_study
 from datasets.study.taxonomy import Label, Study
 from jobs.errors import Refusal
+from jobs.models import Job
 
 
 @dataclass(frozen=True)
 class Proposal:
     differences: list[str]
-    preview: Preview
+    preview: Preview | Job
 
 
 def with_preset_rules(project: Project, preset: str) -> Study:
@@ -34,7 +37,7 @@ def under_preset(study: Study, preset: str) -> Study:
 def propose(project: Project, study: Study) -> Proposal:
     study, current = identify_labels(project, study), load_study(project)
     differences = _rule_differences(current, study) + _label_differences(current, study)
-    return Proposal(differences, preview_study(project, study))
+    return Proposal(differences, previews.of_study(project, study))
 
 
 @transaction.atomic
@@ -42,6 +45,7 @@ def change_study(project: Project, study: Study, *, seen_revision: int) -> None:
     changes.lock_project(project)
     if project.revision != seen_revision:
         raise Refusal("The study was changed after you opened this page. Look it over again.")
+    previews.stop(project)
     save_study(project, study)
 
 
@@ -81,10 +85,9 @@ def _label_differences(old: Study, new: Study) -> list[str]:
     removal = "Its answers stay stored, but it leaves the exports until you add it back."
     lines = _compare(old.materials, new.materials, "material", removal)
     for material in new.materials:
-        if material.id in old.materials_by_id:
-            before = old.materials_by_id[material.id].fine_labels
-            what = f"fine label of {material.name}:"
-            lines += _compare(before, material.fine_labels, what, "Regions that have it keep it.")
+        before = old.materials_by_id.get(material.id or 0)
+        had, what = before.fine_labels if before else (), f"fine label of {material.name}:"
+        lines += _compare(had, material.fine_labels, what, "Regions that have it keep it.")
     return lines
 
 
@@ -94,9 +97,15 @@ def _compare(old: tuple[Label, ...], new: tuple[Label, ...], what: str, removal:
     for label in new:
         before = remaining.pop(label.id, None)
         if before is None:
-            lines.append(f"Add {what} “{label.name}”")
-        elif before.name != label.name:
+            answers = ", with its answers" if label.id else ""
+            lines.append(f"{'Restore' if label.id else 'Add'} {what} “{label.name}”{answers}")
+            continue
+        if before.name != label.name:
             lines.append(f"Rename {what} “{before.name}” to “{label.name}”, keeping its answers")
-        elif before.description != label.description:
+        if before.description != label.description:
             lines.append(f"Reword the description of “{label.name}”")
+    kept = [label for label in old if label.id not in remaining]
+    places = {label.id: place for place, label in enumerate(new)}
+    if moved := [b for a, b in pairwise(kept) if places[b.id] < places[a.id]]:
+        lines.append(f"Move {what} “{moved[0].name}” up the list")
     return lines + [f"Remove {what} “{label.name}”. {removal}" for label in remaining.values()]

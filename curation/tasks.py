@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from curation import disputes, exporting, import_jobs
+from curation import disputes, exporting, import_jobs, previews  # noqa: F401
 from curation.experiments import preparing  # noqa: F401  It declares a kind of job.
 from curation.releases import making  # noqa: F401  So does this.
 

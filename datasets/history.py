@@ -11,9 +11,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
-from datasets import changes, review
+from datasets import changes, derived
 from datasets.label_states import Label, State, overwritten, read_states, restore, summarise
-from datasets.models import Change, Decision, Flag, Image, Presence, Project, Region, Review
+from datasets.models import Change, Decision, Flag, Image, Presence, Project, Region
 from jobs.errors import Refusal
 
 
@@ -100,13 +100,10 @@ def undo(decision: Decision, *, curator: User) -> Decision:
         undoing.undoes = decision
         for label, state in earlier.items():
             restore(label, state)
-        # Later decisions may have accepted other regions, and leant on the presence that it set.
-        accepted = Region.objects.filter(image__in=image_ids, review=Review.ACCEPTED)
-        review.vouch_for_presence(accepted.filter(changes__decision__gt=decision.pk))
         reopened = Flag.objects.filter(pk__in=decision.resolved_flag_ids)
         reopened.update(resolved_at=None, resolved_by=None)
+        derived.labels_changed(project, image_ids)
     undoing.save()
-    changes.knowledge_changed(project, Image.objects.filter(pk__in=image_ids))
     changes.outlines_owed.send(Project, project=project)
     return undoing
 

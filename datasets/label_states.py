@@ -9,7 +9,9 @@ from datasets.models import FineLabel, Outline, Presence, Region, Review
 
 State = dict[str, Any]
 
-PRESENCE_FIELDS = ("state", "origin", "withdrawn_reviews", "times_reasked", "votes")
+# What a curator's word on a material sets, as it is without one. The rest follows.
+UNSAID: State = {"by_curator": "", "withdrawn_reviews": {}, "times_reasked": 0}
+PRESENCE_FIELDS = ("state", "origin", *UNSAID)
 FINE_FIELDS = ("fine_state", "fine_label_id", "fine_origin", "fine_version")
 BOX_FIELDS = ("x0", "y0", "x1", "y1", "extreme_points", "origin", "score")
 OWED_FIELDS = ("outline_owed", "outline_error")
@@ -57,12 +59,11 @@ def overwritten(label: Label, before: State | None, after: State | None) -> Stat
 
 
 def restore(label: Label, state: State | None) -> None:
+    """Derive afterwards."""
     if label.region_id is None:
         pair: State = {"image_id": label.image_id, "material_id": label.material_id}
-        if state is None:
-            Presence.objects.filter(**pair).delete()
-        else:
-            Presence.objects.update_or_create(**pair, defaults=state)
+        said = {field: (state or UNSAID)[field] for field in UNSAID}
+        Presence.objects.update_or_create(**pair, defaults=said)
         return
     # A new region is hidden, not deleted: workers may have answered about it since.
     fields: State = dict(state or {"review": Review.REPLACED})
@@ -79,9 +80,9 @@ def summarise(label: Label, before: State | None, after: State | None) -> str:
     if label.region_id is None:
         if before and after["times_reasked"] > before["times_reasked"]:
             return "asked for its boxes again"
-        if before and not _differ(before, after, ("state", "origin")):
-            return "judged a region of it"
-        return f"marked it {after['state']}"
+        if after["by_curator"] not in ("", (before or UNSAID)["by_curator"]):
+            return f"marked it {after['state']}"
+        return f"left it {after['state']}"
     return " and ".join(_region_summaries(before, after)) if before else "added it"
 
 

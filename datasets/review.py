@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from datasets import changes
+from datasets import changes, derived
 from datasets.models import (
     FineLabel,
     Flag,
@@ -23,10 +23,6 @@ from datasets.models import (
 from jobs.errors import Refusal
 
 
-def open_flags(project: Project) -> QuerySet[Flag]:
-    return project.flags.filter(resolved_at=None, material__retired=False)
-
-
 @transaction.atomic
 def review_regions(project: Project, ids: Collection[int], *, keep: bool, curator: User) -> None:
     """Accept regions, or reject them, which also cancels their open questions."""
@@ -35,10 +31,9 @@ def review_regions(project: Project, ids: Collection[int], *, keep: bool, curato
     regions.update(review=Review.ACCEPTED if keep else Review.REJECTED)
     _forget_withdrawal(regions)
     if keep:
-        vouch_for_presence(regions)
         changes.outlines_owed.send(Project, project=project)
     _resolve(Flag.objects.filter(region__in=ids), curator)
-    changes.knowledge_changed(project, Image.objects.filter(pk__in=regions.values("image")))
+    derived.labels_changed(project, set(regions.values_list("image", flat=True)))
 
 
 def review_region(region: Region, *, keep: bool, curator: User) -> None:
@@ -63,21 +58,6 @@ def without_relabelled(regions: QuerySet[Region]) -> QuerySet[Region]:
     return regions.exclude(pk__in=list(copies.values_list("relabelled_from", flat=True)))
 
 
-def vouch_for_presence(regions: QuerySet[Region]) -> None:
-    """A region that a curator vouches for outranks any word that there is none."""
-    present = Presence.objects.filter(
-        image=OuterRef("image"), material=OuterRef("material"), state=Presence.State.PRESENT
-    )
-    pairs = set(regions.exclude(Exists(present)).values_list("image", "material"))
-    decided = {"state": Presence.State.PRESENT, "origin": Origin.CURATOR}
-    Presence.objects.bulk_create(
-        [Presence(image_id=image, material_id=material, **decided) for image, material in pairs],
-        update_conflicts=True,
-        unique_fields=["image", "material"],
-        update_fields=list(decided),
-    )
-
-
 @transaction.atomic
 def approve_outlines(project: Project, ids: Collection[int], *, curator: User) -> None:
     """Models may learn from an approved outline. To approve it is to keep its region too."""
@@ -95,7 +75,7 @@ def decide_presence(image: Image, material: Material, *, present: bool, curator:
     changes.lock_project(image.project)
     state = Presence.State.PRESENT if present else Presence.State.ABSENT
     presence, _ = Presence.objects.update_or_create(
-        image=image, material=material, defaults={"state": state, "origin": Origin.CURATOR}
+        image=image, material=material, defaults={"by_curator": state}
     )
     regions, flags = image.regions.filter(material=material), image.flags.filter(material=material)
     if present:
@@ -108,7 +88,7 @@ def decide_presence(image: Image, material: Material, *, present: bool, curator:
         standing.update(review=Review.REJECTED)
     presence.save(update_fields=["withdrawn_reviews"])
     _resolve(flags, curator)
-    changes.knowledge_changed(image.project, Image.objects.filter(pk=image.pk))
+    derived.labels_changed(image.project, [image.pk])
 
 
 @transaction.atomic

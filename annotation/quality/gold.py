@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.consensus.rules import UNDECIDED, Collect, rule_document
@@ -14,7 +14,7 @@ from annotation.quality.evidence import labelled_by_votes
 from annotation.stages import LABELLING_STAGES
 from annotation.stages.base import Truth, subject_key
 from annotation.stages.fine import NOT_MATERIAL
-from datasets import changes, review
+from datasets import changes, derived, review
 from datasets.models import Image, Material, Origin, Project, Region
 from jobs.errors import Refusal
 
@@ -42,7 +42,8 @@ def make_presence_gold(image: Image, material: Material, *, curator: User) -> Go
     changes.lock_project(image.project)
     gold = _make("presence", image, material, None, curator)
     # The curator vouches for it, so no recount may take it back.
-    image.presences.filter(material=material, origin=Origin.WORKER).update(origin=Origin.CURATOR)
+    image.presences.filter(material=material).update(by_curator=F("state"))
+    derived.derive([image.pk])
     return gold
 
 
@@ -92,6 +93,16 @@ def outdated(image_ids: Collection[int]) -> Iterator[tuple[Gold, Truth | None]]:
             yield gold, truth
 
 
+def refuse_if_changed(image_ids: Collection[int]) -> None:
+    """No decision may change gold: that clears workers' records, which no undo brings back."""
+    for stale, _ in outdated(image_ids):
+        question = stale.question
+        raise Refusal(
+            f"That would change gold: {question.material} in “{question.image}”. "
+            "Nothing was changed. Retire it first, under Quality."
+        )
+
+
 def follow_labels(image_ids: Sequence[int]) -> bool:
     """Replace gold whose label has changed, and say if there was any. Take the project's lock."""
     for gold, truth in (changed := list(outdated(image_ids))):
@@ -125,7 +136,7 @@ def _make(
             "needed": 0,
         },
     )
-    follow_labels([image.pk])
+    refuse_if_changed([image.pk])
     gold = question.golds.filter(retired_at=None).first()
     gold = gold or Gold(project=image.project, question=question, made_by=curator, truth={})
     chosen = {"region_ids": [*gold.truth.get("region_ids", []), adding.pk]} if adding else {}

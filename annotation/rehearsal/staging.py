@@ -12,7 +12,7 @@ from django.db import connections, transaction
 
 from annotation.quality import gold
 from annotation.rehearsal.truth import Scene
-from datasets import projects
+from datasets import derived, projects
 from datasets.models import Image, Material, Origin, Presence, Project, Region, Review
 from datasets.study.taxonomy import Study
 
@@ -92,7 +92,7 @@ def _add_labelled_image(copy: Copy, scene: Scene, materials: list[Material]) -> 
     for material in materials:
         instances = scene.instances.get(material.name, [])
         state = Presence.State.PRESENT if instances else Presence.State.ABSENT
-        image.presences.create(material=material, state=state, origin=Origin.IMPORT)
+        image.presences.create(material=material, by_import=state)
         labels = {label.name: label for label in material.fine_labels.all()}
         for instance in instances:
             region = Region(project=copy.project, image=image, material=material)
@@ -103,4 +103,5 @@ def _add_labelled_image(copy: Copy, scene: Scene, materials: list[Material]) -> 
                 labels.get(instance.fine_label or ""),
             )
             region.save()
+    derived.derive([image.pk])
     return image

@@ -13,7 +13,7 @@ from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
 GOOD, BAD = "good", "bad"
-VERDICTS = {GOOD: Region.Audit.VERIFIED, BAD: Region.Audit.FAILED, "": Region.Audit.ASKED}
+VERDICTS = {GOOD: Region.Audit.VERIFIED, BAD: Region.Audit.FAILED}
 
 
 class AuditStage(Stage):
@@ -27,8 +27,7 @@ class AuditStage(Stage):
         regions = Region.objects.filter(image_id__in=image_ids, audit_set__isnull=False).standing()
         rows = regions.order_by("id").values_list("id", "image", "material", "audit_set")
         for pk, image_id, material_id, audit_set in rows:
-            if material_id in study.materials_by_id:
-                yield Subject(image_id, material_id, rule, pk, batch=audit_set)
+            yield Subject(image_id, material_id, rule, pk, batch=audit_set)
 
     def workers_needed(self, project: Project) -> int:
         return project.rules.audit.votes
@@ -51,7 +50,6 @@ class AuditStage(Stage):
         for question in questions:
             region = regions[question.region_id]
             region.audit_votes = question.tally if question.outcome else {}
-            # Voted out stays out until the votes say otherwise, not merely until they reopen.
-            if question.outcome or region.audit != Region.Audit.FAILED:
-                region.audit = VERDICTS[question.outcome]
+            unjudged = Region.Audit.UNASKED if region.audit_set is None else Region.Audit.ASKED
+            region.audit = VERDICTS.get(question.outcome, unjudged)
         Region.objects.bulk_update(regions.values(), ["audit", "audit_votes"])

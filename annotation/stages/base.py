@@ -1,15 +1,13 @@
 """A stage is one kind of asking. Its page is a template, a script and a style sheet of its name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import QuerySet
-
 from annotation.consensus.rules import Rule, Tally
 from annotation.models import Gold, Question
-from datasets.models import Flag, Project, Region
+from datasets.models import Project
 from datasets.study.rules import Rules, StageRules, UntestedRules
 from datasets.study.taxonomy import Study
 from datasets.tiles import describe_pyramid
@@ -122,7 +120,7 @@ class Stage(ABC):
     def write_labels(self, questions: Sequence[Question]) -> None:
         """Make the labels match these outcomes; an empty outcome takes the label back.
 
-        Safe to repeat, and never overrides a curator or an import.
+        Safe to repeat, and never overrides a curator or an import. The caller then derives.
         """
 
     def gold_class(self, group: str) -> str:
@@ -152,19 +150,3 @@ def base_item(question: Question) -> dict[str, Any]:
         "material": {"name": material.name, "description": material.description},
         "image": describe_pyramid(question.image.size_wh),
     }
-
-
-def flag_about(subject: Question | Region, kind: Flag.Kind) -> Flag:
-    return Flag(
-        kind=kind,
-        project_id=subject.project_id,
-        image_id=subject.image_id,
-        material_id=subject.material_id,
-        region=subject if isinstance(subject, Region) else None,
-    )
-
-
-def replace_flags(old: QuerySet[Flag], new: Iterable[Flag]) -> None:
-    """A flag that a curator has resolved stays, and so is not raised again."""
-    old.filter(resolved_at=None).delete()
-    Flag.objects.bulk_create(new, ignore_conflicts=True)

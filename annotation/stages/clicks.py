@@ -49,8 +49,7 @@ class ClicksStage(LabellingStage):
         for image_id, material_id, again in present.order_by(*pair).values_list(
             *pair, "times_reasked"
         ):
-            is_unboxed = again or (image_id, material_id) not in boxed
-            if is_unboxed and material_id in study.materials_by_id:
+            if again or (image_id, material_id) not in boxed:
                 yield Subject(image_id, material_id, rule, times_reasked=again)
 
     def workers_needed(self, project: Project) -> int:

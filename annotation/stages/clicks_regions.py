@@ -4,11 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Q
-
 from annotation.consensus.boxes import match_boxes, merge_boxes, merge_extreme_points
 from annotation.models import Answer, Question
-from annotation.stages.base import flag_about, replace_flags
 from datasets import changes
 from datasets.geometry import Points, box_around
 from datasets.models import Flag, Origin, Outline, Project, Region, Review
@@ -36,17 +33,8 @@ def write_regions(questions: Sequence[Question]) -> None:
 
     for question in questions:
         instances = _merge(answers[question.pk])
-        orphans = _reconcile(question, instances, regions[question.pk])
-        flags = [flag_about(r, Flag.Kind.UNSUPPORTED) for r in orphans if r.is_awaiting_review]
-        if question.outcome and not instances:
-            flags.append(flag_about(question, Flag.Kind.NONE_FOUND))
-        old = Flag.objects.filter(
-            Q(kind=Flag.Kind.NONE_FOUND)
-            | Q(kind=Flag.Kind.UNSUPPORTED, region__in=regions[question.pk]),
-            image=question.image_id,
-            material=question.material_id,
-        )
-        replace_flags(old, flags)
+        _reconcile(question, instances, regions[question.pk])
+        _flag_if_none_found(question, is_empty=bool(question.outcome) and not instances)
     changes.outlines_owed.send(Project, project=questions[0].project)
 
 
@@ -64,10 +52,18 @@ def _merge(answers: Sequence[Answer]) -> list[Instance]:
     return sorted(instances, key=lambda instance: instance.drawn_in)
 
 
-def _reconcile(
-    question: Question, instances: list[Instance], regions: list[Region]
-) -> list[Region]:
-    """A region keeps its id through a recount. Returns those that no answer holds any longer."""
+def _flag_if_none_found(question: Question, *, is_empty: bool) -> None:
+    """A flag that a curator has resolved stays, and so is not raised again."""
+    about = {"image_id": question.image_id, "material_id": question.material_id}
+    if is_empty:
+        flag = Flag(kind=Flag.Kind.NONE_FOUND, project_id=question.project_id, **about)
+        Flag.objects.bulk_create([flag], ignore_conflicts=True)
+    else:
+        Flag.objects.filter(kind=Flag.Kind.NONE_FOUND, resolved_at=None, **about).delete()
+
+
+def _reconcile(question: Question, instances: list[Instance], regions: list[Region]) -> None:
+    """A region keeps its id through a recount, even if no answer holds it any longer."""
     orphans, newcomers = list(regions), []
     for instance in instances:
         same = (r for r in orphans if any(box in r.drawn_in for box in instance.drawn_in))
@@ -91,7 +87,6 @@ def _reconcile(
     orphans = [region for region in orphans if region not in adopted.values()]
     if orphans:
         Region.objects.filter(pk__in=[region.pk for region in orphans]).update(support=0)
-    return orphans
 
 
 def _new_region(question: Question) -> Region:

@@ -14,10 +14,8 @@ from annotation.stages.base import (
     Subject,
     Truth,
     base_item,
-    flag_about,
-    replace_flags,
 )
-from datasets.models import FineLabel, Flag, Material, Origin, Project, Region, Review
+from datasets.models import FineLabel, Material, Origin, Project, Region, Review
 from datasets.models.labels import DISCARDED
 from datasets.study.rules import FineRules, Rules
 from datasets.study.taxonomy import Study
@@ -68,29 +66,19 @@ class FineStage(LabellingStage):
 
     def write_labels(self, questions: Sequence[Question]) -> None:
         by_region = {question.region_id: question for question in questions}
-        regions = list(Region.objects.filter(pk__in=by_region, fine_origin__in=OPEN_TO_VOTES))
+        regions = list(Region.objects.filter(pk__in=by_region))
         labels = FineLabel.objects.filter(material__in={region.material_id for region in regions})
         names = {str(label.pk): label.name for label in labels}
         for region in regions:
             question = by_region[region.pk]
-            # Voted out stays out until the votes say otherwise, not merely until they reopen.
-            if region.fine_state == NOT_MATERIAL and not question.outcome:
-                continue
-            region.fine_state, region.fine_label_id = _label(question.outcome)
-            region.fine_origin = Origin.WORKER if question.outcome else ""
-            region.fine_votes = {
-                names.get(choice, choice): count
-                for choice, count in question.tally.items()
-                if question.outcome
-            }
+            tally = question.tally if question.outcome else {}
+            region.fine_votes = {names.get(choice, choice): n for choice, n in tally.items()}
+            if region.fine_origin in OPEN_TO_VOTES:
+                region.fine_state, region.fine_label_id = _label(question.outcome)
+                region.fine_origin = Origin.WORKER if question.outcome else ""
         Region.objects.bulk_update(
             regions, ["fine_state", "fine_label", "fine_origin", "fine_votes"]
         )
-
-        kind = Flag.Kind.NOT_MATERIAL
-        voted_out = [r for r in regions if r.fine_state == NOT_MATERIAL and r.is_awaiting_review]
-        old = Flag.objects.filter(kind=kind, region__in=regions)
-        replace_flags(old, [flag_about(region, kind) for region in voted_out])
 
     def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
         labelled = Region.objects.filter(questions=question, fine_label__retired=False).standing()

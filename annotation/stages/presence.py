@@ -13,10 +13,9 @@ from annotation.stages.base import (
     Subject,
     Truth,
     base_item,
-    flag_about,
-    replace_flags,
 )
-from datasets.models import Flag, Origin, Presence, Project, Region, Review
+from datasets.derived import presence
+from datasets.models import Origin, Presence, Project
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
@@ -60,28 +59,16 @@ class PresenceStage(LabellingStage):
         return consensus.DOUBTFUL if tally.get(YES) else consensus.ABSENT
 
     def write_labels(self, questions: Sequence[Question]) -> None:
-        _keep_what_curators_accepted([q for q in questions if q.outcome != State.PRESENT])
-        given = _known_without_votes([question.image_id for question in questions])
-        ours = [q for q in questions if (q.image_id, q.material_id) not in given]
-        for reopened in (question for question in ours if not question.outcome):
-            Presence.objects.filter(image=reopened.image_id, material=reopened.material_id).delete()
-        Presence.objects.bulk_create(
-            [
-                Presence(
-                    image_id=q.image_id,
-                    material_id=q.material_id,
-                    state=q.outcome,
-                    votes=q.tally,
-                    origin=Origin.WORKER,
-                )
-                for q in ours
-                if q.outcome
-            ],
-            update_conflicts=True,
-            unique_fields=["image", "material"],
-            update_fields=["state", "votes"],
-        )
-        _flag_regions_left_behind(ours)
+        settled = [
+            Presence(
+                image_id=q.image_id,
+                material_id=q.material_id,
+                by_votes=q.outcome,
+                votes=q.tally if q.outcome else {},
+            )
+            for q in questions
+        ]
+        presence.store(settled, "by_votes", "votes")
 
     def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
         known = Presence.objects.filter(image=question.image_id, material=question.material_id)
@@ -100,27 +87,3 @@ class PresenceStage(LabellingStage):
 def _known_without_votes(image_ids: Sequence[int]) -> set[tuple[int, int]]:
     given = Presence.objects.filter(image_id__in=image_ids).exclude(origin=Origin.WORKER)
     return set(given.values_list("image_id", "material_id"))
-
-
-def _keep_what_curators_accepted(denied: Sequence[Question]) -> None:
-    """Where the votes no longer say present but an accepted region does, it stays present."""
-    images = {question.image_id for question in denied}
-    accepted = Region.objects.filter(image__in=images, review=Review.ACCEPTED)
-    pairs = {(question.image_id, question.material_id) for question in denied}
-    for image_id, material_id in pairs & set(accepted.values_list("image", "material")):
-        voted = Presence.objects.filter(image=image_id, material=material_id, origin=Origin.WORKER)
-        voted.filter(state=State.PRESENT).update(origin=Origin.CURATOR)
-
-
-def _flag_regions_left_behind(questions: Sequence[Question]) -> None:
-    """Regions are marked only once a material is present, but a recount can take that back."""
-    drawn = Region.objects.filter(image__in={q.image_id for q in questions}).from_answers()
-    boxed = set(drawn.exportable().values_list("image_id", "material_id"))
-    for question in questions:
-        if (question.image_id, question.material_id) in boxed:
-            kind = Flag.Kind.CONTRADICTED
-            old = Flag.objects.filter(
-                kind=kind, image=question.image_id, material=question.material_id
-            )
-            is_denied = question.outcome in (State.DOUBTFUL, State.ABSENT)
-            replace_flags(old, [flag_about(question, kind)] if is_denied else [])

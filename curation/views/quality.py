@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 from annotation.quality import evidence, gold
 from annotation.stages import LABELLING_STAGES
 from curation import disputes
-from curation.gold_page import curators_open_answers, gold_context
+from curation.deciding import deciding
+from curation.gold_page import curators_answers, gold_context
 from curation.remembering import remembered
 from curation.views.access import curator, decider, go_back, project_view
 from curation.views.polling import render_live
-from datasets.history import deciding
 from datasets.models import Project
 
 
@@ -36,7 +36,7 @@ def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
 @require_POST
 @project_view
 def answer_to_gold(request: HttpRequest, project: Project, answer_id: int) -> HttpResponseBase:
-    answer = get_object_or_404(curators_open_answers(project), pk=answer_id)
+    answer = get_object_or_404(curators_answers(project), pk=answer_id)
     disputes.settle(answer.question, answer.choice, as_gold=True, by=decider(request, project))
     return go_back(request, project)
 

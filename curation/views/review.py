@@ -1,7 +1,6 @@
 """The queues of flags and disputes, and a curator's decisions."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -21,7 +20,8 @@ from curation.flag_page import flag_card, report_card
 from curation.label_history import presence_history, region_history
 from curation.remembering import shortlisted
 from curation.views.access import curator, decider, go_back, project_view
-from datasets import history, review
+from datasets import review
+from datasets.derived.flags import open_flags
 from datasets.models import Project
 
 CARDS_PER_PAGE = 24
@@ -31,7 +31,7 @@ Act = Callable[..., object]
 @project_view
 def flags(request: HttpRequest, project: Project) -> HttpResponse:
     related = ["image", "material", *(f"region__{name}" for name in DRAWING_NEEDS)]
-    queue = review.open_flags(project).select_related(*related).order_by("id")
+    queue = open_flags(project).select_related(*related).order_by("id")
     page = Paginator(queue, CARDS_PER_PAGE).get_page(request.GET.get("page"))
     reported = reports.open_reports(project).select_related("image", "worker").order_by("id")
     about_images = reported.exclude(image=None)[:CARDS_PER_PAGE]
@@ -81,7 +81,7 @@ def decide_on_region(
     request: HttpRequest, project: Project, region_id: int, decide: Act, is_undoable: bool
 ) -> HttpResponseBase:
     region = get_object_or_404(project.regions, pk=region_id)
-    with _recording(request, project, region.image_id, is_undoable):
+    with deciding(decider(request, project), [region.image_id], is_undoable=is_undoable):
         decide(region, curator=curator(request))
     return go_back(request, project)
 
@@ -98,7 +98,7 @@ def decide_on_material(
 ) -> HttpResponseBase:
     image = get_object_or_404(project.images, pk=image_id)
     material = get_object_or_404(project.materials, pk=material_id)
-    with _recording(request, project, image.pk, is_undoable):
+    with deciding(decider(request, project), [image.pk], is_undoable=is_undoable):
         decide(image, material, curator=curator(request))
     return go_back(request, project)
 
@@ -136,14 +136,3 @@ def resolve_report(
 def resume_image(request: HttpRequest, project: Project, image_id: int) -> HttpResponseBase:
     review.hold_image(get_object_or_404(project.images, pk=image_id), on_hold=False)
     return go_back(request, project)
-
-
-def _recording(
-    request: HttpRequest, project: Project, image_id: int, is_undoable: bool
-) -> AbstractContextManager[object]:
-    by = decider(request, project)
-    return (
-        deciding(by, [image_id])
-        if is_undoable
-        else history.deciding(by, [image_id], is_undoable=False)
-    )

@@ -15,7 +15,7 @@ from annotation import erasing, tokens, workers
 from annotation.models import Standing
 from annotation.quality import standing, voiding
 from annotation.stages import STAGES, stages_of
-from curation import inviting, study_changes
+from curation import inviting, previews, study_changes
 from curation.addresses import site_url
 from curation.dashboard import stage_progress
 from curation.views.access import curator, go_back, owner_view, project_view
@@ -103,7 +103,8 @@ def reissue(request: HttpRequest, project: Project, worker_id: int) -> HttpRespo
 def undo(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
     found = get_object_or_404(project.workers, pk=worker_id)
     if request.method != "POST":
-        context = {"project": project, "worker": found, "effect": voiding.preview_voiding(found)}
+        answers, preview = voiding.standing_answers(found).count(), previews.of_undoing(found)
+        context = {"project": project, "worker": found, "answers": answers, "preview": preview}
         return render(request, "curation/undo_worker.html", context)
     change = voiding.restore_worker if "restore" in request.POST else voiding.void_worker
     change(found, curator=curator(request), reason=ReasonForm(request.POST).reason_given())

@@ -4,13 +4,14 @@ from collections import Counter
 
 from django.db import transaction
 
-from datasets import changes
+from datasets import changes, derived
 from datasets.corrections import EXTRA
+from datasets.derived import presence
 from datasets.importers.base import ImportReport
 from datasets.importers.coco_file import CocoFile, ImageEntry
 from datasets.importers.coco_regions import read_region
 from datasets.intake import Intake
-from datasets.models import Image, Material, Origin, Outline, Presence, Project, Region, Review
+from datasets.models import Image, Material, Outline, Presence, Project, Region
 from datasets.study.taxonomy import name_key
 from jobs.errors import Refusal
 from jobs.progress import Progress
@@ -69,14 +70,13 @@ class CocoImport:
             )
             return
         with self.intake.labelling(image):
-            regions = self._add_regions(entry, image)
-            self._set_presence(entry, image, regions)
+            self._add_regions(entry, image)
+            self._set_presence(entry, image)
         self._fill_metadata(entry, image)
         image.questions_owed = True
         image.save()
 
-    def _add_regions(self, entry: ImageEntry, image: Image) -> list[Region]:
-        """Returns every good region of the entry, those from an earlier import included."""
+    def _add_regions(self, entry: ImageEntry, image: Image) -> None:
         rows = []
         seen = Counter[str]()
         for annotation in self.coco.annotations.get(str(entry.id), []):
@@ -96,9 +96,8 @@ class CocoImport:
         Region.objects.bulk_create(region for region, _ in new)
         Outline.objects.bulk_create(outline for _, outline in new if outline)
         self.report.regions_added += len(new)
-        return [region for region, _, _ in rows]
 
-    def _set_presence(self, entry: ImageEntry, image: Image, regions: list[Region]) -> None:
+    def _set_presence(self, entry: ImageEntry, image: Image) -> None:
         states: dict[Material, Presence.State] = {}
         for state, category_ids in [
             (Presence.State.ABSENT, entry.neg_category_ids),
@@ -106,22 +105,9 @@ class CocoImport:
             (Presence.State.PRESENT, entry.pos_category_ids),
         ]:
             states |= {self.materials[id_]: state for id_ in category_ids if id_ in self.materials}
-        for region in regions:
-            # An unreviewed detection is a guess, and must not settle a question.
-            if region.origin != Origin.MODEL or region.review == Review.ACCEPTED:
-                states[region.material] = Presence.State.PRESENT
-
-        curated = {p.material_id for p in image.presences.filter(origin=Origin.CURATOR)}
-        Presence.objects.bulk_create(
-            [
-                Presence(image=image, material=material, state=state, origin=Origin.IMPORT)
-                for material, state in states.items()
-                if material.pk not in curated
-            ],
-            update_conflicts=True,
-            unique_fields=["image", "material"],
-            update_fields=["state", "origin"],
-        )
+        statements = [Presence(image=image, material=m, by_import=s) for m, s in states.items()]
+        presence.store(statements, "by_import")
+        derived.derive([image.pk])
 
     def _fill_metadata(self, entry: ImageEntry, image: Image) -> None:
         """Impasto's own COCO files carry titles and artists. A metadata table has the last word."""

@@ -30,7 +30,10 @@ IN_DOUBT = Q(fine_state="not_material") | Q(support=0) | Q(audit="failed")
 
 
 class Presence(models.Model):
-    """Whether a material is in an image. No row means unknown, which is not absent."""
+    """Whether a material is in an image. No row means unknown, which is not absent.
+
+    `state` and `origin` follow from the `by_` fields and the regions: see `datasets.derived`.
+    """
 
     class State(models.TextChoices):
         PRESENT = "present"
@@ -41,6 +44,9 @@ class Presence(models.Model):
     material = models.ForeignKey(Material, models.CASCADE, related_name="presences")
     state = models.CharField(max_length=10, choices=State)
     origin = models.CharField(max_length=10, choices=Origin)
+    by_curator = models.CharField(max_length=10, choices=State, blank=True)
+    by_import = models.CharField(max_length=10, choices=State, blank=True)
+    by_votes = models.CharField(max_length=10, choices=State, blank=True)
     votes = models.JSONField(default=dict, help_text="Counted votes by choice")
     withdrawn_reviews = models.JSONField(
         default=dict, help_text="By region id, the reviews that marking it absent overwrote"
@@ -193,6 +199,8 @@ class Flag(models.Model):
 
     class Kind(models.TextChoices):
         NONE_FOUND = "none_found"
+        # The material is present by its votes, but curators rejected all its regions.
+        NONE_LEFT = "none_left"
         NOT_MATERIAL = "not_material"
         # Every answer behind the region was voided.
         UNSUPPORTED = "unsupported"

@@ -52,11 +52,8 @@ class Study:
 
     @cached_property
     def materials_by_id(self) -> dict[int, MaterialLabel]:
-        """A material that is only proposed gets a negative id, which no stored row has."""
-        return {
-            material.id or -position: material
-            for position, material in enumerate(self.materials, start=1)
-        }
+        """Those that are stored."""
+        return {material.id: material for material in self.materials if material.id}
 
 
 def _check_labels(labels: Sequence[Label], what: str) -> None:

@@ -130,10 +130,18 @@ def test_stop_just_after_the_last_vote_then_audit_again(solo):
     assert (solo.regions.get().audit, solo.regions.exportable().count()) == ("failed", 0)
 
 
-def test_failed_regions_stay_out_when_the_paper_rules_come_in(solo):
+@pytest.mark.parametrize("vote", ["good", "bad"])
+def test_a_reopened_region_is_unjudged_and_stays_so_when_the_audit_stops(solo, vote):
     model_region(solo.images.get())
     auditing.request_audit(solo, V1, is_sample=True)
     catch_up(solo)
-    answer(solo, "audit", {"label": "bad"})
+    answer(solo, "audit", {"label": vote})
     change_study(solo, audit={"votes": 5})
-    assert not solo.regions.exportable().exists()
+    assert solo.regions.exportable().get().audit == "asked"
+    assert (auditing.precision(solo, V1)[0].precision, auditing.count_waiting(solo, V1)) == (
+        None,
+        1,
+    )
+    auditing.stop_audit(solo, V1)
+    catch_up(solo)
+    assert solo.regions.exportable().get().audit == "unasked"

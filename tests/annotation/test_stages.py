@@ -8,6 +8,7 @@ from annotation.models import Answer, Question
 from annotation.stages import EXPERIMENT_STAGES, STAGES
 from annotation.submitting import BadAnswers
 from datasets import projects, review
+from datasets.derived.flags import open_flags
 from datasets.models import Flag, Presence, Region
 from impasto import APPS_ROOT
 from tests.support.experiments import open_experiment, stroke
@@ -148,14 +149,14 @@ def test_bad_clicks_are_refused_with_the_cause(db, instances, cause):
 def test_there_is_none_is_flagged_and_the_curator_decides(solo):
     vote(solo, "y")
     mark(solo)
-    flag = review.open_flags(solo).get()
+    flag = open_flags(solo).get()
     assert (flag.kind, presence_states(solo)) == ("none_found", ["present"])
 
     review.decide_presence(flag.image, flag.material, present=False, curator=projects.operator())
     Question.objects.update(label_owed=True)
     catch_up(solo)
     assert presence_states(solo) == ["absent"]
-    assert not review.open_flags(solo).exists()
+    assert not open_flags(solo).exists()
 
 
 @pytest.mark.parametrize(
@@ -210,22 +211,21 @@ def test_not_this_material_stays_out_until_a_curator_restores_it(solo):
     region = make_region(solo)
     label(solo, "not wood")
     assert not Region.objects.exportable().exists()
-    assert review.open_flags(solo).get().region == region
+    assert open_flags(solo).get().region == region
 
     review.review_region(region, keep=True, curator=projects.operator())
     Question.objects.update(label_owed=True)
     catch_up(solo)
     assert Region.objects.exportable().get() == region
-    assert not review.open_flags(solo).exists()
+    assert not open_flags(solo).exists()
 
 
-def test_not_this_material_stays_out_while_its_question_is_reopened(solo):
+def test_not_this_material_is_taken_back_when_its_question_reopens(solo):
     make_region(solo)
     label(solo, "not wood")
     change_study(solo, fine={"votes": 2, "threshold": 1.0})
-    assert not Region.objects.exportable().exists()
-    label(solo, "natural wood")
-    assert (Region.objects.exportable().count(), review.open_flags(solo).count()) == (1, 0)
+    assert Region.objects.get().fine_state == "unknown"
+    assert (Region.objects.exportable().count(), open_flags(solo).count()) == (1, 0)
 
 
 def test_marking_absent_by_mistake_loses_no_region(solo):

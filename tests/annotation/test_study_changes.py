@@ -35,7 +35,8 @@ def test_a_stricter_rule_reopens_what_the_preview_says_and_keeps_the_votes(db):
 
     change_study(project, presence={"votes": 3})
     reopened = project.questions.filter(stage="presence", state="open").exclude(tally={})
-    assert (preview.reopened, preview.reopened_examples) == (1, list(reopened))
+    assert [example.image_id for example in preview.reopened_examples] == [reopened.get().image_id]
+    assert (preview.reopened, preview.effects[1].cancelled) == (1, 1)
     assert (reopened.get().tally, presence_states(project)) == ({"yes": 1}, ["absent"])
     assert question(project, "clicks").state == "cancelled"
 

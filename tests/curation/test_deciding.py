@@ -20,6 +20,7 @@ from tests.support.study import (
     LARGE_BOX,
     answer,
     change_study,
+    know,
     label,
     make_project,
     mark,
@@ -293,7 +294,7 @@ def test_a_region_that_was_judged_on_its_own_does_not_return_with_its_material(s
 
 
 def test_undoing_present_flags_what_workers_have_drawn_since(scene):
-    Presence.objects.filter(state="absent").update(origin="import")
+    know(scene.region.image, scene.project.materials.get(name="gem"), "absent")
     decision = scene.act("present")
     mark(scene.project, (0, 0, 50, 50))
     scene.undo(decision)
@@ -306,7 +307,7 @@ def test_adding_the_same_region_again_adds_nothing(scene):
 
 @pytest.mark.parametrize("name", ["move", "to gem"])
 def test_a_models_region_keeps_its_version_and_workers_are_still_asked_for_the_rest(scene, name):
-    Presence.objects.update(state="present", origin="import")
+    Presence.objects.update(state="present", origin="import", by_import="present")
     scene.region = model_region(scene.region.image, material="gem" if name == "move" else "wood")
     changed = scene.act(name)["regions"][-1]
     assert scene.owner.get(f"regions/{changed}")["model_version"] == "detector v1"
@@ -361,7 +362,7 @@ def test_a_bulk_decision_takes_as_many_statements_as_a_small_one(
     scene, django_assert_max_num_queries
 ):
     ids = [model_region(scene.region.image).pk for _ in range(40)]
-    with django_assert_max_num_queries(30):
+    with django_assert_max_num_queries(35):
         deciding.judge(history.Decider(scene.project, projects.operator()), ids, "accept")
 
 

@@ -14,6 +14,7 @@ from tests.support.study import (
     add_region,
     answer,
     change_study,
+    know,
     lease,
     make_project,
     model_region,
@@ -66,7 +67,7 @@ def test_a_persons_box_of_any_material_takes_its_place(project, densify, materia
 @pytest.mark.parametrize(("state", "added"), [("absent", 0), ("doubtful", 1), ("present", 1)])
 def test_only_a_material_settled_as_absent_is_dropped(project, densify, state, added):
     wood = project.materials.get(name="wood")
-    project.images.get().presences.create(material=wood, state=state, origin="import")
+    know(project.images.get(), wood, state)
     assert densify((WOOD, LEFT, 0.9)).added == added
 
 

@@ -10,10 +10,11 @@ from pycocotools import mask as coco_mask
 
 from annotation import tokens
 from datasets import projects, review
+from datasets.derived.flags import open_flags
 from datasets.models import Outline
 from ml import densifying, mapping, weights
 from tests.support.models import ScriptedDetector, ScriptedMapper, ready_version
-from tests.support.study import add_region, lease, make_project, new_worker
+from tests.support.study import add_region, know, lease, make_project, new_worker
 
 NAMES = ("wood", "glass", "metal")
 
@@ -43,11 +44,11 @@ def new_version(project, accuracy=0.9):
 def settle(project, origin="worker", **states):
     for name, state in states.items():
         material = project.materials.get(name=name)
-        project.images.get().presences.create(material=material, state=state, origin=origin)
+        know(project.images.get(), material, state, origin)
 
 
 def flags(project):
-    return sorted(review.open_flags(project).values_list("material__name", "kind"))
+    return sorted(open_flags(project).values_list("material__name", "kind"))
 
 
 @pytest.mark.parametrize("first_id", [0, 7, 1000])

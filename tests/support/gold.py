@@ -4,7 +4,7 @@ from annotation.advancing import catch_up
 from annotation.models import Gold
 from annotation.quality import gold
 from datasets import projects
-from tests.support.study import lease, make_project, submit
+from tests.support.study import know, lease, make_project, submit
 
 
 def make_gold_project(*, images=0, yes=0, no=0, quality=None, **rules):
@@ -22,7 +22,7 @@ def add_gold(project, *, yes=0, no=0):
     for state in ["present"] * yes + ["absent"] * no:
         name = f"gold {project.images.count()}"
         image = project.images.create(sha256=name, source_name=name, width=800, height=600)
-        image.presences.create(material=material, state=state, origin="import")
+        know(image, material, state)
         gold.make_presence_gold(image, material, curator=projects.operator())
     catch_up(project)
 

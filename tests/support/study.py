@@ -8,7 +8,7 @@ from annotation.advancing import catch_up
 from annotation.models import Question, Worker
 from annotation.quality import consent
 from annotation.stages import STAGES
-from datasets import projects
+from datasets import derived, projects
 from datasets.models import Presence
 from datasets.study.files import read_study
 from datasets.study.rules import Rules
@@ -125,6 +125,13 @@ def model_region(image, box=(400, 300, 700, 500), **fields):
 
 def question(project, stage):
     return Question.objects.get(project=project, stage=stage)
+
+
+def know(image, material, state, origin="import"):
+    """As if a file, a curator or the votes had said so."""
+    field = {"import": "by_import", "curator": "by_curator", "worker": "by_votes"}[origin]
+    image.presences.update_or_create(material=material, defaults={field: state})
+    derived.derive([image.pk], [material.pk])
 
 
 def presence_states(project):

@@ -5,6 +5,7 @@ from annotation.models import Answer, Assignment
 from annotation.quality import voiding
 from annotation.quality.admission import Closed
 from datasets import projects, review
+from datasets.derived.flags import open_flags
 from datasets.models import Outline, Presence, Region
 from tests.support.study import (
     LARGE_BOX,
@@ -34,7 +35,7 @@ def restore(worker):
 
 
 def flags(project):
-    return [flag.kind for flag in review.open_flags(project)]
+    return [flag.kind for flag in open_flags(project)]
 
 
 def everything():
@@ -52,11 +53,7 @@ def everything():
 def test_voiding_reopens_what_the_preview_says_and_others_settle_it_again(paper):
     spammer, _ = vote(paper, "nn")
     preview = voiding.preview_voiding(spammer)
-    assert (preview.answers, preview.questions.reopened, presence_states(paper)) == (
-        1,
-        1,
-        ["absent"],
-    )
+    assert (preview.reopened, presence_states(paper)) == (1, ["absent"])
 
     void(spammer)
     assert (presence_states(paper), question(paper, "presence").needed) == ([], 1)
@@ -141,6 +138,6 @@ def test_several_workers_boxes_merge_and_part_again_when_one_is_voided(db):
         return [(r.box_xyxy, r.support) for r in Region.objects.exportable().order_by("id")]
 
     assert regions() == [((105, 100, 305, 250), 2), (ELSEWHERE, 1)]
-    assert voiding.preview_voiding(second).regions_shared == 1
+    assert voiding.preview_voiding(second).regions_merged == 1
     void(second)
     assert regions() == [(LARGE_BOX, 1)]
