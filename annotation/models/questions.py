@@ -75,6 +75,11 @@ class Question(models.Model):
             models.Index(
                 fields=["project", "id"], condition=Q(label_owed=True), name="question_label_owed"
             ),
+            models.Index(
+                fields=["project", "image", "material", "stage"],
+                condition=Q(state="open"),
+                name="question_open_by_image",
+            ),
             models.Index(fields=["project"], condition=IS_SPLIT_OR_DOUBTED, name="question_split"),
             models.Index(
                 fields=["trial"], condition=Q(trial__isnull=False), name="question_of_trial"
