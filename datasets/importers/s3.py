@@ -14,7 +14,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from datasets.importers.base import ImportReport, SourceFile, is_clutter
 from datasets.pixels import MAX_FILE_BYTES, TOO_LARGE
+from datasets.storage.s3 import PORTABLE
 from jobs.errors import Refusal
+from jobs.outages import is_outage
 
 
 class S3Importer:
@@ -27,9 +29,8 @@ class S3Importer:
             session = boto3.Session()
             # With no credentials, a public bucket can still be read.
             signature = None if session.get_credentials() else UNSIGNED
-            self.client = session.client(
-                "s3", config=Config(signature_version=signature, connect_timeout=10)
-            )
+            config = Config(signature_version=signature, connect_timeout=10)
+            self.client = session.client("s3", config=PORTABLE.merge(config))
 
     def files(self, report: ImportReport) -> Iterator[SourceFile]:
         pages = self.client.get_paginator("list_objects_v2")
@@ -60,5 +61,7 @@ class S3Importer:
         try:
             yield
         except (BotoCoreError, ClientError) as error:
+            if is_outage(error):
+                raise
             cause = " ".join(str(error).split())
             raise Refusal(f"{self.address} cannot be read: {cause}") from error
