@@ -228,6 +228,9 @@ def _seconds_spent(page: Assignment, standing: Standing, answers: Sequence[Submi
     began = max(page.leased_at, standing.last_page_at or page.leased_at)
     elapsed = (timezone.now() - began).total_seconds()
     claimed = [answer.seconds for answer in answers if answer.seconds is not None]
+    if elapsed < 0:
+        # The clock was set back, so there is only their word.
+        return sum(claimed)
     return min(sum(claimed), elapsed) if claimed else elapsed
 
 
