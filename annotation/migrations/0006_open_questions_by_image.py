@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotation", "0004_allowances_and_content_warnings"),
+        ("annotation", "0005_record_evidence_of_presence"),
     ]
 
     operations = [
