@@ -79,7 +79,7 @@ def main() -> None:
     aggregators = {}
     for path in paths:
         name, file = path.parent.name, read_votes(path)
-        truth = read_truth(path.with_name("truth.csv"))
+        truth = read_truth(path.with_name("truth.csv")).labels
         aggregators[name] = compare_aggregators(file, truth) | reference.get(name, {})
         if playable_items(file.votes, truth, Plan("fixed")):
             runs = [compare_rules(file, truth, seed) for seed in range(arguments.seeds)]

@@ -149,3 +149,82 @@ def test_dawid_skene_is_as_accurate_as_crowd_kit_on_real_votes(real_data, data, 
     truth = csv.DictReader((folder / "truth.csv").read_text().splitlines())
     right = [labels[row["item"]] == row["label"] for row in truth]
     assert sum(right) / len(right) == pytest.approx(crowd_kit, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("votes", "columns"),
+    [
+        ("item,worker,response,truth\na,u,x,y\n", ["item", "worker", "response"]),
+        ("item,worker,truth\na,u,x\n", ["item", "worker", "truth"]),
+        ("answer_id,Image ID,user,choice\n9,a,u,x\n", ["Image ID", "user", "choice"]),
+        ("task,item,worker,label,rating\nT,a,u,x,5\nT,a,v,y,5\n", ["item", "worker", "label"]),
+    ],
+)
+def test_the_columns_that_were_read_are_stated(impasto, votes, columns):
+    _, out, err = impasto("aggregate votes.csv --json", votes)
+    assert json.loads(out)["labels"] == {"a": "x"}
+    assert list(json.loads(out)["columns"].values()) == [[column] for column in columns]
+    assert all(f"from “{column}”" in err for column in columns)
+
+
+@pytest.mark.parametrize("command", ["aggregate votes.csv", f"{REPLAY} early"])
+@pytest.mark.parametrize(
+    ("votes", "cause"),
+    [
+        ("subject_id,task,annotator,answer\na,T,u,1\n", "“subject_id” or “task”"),
+        ("task,item,worker,label\nS,a,u,1\nT,a,u,0\n", "“item” or “task”"),
+        ("photo,task,worker,label\na,T,u,1\nb,T,u,0\n", "“task” or “photo”"),
+        ("item,worker,answer,response\na,u,1,0\n", "“answer” or “response”"),
+        ("item,worker,label,response\na,u,1,0\na,v,1,1\n", "“label” or “response”"),
+        ("item,worker,verdict,truth\na,u,1,0\n", "--label-column"),
+        ("item,worker,label\na,NaN,1\n", "line 2: no worker"),
+        ("item,worker,label\na,u,x\na,v,NA\n", "--label NA or --missing NA"),
+        ("item,worker,label\na,u,1\na,v,None\n", "--label None or --missing None"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_refused(impasto, command, votes, cause):
+    status, out, err = impasto(command, votes)
+    assert (status, out, cause in err) == (1, "", True)
+
+
+def test_columns_can_be_chosen(data, impasto):
+    votes = "subject,task,who,said,gold\na,S,u,1,1\na,T,u,0,1\n"
+    chosen = "--item-column subject --item-column task --worker-column WHO --label-column said"
+    assert data(f"aggregate votes.csv {chosen}", votes)["labels"] == {"a/S": "1", "a/T": "0"}
+
+    both = "--truth-item-column subject --truth-item-column task --votes 1"
+    result = data(f"{REPLAY} early {chosen} {both}", votes, votes)
+    assert (result["accuracy"], result["columns"]["truth"]) == (0.5, ["gold"])
+    assert "It has “subject”" in impasto(f"aggregate votes.csv {chosen} --label-column x", votes)[2]
+
+
+def test_a_truth_beside_the_votes_is_not_mistaken_for_them(data):
+    table = "item,worker,label,truth\na,u,1,0\nb,u,1,1\n"
+    assert data(f"{REPLAY} early --votes 1", table, table)["accuracy"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "winner"),
+    [
+        (["cat", "NaN", "NaN"], "", "cat"),
+        (["cat", "null", "null", "<NA>", "<NA>", "#N/A", "#N/A"], "", "cat"),
+        (["1.0", "NA", "NA"], "", "1"),
+        (["cat", "none", "none"], "", "none"),
+        (["cat", "None", "None", "nan", "nan", "nan"], "--label None", "None"),
+        (["cat", "NA", "NA", "NaN", "NaN", "?", "?"], "--missing NA --missing ?", "cat"),
+        (["rice", "nan", "nan"], "--label nan", "nan"),
+    ],
+)
+def test_a_missing_vote_never_wins(data, labels, options, winner):
+    assert data(f"aggregate votes.csv {options}", rows(a=labels))["labels"] == {"a": winner}
+
+
+def test_a_missing_truth_is_not_scored(data):
+    result = data(f"{REPLAY} early", rows(a="11111", b="00000"), "item,label\na,1\nb,NaN\n")
+    assert (result["items"], result["accuracy"]) == (1, 1)
+
+
+def test_the_encoding_can_be_named(data, impasto):
+    Path("votes.csv").write_text(rows(a=["나무"]), "cp949")
+    assert "--encoding" in impasto("aggregate votes.csv")[2]
+    assert data("aggregate votes.csv --encoding cp949")["labels"] == {"a": "나무"}

@@ -4,7 +4,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.vote_files import read_votes
+from annotation.vote_arguments import add_reading_arguments, reading_from
+from annotation.vote_files import VOTE_ROLES, read_votes
 from annotation.vote_trials import METHODS, aggregate_votes
 from jobs.commands import BaseCommand, Outcome
 from jobs.wording import count_of
@@ -19,9 +20,10 @@ class Command(BaseCommand):
         parser.add_argument(
             "--method", choices=METHODS, default="majority", help="default: majority"
         )
+        add_reading_arguments(parser, *VOTE_ROLES)
 
     def run(self, *, path: Path, method: str, **options: Any) -> Outcome:
-        file = read_votes(path)
+        file = read_votes(path, reading_from(options))
         result = aggregate_votes(file, method=method)
 
         notes = [
@@ -45,7 +47,8 @@ class Command(BaseCommand):
             "confidences": result.confidences,
             "tied_items": result.tied_items,
             "votes": file.vote_count,
+            "columns": file.columns.read,
             "repeated_rows": file.repeated_rows,
-            "unlabelled_rows": file.unlabelled_rows,
+            "unlabelled_rows": file.unlabelled.total(),
         }
         return Outcome(data, table.getvalue())

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from annotation.consensus.replay import RULE_NAMES, Plan
-from annotation.vote_files import read_truth, read_votes
+from annotation.vote_arguments import add_reading_arguments, reading_from
+from annotation.vote_files import TRUTH_ROLES, VOTE_ROLES, read_truth, read_votes
 from annotation.vote_trials import Trial, replay_votes
 from jobs.commands import BaseCommand, Outcome
 from jobs.wording import count_of
@@ -34,12 +35,14 @@ class Command(BaseCommand):
                 default=default,
                 help=f"{purpose} (default: {default})",
             )
+        add_reading_arguments(parser, *VOTE_ROLES, *TRUTH_ROLES)
 
     def run(self, *, path: Path, truth: Path, **options: Any) -> Outcome:
-        file = read_votes(path)
+        reading = reading_from(options)
+        file, known = read_votes(path, reading), read_truth(truth, reading)
         plan = Plan(**{field.name: options[field.name] for field in fields(Plan)})
-        trial = replay_votes(file, read_truth(truth), plan=plan)
-        notes = file.notes
+        trial = replay_votes(file, known.labels, plan=plan)
+        notes = [*file.notes, str(known.columns)]
         if trial.unvoted_labels:
             notes.append(f"No vote has the true label “{trial.unvoted_labels[0]}”: is it misspelt?")
         self.stderr.write(" ".join(notes), style_func=str)
@@ -51,8 +54,9 @@ class Command(BaseCommand):
             "skipped_items": trial.skipped_items,
             "gold_items": trial.replay.gold_items,
             "gold_answers": trial.replay.gold_answers,
+            "columns": file.columns.read | known.columns.read,
             "repeated_rows": file.repeated_rows,
-            "unlabelled_rows": file.unlabelled_rows,
+            "unlabelled_rows": file.unlabelled.total(),
         }
         return Outcome(data, describe(trial))
 
