@@ -1,9 +1,10 @@
 """An import's preview and its report, as text and as a table."""
 
+from collections import Counter
 from typing import Any
 
 from datasets.exporters.base import Table
-from datasets.importers.base import ImportReport
+from datasets.importers.base import NAMES_IN_A_NOTE, ImportReport
 from datasets.importers.preview import Preview
 from datasets.models import Project
 from jobs.wording import count_of
@@ -45,8 +46,21 @@ def findings_table(result: dict[str, Any]) -> Table:
     return Table("import", ("name", "finding"), rows)
 
 
+def abridged(refused: list[dict[str, str]]) -> list[dict[str, str]]:
+    """A cause that many share, such as a host's refusal, comes once and first."""
+    counts = Counter(refusal["reason"] for refusal in refused)
+    firsts = {refusal["reason"]: refusal["name"] for refusal in reversed(refused)}
+    shared = [
+        {"name": f"{firsts[reason]} and {count - 1:,} more", "reason": reason}
+        for reason, count in counts.most_common()
+        if count > NAMES_IN_A_NOTE
+    ]
+    return shared + [refusal for refusal in refused if counts[refusal["reason"]] <= NAMES_IN_A_NOTE]
+
+
 def _findings(found: ImportReport | Preview) -> list[str]:
-    lines = [f"  Refused {r['name']}: {r['reason']}" for r in found.refused[:MAX_REFUSALS_SHOWN]]
-    if len(found.refused) > MAX_REFUSALS_SHOWN:
+    refusals = abridged(found.refused)
+    lines = [f"  Refused {r['name']}: {r['reason']}" for r in refusals[:MAX_REFUSALS_SHOWN]]
+    if len(refusals) > MAX_REFUSALS_SHOWN:
         lines.append("  More were refused; `impasto ingest --json` lists them all.")
     return lines + [f"  {note}" for note in found.notes]

@@ -12,7 +12,7 @@ from curation import import_jobs
 from curation.downloads import table_response
 from curation.import_encodings import EncodingsForm
 from curation.import_jobs import Order, import_job
-from curation.import_reports import findings_table
+from curation.import_reports import abridged, findings_table
 from curation.ingesting import DEFAULT_SEARCH_LIMIT
 from curation.views.access import curator, go_back, project_view
 from curation.views.polling import render_live
@@ -110,6 +110,7 @@ def import_page(request: HttpRequest, project: Project, import_id: int) -> HttpR
         "project": project,
         "job": job,
         "found": found,
+        "refusals": abridged(found.get("refused", [])),
         "encodings": encodings,
         "has_images": project.images.exists(),
         "duplicate_count": 0 if job.is_active else review.open_duplicates(project).count(),

@@ -67,7 +67,7 @@ class LinkedImporter:
     def _file(self, name: str, urls: tuple[str, ...], record: Record) -> SourceFile:
         name = _name_of(name) if is_url(name) else name
         stamp = f"url:{hashlib.sha256(urls[0].encode()).hexdigest()}"
-        return SourceFile(name, partial(self.fetcher.download, urls), stamp, record, is_remote=True)
+        return SourceFile(name, partial(self.fetcher.image, urls), stamp, record, is_remote=True)
 
 
 def _name_of(url: str) -> str:

@@ -36,7 +36,7 @@ def open_museums(web, count):
     def chicago_search(query):
         asked = json.loads(query["params"])
         page, limit, must = asked["page"], asked["limit"], asked["query"]["bool"]["must"]
-        if limit > 100 or page * limit > 10_000:
+        if limit > 100 or page * limit > 1000:
             return Reply(status=403)
         hits = found(must[-1].get("simple_query_string", {}).get("query", ""))
         records = map(chicago_record, hits[(page - 1) * limit : page * limit])

@@ -35,6 +35,7 @@ class Web:
 
     def __init__(self, url):
         self.url, self.pages, self.delay_seconds = url, {}, 0
+        self.is_blocking = lambda: False
         self.asked, self.times, self.hosts = [], [], []
         self.lock, self.open_now, self.most_open = threading.Lock(), 0, 0
 
@@ -50,6 +51,8 @@ class Web:
         with self.lock:
             self.open_now -= 1
 
+        if self.is_blocking():
+            return Reply(status=403)
         is_picture = address.path.startswith("/pictures/")
         page = self.pages.get(
             address.path, picture_for(address.path) if is_picture else Reply(status=404)
@@ -61,6 +64,11 @@ class Web:
         if isinstance(page, Reply):
             return page
         return Reply(page if isinstance(page, bytes) else json.dumps(page).encode())
+
+
+def block_after(web, count, seconds):
+    """As a firewall does: forbids everything for a while, once so many requests have come."""
+    web.is_blocking = lambda: len(web.times) > count and web.times[-1] < web.times[count] + seconds
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from functools import cached_property
 from datasets.importers.records import Entry, read_entry
 from datasets.importers.tables.base import Row, column_key
 from datasets.importers.web.fetching import Fetcher
+from jobs.errors import Refusal
 
 CC0 = "CC0 1.0"
 
@@ -37,6 +38,12 @@ class Museum:
     def search(self, query: str, fetcher: Fetcher) -> Iterator[Row]:
         """Lazily, a page at a time. It may yield records that are no free paintings."""
         raise NotImplementedError
+
+    def cut_short(self, most: int, total: int) -> Refusal:
+        return Refusal(
+            f"{self.title} lists only {most:,} of the {total:,} works that match. "
+            "Search for narrower words to reach the others."
+        )
 
     def recognises(self, columns: list[str]) -> bool:
         return self._mark_keys <= set(map(column_key, columns))

@@ -14,7 +14,8 @@ from datasets.importers.tables.documents import flatten
 from datasets.importers.web.fetching import Fetcher
 
 PAGE_SIZE = 100
-MOST_PAGES = 100
+# For a caller that has not signed in.
+MOST_RESULTS = 1000
 PAINTING = 1
 IMAGE_SERVICE = "https://www.artic.edu/iiif/2"
 # The larger is offered for works in the public domain.
@@ -65,5 +66,7 @@ class Chicago(Museum):
             params = urlencode({"params": json.dumps(wanted | {"page": number})})
             page = fetcher.json(f"{settings.IMPASTO_CHICAGO_URL}/artworks/search?{params}")
             yield from (flatten(record | {"config": page["config"]}) for record in page["data"])
-            if number >= min(page["pagination"]["total_pages"], MOST_PAGES):
+            if number >= page["pagination"]["total_pages"]:
                 return
+            if (number + 1) * PAGE_SIZE > MOST_RESULTS:
+                raise self.cut_short(number * PAGE_SIZE, page["pagination"]["total"])

@@ -52,7 +52,7 @@ def paintings(
     """
 
     def opened(cells: Row) -> AbstractContextManager[Path]:
-        return fetcher.download(museum.find_image(cells, fetcher))
+        return fetcher.image(museum.find_image(cells, fetcher))
 
     for row in rows:
         cells, entry = by_key(row), museum.entry(row)

@@ -59,17 +59,20 @@ class Met(Museum):
         }
         for offset in count(0, PAGE_SIZE):
             page = fetcher.json(
-                f"{settings.IMPASTO_MET_URL}/v1.1/search?{urlencode(wanted | {'offset': offset})}"
+                f"{settings.IMPASTO_MET_URL}/v1.1/search?{urlencode(wanted | {'offset': offset})}",
+                is_open_to_all=True,
             )
             for object_id in page["objectIDs"] or ():
                 try:
                     yield _object(object_id, fetcher)
                 except NotThere as error:
-                    # The search lists some that have been taken down. Any other answer is a block.
+                    # The search lists some that have been taken down.
                     if error.status != 404:
                         raise
-            if not page["objectIDs"] or offset + PAGE_SIZE >= min(page["total"], MOST_RESULTS):
+            if not page["objectIDs"] or offset + PAGE_SIZE >= page["total"]:
                 return
+            if offset + PAGE_SIZE >= MOST_RESULTS:
+                raise self.cut_short(MOST_RESULTS, page["total"])
 
 
 def _object(object_id: object, fetcher: Fetcher) -> Row:
@@ -77,4 +80,5 @@ def _object(object_id: object, fetcher: Fetcher) -> Row:
     if not str(object_id).isdecimal():
         raise Refusal(f"“{object_id}” is not one of the Met's object ids.")
     url = f"{settings.IMPASTO_MET_URL}/v1/objects/{object_id}"
-    return dict(caches["records"].get_or_set(url, lambda: flatten(fetcher.json(url))) or {})
+    row = caches["records"].get_or_set(url, lambda: flatten(fetcher.json(url, is_open_to_all=True)))
+    return dict(row or {})

@@ -18,7 +18,7 @@ from datasets.importers.web.addresses import permitted_addresses
 from datasets.importers.web.fetching import Fetcher
 from jobs.errors import Refusal
 from jobs.progress import no_progress
-from tests.stand_ins.web import Reply, picture_for, serving
+from tests.stand_ins.web import Reply, block_after, picture_for, serving
 from tests.support.api import add_member
 from tests.support.importing import ingest, metadata_of
 from tests.support.site import Installation, eventually
@@ -121,6 +121,8 @@ def test_retry_after_holds_back_every_download_from_that_host(web, as_date):
     [
         (Reply(status=429, headers={"Retry-After": "3600"}), 4, "asks us to wait 60 minutes"),
         (Reply(status=503), 4 * 18, "stopped answering"),
+        (Reply(status=403), 24, "answered 403 for each of the first 8 images"),
+        (Reply(b"<!DOCTYPE html>Are you a robot?"), 24, "sent a web page for each"),
     ],
 )
 def test_a_host_that_wants_no_more_is_left_alone(db, web, tmp_path, reply, most_requests, cause):
@@ -128,6 +130,19 @@ def test_a_host_that_wants_no_more_is_left_alone(db, web, tmp_path, reply, most_
     report = ingest("urls", table_of(web, tmp_path, 60))[1]
     assert (len(report.refused), cause in report.refused[-1]["reason"]) == (60, True)
     assert len(web.asked) <= most_requests
+
+
+def test_any_hosts_block_is_waited_out_and_slows_the_downloads(db, web, tmp_path, caplog):
+    block_after(web, 14, seconds=0.5)
+    report = ingest("urls", table_of(web, tmp_path, 30))[1]
+    assert (report.added, report.refused) == (30, [])
+    assert "more slowly" in caplog.text
+
+
+def test_a_host_that_forbids_only_some_images_is_asked_for_the_rest(db, web, tmp_path, caplog):
+    web.pages = {f"/pictures/{n}.png": Reply(status=403) for n in range(10, 30)}
+    report = ingest("urls", table_of(web, tmp_path, 40))[1]
+    assert (report.added, len(report.refused), "more slowly" in caplog.text) == (20, 20, False)
 
 
 def test_a_cut_connection_or_a_fault_is_tried_again(web):

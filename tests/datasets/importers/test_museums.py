@@ -1,13 +1,15 @@
 import json
 import re
+from itertools import product
 
 import pytest
 
+from curation.import_reports import describe_report
 from curation.ingesting import prepare
 from datasets.importers.museums import SEARCHABLE, chicago, cleveland, met
 from jobs.errors import Refusal
 from tests.stand_ins import museums
-from tests.stand_ins.web import Reply
+from tests.stand_ins.web import Reply, block_after
 from tests.support.importing import ingest, metadata_of
 from tests.support.pictures import save_picture
 
@@ -67,6 +69,34 @@ def test_a_museum_that_stops_answering_midway_leaves_what_it_gave(galleries):
     galleries.pages["/met/v1/objects/4"] = Reply(status=403)
     report = ingest("some", "met:")[1]
     assert (report.added, "403" in report.refused[0]["reason"]) == (2, True)
+
+
+@pytest.mark.parametrize("requests", [0, 5])
+def test_the_mets_block_is_waited_out(galleries, requests):
+    block_after(galleries, requests, seconds=0.3)
+    report = ingest("some", "met:", limit=6)[1]
+    assert (report.added, report.refused) == (6, [])
+
+
+def test_chicago_is_not_asked_past_its_limit_and_says_what_is_left(galleries, monkeypatch):
+    monkeypatch.setattr(chicago, "PAGE_SIZE", 100)
+    museums.open_museums(galleries, 1050)
+    with prepare("all", "chicago:", limit=2000) as ready:
+        assert ready.preview.images == sum(map(museums.is_wanted, range(1, 1001)))
+        assert "only 1,000 of the 1,050" in ready.preview.refused[0]["reason"]
+    assert len(galleries.asked) == 10
+
+
+def test_chicagos_refusal_of_its_images_ends_the_import_early(galleries):
+    museums.open_museums(galleries, 200)
+    for n, width in product(range(200), chicago.IMAGE_WIDTHS):
+        path = f"/pictures/chicago/image-{n}/full/{width},/0/default.jpg"
+        galleries.pages[path] = Reply(status=403)
+    project, report = ingest("none", "chicago:")
+    assert len({path.split("/")[3] for path in galleries.asked if "pictures" in path}) < 30
+    assert (
+        "more: 127.0.0.1 answered 403 for each" in describe_report(project, report).split("\n")[1]
+    )
 
 
 def test_the_mets_csv_file_asks_the_api_for_each_paintings_image(galleries, tmp_path):

@@ -9,12 +9,13 @@ from django.utils.html import strip_tags
 
 from datasets.importers.base import ImportReport, Record
 from datasets.importers.dates import read_date
+from datasets.importers.iiif.images import image_urls
+from datasets.importers.iiif.nodes import Node, first_of, id_of, kind_of, nodes_of
 from datasets.importers.records import read_entry, without_life_dates
 from datasets.importers.tables.base import Row, as_text, column_key
 from datasets.importers.web.fetching import Fetcher
 from jobs.errors import Refusal
 
-Node = dict[str, Any]
 # A name, the addresses to try, and the metadata.
 Canvas = tuple[str, tuple[str, ...], Record]
 
@@ -23,7 +24,7 @@ LANGUAGES = ("en", "none", "@none")
 
 
 def is_iiif(document: Any) -> bool:
-    return isinstance(document, dict) and _kind(document) in ("Manifest", "Collection")
+    return isinstance(document, dict) and kind_of(document) in ("Manifest", "Collection")
 
 
 def canvases(document: Node, name: str, fetcher: Fetcher, report: ImportReport) -> Iterator[Canvas]:
@@ -31,7 +32,7 @@ def canvases(document: Node, name: str, fetcher: Fetcher, report: ImportReport) 
     waiting, seen = [document], set()
     while waiting:
         node = waiting.pop()
-        address = _id(node)
+        address = id_of(node)
         if address and address in seen:
             continue
         seen.add(address)
@@ -52,43 +53,26 @@ def _parts(node: Node) -> list[Node]:
     """Version 2 may also page a collection, with `first` and `next`."""
     keys = ("items", "members", "collections", "manifests", "first", "next")
     return (
-        [part for key in keys for part in _nodes(node.get(key))]
-        if _kind(node) == "Collection"
+        [part for key in keys for part in nodes_of(node.get(key))]
+        if kind_of(node) == "Collection"
         else []
     )
 
 
 def _canvases(node: Node) -> list[Node]:
-    if _kind(node) != "Manifest":
+    if kind_of(node) != "Manifest":
         return []
-    return _nodes(_first(node.get("sequences")).get("canvases") or node.get("items"))
+    return nodes_of(first_of(node.get("sequences")).get("canvases") or node.get("items"))
 
 
 def _images(manifest: Node, address: str, report: ImportReport) -> Iterator[Canvas]:
     every = _canvases(manifest)
     for number, canvas in enumerate(every, start=1):
         name = address if len(every) == 1 else f"{address}#{number}"
-        if urls := _image_urls(canvas):
-            yield name, urls, _record(manifest, canvas, is_alone=len(every) == 1)
-        else:
-            report.refuse(name, "That canvas has no image.")
-
-
-def _image_urls(canvas: Node) -> tuple[str, ...]:
-    """The service's full size first: the address in the manifest is often of a smaller copy."""
-    painting = _first(canvas.get("images")) or _first(_first(canvas.get("items")).get("items"))
-    body = _first(painting.get("resource") or painting.get("body"))
-    # A choice of images, or a part of one.
-    body = _first(
-        next((body[k] for k in ("default", "items", "source", "full") if body.get(k)), body)
-    )
-    if _kind(body) not in ("Image", ""):
-        return ()
-    service, urls = _first(body.get("service")), []
-    if _id(service):
-        is_3 = _kind(service) == "ImageService3" or "image/3" in str(service.get("@context"))
-        urls.append(f"{_id(service).rstrip('/')}/full/{'max' if is_3 else 'full'}/0/default.jpg")
-    return tuple(dict.fromkeys(filter(None, [*urls, _id(body)])))
+        try:
+            yield name, image_urls(canvas), _record(manifest, canvas, is_alone=len(every) == 1)
+        except Refusal as refusal:
+            report.refuse(name, refusal)
 
 
 def _record(manifest: Node, canvas: Node, *, is_alone: bool) -> Record:
@@ -108,13 +92,13 @@ def _record(manifest: Node, canvas: Node, *, is_alone: bool) -> Record:
         record["title"] = label if is_alone else views if is_one_work else canvas_label or label
     pages = (manifest.get(key) for key in ("homepage", "related"))
     renderings = [
-        each for each in _nodes(manifest.get("rendering")) if each.get("format") == "text/html"
+        each for each in nodes_of(manifest.get("rendering")) if each.get("format") == "text/html"
     ]
     elsewhere = {
-        "gallery": _text(_first(manifest.get("provider")).get("label")),
+        "gallery": _text(first_of(manifest.get("provider")).get("label")),
         "licence": next(
             (
-                _id(_first(n[k]))
+                id_of(first_of(n[k]))
                 for n in (canvas, manifest)
                 for k in ("rights", "license")
                 if n.get(k)
@@ -122,7 +106,7 @@ def _record(manifest: Node, canvas: Node, *, is_alone: bool) -> Record:
             "",
         ),
         "source_url": next(
-            filter(None, (_id(_first(p)) for p in (*pages, renderings, manifest))), ""
+            filter(None, (id_of(first_of(p)) for p in (*pages, renderings, manifest))), ""
         ),
     }
     record |= {field: record.get(field) or text for field, text in elsewhere.items()}
@@ -138,7 +122,7 @@ def _bare_title(label: str, record: Record) -> str:
 
 
 def _metadata(node: Node) -> Row:
-    pairs = _nodes(node.get("metadata")) + _nodes(node.get("requiredStatement"))
+    pairs = nodes_of(node.get("metadata")) + nodes_of(node.get("requiredStatement"))
     row = {"Attribution": text} if (text := _text(node.get("attribution"))) else {}
     for pair in pairs:
         heading, value = _text(pair.get("label")), _text(pair.get("value"))
@@ -163,23 +147,3 @@ def _text(value: Any) -> str:
     return (
         html.unescape(strip_tags(re.sub(r"<br\s*/?>", "\n", text))).strip() if "<" in text else text
     )
-
-
-def _nodes(value: Any) -> list[Node]:
-    """Most properties may be one thing or a list, and a thing may be just its address."""
-    things = value if isinstance(value, list) else [value]
-    return [
-        t if isinstance(t, dict) else {"id": t} for t in things if t and isinstance(t, dict | str)
-    ]
-
-
-def _first(value: Any) -> Node:
-    return next(iter(_nodes(value)), {})
-
-
-def _id(node: Node) -> str:
-    return as_text(node.get("id") or node.get("@id"))
-
-
-def _kind(node: Node) -> str:
-    return as_text(node.get("type") or node.get("@type")).rpartition(":")[2]
