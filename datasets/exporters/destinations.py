@@ -1,5 +1,6 @@
 """Where an export goes: a folder, or a ZIP archive."""
 
+import hashlib
 import json
 import shutil
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from datasets.exporters.base import Destination
-from datasets.files import file_sha256
+from datasets.scratch import scratch_folder
 from jobs.errors import Refusal
 
 MANIFEST = "impasto-export.json"
@@ -50,11 +51,14 @@ class Checksummed:
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
-        with tempfile.NamedTemporaryFile() as staged:
+        # It has no name, so nothing is left of it if the process is killed.
+        with tempfile.TemporaryFile() as staged:
             # A handle of its own, which the exporter may close.
-            with Path(staged.name).open("wb") as file:
+            with open(staged.fileno(), "wb", closefd=False) as file:
                 yield file
-            self.digests[name] = file_sha256(Path(staged.name))
+            staged.seek(0)
+            self.digests[name] = hashlib.file_digest(staged, "sha256").hexdigest()
+            staged.seek(0)
             with self.destination.open(name) as file:
                 shutil.copyfileobj(staged, file)
 
@@ -72,12 +76,9 @@ def staged_folder(
     if not takes_over and (other := _ledger_of(target)["owner"]) not in ("", owner):
         raise Refusal(f"{target} holds files from the project {other}. Choose another folder.")
     target.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".exporting-", dir=target))
-    try:
+    with scratch_folder(target, ".exporting-") as staging:
         yield Folder(staging)
         _move_into_place(staging, target, owner, layout)
-    finally:
-        shutil.rmtree(staging)
 
 
 def _move_into_place(staging: Path, target: Path, owner: str, layout: str) -> None:
