@@ -97,6 +97,8 @@ class Format:
     can_hold_image_files: bool = True
     # Why it leaves something out, for each key of its counts that says so.
     omissions: dict[str, str] = field(default_factory=dict)
+    # What else a user must know of an export with these counts, in sentences.
+    remarks: Callable[[Counts], list[str]] = lambda counts: []
 
 
 def file_stem(image_id: int, source_name: str) -> str:

@@ -1,10 +1,11 @@
 """COCO, streamed: annotations.json and the upright images."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, starmap
 from typing import IO, Any
 
 from django.db.models import TextField
@@ -23,11 +24,13 @@ from datasets.exporters.base import (
 from datasets.models import Image, Origin, Presence, Region, Review
 from datasets.models.labels import VOUCHED_FOR
 from datasets.study.files import study_document
+from datasets.study.sharing import without_contact
 from datasets.study.taxonomy import name_key
 
 # ASCII only: pycocotools opens the file in the platform's encoding.
 to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
+NAME_AND_URL = re.compile(r"(?:(.*\S)\s+)?\(?(https?://[^\s()]+)\)?")
 AUDIT_VERDICTS = (Region.Audit.VERIFIED, Region.Audit.FAILED)
 # Many regions have the same values in all of these.
 SHARED_FIELDS = (
@@ -46,13 +49,14 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
     info = {
         "description": dataset.subset.project.name,
         "date_created": timezone.now().isoformat(timespec="seconds"),
-        "study": study_document(dataset.study),
+        "study": study_document(without_contact(dataset.study)),
     }
-    counts = {}
+    counts, licence_ids = {}, _licence_ids(dataset)
     with destination.open("annotations.json") as file:
-        file.write(f'{{"info":{to_json(info)},"licenses":[]'.encode())
+        file.write(f'{{"info":{to_json(info)}'.encode())
+        _write_list(file, "licenses", starmap(_licence, licence_ids.items()))
         counts["categories"] = _write_list(file, "categories", _categories(dataset))
-        counts["images"] = _write_list(file, "images", _images(dataset))
+        counts["images"] = _write_list(file, "images", _images(dataset, licence_ids))
         counts["regions"] = _write_list(file, "annotations", _annotations(dataset))
         file.write(b"}\n")
     counts["annotations"] = counts["regions"]
@@ -71,6 +75,19 @@ def _write_list(file: IO[bytes], key: str, entries: Iterable[str]) -> int:
     return count
 
 
+def _licence_ids(dataset: Dataset) -> dict[str, int]:
+    stated = dataset.subset.images().exclude(licence="").order_by()
+    texts = sorted(stated.values_list("licence", flat=True).distinct())
+    return {text: number for number, text in enumerate(texts, start=1)}
+
+
+def _licence(text: str, number: int) -> str:
+    """An image's licence is one text, which may end in an address."""
+    parts = NAME_AND_URL.fullmatch(text)
+    name, url = parts.groups() if parts else (text, "")
+    return to_json({"id": number, "name": name or url, "url": url})
+
+
 def _categories(dataset: Dataset) -> Iterator[str]:
     for material in dataset.subset.materials().prefetch_related("fine_labels"):
         # A label that was removed from the study is listed for as long as regions carry it.
@@ -83,14 +100,14 @@ def _categories(dataset: Dataset) -> Iterator[str]:
             {
                 "id": material.category_id,
                 "name": material.name,
-                "supercategory": "material",
+                "supercategory": material.supercategory or "material",
                 "description": material.description,
                 "fine_labels": list(labels.values()),
             }
         )
 
 
-def _images(dataset: Dataset) -> Iterator[str]:
+def _images(dataset: Dataset, licence_ids: dict[str, int]) -> Iterator[str]:
     fields = ("id", "source_name", "width", "height", "split", *Image.METADATA_FIELDS, "extra")
     rows = dataset.subset.images().values(*fields).iterator(CHUNK_SIZE)
     while chunk := list(islice(rows, 500)):
@@ -99,6 +116,8 @@ def _images(dataset: Dataset) -> Iterator[str]:
             entry = {key: value for key, value in row.items() if value not in ("", None, {})}
             if "extra" in entry:
                 entry["extra"] = _in_order(entry["extra"])
+            if "licence" in entry:
+                entry["license"] = licence_ids[entry["licence"]]
             entry["file_name"] = exported_file_name(row["id"], row["source_name"])
             for state, key in PRESENCE_KEYS.items():
                 entry[key] = sorted(id_ for id_, its in states[row["id"]].items() if its == state)

@@ -1,63 +1,98 @@
 """Each region's box as a JPEG, in a folder for its split, material and fine label."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable
+from pathlib import Path
 
 import pyvips
 
-from datasets.exporters.base import Counts, Dataset, Destination, Format
-from datasets.files import derivative_name, local_copy
+from datasets.exporters.base import (
+    Counts,
+    Dataset,
+    Destination,
+    Format,
+    LabelledImage,
+    Table,
+    copy_image,
+    write_text,
+)
+from datasets.exporters.destinations import Folder
+from datasets.exporters.folder_names import folder_name
+from datasets.exporters.tables import write_table
 from datasets.geometry import pixel_box
-from datasets.models import FineLabel, Material
-from datasets.pixels import FULL
+from datasets.models import Origin
+from datasets.scratch import scratch_folder
+from datasets.subsets import Subset
 
-# Within the 255 bytes of a file system's name, at four bytes a character.
-MAX_FOLDER_LENGTH = 55
-WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
+# Keeps a folder with no crop in archives, buckets and repositories.
+PLACEHOLDER = ".keep"
+
+# A material's name, and then its fine label's if it has one.
+Names = tuple[str, ...]
+# By a region's material id, fine label id and fine label origin.
+Classes = dict[tuple[int, int | None, str], Names]
 
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
-    materials = list(dataset.subset.materials().prefetch_related("fine_labels"))
-    material_folders = _folders(materials)
-    label_folders: dict[int, str] = {}
-    for material in materials:
-        label_folders |= _folders(material.fine_labels.all())
+    classes = _classes(dataset.subset)
+    counts, splits, filled = Counter(images=0, regions=0), set(), set()
+    with scratch_folder() as scratch:
+        for item in dataset.labelled_images():
+            counts.update(images=1, regions=len(item.regions))
+            if item.regions:
+                splits.add(item.image.split)
+                filled |= _write_crops(item, classes, scratch, destination)
 
-    counts = Counter(images=0, regions=0)
-    for item in dataset.labelled_images():
-        counts.update(images=1, regions=len(item.regions))
-        if not item.regions:
-            continue
-        with local_copy(derivative_name(item.image.sha256, FULL)) as path:
-            # libvips keeps a large image on disk.
-            picture = pyvips.Image.new_from_file(str(path))
-            for region in item.regions:
-                folder = f"{item.image.split}/{material_folders[region.material_id]}"
-                # A folder cannot say that a label is only a model's suggestion.
-                is_wanted = region.has_trusted_fine_label or dataset.subset.with_unreviewed
-                if region.fine_label_id and is_wanted:
-                    folder += f"/{label_folders[region.fine_label_id]}"
-                x0, y0, x1, y1 = pixel_box(region.box_xyxy, item.image.size_wh)
-                crop = picture.crop(x0, y0, x1 - x0, y1 - y0)
-                with destination.open(f"{folder}/{item.stem}_{region.pk}.jpg") as file:
-                    file.write(crop.jpegsave_buffer(Q=95, subsample_mode="off", keep="none"))
+    # Readers number the folders that they find, so every split needs them all.
+    every = {names[:depth] for names in classes.values() for depth in (1, 2)}
+    wanted = {f"{split}/{_path(names)}" for split in splits for names in every}
+    for folder in sorted(wanted - filled):
+        write_text(destination, f"{folder}/{PLACEHOLDER}", "")
+    write_table(_legend(every), destination)
     return dict(counts)
 
 
-def _folders(labels: Iterable[Material | FineLabel]) -> dict[int, str]:
-    """Names that any file system takes. One that could be confused gets its id, after a dot."""
-    plain = {
-        label.pk: re.sub(r"[^\w-]+", " ", label.name)[:MAX_FOLDER_LENGTH].strip()
-        for label in labels
-    }
-    uses = Counter(name.casefold() for name in plain.values())
-    return {
-        pk: name
-        if name and uses[name.casefold()] == 1 and not WINDOWS_DEVICES.fullmatch(name)
-        else f"{name}_.{pk}"
-        for pk, name in plain.items()
-    }
+def _classes(subset: Subset) -> Classes:
+    """Those of the whole project, so that two selections of it are numbered alike."""
+    whole = Subset.whole(subset.project, with_unreviewed=subset.with_unreviewed, sight=subset.sight)
+    columns = ("material", "fine_label", "fine_origin", "material__name", "fine_label__name")
+    rows = whole.regions().order_by().values_list(*columns).distinct()
+    classes: Classes = {}
+    for material_id, label_id, origin, material, label in rows:
+        # A folder cannot say that a label is only a model's suggestion.
+        is_wanted = label and (origin != Origin.MODEL or subset.with_unreviewed)
+        classes[material_id, label_id, origin] = (material, label) if is_wanted else (material,)
+    return classes
+
+
+def _write_crops(
+    item: LabelledImage, classes: Classes, scratch: Path, destination: Destination
+) -> set[str]:
+    """Returns the folders that it wrote into."""
+    copy_image(item.image.sha256, Folder(scratch), "whole.jpg")
+    # libvips keeps a large image on disk.
+    picture, folders = pyvips.Image.new_from_file(str(scratch / "whole.jpg")), set()
+    for region in item.regions:
+        names = classes[region.material_id, region.fine_label_id, region.fine_origin]
+        folders.add(folder := f"{item.image.split}/{_path(names)}")
+        x0, y0, x1, y1 = pixel_box(region.box_xyxy, item.image.size_wh)
+        crop = picture.crop(x0, y0, x1 - x0, y1 - y0)
+        with destination.open(f"{folder}/{item.stem}_{region.pk}.jpg") as file:
+            file.write(crop.jpegsave_buffer(Q=95, subsample_mode="off", keep="none"))
+    return folders
+
+
+def _legend(every: set[Names]) -> Table:
+    """A class's number is its folder's place among those beside it, in sorted order."""
+    rows, seen = [], Counter[Names]()
+    for names in sorted(every, key=lambda names: [*map(folder_name, names)]):
+        material, label, *_ = *names, ""
+        rows.append((_path(names), seen[names[:-1]], material, label))
+        seen[names[:-1]] += 1
+    return Table("classes", ("folder", "number", "material", "fine_label"), rows)
+
+
+def _path(names: Names) -> str:
+    return "/".join(map(folder_name, names))
 
 
 FORMAT = Format(

@@ -1,9 +1,9 @@
 """A PNG for each image, whose pixels are category ids. What no outline covers is to be ignored."""
 
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from math import ceil, floor
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,13 @@ from datasets.exporters.base import (
     Dataset,
     Destination,
     Format,
+    LabelledImage,
     Table,
     copy_image,
     exported_file_name,
 )
 from datasets.exporters.tables import write_table
+from datasets.scratch import scratch_folder
 from jobs.errors import Refusal
 
 STRIP_PIXELS = 8_000_000
@@ -40,19 +42,18 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
         raise Refusal("A PNG mask cannot hold a category id above 65,534. Export COCO instead.")
 
     counts, rows = Counter(images=0, regions=0, regions_left_out=0), []
-    for item in dataset.labelled_images(with_outlines=True):
-        image, outlined = item.image, [r for r in item.regions if hasattr(r, "outline")]
-        # The smaller of two lies on top: a gem on skin, lace on a dress.
-        outlined.sort(key=lambda region: -region.outline.area)
-        layers = [(category_ids[r.material_id], r.outline.segmentation) for r in outlined]
-        mask_name = f"masks/{item.stem}.png"
-        _write_png(layers, image.size_wh, ignore, destination, mask_name)
-        image_name = exported_file_name(image.pk, image.source_name)
-        if dataset.with_image_files:
-            copy_image(image.sha256, destination, image_name)
-        rows.append((mask_name, image_name, image.source_name, image.split))
-        counts.update(images=1, regions=len(layers))
-        counts["regions_left_out"] += len(item.regions) - len(layers)
+    with scratch_folder() as scratch:
+        for item in dataset.labelled_images(with_outlines=True):
+            image, mask_name = item.image, f"masks/{item.stem}.png"
+            png = _draw_png(_layers(item, category_ids, ignore), image.size_wh, ignore, scratch)
+            with png.open("rb") as made, destination.open(mask_name) as file:
+                shutil.copyfileobj(made, file)
+            image_name = exported_file_name(image.pk, image.source_name)
+            if dataset.with_image_files:
+                copy_image(image.sha256, destination, image_name)
+            rows.append((mask_name, image_name, image.source_name, image.split))
+            outlined = sum(hasattr(region, "outline") for region in item.regions)
+            counts.update(images=1, regions=outlined, regions_left_out=len(item.regions) - outlined)
 
     values = [*((m.category_id, m.name) for m in materials), (ignore, "ignore")]
     write_table(Table("mask_values", ("value", "name"), values), destination)
@@ -60,19 +61,32 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
     return dict(counts)
 
 
-def _write_png(
-    layers: list[Layer], size_wh: tuple[int, int], ignore: int, destination: Destination, name: str
-) -> None:
+def _layers(item: LabelledImage, category_ids: dict[int, int], ignore: int) -> list[Layer]:
+    """The smaller of two lies on top: a gem on skin, lace on a dress.
+
+    A region with no outline may be anywhere in its box, so the box is to be ignored.
+    """
+    sized: list[tuple[float, bool, Layer]] = []
+    for region in item.regions:
+        if outline := getattr(region, "outline", None):
+            layer = category_ids[region.material_id], outline.segmentation
+            sized.append((outline.area, False, layer))
+        else:
+            x0, y0, x1, y1 = floor(region.x0), floor(region.y0), ceil(region.x1), ceil(region.y1)
+            area = (region.x1 - region.x0) * (region.y1 - region.y0)
+            sized.append((area, True, (ignore, [[x0, y0, x1, y0, x1, y1, x0, y1]])))
+    return [layer for *_, layer in sorted(sized, key=lambda each: (-each[0], each[1]))]
+
+
+def _draw_png(layers: list[Layer], size_wh: tuple[int, int], ignore: int, scratch: Path) -> Path:
     """Through a file of raw rows, so that memory does not grow with the image."""
     _, band_format, interpretation = DEPTHS[ignore]
-    with tempfile.TemporaryDirectory() as scratch:
-        raw, png = Path(scratch, "raw"), Path(scratch, "mask.png")
-        with raw.open("wb") as file:
-            file.writelines(strip.tobytes() for strip in _strips(layers, size_wh, ignore))
-        options = {"format": band_format, "interpretation": interpretation}
-        pyvips.Image.rawload(str(raw), *size_wh, 1, **options).pngsave(str(png), keep="none")
-        with png.open("rb") as made, destination.open(name) as file:
-            shutil.copyfileobj(made, file)
+    raw, png = scratch / "raw", scratch / "mask.png"
+    with raw.open("wb") as file:
+        file.writelines(strip.tobytes() for strip in _strips(layers, size_wh, ignore))
+    options = {"format": band_format, "interpretation": interpretation}
+    pyvips.Image.rawload(str(raw), *size_wh, 1, **options).pngsave(str(png), keep="none")
+    return png
 
 
 def _strips(layers: list[Layer], size_wh: tuple[int, int], ignore: int) -> Iterator[NDArray[Any]]:
@@ -96,5 +110,5 @@ FORMAT = Format(
     "A category id for each outlined pixel, and an ignore value for the rest.",
     export,
     always_has_pictures=True,
-    omissions={"regions_left_out": "with no outline"},
+    omissions={"regions_left_out": "with no outline, whose boxes are to be ignored"},
 )

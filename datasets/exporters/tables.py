@@ -29,6 +29,7 @@ PRESENCE_COLUMNS = {
     "state": "state",
     "origin": "origin",
     "votes": "votes",
+    "category_id": "material__category_id",
 }
 REGION_COLUMNS = {
     "region_id": "id",
@@ -55,25 +56,29 @@ REGION_COLUMNS = {
     "model_version": "model_version",
     "audit": "audit",
     "audit_votes": "audit_votes",
+    "category_id": "material__category_id",
+    "is_crowd": "is_crowd",
 }
 
 _as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
-    presences = dataset.subset.presences().values_list(*PRESENCE_COLUMNS.values())
-    regions = dataset.subset.regions().values_list(*REGION_COLUMNS.values())
-    tables = [
-        _images(dataset),
-        Table("presence", list(PRESENCE_COLUMNS), presences.iterator(CHUNK_SIZE)),
-        Table("regions", list(REGION_COLUMNS), regions.iterator(CHUNK_SIZE)),
-        *dataset.extra_tables,
-    ]
-    counts = {}
+    counts, tables = {}, [*label_tables(dataset), *dataset.extra_tables]
     for done, table in enumerate(tables, start=1):
         counts[table.name] = write_table(table, destination)
         dataset.progress(done, len(tables))
     return counts
+
+
+def label_tables(dataset: Dataset) -> list[Table]:
+    presences = dataset.subset.presences().values_list(*PRESENCE_COLUMNS.values())
+    regions = dataset.subset.regions().values_list(*REGION_COLUMNS.values())
+    return [
+        _images(dataset),
+        Table("presence", list(PRESENCE_COLUMNS), presences.iterator(CHUNK_SIZE)),
+        Table("regions", list(REGION_COLUMNS), regions.iterator(CHUNK_SIZE)),
+    ]
 
 
 def write_table(table: Table, destination: Destination) -> int:

@@ -1,6 +1,8 @@
 """Pascal VOC: an XML file of boxes for each image, and the lists of each split."""
 
+import re
 from collections import Counter, defaultdict
+from urllib.parse import quote
 from xml.etree import ElementTree
 
 from datasets.exporters.base import (
@@ -21,6 +23,8 @@ IMAGE_SETS = {
     "trainval": [Split.TRAIN, Split.VAL],
     "test": [Split.TEST],
 }
+# What XML cannot hold, or a parser would change. It is written as in a web address.
+NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
@@ -47,8 +51,7 @@ def _annotation(item: LabelledImage, names: dict[int, str]) -> str:
     root = _element("annotation", folder="JPEGImages", filename=f"{item.stem}.jpg", segmented=0)
     root.append(_element("size", width=image.width, height=image.height, depth=3))
     for region in item.regions:
-        # XML cannot hold control characters.
-        name = "".join(filter(str.isprintable, names[region.material_id]))
+        name = NOT_XML.sub(lambda found: quote(found[0]), names[region.material_id])
         # VOC's scoring ignores a difficult object, as COCO's ignores a crowd.
         flags = {"truncated": 0, "difficult": int(region.is_crowd)}
         entry = _element("object", name=name, pose="Unspecified", **flags, origin=region.origin)

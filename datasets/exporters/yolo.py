@@ -1,7 +1,8 @@
 """YOLO, in Ultralytics' layout: data.yaml, and a text file beside each image, by split."""
 
+import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,70 +11,74 @@ from numpy.typing import NDArray
 
 from datasets import masks
 from datasets.exporters.base import Counts, Dataset, Destination, Format, copy_image, write_text
-from datasets.models import Region, Split
+from datasets.models import Material, Region, Split
 
-# A region's numbers, in pixels, as (x, y) rows; None if this kind of label cannot say it.
-Shape = Callable[[Region], NDArray[np.float64] | None]
+# A region's numbers as (x, y) rows, from 0 to 1, given its image's width and height.
+Shape = Callable[[Region, tuple[int, int]], NDArray[np.float64]]
 
 NOT_BACKGROUND = "with no label to write, and not known to be empty"
+NO_TRAIN = "No train image was written, so this export can score a model but not train one."
+NO_VAL = "No val image was written, so data.yaml validates on train: its scores will be too high."
 
 
 def export(dataset: Dataset, destination: Destination, *, shape_of: Shape) -> Counts:
-    """YOLO takes an image with no labels for background, so one that may not be is left out."""
-    materials = list(dataset.subset.materials())
+    """YOLO takes what has no label for background, so an image where it may not be is left out."""
+    materials, needs_outlines = list(dataset.subset.materials()), shape_of is _polygon
     classes = {material.pk: index for index, material in enumerate(materials)}
     counts = Counter(images=0, regions=0, images_left_out=0, regions_left_out=0)
-    for item in dataset.labelled_images(with_outlines=shape_of is _polygon):
-        lines = [
-            _line(classes[region.material_id], shape / item.image.size_wh)
-            for region in item.regions
-            if not region.is_crowd and (shape := shape_of(region)) is not None
-        ]
-        counts.update(regions=len(lines), regions_left_out=len(item.regions) - len(lines))
-        if not lines and not item.is_known_empty(len(materials)):
-            counts["images_left_out"] += 1
+    counts.update({f"{split}_images": 0 for split in Split.values})
+    for item in dataset.labelled_images(with_outlines=needs_outlines):
+        singles = [region for region in item.regions if not region.is_crowd]
+        lacks_outline = needs_outlines and not all(hasattr(r, "outline") for r in singles)
+        if lacks_outline or not (singles or item.is_known_empty(len(materials))):
+            counts.update(images_left_out=1, regions_left_out=len(item.regions))
             continue
-        counts["images"] += 1
+        counts.update(regions=len(singles), regions_left_out=len(item.regions) - len(singles))
+        counts.update(["images", f"{item.image.split}_images"])
+        lines = [_line(classes[r.material_id], shape_of(r, item.image.size_wh)) for r in singles]
         name = f"{item.image.split}/{item.stem}"
         write_text(destination, f"labels/{name}.txt", "".join(lines))
         if dataset.with_image_files:
             copy_image(item.image.sha256, destination, f"images/{name}.jpg")
-
-    document: dict[str, object] = {split: f"images/{split}" for split in Split.values}
-    document["names"] = {index: material.name for index, material in enumerate(materials)}
-    write_text(destination, "data.yaml", yaml.safe_dump(document, sort_keys=False))
+    write_text(destination, "data.yaml", _data_yaml(materials, counts))
     return dict(counts)
 
 
+def _data_yaml(materials: Sequence[Material], counts: Counts) -> str:
+    """Ultralytics stops at a folder that is not there, and cannot train without `val`."""
+    folders = {s: f"images/{s}" if counts[f"{s}_images"] else None for s in Split.values}
+    folders["val"] = folders["val"] or folders["train"]
+    # Always quoted: readers of YAML differ on whether such names as 1e3 and 08 are numbers.
+    quoted = (yaml.safe_dump(m.name, default_style='"', width=math.inf) for m in materials)
+    return "".join(
+        [
+            *(f"# {remark}\n" for remark in _remarks(counts)),
+            yaml.safe_dump(folders, sort_keys=False),
+            "names:\n",
+            *(f"  {index}: {name}" for index, name in enumerate(quoted)),
+        ]
+    )
+
+
+def _remarks(counts: Counts) -> list[str]:
+    if counts.get("train_images") == 0:
+        return [NO_TRAIN]
+    return [NO_VAL] if counts.get("val_images") == 0 else []
+
+
 def _line(class_index: int, shape: NDArray[np.float64]) -> str:
-    numbers = " ".join(f"{number:.6f}" for number in shape.clip(0, 1).ravel().tolist())
+    numbers = " ".join(f"{number:.7f}" for number in shape.ravel().tolist())
     return f"{class_index} {numbers}\n"
 
 
-def _box(region: Region) -> NDArray[np.float64]:
-    x0, y0, x1, y1 = region.box_xyxy
-    return np.array([[(x0 + x1) / 2, (y0 + y1) / 2], [x1 - x0, y1 - y0]])
+def _box(region: Region, size_wh: tuple[int, int]) -> NDArray[np.float64]:
+    # Six places here make the centre exact in seven, so a reader gets these very edges back.
+    near, far = (np.reshape(region.box_xyxy, (2, 2)) / size_wh).clip(0, 1).round(6)
+    return np.array([(near + far) / 2, far - near])
 
 
-def _polygon(region: Region) -> NDArray[np.float64] | None:
-    """One line holds one polygon, so each further part or hole hangs on a seam of no width."""
-    if not (outline := getattr(region, "outline", None)):
-        return None
-    trunk, *others = sorted(masks.boundaries(outline.segmentation), key=len, reverse=True)
-    if not others:
-        return trunk.astype(float)
-    detours = []
-    for loop in others:
-        start = _nearest(loop, trunk[_nearest(trunk, loop[0])])
-        at = _nearest(trunk, loop[start])
-        detours.append((at, np.concatenate([loop[start:], loop[: start + 1], trunk[[at]]])))
-    after = np.concatenate([np.full(len(points), at + 1) for at, points in detours])
-    points = np.concatenate([points for _, points in detours])
-    return np.insert(trunk.astype(float), after, points, axis=0)
-
-
-def _nearest(points: NDArray[np.float64], to: NDArray[np.float64]) -> int:
-    return int(np.square(points - to).sum(axis=1).argmin())
+def _polygon(region: Region, size_wh: tuple[int, int]) -> NDArray[np.float64]:
+    return masks.single_polygon(region.outline.segmentation, size_wh) / size_wh
 
 
 BOXES = Format(
@@ -82,6 +87,7 @@ BOXES = Format(
     "A text file of boxes for each image, with data.yaml.",
     partial(export, shape_of=_box),
     omissions={"images_left_out": NOT_BACKGROUND, "regions_left_out": "marked as a crowd"},
+    remarks=_remarks,
 )
 SEGMENTS = Format(
     "yolo-seg",
@@ -89,7 +95,8 @@ SEGMENTS = Format(
     "The same, with a polygon for each outline.",
     partial(export, shape_of=_polygon),
     omissions={
-        "images_left_out": NOT_BACKGROUND,
-        "regions_left_out": "marked as a crowd or with no outline",
+        "images_left_out": f"where a region has no outline, or {NOT_BACKGROUND}",
+        "regions_left_out": "in such an image or marked as a crowd",
     },
+    remarks=_remarks,
 )

@@ -2,6 +2,7 @@
 
 from datasets.masks.checking import clean_polygons, clean_segmentation
 from datasets.masks.encoding import MaskPatch, encode_patch, encode_runs
+from datasets.masks.joining import single_polygon
 from datasets.masks.runs import (
     Runs,
     Segmentation,
@@ -28,6 +29,7 @@ __all__ = [
     "runs_of",
     "segmentation_area",
     "segmentation_box_xyxy",
+    "single_polygon",
     "svg_path",
     "union",
 ]

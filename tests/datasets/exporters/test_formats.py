@@ -11,6 +11,7 @@ from PIL import Image
 from torchvision.datasets import ImageFolder
 
 from datasets.exporters import FORMATS, label_masks
+from datasets.exporters.writing import omissions
 from datasets.models import Outline, Region
 from datasets.study.files import read_study, study_document
 from datasets.study.storing import load_study
@@ -102,7 +103,7 @@ def test_yolo_boxes(gallery, out):
 
 
 def test_yolo_segments_keep_holes_and_parts(gallery, out):
-    add_region(gallery.images.get(title="The Queen"), (0, 0, 9, 9))
+    add_region(gallery.images.get(source_name="collar.png"), (0, 0, 9, 9))
     counts = export(gallery, "yolo-seg", out, with_images=True)
 
     cloak, ruby = by_name(read_yolo(out, "train", force_masks=True))["queen"].mask
@@ -110,7 +111,26 @@ def test_yolo_segments_keep_holes_and_parts(gallery, out):
     assert cloak[65:85, 115:135].all()
     # That reader also fills the pixels under a polygon's far edges.
     assert min(iou(cloak, CLOAK), iou(ruby, RUBY)) > 0.9
-    assert (counts["regions"], counts["regions_left_out"]) == (3, 1)
+    assert (counts["regions"], counts["regions_left_out"]) == (2, 2)
+    # The region with no outline would have been background in it.
+    assert not (out / "labels/val").exists()
+
+
+@pytest.mark.parametrize(
+    ("splits", "folders", "remark"),
+    [
+        (["train", "test"], ["images/train", "images/train", "images/test"], "No val image"),
+        (["val"], [None, "images/val", None], "No train image"),
+    ],
+)
+def test_yolo_names_only_folders_that_are_there_and_says_why(gallery, out, splits, folders, remark):
+    gallery.images.exclude(split__in=splits).delete()
+    counts = export(gallery, "yolo", out, with_images=True)
+
+    text = (out / "data.yaml").read_text()
+    assert [yaml.safe_load(text)[split] for split in ("train", "val", "test")] == folders
+    assert remark in text
+    assert remark in omissions(FORMATS["yolo"], counts)[-1]
 
 
 def test_voc(gallery, out):
@@ -162,7 +182,29 @@ def test_crops_are_in_folders_by_material_and_then_fine_label(gallery, out):
     (cloak, _), (ruby, _) = materials
     assert (cloak.size, ruby.size) == ((120, 80), (20, 20))
     assert np.allclose(np.mean(ruby, axis=(0, 1)), RED, atol=8)
-    assert ImageFolder(out / "val/fabric").classes == ["lace"]
+    assert ImageFolder(out / "val/fabric", allow_empty=True).classes == ["lace", "velvety"]
+
+
+def test_crops_of_two_selections_are_numbered_alike(gallery, out):
+    export(gallery, "crops", out, split="val")
+    assert ImageFolder(out / "val", allow_empty=True).class_to_idx == {"fabric": 0, "gem": 1}
+
+
+def test_coco_keeps_licences_and_supercategories(gallery, out):
+    address = "https://creativecommons.org/licenses/by-nc/4.0/"
+    gallery.images.filter(split="train").update(licence=f"CC BY-NC 4.0 ({address})")
+    gallery.images.filter(split="val").update(licence="Public domain")
+    gallery.materials.filter(name="gem").update(supercategory="mineral")
+    export(gallery, "coco", out)
+
+    document = json.loads((out / "annotations.json").read_text())
+    licences = {entry["id"]: (entry["name"], entry["url"]) for entry in document["licenses"]}
+    assert {image["split"]: licences.get(image.get("license")) for image in document["images"]} == {
+        "train": ("CC BY-NC 4.0", address),
+        "val": ("Public domain", ""),
+        "test": None,
+    }
+    assert [entry["supercategory"] for entry in document["categories"]] == ["material", "mineral"]
 
 
 @pytest.mark.parametrize("names", [("a/b", "a:b"), ("..", "NUL")])
