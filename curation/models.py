@@ -47,6 +47,9 @@ class Release(models.Model):
     with_unreviewed = models.BooleanField(default=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     is_published = models.BooleanField(default=False, help_text="Shown with a published project")
+    may_hold_contact = models.BooleanField(
+        default=False, help_text="Made by a version that put the consent contact in its archive"
+    )
 
     made_at = models.DateTimeField(null=True, help_text="The moment that it holds")
     folder = models.CharField(max_length=100, blank=True, help_text="In storage")

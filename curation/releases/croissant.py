@@ -1,9 +1,12 @@
 """Croissant 1.0 metadata for a release. Its paths are relative to the unpacked archive."""
 
+import json
 from typing import Any
 
 from curation.addresses import site_url
 from curation.models import Release
+from datasets.exporters.base import Dataset, Destination
+from datasets.exporters.tables import label_tables
 
 TERMS = (
     *("citeAs", "column", "equivalentProperty", "extract", "field", "fileObject", "fileProperty"),
@@ -24,12 +27,7 @@ CONTEXT = {
     "examples": {"@id": "cr:examples", "@type": "@json"},
     **{term: f"cr:{term}" for term in TERMS},
 }
-FILES = {
-    "annotations.json": "application/json",
-    "images.csv": "text/csv",
-    "presence.csv": "text/csv",
-    "regions.csv": "text/csv",
-}
+RECORDS = "records/{}.json"
 # By table: what a row is, then each column's type and meaning.
 TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
     "images": (
@@ -52,6 +50,7 @@ TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
         {
             "image_id": ("Integer", "The image"),
             "material": ("Text", "The material's name"),
+            "category_id": ("Integer", "The material's id in annotations.json"),
             "state": ("Text", "present, doubtful or absent"),
             "origin": ("Text", "worker, curator or import"),
         },
@@ -62,7 +61,9 @@ TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
             "region_id": ("Integer", "Its id here and in annotations.json"),
             "image_id": ("Integer", "The image"),
             "material": ("Text", "The material's name"),
-            "fine_label": ("Text", "Where it is settled"),
+            "category_id": ("Integer", "The material's id in annotations.json"),
+            "fine_label": ("Text", "Where it has one"),
+            "fine_label_origin": ("Text", "Who gave it: worker, curator, import or model"),
             "x0": ("Float", "The box's left edge"),
             "y0": ("Float", "Its top edge"),
             "x1": ("Float", "Its right edge"),
@@ -72,6 +73,25 @@ TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
         },
     ),
 }
+FILES = {
+    "annotations.json": "application/json",
+    **{f"{table}.csv": "text/csv" for table in TABLES},
+    **{RECORDS.format(table): "application/json" for table in TABLES},
+}
+
+
+def write_records(dataset: Dataset, destination: Destination) -> None:
+    """The tables once more, as JSON: from CSV, readers take 01 for a number and NA for nothing."""
+    for table in label_tables(dataset):
+        places = {column: table.columns.index(column) for column in TABLES[table.name][1]}
+        with destination.open(RECORDS.format(table.name)) as file:
+            file.write(b"[")
+            for number, row in enumerate(table.rows):
+                record = {
+                    column: None if row[at] == "" else row[at] for column, at in places.items()
+                }
+                file.write(f"{',' if number else ''}\n{json.dumps(record)}".encode())
+            file.write(b"\n]\n")
 
 
 def croissant_document(release: Release, digests: dict[str, str]) -> dict[str, Any]:
@@ -111,7 +131,8 @@ def _record_set(table: str) -> dict[str, Any]:
     description, columns = TABLES[table]
     fields = []
     for column, (data_type, meaning) in columns.items():
-        source = {"fileObject": {"@id": f"{table}.csv"}, "extract": {"column": column}}
+        extract = {"jsonPath": f"$[*].{column}"}
+        source = {"fileObject": {"@id": RECORDS.format(table)}, "extract": extract}
         field = _node("cr:Field", f"{table}/{column}", description=meaning, source=source)
         fields.append(field | {"name": column, "dataType": f"sc:{data_type}"})
     return _node("cr:RecordSet", table, description=description, field=fields)

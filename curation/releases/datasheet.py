@@ -6,16 +6,19 @@ After Gebru et al., "Datasheets for Datasets", 2021.
 import re
 
 from django.db.models import Count, Max, Min, Q
+from django.db.models.functions import Coalesce
 
 from curation.models import Release
-from curation.releases import provenance
-from curation.releases.sections import Section, listing
+from curation.releases import provenance, voting
+from curation.releases.sections import Section, listing, stated
 from datasets.models import Origin, Presence, Split
+from datasets.models.labels import VOUCHED_FOR
 from datasets.subsets import Subset
 from jobs.wording import count_of
 
 MOST_SOURCES = 30
 CHANGES = ("added", "changed", "removed")
+UNREVIEWED = "that a model made and nobody has reviewed"
 CAUTIONS = [
     "Boxes are not exhaustive: an unlabelled pixel is not background. Only a material settled as "
     "absent is a safe negative. Doubtful means that somebody said yes, but too few.",
@@ -31,8 +34,8 @@ def write_datasheet(release: Release, subset: Subset, previous: Release | None) 
         _contents(release, subset),
         _sources(subset),
         provenance.origins(subset),
-        provenance.rules(subset.project),
-        provenance.votes(subset.project),
+        voting.rules(subset.project),
+        voting.votes(subset.project),
         provenance.wages(subset.project),
         provenance.models(subset),
         _changes(release, previous),
@@ -56,20 +59,18 @@ def _contents(release: Release, subset: Subset) -> Section:
     counts = release.counts
     splits = dict(subset.images().order_by().values_list("split").annotate(Count("id")))
     by_split = ", ".join(f"{splits.get(split, 0):,} {split}" for split in Split.values)
-    paragraphs = [
+    unreviewed = subset.regions().exclude(VOUCHED_FOR).count()
+    held_back = counts["unreviewed_left_out"]
+    paragraphs = stated(
         f"{count_of(counts['images'], 'image')} ({by_split}) "
         f"and {count_of(counts['regions'], 'region')}, "
-        f"of which {counts['regions_without_outline']:,} have no outline.",
+        f"{counts['regions_without_outline']:,} of them with no outline.",
         "The image files are included, upright and in sRGB."
         if release.with_images
         else "The image files are not included; images.csv has each original's SHA-256.",
-    ]
-    if release.with_unreviewed:
-        paragraphs.append("It includes model-made regions that nobody has reviewed.")
-    elif held_back := counts["unreviewed_left_out"]:
-        paragraphs.append(
-            f"{held_back:,} model-made regions that nobody has reviewed are left out."
-        )
+        unreviewed and f"It includes {count_of(unreviewed, 'region')} {UNREVIEWED}.",
+        held_back and f"It leaves out {count_of(held_back, 'region')} {UNREVIEWED}.",
+    )
 
     by_state = subset.presences().order_by().values_list("material", "state").annotate(Count("id"))
     states = {(material_id, state): count for material_id, state, count in by_state}
@@ -77,7 +78,7 @@ def _contents(release: Release, subset: Subset) -> Section:
     tallied = by_material.annotate(
         total=Count("id"),
         by_model=Count("id", filter=Q(origin=Origin.MODEL)),
-        fine=Count("fine_label", filter=~Q(fine_origin=Origin.MODEL)),
+        fine=Count("fine_label"),
     )
     regions = {material_id: figures for material_id, *figures in tallied}
     rows = []
@@ -98,12 +99,15 @@ def _contents(release: Release, subset: Subset) -> Section:
 
 def _sources(subset: Subset) -> Section:
     images = subset.images().order_by()
-    years = images.aggregate(first=Min("year_from"), last=Max("year_to"), dated=Count("year_from"))
-    paragraphs = [
-        "Each image keeps the licence of its source. These are as the import stated them."
-    ]
-    if years["dated"]:
-        paragraphs.append("{dated:,} images are dated, from {first} to {last}.".format(**years))
+    start, end = Coalesce("year_from", "year_to"), Coalesce("year_to", "year_from")
+    years = images.aggregate(first=Min(start), last=Max(end), dated=Count(start))
+    span, unlicensed = "from {first} to {last}".format(**years), images.filter(licence="").count()
+    paragraphs = stated(
+        images.exclude(licence="").exists()
+        and "Each image keeps its own licence, which images.csv gives as it was recorded.",
+        unlicensed and f"No licence is recorded for {count_of(unlicensed, 'image')}.",
+        years["dated"] and f"Dates are known for {count_of(years['dated'], 'image')}, {span}.",
+    )
     tables = []
     for field in ("gallery", "licence"):
         counted = list(
@@ -111,7 +115,7 @@ def _sources(subset: Subset) -> Section:
         )
         rows = [(name or "Not stated", count) for name, count in counted[:MOST_SOURCES]]
         if rest := counted[MOST_SOURCES:]:
-            rows.append((f"{len(rest):,} others", sum(count for _, count in rest)))
+            rows.append((count_of(len(rest), "other"), sum(count for _, count in rest)))
         tables += listing([field.capitalize(), "Images"], rows)
     return Section("Sources and licences", paragraphs, tables)
 

@@ -22,7 +22,10 @@ COLUMNS = ("kind", "id", "change", "what")
 # For each kind: the columns of its id, and the columns behind each of its aspects.
 ASPECTS: dict[str, tuple[tuple[str, ...], dict[str, tuple[str, ...]]]] = {
     "images": (("id",), {"metadata": (*Image.METADATA_FIELDS, "extra"), "split": ("split",)}),
-    "materials": (("category_id",), {"name": ("name",), "description": ("description",)}),
+    "materials": (
+        ("category_id",),
+        {aspect: (aspect,) for aspect in ("name", "description", "supercategory")},
+    ),
     "presence": (("image_id", "material__category_id"), {"state": ("state",)}),
     "regions": (
         ("id",),
@@ -102,8 +105,9 @@ def _differences(
     both = heapq.merge((("removed", f) for f in old), (("added", f) for f in new), key=key)
     for (kind, id_), group in groupby(both, key):
         (change, first), *others = group
+        # Of the aspects that the earlier release recorded.
         altered = [
-            n for _, f in others for n, value in f.aspects.items() if first.aspects.get(n) != value
+            n for _, f in others for n, value in first.aspects.items() if f.aspects[n] != value
         ]
         if altered or not others:
             yield kind, ":".join(map(str, id_)), "changed" if others else change, ", ".join(altered)

@@ -3,13 +3,11 @@
 import json
 import re
 import shutil
-import tempfile
 import zipfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -20,9 +18,10 @@ from curation.access import Access
 from curation.embargo import embargo_for
 from curation.models import Release
 from curation.releases import differences
-from curation.releases.croissant import croissant_document
+from curation.releases.croissant import croissant_document, write_records
 from curation.releases.datasheet import write_datasheet
 from curation.releases.sections import as_markdown
+from datasets import leftovers
 from datasets.changes import lock_project
 from datasets.exporters import FORMATS
 from datasets.exporters.base import Dataset, Destination, snapshot, write_text
@@ -31,6 +30,8 @@ from datasets.exporters.tables import write_table
 from datasets.exporters.writing import write_checked, write_manifest
 from datasets.files import file_sha256, store_file
 from datasets.models import Project
+from datasets.scratch import scratch_folder
+from datasets.storage import store
 from datasets.study.storing import load_study
 from datasets.subsets import Subset
 from jobs import running, sweeping
@@ -72,9 +73,14 @@ def downloads(release: Release, access: Access) -> dict[str, dict[str, Any]]:
     }
 
 
-def set_published(release: Release, *, is_published: bool) -> None:
+def set_published(release: Release, *, is_published: bool, with_contact: bool = False) -> None:
     if release.made_at is None:
         raise Refusal(f"{release} is not made yet.")
+    if is_published and not release.is_published and release.may_hold_contact and not with_contact:
+        raise Refusal(
+            f"{release} may hold the consent contact's name and address, and it cannot change. "
+            "Make a new release, which leaves them out, or agree to publish them."
+        )
     release.is_published = is_published
     release.save(update_fields=["is_published"])
 
@@ -91,6 +97,7 @@ def start_release(project: Project, choices: Choices, *, is_queued: bool = True)
         raise Refusal("There is nothing to release: the project has no images.")
     if busy := project.releases.filter(made_at=None, job__state__in=Job.ACTIVE).first():
         raise Refusal(f"{busy} is still being made. Wait for it, or cancel it on its page.")
+    discard_unfinished_files(project.releases.all())
     project.releases.filter(made_at=None).delete()
     if project.releases.filter(name__iexact=choices.name).exists():
         raise Refusal(
@@ -126,8 +133,23 @@ def check_free(path: Path) -> None:
 
 
 def copy_archive(release: Release, path: Path) -> None:
-    with default_storage.open(f"{release.folder}/{ARCHIVE}") as stored, path.open("xb") as file:
-        shutil.copyfileobj(stored, file)
+    """Whole or not at all."""
+    with scratch_folder(path.parent) as scratch:
+        with (scratch / ARCHIVE).open("wb") as file:
+            file.writelines(store.blocks(f"{release.folder}/{ARCHIVE}"))
+        check_free(path)
+        (scratch / ARCHIVE).rename(path)
+
+
+def discard_unfinished_files(releases: QuerySet[Release]) -> None:
+    """What was stored by attempts at these releases that have died or been cancelled."""
+    for release in releases.filter(made_at=None).exclude(folder="").select_related("job"):
+        job = release.job
+        if not (job and job.is_active and release.folder == _folder_of(job)):
+            with transaction.atomic():
+                unmade = Release.objects.filter(pk=release.pk, made_at=None, folder=release.folder)
+                if unmade.update(folder=""):
+                    leftovers.leave(names=[f"{release.folder}/"])
 
 
 @job_kind("release", queue="bulk")
@@ -136,19 +158,31 @@ def release_job(job: Job, progress: Progress) -> dict[str, Any]:
     if release.made_at:
         return {}
     catch_up(release.project)
-    release.folder = f"releases/{job.attempt_token}"
-    with tempfile.TemporaryDirectory() as scratch:
-        with snapshot():
-            _write_files(release, Path(scratch), progress)
-        for path in Path(scratch).iterdir():
-            store_file(path, f"{release.folder}/{path.name}")
-            release.files[path.name] = {"bytes": path.stat().st_size, "sha256": file_sha256(path)}
-    made = ("made_at", "folder", "files", "counts", "changes", "datasheet")
+    discard_unfinished_files(release.project.releases.all())
+    leftovers.clear()
     unmade = Release.objects.filter(
         pk=release.pk, made_at=None, job__attempt_token=job.attempt_token
     )
-    unmade.update(**{field: getattr(release, field) for field in made})
+    # Recorded before anything is stored there, so that it is found if this process is killed.
+    release.folder = _folder_of(job)
+    unmade.update(folder=release.folder)
+    with scratch_folder() as scratch:
+        with snapshot():
+            _write_files(release, scratch, progress)
+        for path in scratch.iterdir():
+            store_file(path, f"{release.folder}/{path.name}")
+            release.files[path.name] = {"bytes": path.stat().st_size, "sha256": file_sha256(path)}
+    made = {
+        field: getattr(release, field)
+        for field in ("made_at", "files", "counts", "changes", "datasheet")
+    }
+    if not unmade.filter(folder=release.folder).update(**made):
+        leftovers.leave(names=[f"{release.folder}/"])
     return {}
+
+
+def _folder_of(job: Job) -> str:
+    return f"releases/{job.attempt_token}"
 
 
 def _write_files(release: Release, scratch: Path, progress: Progress) -> None:
@@ -167,6 +201,7 @@ def _write_files(release: Release, scratch: Path, progress: Progress) -> None:
             replace(dataset, progress=_quietly(progress)), FORMATS["csv"], inside
         )
         release.counts = tables | write_checked(dataset, FORMATS["coco"], inside)
+        write_records(dataset, inside)
         write_manifest(dataset, inside, release=release.name, counts=release.counts)
 
         sections = write_datasheet(release, subset, previous)

@@ -20,6 +20,11 @@ class Section:
     tables: list[Listing] = field(default_factory=list)
 
 
+def stated(*sentences: object) -> list[str]:
+    """Those that apply, each given as `condition and sentence`."""
+    return [sentence for sentence in sentences if sentence and isinstance(sentence, str)]
+
+
 def listing(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> list[Listing]:
     """One table, or none if there are no rows."""
     cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]

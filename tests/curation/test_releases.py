@@ -11,9 +11,12 @@ from pycocotools.coco import COCO
 
 from annotation.models import Payment
 from curation.releases import making
+from datasets.files import store_file
 from datasets.models import Outline, Project
+from datasets.storage import store
 from jobs.errors import Refusal
 from jobs.kinds import cancel_job
+from jobs.models import Job
 from jobs.progress import no_progress
 from jobs.running import run_job
 from tests.support.api import Script, add_member
@@ -75,6 +78,7 @@ def test_a_release_never_changes_and_the_next_says_what_did(gallery, tmp_path, s
     folder = unpack(release(gallery, "v2"), tmp_path)
     assert [tuple(row.values()) for row in read_csv(folder / "changes.csv")] == [
         ("images", str(cloak.image_id), "changed", "metadata"),
+        ("presence", f"{ruby.image_id}:7", "removed", ""),
         ("presence", f"{guess.image_id}:7", "added", ""),
         ("regions", str(cloak.pk), "changed", "outline"),
         ("regions", str(ruby.pk), "removed", ""),
@@ -180,6 +184,24 @@ def test_one_is_made_at_a_time_and_a_cancelled_one_frees_its_name(gallery):
     cancel_job(first.job)
     add_region(gallery.images.first(), (0, 0, 9, 9))
     assert release(gallery).counts["regions"] == 4
+
+
+def test_what_a_killed_release_had_stored_is_cleared_by_the_next(gallery, monkeypatch):
+    def store_and_die(path, name):
+        store_file(path, name)
+        raise SystemExit
+
+    killed = making.start_release(gallery, making.Choices("v1"), is_queued=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(making, "store_file", store_and_die)
+        with pytest.raises(SystemExit):
+            making.release_job.work(killed.job, no_progress)
+    [left] = [name for name in store.names() if str(killed.job.attempt_token) in name]
+    Job.objects.update(state=Job.State.FAILED)
+
+    made = release(gallery)
+    assert left not in store.names()
+    assert f"{made.folder}/dataset.zip" in store.names()
 
 
 @pytest.mark.parametrize("name", ["", "..", "a/b", "v 1", "x" * 51])
