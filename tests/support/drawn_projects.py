@@ -139,7 +139,8 @@ def store_pictures(folder):
     hashes = {}
     for size_wh, colour in zip(SIZES, COLOURS, strict=True):
         Image.new("RGB", size_wh, colour).save(path := folder / "picture.png")
-        hashes[size_wh] = store_image(path, file_sha256(path)).sha256
+        hashes[size_wh] = file_sha256(path)
+        store_image(path, hashes[size_wh])
     return hashes
 
 
