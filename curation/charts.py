@@ -6,7 +6,7 @@ from typing import Any
 
 from curation.templatetags.pictures import heat_address
 from datasets.statistics.heatmaps import Heatmap
-from datasets.statistics.report import PERIOD_YEARS, Century, Shares, Statistics
+from datasets.statistics.report import NO_ABSENCE, PERIOD_YEARS, Century, Shares, Statistics
 
 MOST_BARS = 30
 MOST_COLUMNS = 60
@@ -46,6 +46,7 @@ def chart_context(statistics: Statistics) -> dict[str, Any]:
     ]
     return {
         "statistics": statistics,
+        "no_absence": NO_ABSENCE,
         "most_bars": MOST_BARS,
         "is_cut_short": max(len(counts), len(fine), len(statistics.images_per_gallery)) > MOST_BARS,
         "region_bars": _bars(

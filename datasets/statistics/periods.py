@@ -31,8 +31,8 @@ def compare_centuries(centuries: list[PresenceTable], overall: PresenceTable) ->
 
     shape = len(centuries), overall.present.shape[1]
     present = np.reshape([century.present.sum(axis=0) for century in centuries], shape)
-    settled = np.reshape([century.settled.sum(axis=0) for century in centuries], shape)
-    all_present, all_settled = overall.present.sum(axis=0), overall.settled.sum(axis=0)
+    settled = np.reshape([century.counted.sum(axis=0) for century in centuries], shape)
+    all_present, all_settled = overall.present.sum(axis=0), overall.counted.sum(axis=0)
     # If a century were like the whole, its images would be a random draw from it.
     draw = (all_settled, all_present, settled)
     tails = stats.hypergeom.cdf(present, *draw), stats.hypergeom.sf(present - 1, *draw)

@@ -13,17 +13,24 @@ class PresenceTable:
 
     present: NDArray[np.bool_]
     settled: NDArray[np.bool_]
+    # For each material: whether its absence was recorded too. If not, any share would be 100%.
+    has_share: NDArray[np.bool_]
+
+    @property
+    def counted(self) -> NDArray[np.bool_]:
+        """What a share is taken of."""
+        return self.settled & self.has_share
 
     def of_images(self, rows: NDArray[np.bool_]) -> "PresenceTable":
-        return PresenceTable(self.present[rows], self.settled[rows])
+        return PresenceTable(self.present[rows], self.settled[rows], self.has_share)
 
     def shares(self) -> NDArray[np.float64]:
-        return ratio(self.present.sum(axis=0), self.settled.sum(axis=0))
+        return ratio(self.present.sum(axis=0), self.counted.sum(axis=0))
 
     def cooccurrence(self) -> NDArray[np.float64]:
         """Both present over at least one present, where both are settled."""
         both, first = self._pair_counts()
-        return ratio(both, first + first.T - both)
+        return ratio(both, (first + first.T - both) * np.outer(self.has_share, self.has_share))
 
     def likelihood(self) -> NDArray[np.float64]:
         """[a, b] is P(b present | a present), where b is settled."""
@@ -31,12 +38,12 @@ class PresenceTable:
 
     def materials_per_image(self) -> NDArray[np.int64]:
         """For each image in which every material is settled."""
-        return np.asarray(self.present[self.settled.all(axis=1)].sum(axis=1))
+        return np.asarray(self.present[self.counted.all(axis=1)].sum(axis=1))
 
     def _pair_counts(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """[a, b]: images with both present; and with a present and b settled."""
         present = self.present.astype(np.float32)
-        return present.T @ present, present.T @ self.settled.astype(np.float32)
+        return present.T @ present, present.T @ self.counted.astype(np.float32)
 
 
 def ratio(part: NDArray[Any], whole: NDArray[Any]) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from numpy.typing import NDArray
 
 from datasets.models import Material, Origin, Presence
@@ -16,6 +16,7 @@ from datasets.statistics.presence import PresenceTable
 from datasets.subsets import Subset
 
 PERIOD_YEARS = 20
+NO_ABSENCE = "Absence was never recorded, so any share would be 100%."
 Shares = dict[str, float | None]
 
 
@@ -60,6 +61,8 @@ class Statistics:
     images_in_no_period: int
     images_per_gallery: dict[str, int]
     presence: Shares
+    # Why, for each material that is settled somewhere and yet has no share.
+    no_share: dict[str, str]
     materials_per_image: MaterialsPerImage
     cooccurrence: dict[str, Shares]
     likelihood: dict[str, Shares]
@@ -88,6 +91,9 @@ def gather_statistics(subset: Subset) -> Statistics:
         images_in_no_period=int(np.isnan(periods).sum()),
         images_per_gallery=dict(Counter(image[1] for image in images if image[1]).most_common()),
         presence=_named(names, table.shares()),
+        no_share={
+            name: NO_ABSENCE for name, has in zip(names, table.has_share, strict=True) if not has
+        },
         materials_per_image=_materials_per_image(table.materials_per_image()),
         cooccurrence=matrix(table.cooccurrence()),
         likelihood=matrix(table.likelihood()),
@@ -100,13 +106,22 @@ def _presence_table(
 ) -> PresenceTable:
     columns = {material.pk: index for index, material in enumerate(materials)}
     shape = len(sorted_image_ids), len(materials)
-    table = PresenceTable(np.zeros(shape, bool), np.zeros(shape, bool))
+    has_share = np.isin(list(columns), _recorded_only_as_present(subset), invert=True)
+    table = PresenceTable(np.zeros(shape, bool), np.zeros(shape, bool), has_share)
     if known := list(subset.presences().order_by().values_list("image", "material", "state")):
         image_ids, material_ids, states = zip(*known, strict=True)
         cells = np.searchsorted(sorted_image_ids, image_ids), [columns[pk] for pk in material_ids]
         table.settled[cells] = True
         table.present[cells] = [state == Presence.State.PRESENT for state in states]
     return table
+
+
+def _recorded_only_as_present(subset: Subset) -> list[int]:
+    """In the whole project, whatever the filter. Not by votes: voters could have said no."""
+    known = subset.presences_in(subset.project.images.all()).filter(material=OuterRef("pk"))
+    is_stated = Exists(known.filter(votes={}).exclude(origin=Origin.WORKER))
+    is_ever_denied = Exists(known.exclude(state=Presence.State.PRESENT))
+    return list(subset.materials().filter(~is_ever_denied, is_stated).values_list("id", flat=True))
 
 
 def _material_counts(

@@ -30,9 +30,10 @@ def _galleries(statistics: Statistics) -> Rows:
 
 
 def _presence(statistics: Statistics) -> Rows:
-    yield "material", "images_present", "images_settled", "share"
+    yield "material", "images_present", "images_settled", "share", "why_no_share"
     for name, counts in statistics.materials.items():
-        yield name, counts.images_present, counts.images_settled, statistics.presence[name]
+        share = statistics.presence[name], statistics.no_share.get(name, "")
+        yield name, counts.images_present, counts.images_settled, *share
 
 
 def _materials_per_image(statistics: Statistics) -> Rows:

@@ -4,15 +4,18 @@ from math import comb, sqrt
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
+from curation.selecting.explorer import select
+from datasets import projects
 from datasets.statistics.heatmaps import CELLS, Layer, heatmaps
 from datasets.statistics.periods import holm
-from datasets.statistics.report import gather_statistics
+from datasets.statistics.report import NO_ABSENCE, gather_statistics
 from datasets.statistics.tables import TABLES, statistics_table
 from datasets.subsets import Subset
-from tests.support.study import add_region, make_project, model_region
+from tests.support.study import add_region, make_project, model_region, vote
 
 MATERIALS = ("wood", "gem", "sky")
 STATES = {"P": "present", "D": "doubtful", "A": "absent"}
@@ -58,6 +61,36 @@ def test_materials_per_image_needs_every_material_settled(six):
     found = statistics_of(six).materials_per_image
     assert (found.images, found.mean, found.histogram) == (4, 1.5, [0, 2, 2])
     assert found.standard_deviation == pytest.approx(sqrt(1 / 3))
+
+
+def test_a_material_whose_absence_was_never_recorded_has_no_share_in_any_figure(db):
+    project = project_with(["PPP", "PAA", "?PA", "P?P"], [(1650, 1650)] * 2 + [(1750, 1750)] * 2)
+    found = statistics_of(project)
+    assert found.presence == {"wood": None, "gem": 2 / 3, "sky": 2 / 4}
+    assert (found.materials["wood"].images_present, list(found.no_share)) == (3, ["wood"])
+    assert found.cooccurrence["gem"] == {"wood": None, "gem": 1, "sky": 1 / 2}
+    assert set(found.cooccurrence["wood"].values()) == {None}
+    assert found.likelihood["gem"]["wood"] is None
+    assert found.likelihood["wood"] == {"wood": None, "gem": 1 / 2, "sky": 2 / 3}
+    assert (found.materials_per_image.images, found.materials_per_image.mean) == (0, None)
+    assert {(c.presence["wood"], c.p_values["wood"]) for c in found.centuries} == {(None, None)}
+
+
+def test_the_reason_for_no_share_is_given_wherever_shares_are(db, client, capsys):
+    project_with(["PP?", "P?P"])
+    client.force_login(projects.operator())
+    call_command("stats", "solo")
+    paths = ["p/solo/statistics", "p/solo/statistics/presence-shares.csv"]
+    texts = [client.get(f"/{path}").text for path in [*paths, "api/projects/solo/statistics"]]
+    assert all(NO_ABSENCE in text for text in [*texts, capsys.readouterr().out])
+
+
+def test_a_share_of_all_is_given_where_absence_could_have_been_recorded(db):
+    voted_on = make_project("solo", name="voted")
+    vote(voted_on, "y")
+    assert statistics_of(voted_on).presence == {"wood": 1}
+    with_wood = select(project_with(["P??", "A??"]), {"material": "wood"})
+    assert gather_statistics(with_wood).presence["wood"] == 1
 
 
 @pytest.mark.parametrize("rows", [[], ["???"], ["AAA"]])

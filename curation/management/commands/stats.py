@@ -11,7 +11,7 @@ from datasets.exporters.destinations import staged_folder
 from datasets.exporters.tables import write_table
 from datasets.projects import require_project
 from datasets.statistics.heatmaps import heatmaps
-from datasets.statistics.report import Statistics, gather_statistics
+from datasets.statistics.report import NO_ABSENCE, Statistics, gather_statistics
 from datasets.statistics.tables import TABLES, heatmap_table, statistics_table
 from jobs.commands import BaseCommand, Outcome
 from jobs.wording import count_of
@@ -54,4 +54,6 @@ def summary(statistics: Statistics) -> str:
         figures = counts.regions, counts.images_present, counts.images_settled
         cells = [f"{name:{width}}", *(f"{figure:8,}" for figure in figures)]
         lines.append("  ".join([*cells, f"{'-':>6}" if share is None else f"{share:6.1%}"]))
+    if statistics.no_share:
+        lines.append(f"No share for {', '.join(statistics.no_share)}. {NO_ABSENCE}")
     return "\n".join(lines)
