@@ -2,10 +2,12 @@
 
     python -m benchmarks.material_maps FOLDER [--method NAME] [--context KIND] [--analyses]
                                        [--split val] [--images FOLDER] [--context-cache FOLDER]
+                                       [--without MATERIAL]... [--sample N]
 
 FOLDER holds annotations.json and images/. The methods learn from the `train` images, less those
 that an import would make `val`. If the images have a `source`, each source is scored apart, and
 --analyses prints the tables of Schwartz and Nishino (2016) for the one with most outlines.
+--without hides a material from training, and reports how much of it the maps leave unknown.
 """
 
 import argparse
@@ -14,13 +16,15 @@ import os
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import get_args
 
 import django
+import numpy as np
 
 from benchmarks.coco_outlines import read_outlines
 from benchmarks.markdown import print_table
@@ -29,9 +33,11 @@ from ml.vision import hardware
 from ml.vision.examples import Example, Instance
 from ml.vision.materials import dinov2, vgg
 from ml.vision.materials.analysis import analyse
+from ml.vision.materials.base import Mapper
 from ml.vision.materials.context.reader import ContextChoice
 from ml.vision.materials.scoring import MapScores, as_percentages, score_maps
 from ml.vision.materials.settings import SharedSettings
+from ml.vision.materials.truth import UNKNOWN, Truth
 from ml.vision.outlining import WeightsUnavailable
 from ml.vision.training import Run
 
@@ -44,6 +50,17 @@ class Dataset:
     class_names: list[str]
     train: list[Example]
     scored_by_source: dict[str, list[Example]]
+    hidden: tuple[int, ...] = ()
+
+    def without(self, names: list[str]) -> "Dataset":
+        if strange := set(names) - set(self.class_names):
+            sys.exit(f"There is no category “{min(strange)}”.")
+        hidden = tuple(map(self.class_names.index, names))
+        train = [
+            replace(one, instances=tuple(i for i in one.instances if i.class_index not in hidden))
+            for one in self.train
+        ]
+        return replace(self, train=train, hidden=hidden)
 
     @property
     def main_source(self) -> str:
@@ -51,11 +68,19 @@ class Dataset:
         return max(sources, key=lambda name: sum(len(one.instances) for one in sources[name]))
 
 
-def read_dataset(annotations: Path, images: Path, scored_split: str, scratch: Path) -> Dataset:
+def read_dataset(
+    annotations: Path, images: Path, scored_split: str, scratch: Path, sample: int | None
+) -> Dataset:
     coco = json.loads(annotations.read_text(encoding="utf-8"))
     splits = read_splits(annotations, scratch)
     train, scored = [], defaultdict(list)
-    for image, picture, outlines in read_outlines(coco, images, scratch):
+    entries, taken = list(read_outlines(coco, images, scratch)), Counter[object]()
+    if sample:
+        entries.sort(key=lambda entry: (entry[0].get("source", ""), entry[1].key))
+    for image, picture, outlines in entries:
+        taken[group := (splits.get(image["file_name"]), image.get("source"))] += 1
+        if sample and taken[group] > sample:
+            continue
         instances = tuple(
             Instance(class_index, segmentation_box_xyxy(shape, picture.size_wh), None, shape)
             for _, class_index, shape in outlines
@@ -88,6 +113,9 @@ def measure(
     options = {"class_count": class_count, "settings": settings, "context_cache": cache}
     mapper = method.load(method.train(dataset.train, run=run, **options), **options)
     trained = time.process_time()
+    if dataset.hidden:
+        print_unknown(mapper, dataset)
+        return
     scores = {
         source: score_maps(mapper, examples, class_count=class_count, seed=SEED)
         for source, examples in dataset.scored_by_source.items()
@@ -107,6 +135,27 @@ def measure(
     ]
     print_table(["Source", "Images", "Pixel accuracy (%)", "Mean class accuracy (%)"], rows)
     print_confusion(dataset.main_source, scores[dataset.main_source], dataset.class_names)
+
+
+def print_unknown(mapper: Mapper, dataset: Dataset) -> None:
+    """On the maps' own cells, over every source."""
+    count = len(dataset.class_names)
+    # By true class: all its cells, those that would be right if forced, the sure, and both.
+    cells = np.zeros((4, count))
+    for example in chain(*dataset.scored_by_source.values()):
+        class_map = mapper.predict(example.picture)
+        true = Truth(example).labels_on(class_map.grid(class_map.size_wh))
+        is_right = class_map.probabilities.argmax(axis=0) == true
+        is_sure = class_map.with_unknown().probabilities.argmax(axis=0) < count
+        for row, chosen in zip(cells, (True, is_right, is_sure, is_right & is_sure), strict=True):
+            row += np.bincount(true[chosen & (true != UNKNOWN)], minlength=count)
+    groups = {dataset.class_names[index]: cells[:, index] for index in dataset.hidden}
+    groups["The rest"] = np.delete(cells, dataset.hidden, axis=1).sum(axis=1)
+    rows = [
+        [name, *(f"{share:.1%}" for share in (1 - sure / every, both / sure, right / every))]
+        for name, (every, right, sure, both) in groups.items()
+    ]
+    print_table(["Material", "Unknown", "Right, of the others", "Right, if forced"], rows)
 
 
 def print_confusion(source: str, scores: MapScores, names: list[str]) -> None:
@@ -154,6 +203,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--method", choices=METHODS, action="append", help="default: all")
     parser.add_argument("--split", choices=("test", "val"), default="test", help="what to score")
     parser.add_argument("--context-cache", type=Path, help="keep the context here between runs")
+    parser.add_argument("--without", metavar="MATERIAL", action="append", default=[])
+    parser.add_argument("--sample", type=int, metavar="N", help="images of each source and split")
     work = parser.add_mutually_exclusive_group()
     work.add_argument("--context", choices=get_args(ContextChoice), default="both")
     work.add_argument("--analyses", action="store_true", help="the paper's analyses instead")
@@ -165,7 +216,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def compare(arguments: argparse.Namespace, scratch: Path) -> None:
     images = arguments.images or arguments.folder / "images"
-    dataset = read_dataset(arguments.folder / "annotations.json", images, arguments.split, scratch)
+    dataset = read_dataset(
+        arguments.folder / "annotations.json", images, arguments.split, scratch, arguments.sample
+    ).without(arguments.without)
     cache = arguments.context_cache or scratch / "context"
     report = print_analyses if arguments.analyses else measure
     for name in dict.fromkeys(arguments.method or METHODS):

@@ -108,6 +108,7 @@ def _in_order(regions: QuerySet[Region]) -> list[Region]:
 def _frame(image: Image, regions: list[Region], subset: Subset) -> dict[str, Any]:
     siblings = Image.objects.filter(project=image.project_id).values_list("id", flat=True)
     material_map = map_of(image.pk, subset)
+    entries = legend(material_map) if material_map else []
     facts = {
         "gallery": image.gallery,
         "accession": image.accession_number,
@@ -118,7 +119,8 @@ def _frame(image: Image, regions: list[Region], subset: Subset) -> dict[str, Any
         "image": image,
         "pyramid": describe_pyramid(image.size_wh),
         "material_map": material_map,
-        "legend": legend(material_map) if material_map else [],
+        "legend": entries,
+        "unknown_share": 1 - sum(entry.share for entry in entries),
         "has_model_regions": any(region.origin == Origin.MODEL for region in regions),
         "facts": [fact for fact in (*facts.items(), *image.extra.items()) if fact[1]],
         "previous_id": siblings.filter(pk__lt=image.pk).order_by("-id").first(),

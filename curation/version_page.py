@@ -15,6 +15,7 @@ from ml.kinds import KINDS
 from ml.models import ModelVersion
 
 CURVE_POINTS = 120
+SPLITS = (Split.VAL, Split.TEST)
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,11 @@ class Comparison:
 def version_context(version: ModelVersion) -> dict[str, Any]:
     project, kind = version.project, KINDS[version.kind]
     current = versions.current(project, version.kind)
-    splits = [version.scores.get(split) or {} for split in ("val", "test")]
+    splits = [version.scores.get(split) or {} for split in SPLITS]
     audit = {row.name: row for row in auditing.precision(project, str(version))}
-    names = dict.fromkeys(name for its in splits for name in its.get("classes", ()))
-    names |= dict.fromkeys(list(audit)[1:])
+    names, by_class = _class_names(version), [version.scores_by_class(split) for split in SPLITS]
     materials = [
-        (name, [its.get("by_class", {}).get(name) for its in splits], audit.get(name))
-        for name in names
+        (name, [its.get(pk) for its in by_class], audit.get(name)) for pk, name in names.items()
     ]
     return {
         "version": version,
@@ -73,7 +72,7 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
         "audit_waiting": auditing.count_waiting(project, str(version)),
         "jobs": job_context(project, kind),
         "analysing": model_jobs.last_job(model_jobs.analyse_job, project, version_id=version.pk),
-        "confusion": _confusion(version),
+        "confusion": _confusion(version, names),
     }
 
 
@@ -89,12 +88,22 @@ def loss_curve(losses: list[float], planned_steps: int) -> Curve | None:
     return Curve(" ".join(points), top, means[max(means)], steps)
 
 
-def _confusion(version: ModelVersion) -> dict[str, Any] | None:
+def _class_names(version: ModelVersion) -> dict[int, str]:
+    """By id: today's classes under today's names, then those that it was scored on besides."""
+    names = KINDS[version.kind].classes(version.project)
+    for its in filter(None, version.scores.values()):
+        for pk, name in zip(its["class_ids"], its["classes"], strict=True):
+            names.setdefault(pk, f"{name} (no longer a class)")
+    return names
+
+
+def _confusion(version: ModelVersion, names_by_id: dict[int, str]) -> dict[str, Any] | None:
     """On test if it has labels. Classes that are neither true nor predicted are left out."""
     split = next((s for s in ("test", "val") if "confusion" in (version.scores.get(s) or {})), None)
     if split is None:
         return None
-    names, counts = version.scores[split]["classes"], np.array(version.scores[split]["confusion"])
+    names = [names_by_id[pk] for pk in version.scores[split]["class_ids"]]
+    counts = np.array(version.scores[split]["confusion"])
     shown = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
     rows = [
         (names[true], np.rint(100 * counts[true, shown] / counts[true].sum()).astype(int).tolist())

@@ -51,6 +51,7 @@ class Benchmark:
                 shape["material_id"] = class_ids[shape.pop("class_index")]
         return {
             "classes": list(self.names.values()),
+            "class_ids": class_ids,
             "images": len(self.examples),
             "regions": self.region_count,
             "machine_made_references": self.machine_made,

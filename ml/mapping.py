@@ -23,23 +23,31 @@ def map_project(project: Project, progress: PhasedProgress) -> int:
 
 
 def write_maps(
-    project: Project, folder: Path, *, split: str | None, progress: PhasedProgress
+    project: Project,
+    folder: Path,
+    *,
+    split: str | None,
+    forced: bool = False,
+    progress: PhasedProgress,
 ) -> int:
+    """If `forced`, the files give every pixel its likeliest material. What is kept never does."""
     version = versions.require_version(project, "materials")
     everything = list(project.images.order_by("id"))
     names = file_names(everything)
     images = [image for image in everything if split in (None, image.split)]
     materials = list(project.materials.filter(retired=False))
+    unknown = None if forced else maps.unknown_value(materials)
     with staged_folder(folder, owner=project.slug, layout="maps") as destination:
         made = maps.map_images(version, weights.load_model(version), images, materials, progress)
         for class_map, image in zip(made, images, strict=True):
             with destination.open(names[image.pk]) as file:
-                file.write(maps.category_png(class_map, materials, image.size_wh))
+                file.write(maps.category_png(class_map, materials, image.size_wh, unknown=unknown))
         rows = [(names[image.pk], image.source_name, image.pk, str(version)) for image in images]
         write_table(
             Table("maps", ["file", "source_name", "image_id", "model_version"], rows), destination
         )
         legend = [(material.category_id, material.name) for material in materials]
+        legend += [(unknown, "unknown")] if unknown else []
         write_table(Table("categories", ["id", "name"], legend), destination)
     return len(images)
 

@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from datasets import changes
-from datasets.models import Flag, Image, Material, Origin, Presence
+from datasets.models import Flag, Image, Material, Origin, Presence, Split
 from jobs.errors import Refusal
 from jobs.progress import PhasedProgress
 from ml.models import MaterialMap, MaterialShare, ModelVersion
@@ -26,6 +26,10 @@ MIN_SHARE = 0.001
 MIN_ACCURACY_TO_DOUBT = 0.5
 ABSENT_DOUBTED_FROM_SHARE = 0.05
 PRESENT_DOUBTED_UNDER_PROBABILITY = 0.02
+# A map cannot say that a material is nowhere if it is unsure of more of the image than this.
+MOST_UNKNOWN_TO_DOUBT = 0.5
+# The last value of 8 and of 16 bits is for unknown, as in exported masks.
+NARROW_UNKNOWN, WIDE_UNKNOWN = 2**8 - 1, 2**16 - 1
 DOUBTS = (Flag.Kind.MODEL_SEES_IT, Flag.Kind.MODEL_SEES_NONE)
 
 
@@ -65,23 +69,39 @@ def map_images(
     progress("Mapping", len(images), len(images))
 
 
+def unknown_value(materials: Sequence[Material]) -> int:
+    fits = all(material.category_id < NARROW_UNKNOWN for material in materials)
+    return NARROW_UNKNOWN if fits else WIDE_UNKNOWN
+
+
 def category_png(
-    class_map: ClassMap, materials: Sequence[Material], size_wh: tuple[int, int]
+    class_map: ClassMap,
+    materials: Sequence[Material],
+    size_wh: tuple[int, int],
+    *,
+    unknown: int | None,
 ) -> bytes:
-    """Each pixel is a category id: in 8 bits if they all fit, else in 16."""
-    category_ids = [material.category_id for material in materials]
-    if max(category_ids) >= 2**16:
-        raise Refusal("A PNG cannot hold a category id above 65,535.")
-    is_wide = max(category_ids) >= 2**8
-    pixels = np.array(category_ids, np.uint16 if is_wide else np.uint8)[class_map.labels(size_wh)]
+    """Each pixel is a category id, or `unknown` where the map is unsure, unless that is None.
+
+    In 8 bits if the values all fit, else in 16.
+    """
+    values = [material.category_id for material in materials]
+    if max(values) >= WIDE_UNKNOWN:
+        raise Refusal("A map cannot hold a category id above 65,534.")
+    if unknown is not None:
+        class_map, values = class_map.with_unknown(), [*values, unknown]
+    is_wide = max(values) > NARROW_UNKNOWN
+    pixels = np.array(values, np.uint16 if is_wide else np.uint8)[class_map.labels(size_wh)]
     image = pyvips.Image.new_from_array(pixels, interpretation="grey16" if is_wide else "b-w")
     return bytes(image.pngsave_buffer())
 
 
 def _record(new: MaterialMap, class_map: ClassMap, materials: Sequence[Material]) -> None:
     size_wh = fit_grid((0, 0, *class_map.size_wh), OVERLAY_SIDE_PX).size_wh
-    default_storage.save(new.file_name, ContentFile(category_png(class_map, materials, size_wh)))
-    shares = zip(materials, class_map.shares().tolist(), strict=True)
+    # Wide, since it is kept: a material that is added later could be given the narrow value.
+    overlay = category_png(class_map, materials, size_wh, unknown=WIDE_UNKNOWN)
+    default_storage.save(new.file_name, ContentFile(overlay))
+    *shares, unknown_share = class_map.with_unknown().shares().tolist()
     with transaction.atomic():
         changes.lock_project(new.version.project)
         old = MaterialMap.objects.filter(pk=new.pk).first()
@@ -89,31 +109,34 @@ def _record(new: MaterialMap, class_map: ClassMap, materials: Sequence[Material]
         new.shares.all().delete()
         MaterialShare.objects.bulk_create(
             MaterialShare(map=new, material=material, share=share)
-            for material, share in shares
+            for material, share in zip(materials, shares, strict=True)
             if share >= MIN_SHARE
         )
         # One that a curator has resolved stays, and so is not raised again.
         new.image.flags.filter(kind__in=DOUBTS, resolved_at=None).delete()
-        Flag.objects.bulk_create(_doubts(new, class_map, materials), ignore_conflicts=True)
+        doubts = _doubts(new, class_map, materials, unknown_share)
+        Flag.objects.bulk_create(doubts, ignore_conflicts=True)
     if old and old.version != new.version:
         default_storage.delete(old.file_name)
 
 
 def _doubts(
-    made: MaterialMap, class_map: ClassMap, materials: Sequence[Material]
+    made: MaterialMap, class_map: ClassMap, materials: Sequence[Material], unknown_share: float
 ) -> Iterator[Flag]:
     """Where the map strongly disagrees with a settled label that no curator has looked at."""
-    image, on_val = made.image, made.version.scores.get("val") or {}
+    image, on_val = made.image, made.version.scores_by_class(Split.VAL)
     settled = dict(image.presences.exclude(origin=Origin.CURATOR).values_list("material", "state"))
     boxed = set(
         image.regions.exportable().exclude(origin=Origin.MODEL).values_list("material", flat=True)
     )
     for material, share, peak in zip(materials, *strongest_evidence(class_map), strict=True):
-        accuracy = on_val.get("by_class", {}).get(material.name) or 0
-        if accuracy < MIN_ACCURACY_TO_DOUBT or material.pk in boxed:
+        if (on_val.get(material.pk) or 0) < MIN_ACCURACY_TO_DOUBT or material.pk in boxed:
             continue
         state, about = settled.get(material.pk), {"project_id": image.project_id, "image": image}
+        sees_none = (
+            peak < PRESENT_DOUBTED_UNDER_PROBABILITY and unknown_share <= MOST_UNKNOWN_TO_DOUBT
+        )
         if state == Presence.State.ABSENT and share >= ABSENT_DOUBTED_FROM_SHARE:
             yield Flag(kind=Flag.Kind.MODEL_SEES_IT, material=material, **about)
-        elif state == Presence.State.PRESENT and peak < PRESENT_DOUBTED_UNDER_PROBABILITY:
+        elif state == Presence.State.PRESENT and sees_none:
             yield Flag(kind=Flag.Kind.MODEL_SEES_NONE, material=material, **about)

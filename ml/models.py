@@ -60,6 +60,12 @@ class ModelVersion(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("model-version", args=[self.project.slug, self.pk])
 
+    def scores_by_class(self, split: str) -> dict[int, float | None]:
+        """By id. The stored scores name each class as it was called at the time."""
+        if not (its := self.scores.get(split)):
+            return {}
+        return dict(zip(its["class_ids"], map(its["by_class"].get, its["classes"]), strict=True))
+
     @property
     def state(self) -> str:
         """`ready`, or else its job's."""
@@ -100,7 +106,7 @@ class MaterialMap(models.Model):
 
 
 class MaterialShare(models.Model):
-    """How much of an image its map gives to a material. No row means next to nothing."""
+    """How much of an image its map is sure is a material. No row means next to nothing."""
 
     map = models.ForeignKey(MaterialMap, models.CASCADE, related_name="shares", db_index=False)
     material = models.ForeignKey(Material, models.CASCADE, related_name="+", db_index=False)

@@ -1,4 +1,4 @@
-"""The materials model, which gives every pixel a material from its looks and its context."""
+"""The materials model, which tells each pixel's material from its looks and its context."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -23,7 +23,7 @@ from ml.vision.materials.scoring import score_maps
 class MaterialsKind(RegionFinder):
     name = "materials"
     title = "Material maps"
-    summary = "Gives every pixel a material, from how it looks and what is round it."
+    summary = "Tells each pixel's material, from how it looks and what is round it."
     label_name = "outlines"
     uses_outlines = True
     advice = "Mark regions with extreme clicks, or import a COCO file with masks."
@@ -34,7 +34,10 @@ class MaterialsKind(RegionFinder):
     }
     compared_on = "mean_class_accuracy"
     class_figure_title = "Accuracy"
-    caveat = "Only pixels inside an outline are scored."
+    caveat = (
+        "Only pixels inside an outline are scored, each by its likeliest material, even where a "
+        "map would say unknown."
+    )
     analysis_module = "ml.vision.materials.analysis"
 
     def default_method(self, project: Project) -> str:
@@ -55,6 +58,16 @@ class MaterialsKind(RegionFinder):
 
     def regions(self, project: Project, split: Split) -> QuerySet[Region]:
         return vouched_regions(project, split).filter(outline__isnull=False)
+
+    def shortfall(self, project: Project) -> str:
+        if too_few := super().shortfall(project):
+            return too_few
+        outlined = self.regions(project, Split.TRAIN).values("material").distinct()
+        if outlined[:2].count() == 2:
+            return ""
+        return (
+            f"It needs outlines of two materials, or it would see the one everywhere. {self.advice}"
+        )
 
     def score(
         self,

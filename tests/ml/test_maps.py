@@ -2,9 +2,13 @@
 
 import csv
 import io
+from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pytest
+from django.apps import apps
+from django.core.management import call_command
 from PIL import Image
 from pycocotools import mask as coco_mask
 
@@ -12,9 +16,11 @@ from annotation import tokens
 from datasets import projects, review
 from datasets.derived.flags import open_flags
 from datasets.models import Outline
+from datasets.study.storing import load_study
 from ml import densifying, mapping, weights
+from ml.kinds import KINDS
 from tests.support.models import ScriptedDetector, ScriptedMapper, ready_version
-from tests.support.study import add_region, know, lease, make_project, new_worker
+from tests.support.study import add_region, change_study, know, lease, make_project, new_worker
 
 NAMES = ("wood", "glass", "metal")
 
@@ -37,8 +43,16 @@ def project(db, monkeypatch):
 
 def new_version(project, accuracy=0.9):
     version = ready_version(project, "materials")
-    version.scores = {"val": {"by_class": dict.fromkeys(NAMES, accuracy)}}
+    scores = {"classes": NAMES, "class_ids": version.class_ids, "figures": {}}
+    version.scores = {"val": scores | {"by_class": dict.fromkeys(NAMES, accuracy)}}
     version.save()
+    return version
+
+
+def make_unsure(project, from_cell):
+    """Of 80 across. Glass stays the likeliest there."""
+    planes = weights.load_model(project.model_versions.first()).probabilities
+    planes[0, :, from_cell:], planes[1, :, from_cell:] = 0.25, 0.75
 
 
 def settle(project, origin="worker", **states):
@@ -59,6 +73,91 @@ def test_each_pixel_is_the_category_id_of_the_coco_export(project, tmp_path, fir
     assert pixels.shape == (600, 800)
     assert (pixels[:, :200] == first_id).all()
     assert (pixels[:, 200:] == project.materials.get(name="glass").category_id).all()
+
+
+@pytest.mark.parametrize(("first_id", "unknown"), [(0, 255), (255, 65535)])
+def test_what_the_model_is_unsure_of_is_unknown_unless_forced(project, tmp_path, first_id, unknown):
+    project.materials.filter(name="wood").update(category_id=first_id)
+    make_unsure(project, from_cell=40)
+    glass = project.materials.get(name="glass")
+
+    def written(*options):
+        call_command("map", "solo", "--out", tmp_path, *options)
+        row = np.asarray(Image.open(tmp_path / "0.png"))[0]
+        listed = csv.reader((tmp_path / "categories.csv").read_text().splitlines())
+        return row[[0, 300, 500]].tolist(), row.itemsize, list(listed)[-1][0] == str(unknown)
+
+    assert written() == ([first_id, glass.category_id, unknown], 1 + (unknown > 255), True)
+    assert written("--forced") == ([first_id, glass.category_id, glass.category_id], 1, False)
+    assert project.images.get().material_map.shares.get(material=glass).share == 0.25
+
+
+def test_what_is_unknown_is_clear_in_the_overlay_and_matches_no_search(project, client):
+    make_unsure(project, from_cell=40)
+    mapping.map_project(project, quiet)
+    client.force_login(projects.operator())
+    address = f"/p/solo/images/{project.images.get().pk}/"
+    alpha = np.asarray(Image.open(io.BytesIO(client.get(f"{address}map.png").content)))[..., 3]
+    assert alpha[0, [0, 300, 500]].tolist() == [255, 255, 0]
+    assert "Unknown, and left clear: 50%" in client.get(address).text
+    found = client.get("/p/solo/images", {"material": "glass", "covering": 30})
+    assert found.context["image_count"] == 0
+
+
+def test_a_map_that_is_mostly_unknown_doubts_no_label_by_that_part(project):
+    settle(project, glass="absent", metal="present")
+    make_unsure(project, from_cell=20)
+    mapping.map_project(project, quiet)
+    assert flags(project) == []
+
+
+def test_outlines_of_one_material_are_too_few_to_tell_any_apart(project):
+    def outline(name):
+        region = add_region(project.images.get(), material=name)
+        Outline.objects.create(region=region, segmentation=[], area=1, origin="import")
+        return KINDS["materials"].shortfall(project)
+
+    assert "two materials" in [outline("wood") for _ in range(20)][-1]
+    assert outline("glass") == ""
+
+
+def test_scores_and_doubts_follow_a_material_that_is_renamed(project, client):
+    version = new_version(project)
+    version.scores["val"]["by_class"]["glass"] = 0.1
+    version.save()
+    settle(project, wood="absent", glass="absent")
+    wood, glass, metal = load_study(project).materials
+    swapped = (replace(glass, name="wood"), replace(wood, name="timber"), metal)
+    change_study(project, materials=swapped)
+    mapping.map_project(project, quiet)
+    assert flags(project) == [("timber", "model_sees_it")]
+
+    client.force_login(projects.operator())
+    rows = client.get(version.get_absolute_url()).context["materials"]
+    assert [(name, on_val) for name, (on_val, _), _ in rows] == [
+        ("wood", 0.1),
+        ("timber", 0.9),
+        ("metal", 0.9),
+    ]
+
+
+@pytest.mark.parametrize("was_trained_on", [3, 2])
+def test_scores_that_were_stored_by_name_alone_are_given_their_ids(project, was_trained_on):
+    """With two, a material was added between its training and its scoring."""
+    version = project.model_versions.get()
+    wood, glass, metal = version.class_ids
+    old = {"classes": NAMES, "by_class": {"wood": 0.5, "glass": 0.6, "metal": None}}
+    version.scores, version.class_ids = (
+        {"val": old, "test": None},
+        version.class_ids[:was_trained_on],
+    )
+    version.save()
+    project.materials.filter(name="wood").update(name="timber")
+    import_module("ml.migrations.0002_scores_know_their_classes").add_class_ids(apps, None)
+    version.refresh_from_db()
+    traced = wood if was_trained_on == 3 else -1
+    assert version.scores_by_class("val") == {traced: 0.5, glass: 0.6, metal: None}
+    assert version.scores_by_class("test") == {}
 
 
 def test_no_two_maps_share_a_name_and_a_split_can_be_chosen(project, tmp_path):

@@ -9,14 +9,23 @@ from ml import mapping
 
 
 class Command(BaseCommand):
-    help = "Write a PNG for each image, in which each pixel is a material's category id."
+    help = (
+        "Write a PNG for each image, in which each pixel is a material's category id, or unknown."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
         parser.add_argument("--out", metavar="DIR", type=Path, required=True)
         parser.add_argument("--split", choices=Split.values, help="default: every image")
+        parser.add_argument(
+            "--forced", action="store_true", help="give every pixel a material, however unsure"
+        )
 
-    def run(self, *, name: str, out: Path, split: str | None, **options: Any) -> Outcome:
+    def run(
+        self, *, name: str, out: Path, split: str | None, forced: bool, **options: Any
+    ) -> Outcome:
         with self.phases() as progress:
-            count = mapping.write_maps(require_project(name), out, split=split, progress=progress)
+            count = mapping.write_maps(
+                require_project(name), out, split=split, forced=forced, progress=progress
+            )
         return Outcome({"maps": count}, f"Wrote {count:,} maps to {out}.")

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from ml.vision.geometry import Grid, pixel_window
 from ml.vision.outlining import Picture, Window
 
+# The probability from which a map is sure of a pixel. Chosen on val; see docs/maps.md.
+MIN_CONFIDENCE = 0.8
 _TILE_PX = 1024
 
 
@@ -20,6 +22,16 @@ class ClassMap:
     probabilities: NDArray[np.float16]
     # The picture's full size.
     size_wh: tuple[int, int]
+
+    def with_unknown(self) -> "ClassMap":
+        """With one more class, which wins wherever no other reaches MIN_CONFIDENCE.
+
+        It weighs the doubt, and is no constant: that would also win along the border between two
+        sure cells, once they are enlarged.
+        """
+        odds = MIN_CONFIDENCE / (1 - MIN_CONFIDENCE)
+        doubt = 1 - self.probabilities.max(axis=0, keepdims=True)
+        return ClassMap(np.concatenate([self.probabilities, odds * doubt]), self.size_wh)
 
     def labels(self, size_wh: tuple[int, int] | None = None) -> NDArray[np.uint16]:
         """The likeliest class of each pixel, as rows x columns; at full size unless told."""

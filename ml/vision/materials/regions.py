@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from datasets.masks import MaskPatch, Segmentation, encode_patch, segmentation_box_xyxy
 from ml.vision.geometry import Grid, pixel_window
-from ml.vision.materials.base import ClassMap, pixel_grid, tile_windows
+from ml.vision.materials.base import MIN_CONFIDENCE, ClassMap, pixel_grid, tile_windows
 from ml.vision.true_masks import mask_on_grid
 
 Box: TypeAlias = tuple[float, float, float, float]
 
-MIN_CONFIDENCE = 0.8
 # Of the picture: 55 x 55 pixels of a 640 x 480 photograph.
 MIN_AREA_SHARE = 0.01
 # In cells of the map. A rim this thin around a human outline is that same region, not a new one.

@@ -43,6 +43,14 @@ def test_shares_count_where_each_class_wins():
     assert class_map.shares().tolist() == [0.75, 0.25, 0]
 
 
+def test_unknown_wins_where_no_class_is_sure_and_not_between_two_that_are():
+    patches = (0, (0, 0, 25, 100), 0.81), (1, (25, 0, 50, 100), 1), (2, (50, 0, 75, 100), 1)
+    class_map = painted_map((1000, 10), *patches, (2, (75, 0, 100, 100), 0.79)).with_unknown()
+    assert class_map.shares().tolist() == [0.25] * 4
+    row = class_map.labels()[0]
+    assert (row[0], set(row[260:740]), row[-1]) == (0, {1, 2}, 3)
+
+
 def test_the_web_process_can_use_maps_without_torch():
     modules = ", ".join(f"ml.vision.materials.{name}" for name in ("base", "regions", "scoring"))
     check = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
