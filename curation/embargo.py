@@ -21,6 +21,12 @@ from datasets.subsets import EVERYTHING, Sight
 
 @dataclass(frozen=True)
 class Embargo:
+    EXPLANATION = (
+        "Where workers may be asked about a material in an image, its presence and regions there "
+        "count as unknown in pages, statistics and downloads. That image's map is withheld too, "
+        "and so is any release that could hold them."
+    )
+
     sight: Sight = EVERYTHING
     # The titles of the stages whose gold it guards. With none, it withholds nothing.
     stages: tuple[str, ...] = ()
@@ -28,16 +34,15 @@ class Embargo:
     since: datetime | None = None
 
     @property
-    def notice(self) -> str:
-        if not self.stages:
-            return ""
+    def headline(self) -> str:
+        stages = get_text_list(list(self.stages), "and").lower()
         return (
-            "Some labels are withheld from the public until workers have finished with "
-            f"{get_text_list(list(self.stages), 'and').lower()}. Where they may be asked about a "
-            "material in an image, its presence and regions there count as unknown in pages, "
-            "statistics and downloads. That image's map is withheld too, and so is any release "
-            "that could hold them."
+            f"Some labels are withheld from the public until workers have finished with {stages}."
         )
+
+    @property
+    def notice(self) -> str:
+        return f"{self.headline} {self.EXPLANATION}" if self.stages else ""
 
     @property
     def releases(self) -> Q:
