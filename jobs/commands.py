@@ -15,7 +15,7 @@ from django.core import management
 from django.db import OperationalError
 from rich.console import Console
 
-from jobs.errors import Refusal, first_line
+from jobs.errors import GPU_IS_FULL, Refusal, first_line, is_out_of_gpu_memory
 from jobs.migrating import migrate_if_needed
 from jobs.outages import is_outage
 from jobs.progress import PhasedProgress, Progress
@@ -78,6 +78,8 @@ class BaseCommand(management.BaseCommand):
         except MemoryError:
             self.stop("This machine ran out of memory. Split the file, or free some.", status=1)
         except Exception as error:
+            if is_out_of_gpu_memory(error):
+                self.stop(GPU_IS_FULL, status=1)
             if not is_outage(error):
                 raise
             self.stop(f"{first_line(error)}. That may pass: run the command again.", status=1)

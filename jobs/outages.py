@@ -1,9 +1,11 @@
-"""Tells a passing failure of the database, the disk or the bucket from a fault."""
+"""Tells a passing failure of the database, the disk, the bucket or the GPU from a fault."""
 
 import errno
 import sys
 
 from django.db import InterfaceError, OperationalError
+
+from jobs.errors import is_out_of_gpu_memory
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 BUSY_OR_DOWN = (429, 500, 502, 503, 504)
@@ -17,6 +19,7 @@ def is_outage(error: BaseException) -> bool:
         # How tempfile says that there is no room, if that is so at its first use.
         or (isinstance(error, FileNotFoundError) and "No usable temporary" in str(error))
         or _is_bucket_out(error)
+        or is_out_of_gpu_memory(error)
     )
 
 

@@ -12,7 +12,7 @@ from django.db import Error, connection
 from django.db.models import F
 from django.utils import timezone
 
-from jobs.errors import Refusal
+from jobs.errors import GPU_IS_FULL, Refusal, is_out_of_gpu_memory
 from jobs.kinds import KINDS
 from jobs.models import Job
 from jobs.outages import is_outage
@@ -100,6 +100,7 @@ def attempting(job: Job, *, is_retried: bool = False) -> Iterator[Attempt]:
     except Exception as error:
         if not (is_retried and is_outage(error) and job.attempts < MAX_ATTEMPTS):
             summary = traceback.format_exception_only(error)[-1].splitlines()[0]
+            summary = GPU_IS_FULL if is_out_of_gpu_memory(error) else summary
             attempt.finish(Job.State.FAILED, error=summary, log=traceback.format_exc())
         raise
     else:
