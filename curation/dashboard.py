@@ -1,5 +1,6 @@
 """What the curator's home page shows."""
 
+from collections import Counter
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -41,6 +42,7 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "step": next_step(project, stages, user),
         "stages": stages,
         "regions": remembered(project, "regions", lambda: _count_regions(regions)),
+        "outline_makers": remembered(project, "makers", lambda: _outline_makers(regions)),
         "latest": [DrawnRegion(region) for region in latest],
         "first_images": project.images.order_by("id")[:LATEST_REGIONS],
         "jobs": Job.objects.filter(project_id=project.pk, state__in=Job.ACTIVE).order_by("id"),
@@ -63,6 +65,17 @@ def _count_regions(regions: QuerySet[Region]) -> dict[str, int]:
         by_model=Count("id", filter=Q(origin=Origin.MODEL)),
         outlined=Count("id", filter=Q(outline_owed=False, outline_error="")),
     )
+
+
+def _outline_makers(regions: QuerySet[Region]) -> list[tuple[str, int]]:
+    """The commonest first: a model by its method, and anyone else by their origin."""
+    made = regions.filter(outline_owed=False, outline__isnull=False)
+    makers = Counter[str]()
+    for origin, method, count in made.values_list("outline__origin", "outline__method").annotate(
+        Count("id")
+    ):
+        makers[method if origin == Origin.MODEL and method else origin] += count
+    return makers.most_common()
 
 
 def _worker_alerts(project: Project) -> list[tuple[str, list[Worker]]]:

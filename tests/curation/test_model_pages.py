@@ -1,8 +1,9 @@
 from curation.version_page import loss_curve
 from datasets import projects
+from datasets.models import Outline
 from jobs.models import Job
 from tests.support.models import ready_version
-from tests.support.study import make_project, model_region
+from tests.support.study import add_region, change_study, make_project, model_region
 
 
 def test_an_empty_project_is_told_how_many_labels_it_needs(solo, owner):
@@ -32,6 +33,17 @@ def test_weights_can_be_taken_only_from_ones_own_projects(solo, client):
     client.force_login(projects.operator())
     assert "queued" in client.post(address, {"kind": "dextr"}, follow=True).text
     assert solo.model_versions.get().started_from == theirs
+
+
+def test_the_dashboard_names_what_made_the_outlines_and_not_todays_method(solo, owner):
+    for origin, method in [("model", "sam"), ("model", "sam"), ("import", "")]:
+        region = add_region(solo.images.get(), outline_owed=False)
+        Outline.objects.create(region=region, segmentation=[], area=1, origin=origin, method=method)
+    change_study(solo, outlines={"method": "grabcut-box"})
+    page = owner.get("/p/solo/").text
+    assert ("Made by sam (2), import (1)." in page, "grabcut-box" in page) == (True, False)
+    add_region(solo.images.get())
+    assert "Next by grabcut-box." in owner.get("/p/solo/").text
 
 
 def test_the_curve_of_a_half_done_run_stops_halfway():
