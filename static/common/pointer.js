@@ -19,11 +19,12 @@ export class Pointer {
     this.stage = stage;
     viewer.osd.addHandler("canvas-press", (event) => this.#pressed(event));
     viewer.osd.addHandler("canvas-drag", (event) => this.#dragged(event));
-    viewer.osd.addHandler("canvas-pinch", () => this.#press && (this.#press.hasMoved = true));
     viewer.osd.addHandler("canvas-click", () => this.#clicked());
-    viewer.osd.addHandler("canvas-drag-end", () => this.#press?.isMovingPoint && stage.edited());
-    viewer.element.addEventListener("pointermove", (event) => this.#hover(event));
-    viewer.element.addEventListener("pointerleave", () => this.moveTo(null));
+    const dropPoint = () => this.#press?.isMovingPoint && stage.edited();
+    viewer.osd.addHandler("canvas-drag-end", dropPoint);
+    viewer.addEventListener("secondfinger", dropPoint);
+    viewer.surface.addEventListener("pointermove", (event) => this.#hover(event));
+    viewer.surface.addEventListener("pointerleave", () => this.moveTo(null));
   }
 
   moveTo(position) {
@@ -44,7 +45,7 @@ export class Pointer {
 
   // At the viewer's edge, the image moves instead.
   #nudge(dx, dy) {
-    const { clientWidth: width, clientHeight: height } = this.viewer.element;
+    const [width, height] = this.viewer.screenSize;
     const [x, y] = this.position ?? [width / 2, height / 2];
     const inside = [
       Math.min(Math.max(x + dx, 1), width - 1),
@@ -55,7 +56,7 @@ export class Pointer {
   }
 
   #screenPoint(event) {
-    const { left, top } = this.viewer.element.getBoundingClientRect();
+    const { left, top } = this.viewer.surface.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top];
   }
 
@@ -72,7 +73,7 @@ export class Pointer {
 
   #dragged(event) {
     const press = this.#press;
-    if (!press) return;
+    if (!press || this.viewer.isMultiTouch) return;
     const at = this.#screenPoint(event.originalEvent);
     const slop = press.pointerType === "touch" ? 2 * DRAG_STARTS_AT : DRAG_STARTS_AT;
     press.hasMoved ||= distance(at, press.at) > slop;
@@ -87,7 +88,7 @@ export class Pointer {
   // Even on top of another point: a corner can be both the top and the left.
   #clicked() {
     const [press, last] = [this.#press, this.#lastClick];
-    if (!press || press.hasMoved) return;
+    if (!press || press.hasMoved || this.viewer.isMultiTouch) return;
     this.#lastClick = press;
     const isDouble =
       last &&

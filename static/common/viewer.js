@@ -12,6 +12,9 @@ export class Viewer extends EventTarget {
   /** Whether any of the current image has arrived. Emits "load" and "move". */
   isLoaded = false;
 
+  /** Whether the latest touch has had more than one finger. Emits "secondfinger". */
+  isMultiTouch = false;
+
   #source = null;
   #focusBox = null;
 
@@ -19,6 +22,8 @@ export class Viewer extends EventTarget {
   constructor(element) {
     super();
     this.element = element;
+    // The picture's part of it, beside the zoom buttons.
+    this.surface = element.querySelector(".viewer-surface");
     this.overlay = element.querySelector(".viewer-overlay");
     this.failure = element.querySelector(".viewer-failure");
     const gestures = { clickToZoom: false, dblClickToZoom: false, flickEnabled: false };
@@ -45,6 +50,7 @@ export class Viewer extends EventTarget {
     this.osd.addHandler("tile-loaded", ({ tiledImage }) => this.#tileArrived(tiledImage));
     this.osd.addHandler("tile-load-failed", () => (this.failure.hidden = false));
 
+    this.surface.addEventListener("pointerdown", (event) => this.#countFingers(event), true);
     this.failure.addEventListener("click", () => this.#open());
     element.querySelector("[data-zoom=in]").addEventListener("click", () => this.zoom(ZOOM_STEP));
     element
@@ -126,6 +132,11 @@ export class Viewer extends EventTarget {
     return `translate(${left} ${top}) scale(${scale})`;
   }
 
+  /** [width, height] of the picture's part of the screen. */
+  get screenSize() {
+    return [this.surface.clientWidth, this.surface.clientHeight];
+  }
+
   destroy() {
     this.osd.destroy();
   }
@@ -144,6 +155,11 @@ export class Viewer extends EventTarget {
       (n) => n / this.size[0],
     );
     this.osd.viewport.fitBounds(new OpenSeadragon.Rect(...inWidths), immediately);
+  }
+
+  #countFingers({ pointerType, isPrimary }) {
+    this.isMultiTouch = pointerType === "touch" && !isPrimary;
+    if (this.isMultiTouch) this.dispatchEvent(new Event("secondfinger"));
   }
 
   #open() {

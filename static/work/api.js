@@ -24,13 +24,18 @@ export class Api {
   }
 
   /** A page, or null if there is no work. */
-  lease(stage, after = undefined) {
-    return this.#call("POST", "pages", { stage, after });
+  lease(stage, options) {
+    return this.#call("POST", "pages", { stage, ...options });
   }
 
-  /** "leased", "lapsed" or "submitted". */
-  async renew(page) {
-    return (await this.#call("POST", `pages/${page.id}/renew`)).state;
+  /** {state, gone}: whether it is "leased", "lapsed" or "submitted", and the items that left it. */
+  status(page) {
+    return this.#call("GET", `pages/${page.id}`);
+  }
+
+  /** Resolves to its status. */
+  renew(page) {
+    return this.#call("POST", `pages/${page.id}/renew`);
   }
 
   release(page) {

@@ -1,48 +1,70 @@
-/** The consent text: before the first page, when it changes, and whenever the worker asks. */
+/** The consent text, and withdrawing: before the first page, on a change, and whenever asked for. */
 
 import { fill } from "../common/dom.js";
+import { choose } from "./dialog.js";
 
 export class Consent {
-  #dialog = document.getElementById("consent");
+  #text = document.getElementById("consent");
+  #withdrawal = document.getElementById("withdrawal");
 
-  constructor(api) {
-    this.api = api;
+  constructor(api, drafts) {
+    Object.assign(this, { api, drafts });
   }
 
   /** Resolves once the current version is accepted. */
   async require() {
-    for (
-      let state = await this.api.consent();
-      !state.is_accepted;
-      state = await this.api.consent()
-    ) {
-      if ((await this.#ask(state)) !== "accept") continue;
-      // If the text changed meanwhile this is refused, and the next turn shows the new one.
-      await this.api.acceptConsent(state.version).catch(() => null);
-    }
+    let state;
+    while (!(state = await this.api.consent()).is_accepted) await this.#offer(state, true);
   }
 
-  /** Shows it again. Resolves to whether the worker withdrew. */
   async review() {
-    if ((await this.#ask(await this.api.consent())) !== "withdraw") return false;
-    await this.api.withdraw(this.#dialog.querySelector("[name=remove]").checked);
-    return true;
+    await this.#offer(await this.api.consent(), false);
   }
 
-  #ask(state) {
-    const dialog = this.#dialog;
-    fill(dialog, {
-      text: state.text,
-      notice: state.notice,
-      contact: state.contact,
-      version: state.version,
-    });
-    const flags = { ...state, is_asked: !state.is_accepted };
-    for (const part of dialog.querySelectorAll("[data-if]")) part.hidden = !flags[part.dataset.if];
-    dialog.returnValue = "";
-    dialog.showModal();
-    return new Promise((done) =>
-      dialog.addEventListener("close", () => done(dialog.returnValue), { once: true }),
-    );
+  /** For when no more is asked of the worker, so that they are told all the same. */
+  async confirmWithdrawal() {
+    const state = await this.api.consent();
+    if (state.has_withdrawn) await this.#offer(state, false);
+  }
+
+  async #offer(state, isRequired) {
+    const { text, notice, contact, version, removal } = state;
+    fill(this.#text, { text, notice, contact, version });
+    const isTakingPart = state.has_taken_part && !state.has_withdrawn;
+    const flags = {
+      ...state,
+      is_asked: isRequired,
+      can_close: !isRequired,
+      is_changed: isTakingPart && !state.is_accepted,
+      can_withdraw: isTakingPart,
+      can_remove: state.has_withdrawn && removal === "not_asked",
+      [`removal_${removal}`]: true,
+    };
+    for (const part of document.querySelectorAll(":is(#consent, #withdrawal) [data-if]"))
+      part.hidden = !flags[part.dataset.if];
+
+    const choice = await choose(this.#text);
+    // If the text changed meanwhile this is refused, and the next turn shows the new one.
+    if (choice === "accept") await this.api.acceptConsent(version).catch(() => null);
+    if (choice === "leave") await this.#withdraw();
+  }
+
+  /** Unless they think again, the page starts afresh and tells them how things now stand. */
+  async #withdraw() {
+    const dialog = this.#withdrawal;
+    const failure = dialog.querySelector("[role=alert]");
+    dialog.querySelector("form").reset();
+    failure.hidden = true;
+    for (let choice; (choice = await choose(dialog)); failure.hidden = false) {
+      const isForRemoval = choice === "remove" || dialog.querySelector("[name=remove]").checked;
+      try {
+        await this.api.withdraw(isForRemoval);
+      } catch {
+        continue;
+      }
+      this.drafts.discardAll();
+      location.reload();
+      await new Promise(() => null);
+    }
   }
 }

@@ -1,6 +1,7 @@
-/** What follows a tutorial or a test: how it went and, for a tutorial, each answer beside ours. */
+/** What follows a page when there is something to tell. For a tutorial: each answer beside ours. */
 
 import { fill, fromTemplate, svg } from "../common/dom.js";
+import { hold } from "./hold.js";
 
 const VERDICTS = { true: "✓ Right", false: "✗ Not quite", null: "Not scored" };
 
@@ -15,7 +16,7 @@ export class Debrief {
   }
 
   onKey({ key }) {
-    if (key === "Enter") this.button.click();
+    if (key === "Enter" && hold.allows("next")) this.button.click();
     return key === "Enter";
   }
 }

@@ -1,6 +1,17 @@
+import { hold } from "./hold.js";
+
 /** Keys and clicks that work the same in every stage. `currentView()` gives the page in hand. */
 export function listenForInput(shell, currentView) {
   addEventListener("keydown", (event) => onKey(event, shell, currentView()));
+  // Whatever this Enter did, such as closing a dialog, the next must not save the page behind it.
+  addEventListener("keyup", (event) => event.key === "Enter" && hold.start("next"));
+  addEventListener("pointerdown", ({ target }) => {
+    const held = target.closest("[data-hold]:disabled");
+    if (held) hold.allows(held.dataset.hold);
+  });
+  hold.addEventListener("refused", () =>
+    shell.toast("That press came right after the last. Look this over, then press again."),
+  );
   // The second half of a double click would land on the next item or page.
   addEventListener(
     "click",
@@ -15,9 +26,11 @@ export function listenForInput(shell, currentView) {
 }
 
 function onKey(event, shell, view) {
+  // A held key must not answer questions, or dialogs, that nobody has looked at.
+  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea"))
+    return event.preventDefault();
   const isUndo = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
   if (!shell.acceptsKeys || event.altKey || ((event.ctrlKey || event.metaKey) && !isUndo)) return;
-  // A held key must not answer a run of questions that nobody has looked at.
   if (event.repeat && !event.key.startsWith("Arrow")) return event.preventDefault();
   const isOnControl = event.target.matches(":is(button, a):focus-visible:not(.pick)");
   if (isOnControl && ["Enter", " "].includes(event.key)) return;

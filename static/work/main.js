@@ -17,7 +17,7 @@ const { token, stageNames } = document.body.dataset;
 const api = new Api(token);
 const drafts = new Drafts(token.slice(-12));
 const shell = new Shell();
-const consent = new Consent(api);
+const consent = new Consent(api, drafts);
 const task = Task.ofThisPage(api);
 // All loaded now, so that switching stage needs no connection.
 const modules = Object.fromEntries(
@@ -37,7 +37,10 @@ const refreshStages = () =>
 
 async function begin() {
   try {
-    if (await task?.refresh()) return task.showEnd(shell.clearStage());
+    if (await task?.refresh()) {
+      task.showEnd(shell.clearStage());
+      return await consent.confirmWithdrawal();
+    }
     await consent.require();
     shell.setStages(await api.stages());
   } catch (error) {
@@ -51,9 +54,9 @@ async function begin() {
 
 async function reviewConsent() {
   try {
-    if (await consent.review()) location.reload();
-  } catch {
-    shell.toast("No connection, so nothing has changed. Please try again.");
+    await consent.review();
+  } catch (error) {
+    shell.toast(error instanceof Refused ? error.message : "No connection. Please try again.");
   }
 }
 
@@ -98,6 +101,7 @@ listenForInput(shell, () => session?.view);
 for (const type of ["pointerdown", "keydown", "wheel"]) {
   addEventListener(type, () => session?.noteActivity(), { capture: true, passive: true });
 }
+shell.addEventListener("bring-back", () => session.bringBackSkipped());
 shell.addEventListener("stale", refreshStages);
 shell.addEventListener("saved", () =>
   refreshStages().then(() => setTimeout(refreshStages, SETTLING_MS)),

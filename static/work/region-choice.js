@@ -40,7 +40,7 @@ export class RegionChoice extends BoxStepper {
     if (option) this.#choose(option);
     else if (key === "enter") this.next();
     else if (key === "arrowright" && !this.isLast) this.next();
-    else if (key === "arrowleft" || key === "backspace") this.goTo(this.work.position - 1);
+    else if (key === "arrowleft" || key === "backspace") this.back();
     else if (key === "h") this.element.classList.toggle("hides-frame");
     else if (key === "s") this.skip();
     else return this.viewer.zoomByKey(key);

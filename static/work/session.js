@@ -4,28 +4,42 @@
  * A stage's module exports `preload(page)` and a class `View`, which is given
  * `{root, page, work, signal, changed, submit, report, toast}`. It keeps its state in the plain object
  * `work`, calls `changed()` after each edit and `submit(answers)` at the end, and offers
- * `onKey(event)` and `goTo(position)`. `signal` aborts when the page is taken down.
+ * `onKey(event)`, `goTo(position)` and `dropGone()`. It never shows or answers an item that has
+ * `gone`; `dropGone()` is called when more have. `signal` aborts when the page is taken down.
  */
 
 import { pause } from "../common/dom.js";
 import { Refused, Unreachable } from "./api.js";
 import { Debrief } from "./debrief.js";
+import { choose } from "./dialog.js";
+import { LeaseWatch } from "./lease-watch.js";
 import { askForReport } from "./report.js";
 
-const RENEW_MS = 40_000;
 const LOOK_FOR_WORK_MS = 3000;
 const MAX_RETRY_MS = 8000;
+const NOTICES = {
+  inOtherTab: "This page is open in another tab. Your work on it is kept: go on there, or here.",
+  doneElsewhere:
+    "You have already answered this page in another tab or on another device. Those answers stand.",
+  lapsed: "This page has lapsed, so its questions have gone back to the other workers.",
+};
+const WHY_GONE = {
+  reported: "An image that you reported has been taken off this page.",
+  answered: "What you answered elsewhere has been taken off this page.",
+  other: "The researchers have taken an image off this page. That does not affect your pay.",
+};
 
 export class Session {
   view = null;
 
   #draft = null;
   #next = null;
+  #watch = null;
   #isClosed = false;
   #isSaved = false;
-  #wasActive = false;
+  #wantsSkipped = false;
+  #stopWaiting = null;
   #pageLife = new AbortController();
-  #renewals = setInterval(() => this.#renew(), RENEW_MS);
 
   constructor({ stage, module, api, drafts, shell, consent, task }) {
     Object.assign(this, { stage, module, api, drafts, shell, consent, task });
@@ -42,43 +56,52 @@ export class Session {
 
   /** Any input from the worker. The first on a page prefetches the next one. */
   noteActivity() {
-    this.#wasActive = true;
-    if (this.#draft?.page.kind !== "work" || this.#next) return;
-    this.#next = this.api.lease(this.stage, this.#draft.page.id).catch(() => null);
+    this.#watch?.noteInput();
+    if (!this.#watch || this.#draft.page.kind !== "work" || this.#next) return;
+    this.#next = this.api.lease(this.stage, { after: this.#draft.page.id }).catch(() => null);
     this.#next.then((page) => page && this.module.preload(page));
   }
 
-  /** Gives back the slots of pages that hold no work. */
-  close() {
-    this.#isClosed = true;
-    clearInterval(this.#renewals);
-    this.#pageLife.abort();
-    const release = (page) => page && this.api.release(page).catch(() => null);
-    const released = [this.#next?.then(release)];
-    const page = this.#draft?.page;
-    if (page && this.#isSaved) this.drafts.discard(page);
-    else if (page && !this.#draft.isStarted && !this.drafts.of(page)?.isStarted) {
-      this.drafts.discard(page);
-      released.push(release(page));
-    }
-    return Promise.all(released);
+  bringBackSkipped() {
+    this.#wantsSkipped = true;
+    this.#stopWaiting?.();
   }
 
-  async #isWorthResuming(draft) {
-    if (draft.sending) return true;
-    const forgotten = (error) => (error.status === 404 ? "unknown" : Promise.reject(error));
-    const state = await this.#untilAnswered(() => this.api.renew(draft.page).catch(forgotten));
-    // Late work is still taken, but an untouched page is better leased afresh.
-    return state === "leased" || (state === "lapsed" && draft.isStarted);
+  /** Gives back the slots of pages that hold no work, in this tab or another. */
+  close() {
+    this.#isClosed = true;
+    this.#takeDown();
+    const release = (page) => {
+      if (!page || this.drafts.of(page)?.isStarted) return null;
+      this.drafts.discard(page);
+      return this.api.release(page).catch(() => null);
+    };
+    const draft = this.#draft;
+    if (draft && this.#isSaved) this.drafts.discard(draft.page);
+    return Promise.all([this.#next?.then(release), draft?.isStarted || release(draft?.page)]);
+  }
+
+  #takeDown() {
+    this.#pageLife.abort();
+    this.#watch = this.view = null;
+  }
+
+  #discard(draft) {
+    if (draft.sending || !this.drafts.isOutdated(draft)) this.drafts.discard(draft.page);
   }
 
   async #showNextPage() {
-    this.#pageLife.abort();
-    if (this.#draft) this.drafts.discard(this.#draft.page);
-    this.#draft = this.#next = this.view = null;
+    this.#takeDown();
+    if (this.#draft) this.#discard(this.#draft);
+    this.#draft = this.#next = null;
     for (const stored of this.drafts.ofStage(this.stage)) {
-      if (await this.#isWorthResuming(stored)) return this.#show(stored);
-      if (!this.#isClosed) this.drafts.discard(stored.page);
+      if (stored.sending) return this.#show(stored);
+      const forgotten = (error) => (error.status === 404 ? null : Promise.reject(error));
+      const status = await this.#untilAnswered(() => this.api.renew(stored.page).catch(forgotten));
+      // Late work is still taken, but an untouched page is better leased afresh.
+      if (status && (stored.isStarted || status.state === "leased"))
+        return this.#show(stored, status);
+      if (!this.#isClosed) this.#discard(stored);
     }
     while (!this.#isClosed) {
       // The server returns the prefetched page if its lease is still live.
@@ -87,13 +110,15 @@ export class Session {
       if (isOver) return this.task.showEnd(this.shell.clearStage());
       if (page) return this.#show({ page, work: {}, isStarted: false, sending: null });
       if (!this.#isClosed) this.shell.showIdle();
-      await pause(LOOK_FOR_WORK_MS);
+      await new Promise((done) => setTimeout((this.#stopWaiting = done), LOOK_FOR_WORK_MS));
     }
   }
 
   async #lease() {
+    const wantsSkipped = this.#wantsSkipped;
+    this.#wantsSkipped = false;
     try {
-      return await this.api.lease(this.stage);
+      return await this.api.lease(this.stage, { with_skipped: wantsSkipped });
     } catch (error) {
       if (error.status !== 403 || (await this.api.consent()).is_accepted) throw error;
       await this.consent.require();
@@ -101,93 +126,156 @@ export class Session {
     }
   }
 
-  #show(draft) {
+  /** `status` is the server's word on a page that is taken up again. */
+  #show(draft, status = null) {
     if (this.#isClosed) return;
-    this.#draft = draft;
+    const { page, work, sending } = (this.#draft = draft);
     this.#isSaved = false;
-    this.#pageLife = new AbortController();
-    this.view = new this.module.View({
-      root: this.shell.clearStage(draft.page),
-      page: draft.page,
-      work: draft.work,
-      signal: this.#pageLife.signal,
-      changed: ({ byWorker = true } = {}) => this.#keep(draft, byWorker),
-      submit: (answers) => draft.sending || this.#send(draft, answers),
-      report: (position) => this.#report(draft.page, position),
+    if (status && isDoneElsewhere(page, status)) return this.#leave(NOTICES.doneElsewhere);
+    if (status) markGone(page, status.gone);
+
+    const { signal } = (this.#pageLife = new AbortController());
+    const look = () => this.#ask(() => this.api.status(page));
+    this.#watch = new LeaseWatch({ renew: () => this.#renew(), look, signal });
+    this.drafts.follow(draft, { onEdit: () => this.#stepAside(), onReport: look, signal });
+    const view = new this.module.View({
+      root: this.shell.clearStage(page),
+      page,
+      work,
+      signal,
+      changed: ({ byWorker = true } = {}) => signal.aborted || this.#keep(byWorker),
+      submit: (answers) => signal.aborted || draft.sending || this.#send(answers),
+      report: (position) => this.#report(page, position),
       toast: (text) => this.shell.toast(text),
     });
-    if (draft.sending) this.#send(draft, draft.sending);
-    else if (draft.isStarted) this.#keep(draft, true);
+    // A view that finds its draft outdated is taken down as it is made.
+    if (signal.aborted) return;
+    this.view = view;
+    if (sending) this.#send(sending);
+    else if (draft.isStarted && !draft.sending) this.#keep(true);
+    if (status?.state === "lapsed") this.#tellOfLapse();
   }
 
-  #keep(draft, byWorker) {
-    if (draft !== this.#draft || this.#isClosed) return;
-    draft.isStarted ||= byWorker;
-    const isKept = this.drafts.keep(draft);
+  /** Returns false if another tab has newer work on the page. */
+  #keep(byWorker) {
+    if (this.drafts.isOutdated(this.#draft) && !this.#draft.sending) {
+      this.#stepAside();
+      return false;
+    }
+    const isKept = this.drafts.keep(this.#draft, byWorker);
     if (byWorker) this.shell.showSaveState(isKept ? "draft" : "volatile");
+    return true;
   }
 
-  #send(draft, answers) {
+  #stepAside() {
+    if (this.#draft.sending) return;
+    this.#draft = this.#next = null;
+    this.#leave(NOTICES.inOtherTab);
+  }
+
+  /** Takes the page down, says why, and goes on when the worker does. */
+  async #leave(notice) {
+    this.shell.showSaveState("online");
+    await this.#debrief({ notice, feedback: [] });
+    if (!this.#isClosed) await this.start();
+  }
+
+  #debrief(receipt) {
+    this.#takeDown();
+    this.view = new Debrief(this.shell.clearStage(), this.#draft?.page, receipt);
+    return this.view.done;
+  }
+
+  #send(answers) {
+    if (!this.#keep(true)) return;
+    const draft = this.#draft;
     draft.sending = answers;
-    this.#keep(draft, true);
+    this.#keep(true);
     this.shell.showSaveState("sending");
     return this.#reportingRefusals(async () => {
-      let receipt = null;
+      let receipt;
       try {
         receipt = await this.#untilAnswered(() => this.api.submit(draft.page, answers));
       } catch (error) {
-        if (error.status === 400) return this.#reopen(draft, error);
+        if (error.status === 400) return this.#reopen(error);
         // Work from after a withdrawal must not be sent later.
         if (error.status === 403) this.drafts.discard(draft.page);
         if (error.status !== 409) throw error;
-        this.shell.toast(error.message);
+        receipt = { saved_answers: 0, notice: error.message, feedback: [] };
       }
       if (this.#isClosed) return;
       this.#isSaved = true;
-      this.shell.showSaveState(receipt ? "saved" : "superseded");
-      if (receipt?.notice) await this.#debrief(draft.page, receipt);
+      this.shell.showReceipt(receipt.saved_answers, answers.length);
+      // The draft is still stored as being sent, so a reload gets the same receipt and shows it.
+      if (receipt.notice) await this.#debrief(receipt);
       await this.#next;
       if (!this.#isClosed) await this.#showNextPage();
     });
   }
 
-  // The draft is still stored as being sent, so a reload gets the same receipt and shows this again.
-  #debrief(page, receipt) {
-    this.#pageLife.abort();
-    this.view = new Debrief(this.shell.clearStage(), page, receipt);
-    return this.view.done;
-  }
-
-  /** Resolves to whether the image was reported. */
-  async #report(page, position) {
-    const text = await askForReport();
-    if (text === null) return false;
-    try {
-      await this.api.report(page, position, text);
-    } catch {
-      this.shell.toast("The report could not be sent. Please try again.");
-      return false;
-    }
-    this.shell.toast(
-      "Thank you. The researchers will see this, and you will not be given that image again.",
-    );
-    return true;
-  }
-
-  #reopen(draft, refusal) {
-    draft.sending = null;
-    this.#keep(draft, true);
+  #reopen(refusal) {
+    if (this.#isClosed) return;
+    this.#draft.sending = null;
+    if (!this.#keep(true)) return;
     this.shell.toast(`${refusal.message} The rest of your work is kept.`);
     if (refusal.causes.length) this.view.goTo(refusal.causes[0].position);
   }
 
-  async #renew() {
-    if (!this.#wasActive || !this.#draft) return;
-    this.#wasActive = false;
-    for (const page of [this.#draft.page, await this.#next]) {
-      // A missed renewal costs little: a lapsed page is still accepted.
-      if (page) await this.api.renew(page).catch(() => null);
+  async #report(page, position) {
+    const text = await askForReport();
+    if (text === null) return;
+    try {
+      // The server gives the next page back if it has the image, so it must have been leased.
+      await this.#next;
+      await this.api.report(page, position, text);
+    } catch {
+      return this.shell.toast("The report could not be sent. Please try again.");
     }
+    this.drafts.announceReport();
+    // Only the server knows which other items are of that image.
+    const { gone = [] } = (await this.#untilAnswered(() => this.api.status(page))) ?? {};
+    if (page === this.#draft?.page && this.#watch) {
+      this.#next = null;
+      this.#drop(gone);
+    }
+    this.shell.toast(
+      "Thank you. The researchers will see this, and you will not be given that image again.",
+    );
+  }
+
+  async #renew() {
+    await this.#ask(() => this.api.renew(this.#draft.page));
+    const following = await this.#next;
+    if (following) await this.api.renew(following).catch(() => null);
+  }
+
+  /** Acts on the server's word on the page in hand. To miss it costs little: late work is taken. */
+  async #ask(call) {
+    const [draft, { signal }] = [this.#draft, this.#pageLife];
+    const status = draft.sending ? null : await call().catch(() => null);
+    if (!status || signal.aborted || draft.sending) return;
+    if (isDoneElsewhere(draft.page, status)) return this.#leave(NOTICES.doneElsewhere);
+    this.#drop(status.gone);
+    if (status.state === "lapsed") this.#tellOfLapse();
+  }
+
+  #drop(gone) {
+    const [reason] = markGone(this.#draft.page, gone);
+    if (!reason || this.#draft.sending || !this.#keep(false)) return;
+    this.shell.toast(WHY_GONE[reason] ?? WHY_GONE.other);
+    this.view.dropGone();
+  }
+
+  async #tellOfLapse() {
+    const [draft, { signal }] = [this.#draft, this.#pageLife];
+    if (signal.aborted || draft.sending || !this.shell.showLapse()) return;
+    // A withdrawal, or a new consent text, ends a lease too.
+    await this.consent.require().catch(() => null);
+    if (signal.aborted || draft.sending) return;
+    if (!draft.isStarted) return this.#leave(NOTICES.lapsed);
+    const dialog = document.getElementById("lapsed");
+    signal.addEventListener("abort", () => dialog.close());
+    if ((await choose(dialog)) === "drop") await this.start();
   }
 
   async #untilAnswered(call) {
@@ -212,10 +300,22 @@ export class Session {
       if (!(error instanceof Refused)) throw error;
       if (this.#isClosed) return;
       // The server no longer knows this page, so its draft can never be sent.
-      if (error.status === 404) return this.#reportingRefusals(() => this.#showNextPage());
-      this.#pageLife.abort();
-      this.#draft = this.view = null;
+      if (error.status === 404) return this.start();
+      this.#takeDown();
+      this.#draft = null;
       this.shell.showRefusal(error.message);
     }
   }
+}
+
+function isDoneElsewhere(page, { state, gone }) {
+  const isAnswered = gone.some(({ reason }) => reason === "answered");
+  return state === "submitted" || (isAnswered && gone.length === page.items.length);
+}
+
+/** Returns the reasons of those that were not yet marked. */
+function markGone(page, gone) {
+  const news = gone.filter(({ position }) => !page.items[position].gone);
+  for (const { position, reason } of news) page.items[position].gone = reason;
+  return news.map(({ reason }) => reason);
 }

@@ -4,7 +4,7 @@ import { counted, fill, fromTemplate } from "../common/dom.js";
 
 const BANNERS = {
   tutorial: "Practice. These do not count, and you will see the right answers afterwards.",
-  test: "Test. Pass it to start the real work; take your time.",
+  lapsed: "This page has lapsed. You can still finish and save it.",
   example: "This is an example. Try it if you like: nothing is saved.",
   trial: "Trial. The researchers will look at these before you go on.",
 };
@@ -16,11 +16,18 @@ const SAVE_STATES = {
   unsent: { text: "Not saved yet: no connection. Retrying…", tone: "offline", locks: true },
   unreachable: { text: "No connection; retrying…", tone: "offline", locks: true },
   saved: { text: "Saved", tone: "saved", locks: true },
-  superseded: { text: "Already saved from another tab", locks: true },
+  partly: { text: "Partly saved", locks: true },
+  nothing: { text: "Nothing saved", locks: true },
+  skipped: { text: "No answers to save", locks: true },
   online: { text: "" },
 };
 
 export const hasWork = (stage) => stage.waiting > 0 || ["tutorial", "test"].includes(stage.next);
+
+function describeTest({ length, answered, pass_mark: passMark }) {
+  const done = answered ? `, ${answered} of them done` : "";
+  return `Test of ${counted(length, "question")}${done}. Get ${Math.round(passMark * 100)}% right to start the real work.`;
+}
 
 export class Shell extends EventTarget {
   current = null;
@@ -29,6 +36,7 @@ export class Shell extends EventTarget {
   #root = document.getElementById("stage");
   #tabs = document.getElementById("tabs");
   #help = document.getElementById("help");
+  #banner = document.getElementById("banner");
   #toastTimer = null;
 
   constructor() {
@@ -60,20 +68,32 @@ export class Shell extends EventTarget {
     this.clearStage();
     this.showSaveState("online");
     this.#drawTabs();
+    this.#tabs.querySelector("[aria-current=true]")?.scrollIntoView({ inline: "center" });
   }
 
   /** `page` is the one about to be shown, if any. */
   clearStage(page = null) {
-    document.getElementById("banner").textContent = BANNERS[page?.kind] ?? "";
+    this.#banner.textContent = page?.test ? describeTest(page.test) : (BANNERS[page?.kind] ?? "");
     fill(document, { "page-pay": page?.pay ?? "" });
     this.#root.replaceChildren();
     this.#root.inert = false;
     return this.#root;
   }
 
+  /** Returns whether this is news. */
+  showLapse() {
+    const isNews = this.#banner.textContent !== BANNERS.lapsed;
+    this.#banner.textContent = BANNERS.lapsed;
+    return isNews;
+  }
+
   showIdle() {
     this.#root.inert = false;
-    if (!this.#root.querySelector(".idle")) this.clearStage().append(fromTemplate("idle"));
+    if (!this.#root.querySelector(".idle")) {
+      const idle = this.clearStage().appendChild(fromTemplate("idle"));
+      const bringBack = () => this.dispatchEvent(new Event("bring-back"));
+      idle.querySelector("[data-skipped] button").addEventListener("click", bringBack);
+    }
     this.#drawIdleLinks();
     this.dispatchEvent(new Event("stale"));
   }
@@ -92,7 +112,12 @@ export class Shell extends EventTarget {
     element.textContent = text;
     element.dataset.state = tone;
     this.#root.inert = locks;
-    if (name === "saved") this.dispatchEvent(new Event("saved"));
+  }
+
+  showReceipt(saved, sent) {
+    if (saved) this.showSaveState(saved === sent ? "saved" : "partly");
+    else this.showSaveState(sent ? "nothing" : "skipped");
+    this.dispatchEvent(new Event("saved"));
   }
 
   showHelp() {
@@ -133,6 +158,9 @@ export class Shell extends EventTarget {
   }
 
   #drawIdleLinks() {
+    const here = this.stages.find((stage) => stage.name === this.current);
+    const skipped = this.#root.querySelector("[data-skipped]");
+    if (skipped) skipped.hidden = !(here?.has_skipped && here.waiting);
     const holder = this.#root.querySelector("[data-other-stages]");
     const others = this.stages.filter((stage) => hasWork(stage) && stage.name !== this.current);
     const names = others.map((stage) => stage.name).join();

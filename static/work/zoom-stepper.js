@@ -17,9 +17,9 @@ export class ZoomStepper extends Stepper {
   }
 
   loadPictures() {
-    const [{ items, media }, { position }] = [this.page, this.work];
-    this.viewer.show(this.item.image, `${media}${position}/`, this.item.box);
-    if (!this.isLast) preloadTiles(items[position + 1].image, `${media}${position + 1}/`);
+    const [{ items, media }, { following }] = [this.page, this];
+    this.viewer.show(this.item.image, `${media}${this.work.position}/`, this.item.box);
+    if (!this.isLast) preloadTiles(items[following].image, `${media}${following}/`);
   }
 }
 

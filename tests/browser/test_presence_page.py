@@ -108,6 +108,25 @@ def test_an_unsent_page_keeps_the_worker_in_its_stage(ingest, page, project):
     expect(page.locator(".ask")).to_contain_text("ceramic")
 
 
+@pytest.mark.parametrize("how", ["key", "pointer"])
+def test_pressing_on_and_on_shows_every_image_and_saves_nothing(ingest, page, project, how):
+    ingest(20)
+    sent = []
+    page.on("request", lambda request: request.url.endswith("submit") and sent.append(request))
+    open_stage(page, project, "presence")
+    button = page.locator("[data-next]").bounding_box()
+    while not sent and not page.get_by_text("Look this over").is_visible():
+        if how == "key":
+            page.keyboard.press("Enter")
+        else:
+            page.mouse.click(button["x"] + button["width"] - 9, button["y"] + 9)
+        page.wait_for_timeout(200)
+
+    assert not sent
+    expect(page.locator("[data-text=summary]")).to_contain_text("20 of 20 seen")
+    save_page(page)
+
+
 def test_an_untouched_second_tab_leaves_the_draft_alone(ingest, page, project):
     ingest(2)
     open_stage(page, project, "presence")

@@ -72,11 +72,11 @@ def test_tutorial_test_qualification_and_suspension(link, page, new_page):
     expect(worker.locator("#banner")).to_contain_text("Practice")
     answer_page(worker, truthfully=False)
     expect(worker.get_by_text("This image shows rust. You said no.")).to_be_visible()
-    worker.keyboard.press("Enter")
+    worker.get_by_role("button", name="Continue").click()
 
-    expect(worker.locator("#banner")).to_contain_text("Test")
+    expect(worker.locator("#banner")).to_contain_text("Test of 4 questions. Get 80% right")
     answer_page(worker, truthfully=True)
-    expect(worker.get_by_role("heading", name="You passed")).to_be_visible()
+    expect(worker.get_by_role("heading", name="You passed, with 4 of 4 right")).to_be_visible()
     worker.get_by_role("button", name="Continue").click()
     page.reload()
     expect(page.locator("tbody td").nth(1)).to_contain_text("qualified")
@@ -102,7 +102,7 @@ def test_a_worker_reports_an_image_and_withdraws(link, page, new_page, project):
     worker.get_by_role("button", name="Report a problem").first.click()
     worker.get_by_label("upsetting").check()
     worker.get_by_role("button", name="Send the report").click()
-    expect(worker.locator(".is-reported img")).to_have_count(1)
+    expect(worker.locator(".choice.is-gone")).to_have_count(1)
 
     worker.get_by_role("button", name="Consent").click()
     worker.get_by_text("I want to withdraw").click()

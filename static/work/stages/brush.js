@@ -15,6 +15,7 @@ const TOOL_KEYS = { b: "brush", e: "eraser", m: "move" };
 export class View extends BoxStepper {
   #tool = "brush";
   #stroke = null;
+  #wasNone = false;
   /** Where the brush is, as a screen point, or null. */
   #position = null;
   #ring = svg("circle", { class: "brush-ring" });
@@ -105,30 +106,32 @@ export class View extends BoxStepper {
   }
 
   #listenToPointer() {
-    const { osd, element } = this.viewer;
+    const { osd, surface } = this.viewer;
     const screenPoint = ({ clientX, clientY }) => {
-      const { left, top } = element.getBoundingClientRect();
+      const { left, top } = surface.getBoundingClientRect();
       return [clientX - left, clientY - top];
     };
     osd.addHandler("canvas-press", ({ originalEvent }) => {
-      if (!originalEvent.shiftKey) this.#press(screenPoint(originalEvent));
+      if (!originalEvent.shiftKey && !this.viewer.isMultiTouch)
+        this.#press(screenPoint(originalEvent));
     });
     osd.addHandler("canvas-drag", (event) => {
       event.preventDefaultAction = Boolean(this.#stroke);
       this.#moveTo(screenPoint(event.originalEvent));
     });
     osd.addHandler("canvas-release", () => this.#lift());
-    // The first finger of a pinch has already begun a stroke.
-    osd.addHandler("canvas-pinch", () => this.#stroke && this.#edit(() => this.marks.undo()));
-    element.addEventListener(
+    // The first of two fingers has already begun a stroke.
+    this.viewer.addEventListener("secondfinger", () => this.#stroke && this.#takeBackStroke());
+    surface.addEventListener(
       "pointermove",
       (event) => this.#stroke || this.#moveTo(screenPoint(event)),
     );
-    element.addEventListener("pointerleave", () => this.#stroke || this.#moveTo(null));
+    surface.addEventListener("pointerleave", () => this.#stroke || this.#moveTo(null));
   }
 
   #press(at) {
     if (!this.viewer.isLoaded || this.#tool === "move" || this.#stroke) return;
+    this.#wasNone = this.marks.state.isNone;
     const erases = this.#tool === "eraser";
     if (erases && !this.marks.hasOpenMark)
       return this.toast("The eraser works on the unfinished mark. Undo reopens the last one.");
@@ -154,12 +157,17 @@ export class View extends BoxStepper {
     const spans = (values, low, high) =>
       Math.max(...values) + radius > low && Math.min(...values) - radius < high;
     // One that misses the box shows nothing, and must not count as a mark.
-    this.#edit(() => (spans(xs, x0, x1) && spans(ys, y0, y1)) || this.marks.undo());
+    if (spans(xs, x0, x1) && spans(ys, y0, y1)) this.#edit(() => null);
+    else this.#takeBackStroke();
+  }
+
+  #takeBackStroke() {
+    this.marks.state.isNone = this.#wasNone;
+    this.#edit(() => this.marks.undo());
   }
 
   #nudge([dx, dy], step) {
-    const { clientWidth, clientHeight } = this.viewer.element;
-    const [x, y] = this.#position ?? [clientWidth / 2, clientHeight / 2];
+    const [x, y] = this.#position ?? this.viewer.screenSize.map((side) => side / 2);
     this.#moveTo([x + dx * step, y + dy * step]);
   }
 

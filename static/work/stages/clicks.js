@@ -2,6 +2,7 @@
 
 import { counted, fill, fromTemplate, svg } from "../../common/dom.js";
 import { Pointer } from "../../common/pointer.js";
+import { choose } from "../dialog.js";
 import { ZoomStepper } from "../zoom-stepper.js";
 import { boxAround, isComplete, Marks, POINTS_PER_INSTANCE } from "./clicks-marks.js";
 
@@ -42,6 +43,16 @@ export class View extends ZoomStepper {
     if (flatIndex >= 0)
       return `Instance ${flatIndex + 1} has no width or no height. Drag its points apart.`;
     return answer ? null : "Mark an instance, or choose “There is none”.";
+  }
+
+  async giveUp() {
+    const { marks } = this;
+    if (!marks.unfinished) return true;
+    const dialog = document.getElementById("half-an-instance");
+    fill(dialog, { points: counted(marks.unfinished.length, "point") });
+    if ((await choose(dialog)) !== "skip" || marks !== this.marks) return false;
+    this.#remove(marks.instances.indexOf(marks.unfinished));
+    return true;
   }
 
   place(point) {

@@ -52,7 +52,7 @@ export class View extends Stepper {
       this.#button(side).replaceChildren(pictures[index]);
     this.#response.lap();
     this.draw();
-    if (!this.isLast) picturesOf(this.page, position + 1);
+    if (!this.isLast) picturesOf(this.page, this.following);
   }
 
   showItem() {

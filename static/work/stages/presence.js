@@ -1,6 +1,7 @@
 /** A grid of images and one material. A click says yes; "no" needs the image to have been seen. */
 
 import { counted, fill, fromTemplate } from "../../common/dom.js";
+import { hold } from "../hold.js";
 import { Stopwatch } from "../stopwatch.js";
 import { Enlargement } from "./presence-enlargement.js";
 
@@ -18,7 +19,6 @@ export function preload(page) {
 
 export class View {
   #cursor = -1;
-  #isNew = true;
   #inView = new Set();
   #lookedMs = new Map();
 
@@ -27,7 +27,6 @@ export class View {
     const { items } = this.page;
     this.work.yes ??= items.map(() => false);
     this.work.seen ??= items.map(() => false);
-    this.work.reported ??= items.map(() => false);
     this.work.seconds ??= 0;
     this.stopwatch = new Stopwatch(this.signal);
 
@@ -42,25 +41,34 @@ export class View {
     this.element.querySelector("[data-next]").addEventListener("click", () => this.#next());
     this.element.querySelector("[data-save-seen]").addEventListener("click", () => this.#save());
     this.#watchWhatIsSeen();
-    setTimeout(() => this.#allowSaving(), SAVE_FROM_MS);
-    this.#draw();
+    hold.start("next", SAVE_FROM_MS);
+    hold.addEventListener("change", () => this.#draw(), { signal: this.signal });
+    this.dropGone();
   }
 
   toggle(position) {
-    if (!this.#isLoaded(position) || this.work.reported[position]) return;
+    if (!this.#isLoaded(position) || this.isGone(position)) return;
     this.work.yes[position] = !this.work.yes[position];
     this.work.seen[position] = true;
     this.work.seconds += this.stopwatch.lap();
     this.changed();
-    this.#allowSaving();
+    hold.release();
+    this.#draw();
   }
 
-  /** A reported image is covered, and gets no answer. */
-  async reportImage(position) {
-    if (!(await this.report(position))) return;
-    this.work.reported[position] = true;
-    this.work.yes[position] = this.work.seen[position] = false;
-    this.changed();
+  isGone(position) {
+    return Boolean(this.page.items[position].gone);
+  }
+
+  /** Each leaves an empty place, so that the others stay under the pointer. */
+  dropGone() {
+    for (const [position, choice] of this.choices.entries()) {
+      if (!this.isGone(position)) continue;
+      this.work.yes[position] = this.work.seen[position] = false;
+      choice.classList.add("is-gone");
+      choice.querySelector("img").removeAttribute("src");
+    }
+    this.enlargement.dropGone();
     this.#draw();
   }
 
@@ -86,15 +94,11 @@ export class View {
     if (step) this.goTo(cursor === null ? firstInView : Math.min(cursor + step, last));
     else if (key === " " && cursor !== null) this.toggle(cursor);
     else if (key.toLowerCase() === "e") this.enlargement.open(cursor ?? firstInView);
-    else if (key.toLowerCase() === "r" && cursor !== null) this.reportImage(cursor);
+    else if (key.toLowerCase() === "r" && cursor !== null && !this.isGone(cursor))
+      this.report(cursor);
     else if (key === "Enter") this.#next();
     else return false;
     return true;
-  }
-
-  #allowSaving() {
-    this.#isNew = false;
-    this.#draw();
   }
 
   #isCursorNear() {
@@ -113,14 +117,14 @@ export class View {
       });
     }
     image.alt = `Image ${position + 1}`;
-    image.src = thumbnailUrl(this.page, position);
+    if (!this.isGone(position)) image.src = thumbnailUrl(this.page, position);
     pick.addEventListener("focus", () => (this.#cursor = position));
     pick.addEventListener("click", () => {
-      if (this.#hasFailed(position))
+      if (this.#hasFailed(position) && !this.isGone(position))
         image.src = `${thumbnailUrl(this.page, position)}?${Date.now()}`;
       else this.toggle(position);
     });
-    choice.querySelector(".report").addEventListener("click", () => this.reportImage(position));
+    choice.querySelector(".report").addEventListener("click", () => this.report(position));
     choice
       .querySelector(".enlarge")
       .addEventListener("click", () => this.enlargement.open(position));
@@ -160,8 +164,7 @@ export class View {
     const covered = document.querySelector("dialog[open]");
     const onScreen = covered ? this.enlargement.shown : this.#inView;
     for (const position of document.hidden ? [] : onScreen) {
-      if (this.work.seen[position] || this.work.reported[position] || !this.#isLoaded(position))
-        continue;
+      if (this.work.seen[position] || this.isGone(position) || !this.#isLoaded(position)) continue;
       this.#lookedMs.set(position, (this.#lookedMs.get(position) ?? 0) + LOOK_EVERY_MS);
       if (this.#lookedMs.get(position) < SEEN_MS) continue;
       this.work.seen[position] = true;
@@ -172,15 +175,16 @@ export class View {
 
   #firstUnseen() {
     return this.work.seen.findIndex(
-      (seen, position) => !seen && !this.#hasFailed(position) && !this.work.reported[position],
+      (seen, position) => !seen && !this.#hasFailed(position) && !this.isGone(position),
     );
   }
 
   #next() {
-    if (this.#isNew) return;
     const unseen = this.#firstUnseen();
-    if (unseen < 0) this.#save();
-    else this.choices[unseen].scrollIntoView({ block: "start", behavior: "smooth" });
+    if (unseen >= 0) {
+      hold.start("next");
+      this.choices[unseen].scrollIntoView({ block: "start", behavior: "smooth" });
+    } else if (hold.allows("next")) this.#save();
   }
 
   #save() {
@@ -196,22 +200,23 @@ export class View {
   }
 
   #draw() {
-    const { yes, seen, reported } = this.work;
+    const { yes, seen } = this.work;
     for (const [position, choice] of this.choices.entries()) {
       choice.querySelector(".pick").setAttribute("aria-pressed", yes[position]);
-      choice.classList.toggle("is-reported", reported[position]);
     }
     const [yesCount, seenCount] = [yes, seen].map((flags) => flags.filter(Boolean).length);
     const isComplete = this.#firstUnseen() < 0;
-    const lost = isComplete ? seen.length - seenCount : 0;
+    const count = this.page.items.filter((item) => !item.gone).length;
+    const lost = isComplete ? count - seenCount : 0;
     fill(this.element, {
       summary:
-        `${yesCount} marked yes · ${seenCount} of ${seen.length} seen` +
+        `${yesCount} marked yes · ${seenCount} of ${count} seen` +
         (lost ? ` · ${counted(lost, "image")} left unanswered` : ""),
       next: isComplete ? "Save page" : "Show more",
     });
-    this.element.querySelector("[data-next]").disabled = this.#isNew;
-    this.element.querySelector("[data-save-seen]").hidden = this.#isNew || isComplete || !seenCount;
+    this.element.querySelector("[data-next]").disabled = isComplete && hold.isOn("next");
+    const saveSeen = this.element.querySelector("[data-save-seen]");
+    Object.assign(saveSeen, { hidden: isComplete || !seenCount, disabled: hold.isOn("next") });
     this.enlargement?.draw();
   }
 }
