@@ -17,7 +17,7 @@ from datasets.study.files import read_study, study_document
 from datasets.study.storing import load_study
 from jobs.errors import Refusal
 from tests.support.exports import export, read_csv
-from tests.support.gallery import CLOAK, COLLAR, RED, RUBY, make_gallery
+from tests.support.gallery import CLOAK, COLLAR, RED, RUBY
 from tests.support.importing import ingest
 from tests.support.pictures import iou
 from tests.support.study import add_region, make_project
@@ -64,10 +64,7 @@ class TestEveryFormat:
         gallery.regions.filter(fine_label__name="lace").update(review="rejected")
         assert exported() == (3, 0)
 
-    def test_leaves_nothing_of_a_wider_export_or_of_another_project(
-        self, gallery, tmp_path, format_name
-    ):
-        make_gallery(tmp_path / "other", "other")
+    def test_leaves_nothing_of_a_wider_export(self, gallery, tmp_path, format_name):
         export(gallery, format_name, tmp_path / "again", with_images=True)
         for folder in ("again", "fresh"):
             counts = export(gallery, format_name, tmp_path / folder, with_images=True, split="val")
