@@ -8,21 +8,12 @@ import pytest
 
 from benchmarks import servers
 from tests.support import parts
-from tests.support.backup_fixture import exports_of
+from tests.support.backup_fixture import exports_of, holds
 from tests.support.pictures import save_pictures
 from tests.support.site import Installation
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures/backups").iterdir())
 LATEST = FIXTURES[-1] / "backup.zip"
-
-
-def holds(now, then):
-    """Whether all that was exported then is exported now, which may have more fields."""
-    if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
 
 
 def contents(path):

@@ -28,12 +28,21 @@ def make_site(scratch):
     Project.objects.update(origin="")
 
 
-def exports_of(impasto):
-    """Every table and COCO entry of both projects."""
+def holds(now, then):
+    """Whether all that was exported then is exported now, which may have more fields."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def exports_of(impasto, projects=("gallery", "solo")):
+    """Every table and COCO entry."""
     from tests.support.exports import read_csv
 
     found = {}
-    for project in ("gallery", "solo"):
+    for project in projects:
         with tempfile.TemporaryDirectory() as folder:
             for name in ("coco", "csv"):
                 impasto.json(
