@@ -10,13 +10,14 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from curation.ingesting import limit_for, stored_names
+from curation.ingesting import limit_for
 from datasets.changes import lock_project
 from datasets.importers import sources
 from datasets.importers.base import Importer, ImportReport
 from datasets.importers.importing import carry_out
 from datasets.importers.planning import Planner
 from datasets.importers.preview import preview_of
+from datasets.importers.stored import stored_images
 from datasets.importers.uploads import UploadImporter
 from datasets.importers.web.fetching import Fetcher
 from datasets.intake import Intake, leave_out_removed
@@ -110,7 +111,7 @@ def import_job(job: Job, progress: Progress) -> dict[str, Any]:
         planner = Planner(
             fetcher,
             limit=limit_for(order.source, order.limit),
-            stored_names=stored_names(project),
+            stored=stored_images(project),
             encoding=order.encoding,
             progress=progress,
         )

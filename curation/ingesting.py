@@ -15,6 +15,7 @@ from datasets.importers.folder import FolderImporter
 from datasets.importers.importing import carry_out
 from datasets.importers.planning import Planner
 from datasets.importers.preview import Preview, preview_of
+from datasets.importers.stored import stored_images
 from datasets.importers.tables import TABLES, suffix_of
 from datasets.importers.web.fetching import Fetcher
 from datasets.intake import Intake, leave_out_removed
@@ -66,7 +67,7 @@ def prepare(
             fetcher,
             tables=_tables_at(metadata_path) if metadata_path else (),
             limit=limit_for(source, limit),
-            stored_names=stored_names(existing) if existing else (),
+            stored=stored_images(existing) if existing else (),
             names_in_use=[coco.name] if coco else (),
             encoding=encoding,
             progress=progress,
@@ -94,10 +95,6 @@ def prepare(
 
 def limit_for(source: str, asked: int | None) -> int | None:
     return asked or (DEFAULT_SEARCH_LIMIT if sources.is_search(source) else None)
-
-
-def stored_names(project: Project) -> list[str]:
-    return list(project.images.order_by("id").values_list("source_name", flat=True))
 
 
 def origin_of(source: str) -> str:

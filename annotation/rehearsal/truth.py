@@ -8,7 +8,8 @@ from datasets.geometry import Box, box_iou
 from datasets.importers.coco import match_categories, materials_by_category
 from datasets.importers.coco_file import CocoFile
 from datasets.importers.coco_regions import read_region
-from datasets.importers.names import match_names
+from datasets.importers.names import match, only_sure
+from datasets.importers.stored import stored_images
 from datasets.models import Project
 from datasets.study.storing import load_study
 from jobs.errors import Refusal
@@ -39,15 +40,17 @@ def read_scenes(project: Project, coco: CocoFile) -> list[Scene]:
     """One for each of the project's images that the file lists."""
     match_categories(coco, [material.name for material in load_study(project).materials])
     materials = materials_by_category(project, coco)
-    images = {image.source_name: image for image in project.images.order_by("id")}
-    names = match_names((entry.file_name for entry in coco.images), images)
+    images = project.images.in_bulk()
+    named = [(name, image.id) for image in stored_images(project) for name in image.names]
+    # Impasto's own exports rename the files, and keep the name that each came with.
+    source_names = [str(getattr(entry, "source_name", "")) for entry in coco.images]
+    by_file = only_sure(match((entry.file_name for entry in coco.images), named))
+    by_source = only_sure(match(source_names, named))
     scenes = []
-    for entry in coco.images:
-        # Impasto's own exports rename the files, and keep the name that each came with.
-        name = names.get(entry.file_name) or str(getattr(entry, "source_name", ""))
-        if name not in images:
+    for entry, source_name in zip(coco.images, source_names, strict=True):
+        if (image_id := by_file.get(entry.file_name) or by_source.get(source_name)) not in images:
             continue
-        image, instances = images[name], defaultdict(list)
+        image, instances = images[image_id], defaultdict(list)
         for annotation in coco.annotations.get(str(entry.id), []):
             try:
                 region, _ = read_region(annotation, image, materials)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from datasets.importers import iiif
 from datasets.importers.base import ImportReport, SourceFile
+from datasets.importers.exported import is_exported, read_exported_entry
 from datasets.importers.museums import museum_of
 from datasets.importers.museums.base import Museum
 from datasets.importers.records import KEY_HEADINGS, Entry, read_entry
@@ -21,8 +22,9 @@ class Catalogue:
 
     def entries(self) -> Iterator[tuple[str, Entry]]:
         """Each with its place in the file."""
+        read = read_exported_entry if is_exported(self.table.columns) else read_entry
         for number, row in self.table.rows:
-            entry = self.museum.entry(row) if self.museum else read_entry(row)
+            entry = self.museum.entry(row) if self.museum else read(row)
             yield f"{self.name}, {self.table.unit} {number}", entry
 
 

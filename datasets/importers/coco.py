@@ -1,6 +1,7 @@
 """Stores a COCO file's regions and what it says about presence."""
 
 from collections import Counter
+from typing import Any
 
 from django.db import transaction
 
@@ -42,6 +43,7 @@ class CocoImport:
 
     def run(self, image_ids: dict[str, int], progress: Progress) -> None:
         """`image_ids` maps the COCO file's `file_name`s to the images they were matched to."""
+        self._keep_supercategories()
         for done, entry in enumerate(self.coco.images, start=1):
             if entry.file_name in image_ids:
                 self._import_entry(entry, image_ids[entry.file_name])
@@ -53,6 +55,17 @@ class CocoImport:
             self.report.refuse(self.coco.name, f"Annotations name the unlisted image {image_id}.")
         changes.questions_owed.send(Project, project=self.project)
         changes.outlines_owed.send(Project, project=self.project)
+
+    @transaction.atomic
+    def _keep_supercategories(self) -> None:
+        changes.lock_project(self.project)
+        for category in self.coco.categories:
+            # Our exports say "material" where none is known.
+            if category.supercategory and not (
+                self.coco.is_from_impasto and category.supercategory == "material"
+            ):
+                material = Material.objects.filter(pk=self.materials[category.id].pk)
+                material.update(supercategory=category.supercategory)
 
     @transaction.atomic
     def _import_entry(self, entry: ImageEntry, image_id: int) -> None:
@@ -110,8 +123,12 @@ class CocoImport:
         derived.derive([image.pk])
 
     def _fill_metadata(self, entry: ImageEntry, image: Image) -> None:
-        """Impasto's own COCO files carry titles and artists. A metadata table has the last word."""
-        given = entry.model_extra or {}
+        """Impasto's own COCO files carry titles and artists too. A table has the last word."""
+        given: dict[str, Any] = {
+            "licence": self.coco.licence_of(entry),
+            "source_url": entry.flickr_url,
+        }
+        given |= entry.model_extra or {}
         if isinstance(extra := given.get("extra"), dict):
             image.extra = {
                 k: v

@@ -1,20 +1,25 @@
 """Reads a COCO file's structure: its categories, images and splits."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
+from datasets.importers.tables.base import as_text
 from datasets.models import Split
 from datasets.study.taxonomy import Label, MaterialLabel
 from datasets.text_files import parse_json, read_text
 from jobs.errors import Refusal
 
 MAX_BYTES = 2**30
+ID = re.compile(r"-?[0-9]+")
 Id = int | str
+# Tools put null or a number here, which is no reason to refuse their labels.
+AnyText = Annotated[str, BeforeValidator(as_text)]
 
 
 class FineLabelEntry(BaseModel):
@@ -27,6 +32,7 @@ class CategoryEntry(BaseModel):
     name: str
     description: str = ""
     fine_labels: list[FineLabelEntry] = []
+    supercategory: AnyText = ""
 
 
 class ImageEntry(BaseModel, extra="allow"):
@@ -35,6 +41,8 @@ class ImageEntry(BaseModel, extra="allow"):
     width: int | None = None
     height: int | None = None
     split: Literal["train", "val", "test"] | None = None
+    license: AnyText = ""
+    flickr_url: AnyText = ""
     neg_category_ids: list[int] = []
     pos_category_ids: list[int] = []
     doubtful_category_ids: list[int] = []
@@ -42,6 +50,7 @@ class ImageEntry(BaseModel, extra="allow"):
 
 class Document(BaseModel):
     info: Any = None
+    licenses: Any = None
     categories: list[CategoryEntry]
     images: list[ImageEntry]
     # Checked one at a time later, so that a bad annotation costs only itself.
@@ -56,6 +65,14 @@ class CocoFile:
     # By `id_text` of the image's id.
     annotations: dict[str, list[dict[str, Any]]]
     is_from_impasto: bool
+    # By their ids: each one's name, and its address.
+    licences: dict[str, str]
+
+    def licence_of(self, image: ImageEntry) -> str:
+        """Some tools write its name in place of its id."""
+        return self.licences.get(
+            image.license, "" if ID.fullmatch(image.license) else image.license
+        )
 
     def taxonomy(self) -> tuple[MaterialLabel, ...]:
         return tuple(
@@ -112,4 +129,21 @@ def read_coco(path: Path) -> CocoFile:
     for annotation in document.annotations:
         annotations[id_text(annotation.get("image_id"))].append(annotation)
     is_ours = isinstance(document.info, dict) and "study" in document.info
-    return CocoFile(path.name, document.categories, document.images, dict(annotations), is_ours)
+    return CocoFile(
+        path.name,
+        document.categories,
+        document.images,
+        dict(annotations),
+        is_ours,
+        _licences(document.licenses),
+    )
+
+
+def _licences(listed: Any) -> dict[str, str]:
+    licences = {}
+    for entry in listed if isinstance(listed, list) else [listed]:
+        if isinstance(entry, dict):
+            name, url = as_text(entry.get("name")), as_text(entry.get("url"))
+            text = f"{name} ({url})" if name and url and name != url else name or url
+            licences[as_text(entry.get("id"))] = text
+    return licences

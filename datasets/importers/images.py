@@ -42,8 +42,11 @@ def hashes_by_stamp(project: Project) -> dict[tuple[str, str], str]:
 def describe(image: Image, record: Record) -> list[str]:
     """Returns the fields that changed. An empty cell clears; a missing column changes nothing."""
     record = corrections.uncorrected(image, record)
-    extra = {key: text for key, text in (image.extra | record["extra"]).items() if text}
-    changed = {k: v for k, v in (record | {"extra": extra}).items() if getattr(image, k) != v}
+    cells = {k: v for k, v in record["extra"].items() if _differs(image.extra.get(k, ""), v)}
+    extra = {key: text for key, text in (image.extra | cells).items() if text or key not in cells}
+    changed = {
+        k: v for k, v in (record | {"extra": extra}).items() if _differs(getattr(image, k), v)
+    }
     # A table with one year column moves the other year only as far as it must.
     for given, other, nearer in ("year_from", "year_to", max), ("year_to", "year_from", min):
         if given in changed and other not in record:
@@ -54,20 +57,32 @@ def describe(image: Image, record: Record) -> list[str]:
     return list(changed)
 
 
+def _differs(stored: object, given: object) -> bool:
+    """A table trims its cells and has one kind of line end, which is no change to a text."""
+    if isinstance(stored, str) and isinstance(given, str):
+        return stored.strip().splitlines() != given.strip().splitlines()
+    return stored != given
+
+
 class ImageImport:
-    def __init__(self, intake: Intake, splits: Mapping[str, Split], report: ImportReport) -> None:
+    def __init__(
+        self, intake: Intake, splits: Mapping[SourceFile, Split], report: ImportReport
+    ) -> None:
         project, self.intake = intake.project, intake
         self.project, self.splits, self.report = project, splits, report
-        self.image_ids: dict[str, int] = {}
-        self.described: set[int] = set()
+        self.image_ids: dict[SourceFile, int] = {}
+        # By image: the file that it was added from in this run, and that whose record it has.
+        self.added: dict[int, SourceFile] = {}
+        self.described: dict[int, SourceFile] = {}
+        self.own_names_seen: set[int] = set()
         self.notes: dict[str, list[str]] = defaultdict(list)
         self.earlier_names = set(project.images.values_list("source_name", flat=True))
         self.index, self.indexed_to = LikenessIndex(), 0
 
     def run(
         self, files: Sequence[SourceFile], stop: Callable[[], None], progress: Progress
-    ) -> dict[str, int]:
-        """Returns the image's id for each name that is now in the project."""
+    ) -> dict[SourceFile, int]:
+        """Returns the image's id for each file that is now in the project."""
         # Files are stored before their row, so any project's row vouches for them.
         stored = (Picture(*row) for row in Image.objects.values_list(*Picture._fields))
         storer = Storer(stored, hashes_by_stamp(self.project))
@@ -106,9 +121,11 @@ class ImageImport:
                 self._count_unchanged(file, image)
             else:
                 image = images[picture.sha256] = self._add(file, picture)
-            self.image_ids[file.name] = image.pk
+            self.image_ids[file] = image.pk
+            if file.name == image.source_name:
+                self.own_names_seen.add(image.pk)
             if file.record is not None:
-                self.described.add(image.pk)
+                self.described.setdefault(image.pk, file)
         if self.report.added > added_before:
             changes.questions_owed.send(Project, project=self.project)
 
@@ -121,12 +138,11 @@ class ImageImport:
             **picture._asdict(),
         )
         image.looks_like = twin = self._twin(picture)
-        image.split = self.splits.get(file.name) or (
-            twin.split if twin else default_split(image.sha256)
-        )
+        image.split = self.splits.get(file) or (twin.split if twin else default_split(image.sha256))
         if file.record:
             describe(image, file.record)
         image.save()
+        self.added[image.pk] = file
         self.report.added += 1
         if twin:
             what = (
@@ -154,17 +170,34 @@ class ImageImport:
 
     def _count_unchanged(self, file: SourceFile, image: Image) -> None:
         self.report.unchanged += 1
-        # Of two names for the same bytes, the first one's row describes it.
-        is_first = file.record is not None and image.pk not in self.described
-        changed = describe(image, file.record) if file.record and is_first else []
-        if image.source_name != file.name or file.name in self.image_ids:
+        changed, name = [], file.name
+        earlier = self.described.get(image.pk)
+        if file.record and (not earlier or self._rank(file) < self._rank(earlier)):
+            self.described[image.pk] = file
+            changed += describe(image, file.record)
+        # An image that is new in this run need not keep what its first file gave it.
+        if first := self.added.get(image.pk):
+            if file in self.splits and first not in self.splits:
+                image.split = self.splits[file]
+                changed.append("split")
+            if self._rank(file) < self._rank(first):
+                self.added[image.pk], image.source_name, name = file, file.name, first.name
+                changed.append("source_name")
+
+        if name != image.source_name:
+            image.aliases.get_or_create(name=name)
+        if name != image.source_name or image.pk in self.own_names_seen:
             self.notes["Same bytes as another image, so kept once"].append(
-                f"{file.name} = {image.source_name}"
+                f"{name} = {image.source_name}"
             )
-        elif file.stamp and image.source_stamp != file.stamp:
+        if file.name == image.source_name and file.stamp and image.source_stamp != file.stamp:
             image.source_stamp = file.stamp
             changed.append("source_stamp")
         if changed:
             image.save(update_fields=changed)
-        if self.splits.get(file.name, image.split) != image.split:
+        if self.splits.get(file, image.split) != image.split:
             self.notes["Images that keep the split of their first import"].append(file.name)
+
+    def _rank(self, file: SourceFile) -> tuple[bool, bool, int]:
+        """Of two names for the same bytes, the least is the original's and the other a copy's."""
+        return file.record is None, file not in self.splits, len(file.name)

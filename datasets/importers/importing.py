@@ -5,12 +5,13 @@ from collections.abc import Callable
 from django.db import transaction
 
 from datasets import changes, corrections
-from datasets.importers.base import ImportReport
+from datasets.importers.base import ImportReport, SourceFile
 from datasets.importers.coco import CocoImport
 from datasets.importers.coco_file import CocoFile
 from datasets.importers.images import ImageImport, describe
-from datasets.importers.names import match_names
+from datasets.importers.names import match, only_sure
 from datasets.importers.planning import Plan
+from datasets.importers.stored import stored_images
 from datasets.intake import Intake
 from datasets.models import Project
 from jobs.progress import Progress
@@ -24,30 +25,40 @@ def carry_out(
     progress: Progress,
 ) -> ImportReport:
     """Safe to repeat: a second run adds only what the first did not."""
-    project = intake.project
-    report, names = plan.report, [file.name for file in plan.images]
-    coco_names = match_names((entry.file_name for entry in coco.images), names) if coco else {}
+    project, report = intake.project, plan.report
+    mentions = [entry.file_name for entry in coco.images] if coco else []
+    files = only_sure(match(mentions, ((f.name, f) for f in plan.images))) if coco else {}
     splits = {
-        coco_names[mention]: split
+        files[mention]: split
         for mention, split in (coco.splits() if coco else {}).items()
-        if mention in coco_names
+        if mention in files
     }
     image_ids = ImageImport(intake, splits, report).run(plan.images, stop, progress)
     if plan.records:
         _describe_stored(project, plan)
     if coco:
-        matched = {key: image_ids[name] for key, name in coco_names.items() if name in image_ids}
+        matched = _by_any_name(project, mentions, image_ids)
+        matched |= {mention: image_ids[f] for mention, f in files.items() if f in image_ids}
         CocoImport(intake, coco, report).run(matched, progress)
-    records = plan.records | {file.name: file.record for file in plan.images if file.record}
-    corrections.note_overruled(project, records, report)
+    corrections.note_overruled(project, dict(plan.named_records()), report)
     intake.finish()
     return report
+
+
+def _by_any_name(
+    project: Project, mentions: list[str], image_ids: dict[SourceFile, int]
+) -> dict[str, int]:
+    """Among this import's images, which may be here under the name of a copy."""
+    here = set(image_ids.values())
+    images = (image for image in stored_images(project) if image.id in here)
+    return only_sure(match(mentions, ((name, each.id) for each in images for name in each.names)))
 
 
 @transaction.atomic
 def _describe_stored(project: Project, plan: Plan) -> None:
     changes.lock_project(project)
+    records = {image.id: record for image, record in plan.records.items()}
     for image in list(project.images.all()):
-        if record := plan.records.get(image.source_name):
+        if record := records.get(image.pk):
             image.save(update_fields=describe(image, record))
             plan.report.described += 1

@@ -1,24 +1,29 @@
-"""Ties the rows of catalogues to the files that they describe."""
+"""Ties the rows of catalogues to the files, or the stored images, that they describe."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from datasets.importers.base import ImportReport, Record, SourceFile
 from datasets.importers.catalogues import Catalogue, open_catalogue
-from datasets.importers.names import last_part, last_parts, match_names
+from datasets.importers.names import Thing, last_part, last_parts, match, only_sure
 from datasets.importers.records import Entry
 from jobs.errors import Refusal
 
+AMBIGUOUS = (
+    "Ambiguous rows, which fit several images and changed none. Import their table together "
+    "with its own images, or give their folders"
+)
+
 
 def read_metadata(
-    tables: Sequence[SourceFile], names: Collection[str], report: ImportReport
-) -> dict[str, Record]:
-    """The record for each of these files that has one. Rows and files left over are reported.
+    tables: Sequence[SourceFile], named: Sequence[tuple[str, Thing]], report: ImportReport
+) -> dict[Thing, Record]:
+    """The record for each of these things that has one. Rows and things left over are reported.
 
     With no file column, rows are tied by whichever of their address, number and id fits most.
     """
     source = tables[0].name if len(tables) == 1 else f"the {len(tables):,} tables"
-    known, kept, unmatched = last_parts(names), [], []
+    known, kept, unmatched = last_parts(name for name, _ in named), [], []
     for place, entry in _entries(tables, report):
         mentions = _mentions(entry)
         # A museum's table has half a million rows, so only those that may fit are kept.
@@ -28,23 +33,34 @@ def read_metadata(
             unmatched.append(mentions.get("file") or mentions.get("accession number") or place)
 
     keys = dict.fromkeys(key for _, mentions, _ in kept for key in mentions)
-    matches = {key: match_names({m[key] for _, m, _ in kept if key in m}, names) for key in keys}
-    best = max(matches, key=lambda key: len(matches[key]), default="file")
-    records: dict[str, Record] = {}
+    matches = {key: match({m[key] for _, m, _ in kept if key in m}, named) for key in keys}
+    best = max(matches, key=lambda key: len(only_sure(matches[key])), default="file")
     uses = Counter(mentions.get(best) for _, mentions, _ in kept)
+    rows: dict[str, tuple[Thing, Record]] = {}
+    ambiguous = []
     for place, mentions, record in kept:
         mention = mentions.get(best, "")
-        name = matches[best].get(mention)
-        if name is None or (best != "file" and uses[mention] > 1):
+        if mention not in matches[best] or (best != "file" and uses[mention] > 1):
             unmatched.append(mention or place)
-        elif records.setdefault(name, record) != record:
+        elif (thing := matches[best][mention]) is None:
+            ambiguous.append(mention)
+        elif rows.setdefault(mention, (thing, record))[1] != record:
             raise Refusal(f"{place}: {mention} has an earlier row that differs. Keep one of them.")
+    # Of the rows for a file and for its copy, that with the shorter name counts.
+    records: dict[Thing, Record] = {}
+    for mention in sorted(rows, key=len):
+        records.setdefault(*rows[mention])
 
     if best != "file":
         report.note(f"Rows were matched to file names by their {best}", [source])
+    report.note(AMBIGUOUS, ambiguous)
     report.note(f"Rows of {source} that match no single image", unmatched)
-    report.note(f"Images with no row in {source}", [name for name in names if name not in records])
-    return records
+    bare: dict[Thing, str] = {}
+    for name, thing in named:
+        if thing not in records:
+            bare.setdefault(thing, name)
+    report.note(f"Images with no row in {source}", list(bare.values()))
+    return {thing: records[thing] for _, thing in named if thing in records}
 
 
 def _entries(tables: Sequence[SourceFile], report: ImportReport) -> Iterator[tuple[str, Entry]]:

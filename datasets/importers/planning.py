@@ -11,8 +11,9 @@ from pathlib import PurePosixPath
 from datasets.exporters.destinations import MANIFEST
 from datasets.importers.base import Importer, ImportReport, Record, SourceFile
 from datasets.importers.linked import LinkedImporter
-from datasets.importers.metadata import read_metadata
+from datasets.importers.metadata import AMBIGUOUS, read_metadata
 from datasets.importers.records import has_unread_date
+from datasets.importers.stored import StoredImage, other_names
 from datasets.importers.tables import DOCUMENTS, SPREADSHEETS, TABLES, suffix_of
 from datasets.importers.web.fetching import Fetcher
 from datasets.pixels import FORMATS, is_readable_image
@@ -31,8 +32,15 @@ class Plan:
     images: list[SourceFile]
     # So far, what could not be listed or matched.
     report: ImportReport
-    # For a table that came alone: its records of images that are here already, by their names.
-    records: dict[str, Record] = field(default_factory=dict)
+    # For a table that came alone: its records of images that are here already.
+    records: dict[StoredImage, Record] = field(default_factory=dict)
+
+    def named_records(self) -> list[tuple[str, Record]]:
+        """A file that nothing describes has an empty one."""
+        return [
+            *((image.names[0], record) for image, record in self.records.items()),
+            *((file.name, file.record or {}) for file in self.images),
+        ]
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,7 @@ class Planner:
     # With none, a table among the source's files is used.
     tables: Sequence[SourceFile] = ()
     limit: int | None = None
-    # Of the images that the project has.
-    stored_names: Sequence[str] = ()
+    stored: Sequence[StoredImage] = ()
     # Of files that the caller reads, such as annotations.
     names_in_use: Sequence[str] = ()
     # Of CSV and TSV files.
@@ -63,7 +70,7 @@ class Planner:
 
         ignored = {*self.names_in_use, *(file.name for file in used)}
         _note_passed_over([file.name for file in others if file.name not in ignored], plan.report)
-        records = [*plan.records.values(), *(file.record for file in plan.images if file.record)]
+        records = [record for _, record in plan.named_records()]
         unread = sorted({record["date_text"] for record in records if has_unread_date(record)})
         plan.report.note("Dates kept as text, with no years read", unread)
         return plan
@@ -91,17 +98,17 @@ class Planner:
         self, images: list[SourceFile], documents: list[SourceFile], report: ImportReport
     ) -> tuple[Sequence[SourceFile], list[SourceFile]]:
         """Returns the tables that were used, and the images with their records."""
-        names = [file.name for file in images]
+        if not self.tables and not documents:
+            return [], images
+        named = [*((file.name, file) for file in images), *other_names(images, self.stored)]
         if self.tables:
             tables = self._encoded(self.tables)
-            records = read_metadata(tables, names, report)
+            records = read_metadata(tables, named, report)
         else:
             unused = [file for file in documents if file.name not in self.names_in_use]
-            tables, records = _find_metadata(unused, names, report)
+            tables, records = _find_metadata(unused, named, report)
         return tables, [
-            replace(file, record=_merged(file.record, records[file.name]))
-            if file.name in records
-            else file
+            replace(file, record=_merged(file.record, records[file])) if file in records else file
             for file in images
         ]
 
@@ -115,9 +122,13 @@ class Planner:
         # A column headed just "url" may as well be of each work's web page.
         are_sure = any(not file.is_a_guess for file in images)
         are_read = report.refused == before.refused
-        may_describe = documents and self.stored_names and are_read and not are_sure
-        if may_describe and (records := read_metadata(documents, self.stored_names, before)):
-            return Plan([], before, records)
+        if documents and self.stored and are_read and not are_sure:
+            named = [
+                (name, image) for image in self.stored for name in (*image.names, image.sha256)
+            ]
+            records = read_metadata(documents, named, before)
+            if records or AMBIGUOUS in before.lists:
+                return Plan([], before, records)
         if images:
             return Plan(self._describe(images, [], report)[1], report)
         message = _nothing_found(source_name, bool(documents), report)
@@ -150,8 +161,8 @@ def is_image(file: SourceFile) -> bool:
 
 
 def _find_metadata(
-    documents: list[SourceFile], names: list[str], report: ImportReport
-) -> tuple[list[SourceFile], dict[str, Record]]:
+    documents: list[SourceFile], named: list[tuple[str, SourceFile]], report: ImportReport
+) -> tuple[list[SourceFile], dict[SourceFile, Record]]:
     """The only spreadsheet; or with none, the JSON files, if they describe any of the images."""
     sheets = [file for file in documents if suffix_of(file.name) in SPREADSHEETS]
     if len(sheets) > 1:
@@ -160,8 +171,8 @@ def _find_metadata(
         return sheets, {}
     tables = sheets or [file for file in documents if suffix_of(file.name) in DOCUMENTS]
     try:
-        if sheets or (tables and read_metadata(tables, names, ImportReport())):
-            return tables, read_metadata(tables, names, report)
+        if sheets or (tables and read_metadata(tables, named, ImportReport())):
+            return tables, read_metadata(tables, named, report)
     except Refusal as refusal:
         if sheets:
             report.refuse(sheets[0].name, refusal)

@@ -31,7 +31,7 @@ class Preview:
 def preview_of(plan: Plan, project: Project | None) -> Preview:
     stamps = hashes_by_stamp(project) if project else {}
     new = [file for file in plan.images if (file.name, file.stamp) not in stamps]
-    named = [*plan.records.items(), *((file.name, file.record or {}) for file in plan.images)]
+    named = plan.named_records()
     filled = Counter(field for _, record in named for field, value in record.items() if value)
     return Preview(
         images=len(plan.images),

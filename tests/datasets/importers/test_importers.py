@@ -115,7 +115,7 @@ def test_importing_twice_adds_no_image_and_no_question(run_import, project, tmp_
     first, second = run_import(), run_import()
 
     assert (first.added, first.unchanged, second.added, second.unchanged) == (20, 1, 0, 21)
-    assert first.notes == ["Same bytes as another image, so kept once: 00.png = 00 copy.png"]
+    assert first.notes == ["Same bytes as another image, so kept once: 00 copy.png = 00.png"]
     assert project.questions.count() == 20
 
 

@@ -46,7 +46,7 @@ def read(tmp_path, report):
     def write_and_read(content, suffix="csv", names=("a.jpg",)):
         path = tmp_path / f"table.{suffix}"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_metadata([SourceFile.at(path)], names, report)
+        return read_metadata([SourceFile.at(path)], [(name, name) for name in names], report)
 
     return write_and_read
 
