@@ -11,7 +11,7 @@ from datasets import leftovers
 from datasets.files import Picture, file_sha256, store_image
 from datasets.importers.base import SourceFile
 from datasets.importers.planning import Plan
-from datasets.models import Image, Import, Origin, Project
+from datasets.models import Image, Import, Project
 from jobs.errors import Refusal
 from jobs.running import Stopped
 
@@ -64,15 +64,11 @@ class Intake:
             yield
             return
         last_id = image.regions.aggregate(last=Max("id", default=0))["last"]
-        before = _presence_in(image)
+        before = _statements_about(image)
         yield
-        added = dict(image.regions.filter(pk__gt=last_id).values_list("id", "material"))
-        overwritten = {
-            material_id: before.get(material_id)
-            for material_id, now in _presence_in(image).items()
-            if now["origin"] == Origin.IMPORT
-            and (now != before.get(material_id) or material_id in added.values())
-        }
+        added = list(image.regions.filter(pk__gt=last_id).values_list("id", flat=True))
+        said = _statements_about(image).items() - before.items()
+        overwritten = {material_id: before.get(material_id, "") for material_id, _ in said}
         if added or overwritten:
             self.row.labels.create(image=image, presence_before=overwritten).regions.add(*added)
 
@@ -110,6 +106,5 @@ def leave_out_removed(project: Project, plan: Plan) -> None:
     plan.report.note(what, sorted(file.name for file in left_out))
 
 
-def _presence_in(image: Image) -> dict[int, dict[str, str]]:
-    known = image.presences.values_list("material", "state", "origin")
-    return {pk: {"state": state, "origin": origin} for pk, state, origin in known}
+def _statements_about(image: Image) -> dict[int, str]:
+    return dict(image.presences.exclude(by_import="").values_list("material", "by_import"))

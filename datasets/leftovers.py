@@ -4,9 +4,11 @@ Projects share an image's files, and an import stores them before it adds its ro
 adding take turns under one lock, and an import stores again whatever may have gone meanwhile.
 """
 
+import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.models import QuerySet
@@ -15,8 +17,8 @@ from datasets.files import derivative_name, original_name
 from datasets.models import Image, Leftover
 from jobs.progress import Progress, no_progress
 
-# Few, since on SQLite every writer waits for them.
-PER_TRANSACTION = 10
+# On SQLite every writer waits for these, and gets a turn only if it finds a gap.
+PER_TRANSACTION, PAUSE_SECONDS = 25, 0.05
 # Any number that nothing else in the database locks.
 ADVISORY_LOCK = 0x1A9A571
 
@@ -37,6 +39,7 @@ def clear(progress: Progress = no_progress) -> None:
     while cleared := _clear_a_few():
         done += cleared
         progress(min(done, total), total)
+        time.sleep(PAUSE_SECONDS * (cleared == PER_TRANSACTION))
 
 
 class Watch:
@@ -68,13 +71,20 @@ def _clear_a_few() -> int:
         if leftover.name:
             _delete(leftover.name)
         elif leftover.sha256 not in kept:
-            _delete(original_name(leftover.sha256))
-            _delete(derivative_name(leftover.sha256, ""))
+            _delete_image(leftover.sha256)
     cleared = Leftover.objects.filter(pk__in=[leftover.pk for leftover in batch])
     # An image's row stays, for the imports that are watching.
     cleared.filter(sha256="").delete()
     cleared.update(is_cleared=True)
     return len(batch)
+
+
+def _delete_image(sha256: str) -> None:
+    _delete(original_name(sha256))
+    _delete(derivative_name(sha256, ""))
+    # What models have read from its pixels, on this machine.
+    for cached in settings.IMPASTO_HOME.glob(f"cache/context/*/{sha256[:2]}/{sha256}.npy"):
+        cached.unlink(missing_ok=True)
 
 
 def _delete(name: str) -> None:

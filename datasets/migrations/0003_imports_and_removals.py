@@ -96,7 +96,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "presence_before",
-                    models.JSONField(help_text="By material id: state and origin, or null"),
+                    models.JSONField(help_text="By material id: what imports had said"),
                 ),
                 (
                     "image",
