@@ -24,8 +24,12 @@ def correct(image: Image, values: Mapping[str, Any]) -> None:
     imported follows imports again.
     """
     changes.lock_project(image.project)
+    if not Image.objects.filter(pk=image.pk).exists():
+        raise Refusal("This image has been removed.")
+    if any("\0" in key or not key.strip() for key in values.get("extra", ())):
+        raise Refusal("Each key of `extra` must be plain text, and not empty.")
     image.refresh_from_db()
-    before = _flat(_record_of(image))
+    before = values_of(image)
     after = before | _dating_of(values, image) | _flat(values)
     after["year_from"], after["year_to"] = _years(after["year_from"], after["year_to"])
     imported = dict.fromkeys(after, "") | before | image.corrections
@@ -40,10 +44,14 @@ def correct(image: Image, values: Mapping[str, Any]) -> None:
     image.save(update_fields=[*Image.METADATA_FIELDS, "extra", "corrections"])
 
 
-def as_imported(image: Image) -> Record:
-    """The corrected fields as they were. To correct them to this takes the corrections back."""
+def values_of(image: Image) -> dict[str, Any]:
+    """By the names that `Image.corrections` uses: a field's, or `extra.` and a key."""
+    return _flat({field: getattr(image, field) for field in (*Image.METADATA_FIELDS, "extra")})
+
+
+def record_of(values: Mapping[str, Any]) -> Record:
     record: Record = {"extra": {}}
-    for name, value in image.corrections.items():
+    for name, value in values.items():
         (record["extra"] if name.startswith(EXTRA) else record)[name.removeprefix(EXTRA)] = value
     return record
 
@@ -65,16 +73,12 @@ def note_overruled(project: Project, records: Mapping[str, Record], report: Impo
 
 
 def _overruled(image: Image, record: Record) -> list[str]:
-    now, given = _flat(_record_of(image)), _flat(record)
+    now, given = values_of(image), _flat(record)
     return [
         name.removeprefix(EXTRA)
         for name in image.corrections
         if name in given and given[name] != now.get(name, "")
     ]
-
-
-def _record_of(image: Image) -> Record:
-    return {field: getattr(image, field) for field in (*Image.METADATA_FIELDS, "extra")}
 
 
 def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
