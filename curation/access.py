@@ -1,12 +1,21 @@
 """What someone may see of a project."""
 
+import re
 from enum import IntEnum
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.urls import ResolverMatch
 
+from curation.models import Release
 from datasets.models import Member, Project
-from datasets.projects import OPERATOR_NAME
+from datasets.projects import OPERATOR_NAME, answering_to, live_projects, removed_projects
+
+# What a removed project still serves: its releases, its pay, and the people concerned.
+OUTLASTING_PAGES = re.compile(
+    r"/($|releases|publishing|members|invitations|ledger|campaigns(?!/new)|tasks|payments"
+    r"|workers(?!/invite))"
+)
 
 
 class Access(IntEnum):
@@ -34,18 +43,27 @@ class Access(IntEnum):
         return self == Access.OWNER
 
 
-def find_access(user: User | AnonymousUser, slug: str) -> tuple[Project, Access] | None:
+def find_access(
+    user: User | AnonymousUser, slug: str, asked: ResolverMatch | None = None
+) -> tuple[Project, Access] | None:
     """None both for a project that does not exist and for one that they may not know of."""
-    mine = Member.objects.filter(user=user.pk or 0, project__slug=slug).select_related("project")
-    if user.is_authenticated and (member := mine.first()):
-        return member.project, Access[member.role.upper()]
-    published = Project.objects.filter(slug=slug, is_published=True).first()
-    return (published, Access.PUBLIC) if published else None
+    named, page = answering_to(slug), asked.route.partition("<str:slug>")[2] if asked else ""
+    is_there = Q(removed_at=None)
+    if OUTLASTING_PAGES.match(page):
+        is_there |= Q(pk__in=removed_projects())
+    if asked and page.startswith("/releases/"):
+        # A release keeps its address even when another project has taken the name.
+        release = Release.objects.filter(project=OuterRef("pk"), name=asked.kwargs["name"])
+        named = named.order_by(Exists(release).desc(), *named.query.order_by)
+    mine = Member.objects.filter(user=user.pk or 0, project=OuterRef("pk"))
+    known = named.filter(is_there).annotate(role=Subquery(mine.values("role")))
+    project = known.filter(Q(is_published=True) | Q(role__isnull=False)).first()
+    return (project, Access[(project.role or "public").upper()]) if project else None
 
 
 def visible_projects(user: User | AnonymousUser) -> QuerySet[Project]:
     mine = Member.objects.filter(user=user.pk or 0).values("project")
-    return Project.objects.filter(Q(is_published=True) | Q(pk__in=mine))
+    return live_projects().filter(Q(is_published=True) | Q(pk__in=mine))
 
 
 def may_create_projects(user: User) -> bool:

@@ -1,4 +1,4 @@
-"""Creates and finds projects, and says who belongs to them."""
+"""Creates, finds and renames projects, and says who belongs to them."""
 
 from itertools import count
 from urllib.parse import unquote
@@ -6,9 +6,12 @@ from urllib.parse import unquote
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 from django.utils.text import slugify
 
-from datasets.models import Member, Project
+from datasets import changes
+from datasets.models import Member, Project, ProjectName
 from datasets.study.storing import save_study
 from datasets.study.taxonomy import MAX_NAME_LENGTH, Study
 from jobs.errors import Refusal
@@ -16,25 +19,50 @@ from jobs.errors import Refusal
 OPERATOR_NAME = "owner"
 
 
+class AlreadyRemoved(Refusal):
+    pass
+
+
 def operator() -> User:
     """Whoever runs the commands. They own the projects that commands create, and see /admin."""
     return _account(OPERATOR_NAME)
 
 
-def find_project(name: str) -> Project | None:
-    return Project.objects.filter(slug=_slug(name)).first()
+def live_projects() -> QuerySet[Project]:
+    return Project.objects.filter(removed_at=None)
 
 
-def require_project(name: str) -> Project:
-    if project := find_project(name):
+def removed_projects() -> QuerySet[Project]:
+    """Those that still hold a release or a ledger."""
+    holding = Project.objects.filter(Q(releases__isnull=False) | Q(campaigns__isnull=False))
+    return Project.objects.filter(pk__in=holding.exclude(removed_at=None).values("pk"))
+
+
+def answering_to(slug: str) -> QuerySet[Project]:
+    """The live one first, then those that were removed, latest first."""
+    renamed = ProjectName.objects.filter(slug=slug).values("project")
+    named = Project.objects.filter(Q(slug=slug) | Q(pk__in=renamed))
+    return named.order_by(F("removed_at").desc(nulls_first=True), "id")
+
+
+def find_project(name: str, *, removed_too: bool = False) -> Project | None:
+    """By any name that it has had."""
+    named = answering_to(_slug(name))
+    return (named if removed_too else named.filter(removed_at=None)).first()
+
+
+def require_project(name: str, *, removed_too: bool = False) -> Project:
+    if project := find_project(name, removed_too=removed_too):
         return project
-    known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)[:20])
+    if removed := find_project(name, removed_too=True):
+        raise AlreadyRemoved(f"The project “{name}” was removed on {removed.removed_at:%Y-%m-%d}.")
+    known = ", ".join(live_projects().order_by("slug").values_list("slug", flat=True)[:20])
     advice = f"The projects are: {known}." if known else "Create it with `impasto ingest`."
     raise Refusal(f"There is no project “{name}”. {advice}")
 
 
 def check_name(name: str) -> None:
-    if not _slug(name) or max(len(name), len(_slug(name))) > MAX_NAME_LENGTH:
+    if not _slug(name) or "\0" in name or max(len(name), len(_slug(name))) > MAX_NAME_LENGTH:
         raise Refusal(
             f"A project's name needs a letter or digit, and at most {MAX_NAME_LENGTH} characters."
         )
@@ -44,6 +72,7 @@ def create_project(*, name: str, study: Study, owner: User, origin: str = "") ->
     check_name(name)
     try:
         with transaction.atomic():
+            _refuse_if_taken(name)
             project = Project.objects.create(
                 name=name.strip(),
                 slug=_slug(name),
@@ -55,6 +84,26 @@ def create_project(*, name: str, study: Study, owner: User, origin: str = "") ->
     except IntegrityError as error:
         raise Refusal(f"A project is already named “{name}”. Choose another name.") from error
     return project
+
+
+@transaction.atomic
+def rename(project: Project, name: str) -> None:
+    """Its address stays, and it answers to its earlier names too, so that nothing breaks."""
+    check_name(name := name.strip())
+    changes.lock_project(project)
+    _refuse_if_taken(name, but=project)
+    if _slug(name) != project.slug:
+        project.other_names.get_or_create(slug=_slug(name))
+    project.name = name
+    project.save(update_fields=["name"])
+
+
+def mark_removed(project: Project) -> None:
+    """Its names lead to it only until another project takes them. Call it under its lock."""
+    project.other_names.get_or_create(slug=project.slug)
+    project.slug = _slug(free_name(f"{project.slug[: MAX_NAME_LENGTH - 30]} removed {project.pk}"))
+    project.removed_at, project.origin = timezone.now(), ""
+    project.save(update_fields=["slug", "removed_at", "origin"])
 
 
 def name_for_origin(origin: str) -> str:
@@ -85,6 +134,12 @@ def add_curator(project: Project, username: str) -> User:
     user = _account(username)
     project.members.get_or_create(user=user, defaults={"role": Member.Role.CURATOR})
     return user
+
+
+def _refuse_if_taken(name: str, *, but: Project | None = None) -> None:
+    if (holder := find_project(name)) and holder != but:
+        how = "is already named" if _slug(holder.name) == _slug(name) else "still answers to"
+        raise Refusal(f"A project {how} “{name}”. Choose another name.")
 
 
 def _account(username: str) -> User:

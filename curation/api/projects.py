@@ -12,7 +12,7 @@ from curation.access import Access, visible_projects
 from curation.api.base import ProjectView, SiteView
 from curation.embargo import embargo_for
 from curation.publishing import PUBLISHING_FIELDS, save_publishing
-from datasets import history
+from datasets import history, projects
 from datasets.models import Material, Project
 
 
@@ -31,7 +31,8 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
     class Meta:
         model = Project
         fields = ["slug", "name", *PUBLISHING_FIELDS]
-        read_only_fields = ["slug", "name"]
+        read_only_fields = ["slug"]
+        extra_kwargs = {"name": {"required": False}}
 
 
 class ProjectDetailSerializer(ProjectSerializer):
@@ -80,6 +81,9 @@ class ProjectDetailView(ProjectView):
         return Response(self.get_serializer(self.project).data)
 
     def patch(self, request: Request, slug: str) -> Response:
-        """Describe the project, publish it or make it private. For owners."""
-        save_publishing(self.project, self.body(ProjectSerializer))
+        """Rename the project, describe it, publish it or make it private. For owners."""
+        values = self.body(ProjectSerializer)
+        if "name" in values:
+            projects.rename(self.project, values.pop("name"))
+        save_publishing(self.project, values)
         return self.get(request, slug)

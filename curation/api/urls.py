@@ -1,13 +1,14 @@
 from django.urls import include, path
 
-from curation.api import dataset, decisions, exports, members, projects, releases
+from curation.api import corrections, dataset, decisions, exports, members, projects, releases
+from curation.removing import api as removing
 
 IMAGE = "images/<int:image_id>"
 REGION = "regions/<int:region_id>"
 
 project_patterns = [
     path("images", dataset.ImageListView.as_view()),
-    path(IMAGE, dataset.ImageView.as_view()),
+    path(IMAGE, corrections.CorrectableImageView.as_view()),
     path("regions", dataset.RegionListView.as_view()),
     path(REGION, dataset.RegionView.as_view()),
     path("statistics", dataset.StatisticsView.as_view()),
@@ -33,6 +34,11 @@ project_patterns = [
         releases.ReleaseFileView.as_view(),
         name="release-file",
     ),
+    # Removing
+    path("removal", removing.ProjectRemovalView.as_view()),
+    path("images/removal", removing.ImageRemovalView.as_view()),
+    path("imports", removing.ImportListView.as_view()),
+    path("imports/<int:imported_id>/removal", removing.ImportRemovalView.as_view()),
     # Members
     path("members", members.MemberListView.as_view()),
     path("members/<int:member_id>", members.MemberView.as_view()),

@@ -42,7 +42,7 @@ def open_to(least: Access) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: ProjectRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
-            found = find_access(request.user, slug)
+            found = find_access(request.user, slug, request.resolver_match)
             if found is None or found[1] < least:
                 if not request.user.is_authenticated:
                     return redirect("signed-out")

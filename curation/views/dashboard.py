@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from annotation import tokens, workers
 from curation import study_changes
 from curation.dashboard import dashboard_context
+from curation.removing.views import what_is_left
 from curation.views.access import ProjectRequest, curator, go_back, project_view, public_view
 from curation.views.polling import render_live
 from datasets.models import Project
@@ -18,6 +19,8 @@ from ml import outline_jobs
 
 @public_view
 def dashboard(request: ProjectRequest, project: Project) -> HttpResponse:
+    if project.removed_at:
+        return what_is_left(request, project)
     if not request.access.can_curate:
         return redirect("images", project.slug)
     context = {"project": project, **dashboard_context(project, curator(request))}

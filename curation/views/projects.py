@@ -8,8 +8,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from curation.access import may_create_projects, visible_projects
+from curation.removing.effects import owed_by
 from curation.views.access import curator
 from datasets import projects
+from datasets.models import Member, Project
 from datasets.pixels import MAX_FILE_BYTES
 from datasets.study.files import DEFAULT_PRESET, read_study
 from jobs.errors import Refusal
@@ -26,6 +28,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect("signed-out")
     context = {
         "projects": shown,
+        "removed": _removed_projects(request.user.pk),
         "may_create": request.user.is_authenticated and may_create_projects(curator(request)),
         "max_file_bytes": MAX_FILE_BYTES,
     }
@@ -51,6 +54,15 @@ def create(request: HttpRequest) -> HttpResponse:
     if "then_add" in request.POST:
         return redirect("add-images", project.slug)
     return JsonResponse({"url": project.get_absolute_url()})
+
+
+def _removed_projects(user_id: int | None) -> list[tuple[Project, str]]:
+    """Each with what it still owes, for those who can pay it."""
+    theirs = Member.objects.filter(user=user_id or 0, project__in=projects.removed_projects())
+    return [
+        (member.project, "" if member.role == Member.Role.VIEWER else owed_by(member.project))
+        for member in theirs.select_related("project").order_by("-project")
+    ]
 
 
 def refused_as_json(form: forms.Form) -> JsonResponse:

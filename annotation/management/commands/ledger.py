@@ -18,7 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("--out", metavar="FILE", type=Path, required=True)
 
     def run(self, *, name: str, out: Path, **options: Any) -> Outcome:
-        table = ledger_table(require_project(name))
+        table = ledger_table(require_project(name, removed_too=True))
         if out.exists():
             raise Refusal(f"{out} is already there, and was kept. Choose another name.")
         with out.open("x", encoding="utf-8", newline="") as file:

@@ -13,7 +13,8 @@ class Command(BaseCommand):
         parser.add_argument("name", metavar="PROJECT")
 
     def run(self, *, name: str, **options: Any) -> Outcome:
-        campaigns = require_project(name).campaigns.remote().order_by("id")
+        project = require_project(name, removed_too=True)
+        campaigns = project.campaigns.remote().order_by("id")
         differences = []
         for campaign in campaigns:
             with self.progress(f"Campaign {campaign.pk}") as progress:

@@ -51,7 +51,7 @@ class Command(BaseCommand):
     def import_source(self, source: str) -> str:
         """A long import is left to the site, so that work can begin on its first images."""
         name = projects.name_for_origin(ingesting.origin_of(source))
-        with ingesting.prepare(name, source) as ready:
+        with ingesting.prepare(name, source, is_routine=True) as ready:
             new = ready.preview.images - ready.preview.already_here
             if ready.preview.downloads or new > MOST_IMAGES_BEFORE_SERVING:
                 project = ready.project()

@@ -1,0 +1,116 @@
+"""The rows that go with some images or some imported labels. They are counted and deleted here."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from annotation import counting
+from annotation.campaigns import boxes
+from annotation.models import Answer, Gold, Question, Report, Trial
+from annotation.quality import gold
+from datasets import ids, leftovers
+from datasets.files import stimulus_name
+from datasets.likeness import LikenessIndex
+from datasets.models import Change, Decision, Image, ImportedLabels, Presence, Region
+from ml.models import Cue, MaterialMap
+
+# Open pages, releases and addresses hold the ids of these.
+NUMBERED = (Image, Region, Question, Gold, Answer, Decision, Trial, Cue)
+
+
+@dataclass(frozen=True)
+class Rows:
+    images: QuerySet[Image]
+    regions: QuerySet[Region]
+    questions: QuerySet[Question]
+    changes: QuerySet[Change]
+
+    @classmethod
+    def of_images(cls, images: QuerySet[Image]) -> "Rows":
+        return cls(
+            images,
+            Region.objects.filter(image__in=images),
+            Question.objects.filter(image__in=images),
+            Change.objects.filter(image__in=images),
+        )
+
+    @classmethod
+    def of_labels(cls, labels: QuerySet[ImportedLabels]) -> "Rows":
+        regions = Region.objects.filter(imported_labels__in=labels)
+        return cls(
+            Image.objects.none(),
+            regions,
+            Question.objects.filter(region__in=regions),
+            Change.objects.filter(region__in=regions),
+        )
+
+    @property
+    def answers(self) -> QuerySet[Answer]:
+        return Answer.objects.filter(question__in=self.questions)
+
+    @property
+    def live_gold(self) -> QuerySet[Gold]:
+        return Gold.objects.filter(question__in=self.questions, retired_at=None)
+
+    @property
+    def trials(self) -> QuerySet[Trial]:
+        return Trial.objects.filter(region__in=self.regions)
+
+    @property
+    def maps(self) -> QuerySet[MaterialMap]:
+        return MaterialMap.objects.filter(image__in=self.images)
+
+    def count(self) -> Counter[str]:
+        kinds: dict[str, QuerySet[Any]] = {
+            "images": self.images,
+            "presence": Presence.objects.filter(image__in=self.images),
+            "regions": self.regions,
+            "answers": self.answers,
+            "changes": self.changes,
+            "gold": self.live_gold,
+            "trials": self.trials,
+            "maps": self.maps,
+            "reports": Report.objects.filter(image__in=self.images),
+        }
+        return Counter({kind: rows.count() for kind, rows in kinds.items()})
+
+    def delete(self) -> None:
+        """A small batch, under the project's lock. What is not named here goes by cascade."""
+        ids.note_last_ids(*NUMBERED)
+        # First, since it takes workers' locks.
+        for each in self.live_gold.select_related("question", "project").order_by("id"):
+            gold.retire(each)
+        # No answer can come in from here on. Those of open pages find their questions gone.
+        list(counting.locking(self.questions.values_list("id", flat=True)).values_list("id"))
+        boxes.keep_count(self.answers)
+        self.answers.delete()
+        self._leave_files()
+        self._link_near_duplicates()
+        decision_ids = set(self.changes.values_list("decision", flat=True))
+        self.regions.delete()
+        self.images.delete()
+        _delete_emptied(Decision.objects.filter(pk__in=decision_ids))
+
+    def _leave_files(self) -> None:
+        stimuli = self.trials.values_list("region__image__sha256", "stimuli")
+        names = [stimulus_name(sha256, key) for sha256, keys in stimuli for key in keys]
+        names += [each.file_name for each in self.maps.select_related("version")]
+        leftovers.leave(hashes=self.images.values_list("sha256", flat=True), names=names)
+
+    def _link_near_duplicates(self) -> None:
+        """Two that looked like the same image may look like each other."""
+        index = LikenessIndex()
+        alike = Image.objects.filter(looks_like__in=self.images, removal=None).order_by("id")
+        for image in alike:
+            picture = image.likeness, image.width, image.height
+            twin_id = index.nearest(*picture) if image.likeness else None
+            alike.filter(pk=image.pk).update(looks_like=twin_id, likeness_reviewed=False)
+            index.add(image.pk, *picture)
+
+
+def _delete_emptied(decisions: QuerySet[Decision]) -> None:
+    """One that also changed other images stays, with its undoing, and can be undone for those."""
+    emptied = list(decisions.filter(changes=None, undoes=None).values_list("id", flat=True))
+    Decision.objects.filter(Q(pk__in=emptied) | Q(undoes__in=emptied)).delete()
