@@ -31,6 +31,9 @@ class ReleaseRequestSerializer(serializers.Serializer[Any]):
 
 class PublicationSerializer(serializers.Serializer[Any]):
     is_published = serializers.BooleanField()
+    with_contact = serializers.BooleanField(
+        default=False, help_text="Needed to publish a release that `may_hold_contact`"
+    )
 
 
 class ReleaseSerializer(serializers.ModelSerializer[Release]):
@@ -41,7 +44,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
         model = Release
         fields = [
             *("name", "notes", "with_images", "with_unreviewed", "is_published"),
-            *("state", "made_at", "counts", "changes", "files"),
+            *("state", "made_at", "counts", "changes", "files", "may_hold_contact"),
         ]
 
     def get_files(self, release: Release) -> dict[str, dict[str, Any]]:

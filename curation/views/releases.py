@@ -52,7 +52,9 @@ def release(request: ProjectRequest, project: Project, name: str) -> HttpRespons
 @owner_view
 def publish(request: HttpRequest, project: Project, name: str) -> HttpResponse:
     found = get_object_or_404(project.releases, name=name)
-    making.set_published(found, is_published="publish" in request.POST)
+    making.set_published(
+        found, is_published="publish" in request.POST, with_contact="with_contact" in request.POST
+    )
     return redirect(found)
 
 
