@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 from datasets.geometry import Box
 
@@ -21,6 +22,17 @@ class Tile:
 
 def top_level(size_wh: tuple[int, int]) -> int:
     return max(0, math.ceil(math.log2(max(size_wh) / TILE_SIZE)))
+
+
+def tile_names(size_wh: tuple[int, int]) -> list[str]:
+    top = top_level(size_wh)
+    return [
+        _name(level, column, row)
+        for level in range(top + 1)
+        for column, row in product(
+            *(range(math.ceil(side / (TILE_SIZE << (top - level)))) for side in size_wh)
+        )
+    ]
 
 
 def describe_pyramid(size_wh: tuple[int, int]) -> dict[str, int]:
@@ -54,7 +66,11 @@ def tiles_covering(size_wh: tuple[int, int], window_xyxy: Box, shown_width: int)
         ]
 
     return [
-        Tile(f"tiles/{top - steps_down}/{column}_{row}.jpg", left, up, right - left, down - up)
+        Tile(_name(top - steps_down, column, row), left, up, right - left, down - up)
         for column, left, right in spans(x0, x1, size_wh[0])
         for row, up, down in spans(y0, y1, size_wh[1])
     ]
+
+
+def _name(level: int, column: int, row: int) -> str:
+    return f"tiles/{level}/{column}_{row}.jpg"

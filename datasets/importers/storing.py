@@ -1,15 +1,16 @@
 """Reads a source's files and stores their pixels, several at a time. It uses no database."""
 
 import os
+import tempfile
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from datasets.files import Picture, file_sha256, store_image
+from datasets.files import Picture, file_sha256, head_of, original_name, store_file, store_image
 from datasets.importers.base import SourceFile
-from datasets.pixels import MAX_FILE_BYTES, TOO_LARGE
+from datasets.pixels import MAX_FILE_BYTES, TOO_LARGE, make_full, may_need_adjusting
 from jobs.errors import Refusal
 
 CORES = min(os.cpu_count() or 1, 8)
@@ -26,6 +27,10 @@ class Storer:
     ) -> None:
         self.pictures = {picture.sha256: picture for picture in stored}
         self.hashes_by_stamp = hashes_by_stamp
+        # By hash, for each file that was read: the report's headings under which it belongs.
+        self.notes: dict[str, tuple[str, ...]] = {}
+        # Stored before, perhaps by a version that misread them.
+        self.to_check: set[str] = set()
         self.cores, self.lock = threading.Semaphore(CORES), threading.Lock()
         self.turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -67,10 +72,22 @@ class Storer:
                 # Two threads must not write the same derivatives.
                 with turn:
                     if sha256 not in self.pictures:
-                        self.pictures[sha256] = store_image(path, sha256)
+                        self.pictures[sha256], self.notes[sha256] = store_image(path, sha256)
+                    elif sha256 not in self.notes:
+                        self.notes[sha256] = self._store_again(path, sha256)
                 return self.pictures[sha256]
         except Refusal as refusal:
             return refusal
+
+    def _store_again(self, path: Path, sha256: str) -> tuple[str, ...]:
+        """Its derivatives stay, since other rows rest on them. Returns its notes."""
+        if not head_of(original_name(sha256)):
+            store_file(path, original_name(sha256))
+        if not may_need_adjusting(head_of(original_name(sha256))):
+            return ()
+        self.to_check.add(sha256)
+        with tempfile.TemporaryDirectory() as scratch:
+            return make_full(path, Path(scratch))[1]
 
 
 def _hash(path: Path) -> str:

@@ -15,7 +15,9 @@ def derive(tmp_path):
     def make(path):
         folder = tmp_path / "derived"
         folder.mkdir()
-        return pixels.make_derivatives(path, folder), folder
+        size_wh, _ = pixels.make_full(path, folder)
+        pixels.make_views(folder)
+        return size_wh, folder
 
     return make
 
@@ -111,7 +113,7 @@ def cut_short(suffix):
             lambda p: p.write_text(
                 '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
             ),
-            "not a readable",
+            "SVG",
         ),
         (lambda path: save_picture(path, (66_000, 1), format="PNG"), "65,000 pixels a side"),
     ],
@@ -138,3 +140,4 @@ def test_the_tiles_that_pages_ask_for_are_the_tiles_that_exist(tmp_path, derive,
             assert (width << steps_down, height << steps_down) == (tile.width, tile.height)
             asked.add(folder / tile.name)
     assert asked == set((folder / "tiles").rglob("*.jpg"))
+    assert asked == {folder / name for name in tiles.tile_names(size_wh)}

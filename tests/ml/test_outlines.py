@@ -2,7 +2,7 @@ import pytest
 from django.core.files.storage import default_storage
 from pycocotools import mask as coco_mask
 
-from datasets.files import derivative_name
+from datasets.files import derivative_name, original_name
 from datasets.models import Outline
 from datasets.study.storing import load_study
 from jobs.models import Job
@@ -64,6 +64,7 @@ def test_missing_weights_are_shown_with_an_offer_of_grabcut(project, settings, c
 def test_one_unreadable_image_holds_up_no_other(project):
     broken = project.images.latest("id")
     default_storage.delete(derivative_name(broken.sha256, "full.jpg"))
+    default_storage.delete(original_name(broken.sha256))
     counts = outlines.outline_regions(project, method="grabcut-box")
 
     assert (counts.outlined, counts.failed) == (1, 1)

@@ -1,4 +1,4 @@
-"""Image files for tests, written with Pillow, which the product does not use."""
+"""Image files for tests."""
 
 import numpy as np
 from PIL import Image, ImageDraw

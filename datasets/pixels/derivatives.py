@@ -1,0 +1,91 @@
+"""Writes the full-size JPEG from an original, and the thumbnail and tiles from that."""
+
+import errno
+import os
+from pathlib import Path
+
+import pyvips
+
+from datasets.pixels.decoded import Decoded
+from datasets.pixels.formats import readers_of
+from datasets.tiles import TILE_OVERLAP, TILE_SIZE
+from jobs.errors import Refusal
+from jobs.outages import is_outage
+
+FULL = "full.jpg"
+THUMBNAIL = "thumbnail.jpg"
+THUMBNAIL_SIZE = 720
+
+# Sensors of up to 14 bits are often saved in 16 without scaling, and look black.
+MOST_BITS_STRETCHED = 14
+STRETCHED = "Stretched to be seen, since their values fill only part of 16 bits"
+
+
+def make_full(original: Path, folder: Path) -> tuple[tuple[int, int], tuple[str, ...]]:
+    """Returns its (w, h), and the headings of the import report under which it belongs."""
+    for read in readers_of(original):
+        try:
+            return _write_full(read(original), folder / FULL)
+        except (Refusal, MemoryError):
+            raise
+        # The decoders share no narrower base class.
+        except Exception as error:
+            if is_outage(error):
+                raise
+            # libvips gives only the system's words for it.
+            if (no_room := os.strerror(errno.ENOSPC)) in str(error):
+                raise OSError(errno.ENOSPC, no_room) from error
+            failure = error
+    raise _refusal(failure) from failure
+
+
+def make_views(folder: Path) -> None:
+    """Write the thumbnail and `tiles/` beside the full-size image."""
+    full = str(folder / FULL)
+    thumbnail = pyvips.Image.thumbnail(full, THUMBNAIL_SIZE, size="down")
+    thumbnail.jpegsave(str(folder / THUMBNAIL), Q=82, keep="none")
+    pyvips.Image.new_from_file(full, access="sequential").dzsave(
+        str(folder / "pyramid"),
+        tile_size=TILE_SIZE,
+        overlap=TILE_OVERLAP,
+        depth="onetile",
+        suffix=".jpg[Q=88,keep=none]",
+    )
+    (folder / "pyramid_files").rename(folder / "tiles")
+
+
+def _write_full(decoded: Decoded, full: Path) -> tuple[tuple[int, int], tuple[str, ...]]:
+    image, notes = decoded.image.autorot(), decoded.notes
+    if image.format == "ushort" and (stretched := _stretched(image)) is not None:
+        image, notes = stretched, (*notes, STRETCHED)
+    _to_srgb(image).jpegsave(str(full), Q=95, subsample_mode="off", keep="none")
+    return (image.width, image.height), notes
+
+
+def _stretched(image: pyvips.Image) -> pyvips.Image | None:
+    """From the fewest bits that hold its values, so that nothing is clipped. None if it is fine."""
+    ranges = [(low, high) for low, high, *_ in image.stats().tolist()[1:]]
+    colours = ranges[: len(ranges) - image.hasalpha()]
+    bits = int(max(high for _, high in colours)).bit_length()
+    is_plain = all(low == high for low, high in colours)
+    # Little ink is a pale picture, not a dark one.
+    if bits > MOST_BITS_STRETCHED or is_plain or image.interpretation == "cmyk":
+        return None
+    # An alpha band may have been left as narrow as the colours, or not.
+    factors = [65535 / (2**bits - 1) if high < 2**bits else 1 for _, high in ranges]
+    return (image * factors).rint().cast("ushort")
+
+
+def _to_srgb(image: pyvips.Image) -> pyvips.Image:
+    if image.get_typeof("icc-profile-data"):
+        image = image.icc_transform("srgb", embedded=True)
+    image = image.colourspace("srgb")
+    return image.flatten(background=255) if image.hasalpha() else image
+
+
+def _refusal(error: Exception) -> Refusal:
+    text = (error.detail or error.message) if isinstance(error, pyvips.Error) else str(error)
+    cause = text.strip().partition("\n")[0].rpartition(": ")[2] or type(error).__name__
+    if isinstance(error, NotImplementedError) or "support" in cause.lower():
+        return Refusal(f"It uses a feature that Impasto cannot decode ({cause}). Save it as PNG.")
+    return Refusal(f"The image is damaged or cut short ({cause}).")
