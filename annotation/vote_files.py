@@ -6,16 +6,31 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from shlex import quote
+from unicodedata import normalize
 
 from annotation.consensus.replay import Votes
-from annotation.vote_columns import HEADINGS, Columns, find_columns
+from annotation.vote_columns import HEADINGS, Columns, find_columns, option_for
 from datasets.importers.tables import read_table
+from datasets.importers.tables.base import NoHeader
 from jobs.errors import Refusal
 from jobs.wording import count_of
 
 VOTE_ROLES, TRUTH_ROLES = ("item", "worker", "label"), ("truth_item", "truth")
 # How data frames, databases and spreadsheets write a cell that has no value.
-MISSING = {"NaN", "nan", "NAN", "<NA>", "NULL", "null", "\\N", "#N/A"}
+MISSING = {
+    "NaN",
+    "nan",
+    "NAN",
+    "<NA>",
+    "NULL",
+    "null",
+    "\\N",
+    "#N/A",
+    "#VALUE!",
+    "#REF!",
+    "#DIV/0!",
+}
 # So do R and Python, but a label may be called this.
 MAYBE_MISSING = {"NA", "N/A", "n/a", "None"}
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -118,11 +133,14 @@ class _Rows:
     """Gives the rows that have a label, each as its line's number and a cell for each role."""
 
     def __init__(self, path: Path, roles: Sequence[str], reading: Reading) -> None:
-        self.name, self.unlabelled = path.name, Counter[str]()
+        self.name, self.reading, self.unlabelled = path.name, reading, Counter[str]()
         headings = reading.columns.get(roles[0]) or HEADINGS[roles[0]]
-        self.table = read_table(
-            path, name=path.name, key_headings=headings, encoding=reading.encoding
-        )
+        try:
+            self.table = read_table(
+                path, name=path.name, key_headings=headings, encoding=reading.encoding
+            )
+        except NoHeader as refusal:
+            raise Refusal(f"{refusal} Or choose a column with {option_for(roles[0])}.") from None
         self.columns = find_columns(path.name, self.table.columns, roles, reading.columns)
         self.missing = {"", *MISSING.difference(reading.labels), *reading.missing}
         self.doubtful = MAYBE_MISSING.difference(reading.labels, reading.missing)
@@ -136,14 +154,17 @@ class _Rows:
                     raise Refusal(
                         f"{self.name}, line {line}: no {column}. Fill it in or remove the row."
                     )
-            if (label := row[label_column]) in self.missing or label in self.doubtful:
+            label = normalize("NFC", row[label_column])
+            if label in self.missing or label in self.doubtful:
                 self.unlabelled[label] += 1
                 continue
             labels.add(label)
-            keys = ["/".join([row[column] for column in its]) for its in key_columns]
+            keys = [normalize("NFC", "/".join([row[c] for c in its])) for its in key_columns]
             # A data frame with one empty cell saves every 1 in that column as 1.0.
             yield line, [*keys, label[:-2] if WHOLE_AS_DECIMAL.fullmatch(label) else label]
+        self._check_labels(labels)
 
+    def _check_labels(self, labels: set[str]) -> None:
         # Among numbers, NA is no label. Among words it may be one, and None may be a count.
         for mark in sorted(self.doubtful & self.unlabelled.keys()):
             if mark == "None" or not all(map(NUMBER.fullmatch, labels)):
@@ -151,3 +172,13 @@ class _Rows:
                     f"In {self.name}, “{mark}” could be a label or a missing one. "
                     f"Give --label {mark} or --missing {mark}."
                 )
+        spellings = defaultdict(list)
+        for label in sorted(labels):
+            spellings[normalize("NFKC", label).casefold().removesuffix(".")].append(label)
+        alike = [its for its in spellings.values() if len(its) > 1]
+        if alike and set(chain(*alike)).isdisjoint(self.reading.labels):
+            first, second = alike[0][:2]
+            raise Refusal(
+                f"{self.name} has the labels “{first}” and “{second}”. Spell them alike, or give "
+                f"--label {quote(first)} if they are two labels."
+            )

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from unicodedata import normalize
 
 from django.db import transaction
 
@@ -58,9 +59,10 @@ def describe(image: Image, record: Record) -> list[str]:
 
 
 def _differs(stored: object, given: object) -> bool:
-    """A table trims its cells and has one kind of line end, which is no change to a text."""
+    """Reading a table trims a text, and unifies its line ends and accents. That is no change."""
     if isinstance(stored, str) and isinstance(given, str):
-        return stored.strip().splitlines() != given.strip().splitlines()
+        ours, theirs = (normalize("NFC", text).strip().splitlines() for text in (stored, given))
+        return ours != theirs
     return stored != given
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from datasets.importers.base import Record
 from datasets.importers.dates import read_date
@@ -36,6 +37,7 @@ HEADINGS = {
     "licence": ("licence", "license", "rights license", "rights"),
     "source_url": ("source url", "object url", "link resource", "url", "link"),
 }
+WORDS = ("title", "artist", "gallery")
 ID_HEADINGS = ("object id", "id")
 # A row with any of these can be tied to an image, so they also mark the header.
 KEY_HEADINGS = (
@@ -47,6 +49,8 @@ _RANKS = {
     for field, headings in HEADINGS.items()
     for rank, heading in enumerate(headings)
 }
+# As a spreadsheet may write one: 1,665 or 1665.0.
+YEAR = re.compile(r"(-?(?:[0-9]{1,6}|[0-9]{1,2}[,.\s][0-9]{3}))(?:\.00?)?")
 BCE = re.compile(r"\bb\.?c", re.IGNORECASE)
 
 
@@ -87,6 +91,8 @@ def read_entry(row: Row, known: Row | None = None) -> Entry:
         "accession number": cells.get("accession_number"),
         "id": next(ids, None),
     }
+    # An accent can be encoded in two ways, which would make two artists of one.
+    cells |= {name: normalize("NFC", cells[name]) for name in WORDS if name in cells}
     record: Record = cells | _dating(cells)
     record["extra"] = {
         column: text for column, text in row.items() if column and column not in used
@@ -115,7 +121,7 @@ def _dating(cells: Row) -> Record:
     # A data frame saves the year 1852 as 1852.0.
     text = re.sub(r"^([0-9]+)\.0$", r"\1", cells.get("date_text", ""))
     bounds = [cells.get(field, "") for field in ("year_from", "year_to")]
-    years = [int(m[1]) for b in bounds if (m := re.fullmatch(r"(-?[0-9]{1,6})(?:\.0)?", b))]
+    years = [int(re.sub(r"[,.\s]", "", m[1])) for b in bounds if (m := YEAR.fullmatch(b))]
     if len(years) < len(list(filter(None, bounds))):
         # Such as "unknown" or "c. 1600": it is date text, wherever it was put.
         text, years = text or "–".join(filter(None, bounds)), []

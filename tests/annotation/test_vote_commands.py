@@ -177,6 +177,8 @@ def test_the_columns_that_were_read_are_stated(impasto, votes, columns):
         ("item,worker,answer,response\na,u,1,0\n", "“answer” or “response”"),
         ("item,worker,label,response\na,u,1,0\na,v,1,1\n", "“label” or “response”"),
         ("item,worker,verdict,truth\na,u,1,0\n", "--label-column"),
+        ("item,worker,label\na,u,Yes\na,v,yes\n", "“Yes” and “yes”"),
+        ("thing,worker,label\na,u,1\n", "--item-column"),
         ("item,worker,label\na,NaN,1\n", "line 2: no worker"),
         ("item,worker,label\na,u,x\na,v,NA\n", "--label NA or --missing NA"),
         ("item,worker,label\na,u,1\na,v,None\n", "--label None or --missing None"),
@@ -212,6 +214,8 @@ def test_a_truth_beside_the_votes_is_not_mistaken_for_them(data):
         (["cat", "none", "none"], "", "none"),
         (["cat", "None", "None", "nan", "nan", "nan"], "--label None", "None"),
         (["cat", "NA", "NA", "NaN", "NaN", "?", "?"], "--missing NA --missing ?", "cat"),
+        (["A", "a", "a", "B", "b"], "--label A", "a"),
+        (["cat", "é", "e\u0301"], "", "é"),
         (["rice", "nan", "nan"], "--label nan", "nan"),
     ],
 )

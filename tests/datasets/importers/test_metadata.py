@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+from unicodedata import normalize
 
 import openpyxl
 import pytest
@@ -57,6 +58,7 @@ SAVED = {
     "UTF-16 with no mark": ("csv", CLEAN.encode("utf-16-le")),
     "UTF-16": ("txt", CLEAN.encode("utf-16")),
     "semicolons": ("csv", "file;title;year;room;;\na.jpg;Été, matin;1660–65;2;;\n;;;;;\n"),
+    "accents as macOS writes them": ("csv", normalize("NFD", CLEAN)),
     "tabs": ("tsv", "file\ttitle\tyear\troom\ra.jpg\tÉté, matin\t1660–65\t2\r"),
     "a title": (
         "csv",
@@ -118,6 +120,7 @@ def test_what_cannot_be_read_is_named(read, suffix, content, cause):
         ("c. 1660,1655,1665", ("c. 1660", 1655, 1665, True)),
         (",c. 1600,", ("c. 1600", 1600, 1600, True)),
         (",unknown,", ("unknown", None, None, False)),
+        (',"1,660",1.665', ("", 1660, 1665, False)),
         (",1600.0,", ("", 1600, 1600, False)),
         ("1852.0,,", ("1852", 1852, 1852, False)),
         ("n.d.,0,0", ("n.d.", None, None, False)),
