@@ -1,6 +1,5 @@
 """Exports a selection to a folder now, or to an archive in the background."""
 
-import tempfile
 import zipfile
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
@@ -20,10 +19,12 @@ from curation.selecting.explorer import Filters, select
 from datasets.changes import lock_project
 from datasets.exporters import FORMATS
 from datasets.exporters.base import Counts, Dataset, Destination, snapshot
-from datasets.exporters.destinations import Archive, staged_folder
+from datasets.exporters.destinations import Archive
+from datasets.exporters.folders import staged_folder
 from datasets.exporters.writing import write_checked, write_manifest
 from datasets.files import store_file
 from datasets.models import Project
+from datasets.scratch import scratch_folder
 from datasets.study.storing import load_study
 from jobs.errors import Refusal
 from jobs.kinds import job_kind
@@ -57,7 +58,7 @@ def export_to_folder(
 ) -> Counts:
     # Both kinds of YOLO label have the same file names.
     layout = order.format.removesuffix("-seg")
-    with staged_folder(folder, owner=project.slug, layout=layout, takes_over=True) as destination:
+    with staged_folder(folder, project=project, layout=layout) as destination:
         return _export(project, order, destination, progress)[0]
 
 
@@ -88,11 +89,12 @@ def order_for(access: Access, format_name: str, *, with_images: bool, filters: F
 @job_kind("export", queue="bulk")
 def export_job(job: Job, progress: Progress) -> dict[str, Any]:
     project = Project.objects.get(pk=job.project_id)
-    with tempfile.NamedTemporaryFile() as file:
-        with zipfile.ZipFile(file.name, "w") as archive:
+    _discard_stray_archives()
+    with scratch_folder() as scratch:
+        with zipfile.ZipFile(scratch / "export.zip", "w") as archive:
             counts, embargo = _export(project, Order(**job.arguments), Archive(archive), progress)
         name = f"{ARCHIVES}{job.attempt_token}.zip"
-        store_file(Path(file.name), name)
+        store_file(scratch / "export.zip", name)
     size = default_storage.size(name)
     return {"counts": counts, "file": name, "bytes": size, "sight": embargo.sight.key}
 
@@ -100,6 +102,19 @@ def export_job(job: Job, progress: Progress) -> dict[str, Any]:
 def discard_old_archives() -> None:
     before = timezone.now() - ARCHIVE_LIFETIME
     _discard(Job.objects.filter(kind=export_job.name, finished_at__lt=before))
+
+
+def _discard_stray_archives() -> None:
+    """Those of attempts that were killed or cancelled while storing them."""
+    try:
+        # Listed first, so that a job which stores one meanwhile is among those read next.
+        _, stored = default_storage.listdir(ARCHIVES)
+    except FileNotFoundError:
+        return
+    jobs = Job.objects.filter(kind=export_job.name).values_list("attempt_token", "result")
+    claimed = {result.get("file", f"{ARCHIVES}{token}.zip") for token, result in jobs}
+    for name in {ARCHIVES + name for name in stored} - claimed:
+        default_storage.delete(name)
 
 
 def _exports_up_to(project: Project, access: Access) -> QuerySet[Job]:

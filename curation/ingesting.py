@@ -21,6 +21,7 @@ from datasets.importers.web.fetching import Fetcher
 from datasets.intake import Intake, leave_out_removed
 from datasets.models import Project
 from datasets.study.files import DEFAULT_PRESET, read_study, study_document
+from datasets.study.sharing import without_contact
 from datasets.study.storing import load_study
 from datasets.study.taxonomy import Study
 from jobs.errors import Refusal
@@ -118,7 +119,9 @@ def _new_study(source: str | None, coco: CocoFile | None) -> Study:
 
 def _study_of(project: Project, source: str | None) -> Study:
     study = load_study(project)
-    if source and study_document(read_study(source)) != study_document(study):
+    # An export's study.toml has no contact.
+    same = study_document(study), study_document(without_contact(study))
+    if source and study_document(read_study(source)) not in same:
         raise Refusal(
             f"“{project.name}” already has a different study. Leave --study out, and change the "
             "study on the project's Settings page, which shows first what that reopens."

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 
 from datasets.exporters.base import Table
-from datasets.exporters.destinations import staged_folder
+from datasets.exporters.folders import staged_folder
 from datasets.exporters.tables import write_table
 from datasets.models import Image, Project
 from datasets.study.taxonomy import name_key
@@ -37,7 +37,7 @@ def write_maps(
     images = [image for image in everything if split in (None, image.split)]
     materials = list(project.materials.filter(retired=False))
     unknown = None if forced else maps.unknown_value(materials)
-    with staged_folder(folder, owner=project.slug, layout="maps") as destination:
+    with staged_folder(folder, project=project, layout="maps") as destination:
         made = maps.map_images(version, weights.load_model(version), images, materials, progress)
         for class_map, image in zip(made, images, strict=True):
             with destination.open(names[image.pk]) as file:

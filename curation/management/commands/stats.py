@@ -7,7 +7,7 @@ from annotation.advancing import catch_up
 from curation.selecting.arguments import add_filter_arguments, filters_from
 from curation.selecting.explorer import select
 from datasets.exporters.base import snapshot
-from datasets.exporters.destinations import staged_folder
+from datasets.exporters.folders import staged_folder
 from datasets.exporters.tables import write_table
 from datasets.projects import require_project
 from datasets.statistics.heatmaps import heatmaps
@@ -32,7 +32,7 @@ class Command(BaseCommand):
             subset = select(project, filters_from(project, options))
             statistics, maps = gather_statistics(subset), heatmaps(subset)
         if out:
-            with staged_folder(out, owner=project.slug, layout="stats") as folder:
+            with staged_folder(out, project=project, layout="stats") as folder:
                 for table in (
                     *(statistics_table(n, statistics) for n in TABLES),
                     heatmap_table(maps),

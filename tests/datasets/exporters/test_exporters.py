@@ -56,14 +56,6 @@ def test_an_earlier_export_gives_no_right_to_other_files_in_its_folder(solo, out
         export(solo, "csv", out)
 
 
-def test_two_formats_share_a_folder_but_two_projects_do_not(solo, paper, out):
-    export(solo, "coco", out)
-    export(solo, "csv", out)
-    assert (out / "annotations.json").exists()
-    export(paper, "csv", out)
-    assert not (out / "annotations.json").exists()
-
-
 def test_an_export_inside_the_source_is_not_imported(db, tmp_path):
     save_picture(tmp_path / "a.png")
     project, _ = ingest("inside", tmp_path)
