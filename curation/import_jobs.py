@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from curation.ingesting import limit_for
+from curation.removing import finishing
 from datasets.changes import lock_project
 from datasets.importers import sources
 from datasets.importers.base import Importer, ImportReport
@@ -95,6 +96,7 @@ def read_again(project: Project, job: Job, encodings: dict[str, str]) -> Job:
 @job_kind("import", queue="bulk")
 def import_job(job: Job, progress: Progress) -> dict[str, Any]:
     project, order = Project.objects.get(pk=job.project_id), Order(**job.arguments)
+    finishing.finish(project)
     wanted = set(order.upload_ids)
     uploads = UploadImporter(upload for upload in project.uploads.all() if upload.pk in wanted)
     if wanted and not uploads.uploads:

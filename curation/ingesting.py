@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotation.advancing import catch_up
+from curation.removing import finishing
 from datasets import projects
 from datasets.importers import sources
 from datasets.importers.base import ImportReport, SourceFile
@@ -86,6 +87,8 @@ def prepare(
 
         def run(show: Progress) -> tuple[Project, ImportReport]:
             target = project()
+            # Or an image that is about to go would count as already there.
+            finishing.finish(target)
             intake = Intake(target, sources.whole_name(source))
             report = carry_out(intake, plan, coco, fetcher.stop, show)
             catch_up(target)

@@ -4,6 +4,7 @@ from django.urls import include, path, re_path
 
 from annotation.quality import gold
 from curation.campaign_urls import campaign_patterns
+from curation.removing.urls import removing_patterns
 from curation.views import (
     account,
     allowances,
@@ -155,6 +156,7 @@ project_patterns = [
     path(f"{EXPERIMENT}/<slug:table>.csv", experiments.table, name="experiment-table"),
     path(f"{EXPERIMENT}/results.zip", experiments.archive, name="experiment-archive"),
     *campaign_patterns,
+    *removing_patterns,
 ]
 
 urlpatterns = [

@@ -1,34 +1,59 @@
 """Counts the boxes of a task, for its bonus."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
-from annotation.models import Answer, Assignment, Question, Visit
+from annotation.models import Answer, Assignment, Payment, Question, RemovedBoxes, Visit
 from datasets.models import Region
 
 
 def count_drawn(visit: Visit) -> int:
-    return sum(len(answer.content["instances"]) for answer in _answers(visit))
+    return _drawn(_real_work(visit, Answer.objects.all())) + _removed(visit, "drawn")
 
 
 def count_accepted(visit: Visit) -> int:
+    return _accepted(_real_work(visit, Answer.objects.all())) + _removed(visit, "accepted")
+
+
+def keep_count(going: QuerySet[Answer]) -> None:
+    """Call it before these answers are deleted, so that unsettled bonuses lose nothing."""
+    settled = Payment.objects.filter(visit=OuterRef("pk"), kind=Payment.Kind.BOXES).exclude(
+        state__in=[Payment.State.WAITING, Payment.State.CANCELLED]
+    )
+    theirs = Visit.objects.filter(pk__in=going.values("assignment__visit"))
+    for visit in theirs.filter(~Exists(settled), campaign__box_bonus__gt=0):
+        answers = _real_work(visit, going)
+        # Until the marketplace says who drew them, nobody has had the chance to accept any.
+        accepted = _accepted(answers) if visit.is_verified else _drawn(answers)
+        RemovedBoxes.objects.create(visit=visit, drawn=_drawn(answers), accepted=accepted)
+
+
+def _drawn(answers: QuerySet[Answer]) -> int:
+    return sum(len(answer.content["instances"]) for answer in answers)
+
+
+def _accepted(answers: QuerySet[Answer]) -> int:
     """Those behind a region that stands, and those that still await another worker's answer.
 
     Gold pays like the rest, or the pay would give it away.
     """
     unsettled = Q(question__state=Question.State.OPEN) | Q(question__label_owed=True)
-    without_regions = _answers(visit).filter(
+    without_regions = answers.filter(
         Q(unsettled, status=Answer.Status.COUNTED) | Q(status=Answer.Status.GOLD, is_right=True)
     )
-    others = set(_answers(visit).exclude(pk__in=without_regions).values_list("id", flat=True))
-    nearby = Region.objects.filter(image__in=_answers(visit).values("question__image"))
+    others = set(answers.exclude(pk__in=without_regions).values_list("id", flat=True))
+    nearby = Region.objects.filter(image__in=answers.values("question__image"))
     in_regions = sum(
         answer_id in others
         for drawn_in in nearby.exportable().values_list("drawn_in", flat=True)
         for answer_id, _ in drawn_in
     )
-    return in_regions + sum(len(answer.content["instances"]) for answer in without_regions)
+    return in_regions + _drawn(without_regions)
 
 
-def _answers(visit: Visit) -> QuerySet[Answer]:
-    real_work = [Assignment.Kind.WORK, Assignment.Kind.TRIAL]
-    return Answer.objects.filter(assignment__visit=visit, assignment__kind__in=real_work)
+def _removed(visit: Visit, which: str) -> int:
+    return int(visit.removed_boxes.aggregate(boxes=Sum(which, default=0))["boxes"])
+
+
+def _real_work(visit: Visit, answers: QuerySet[Answer]) -> QuerySet[Answer]:
+    kinds = [Assignment.Kind.WORK, Assignment.Kind.TRIAL]
+    return answers.filter(assignment__visit=visit, assignment__kind__in=kinds)

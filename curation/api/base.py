@@ -84,7 +84,7 @@ class ProjectView(SiteView):
     access: Access
 
     def check_permissions(self, request: Request) -> None:
-        found = find_access(request.user, self.kwargs["slug"])
+        found = find_access(request.user, self.kwargs["slug"], request.resolver_match)
         needed = self.to_read if request.method in SAFE_METHODS else self.to_write
         if found and found[1] >= needed:
             self.project, self.access = found

@@ -21,7 +21,7 @@ from curation.releases import differences
 from curation.releases.croissant import croissant_document, write_records
 from curation.releases.datasheet import write_datasheet
 from curation.releases.sections import as_markdown
-from datasets import leftovers
+from datasets import leftovers, projects
 from datasets.changes import lock_project
 from datasets.exporters import FORMATS
 from datasets.exporters.base import Dataset, Destination, snapshot, write_text
@@ -102,6 +102,11 @@ def start_release(project: Project, choices: Choices, *, is_queued: bool = True)
     if project.releases.filter(name__iexact=choices.name).exists():
         raise Refusal(
             f"There is a release “{choices.name}”, and it cannot change. Choose another name."
+        )
+    namesakes = projects.answering_to(project.slug).filter(is_published=True)
+    if Release.objects.filter(project__in=namesakes, name=choices.name, is_published=True).exists():
+        raise Refusal(
+            f"A removed project published “{choices.name}” at this address. Choose another name."
         )
     start = release_job.start if is_queued else release_job.start_in_foreground
     job = start(project.pk, f"Release {choices.name}")

@@ -91,12 +91,16 @@ GROUPS = {
         ),
         *under(API, "review review/verdict review/relabel decisions/<decision_id>/undo"),
         *under(f"{API}{IMAGE}/", "regions presence history"),
+        *under(PAGE, "housekeeping remove/choose remove/images remove/imports/<imported_id>"),
+        *under(PAGE, f"{IMAGE}/correct"),
+        *under(API, "images/removal imports imports/<imported_id>/removal"),
         *under(f"{API}{REGION}/", "points outline history"),
     ],
     (OWNER, OWNER): [
         *under(PAGE, "publishing releases/<name>/publish members/invite members/<member_id>"),
         *under(PAGE, "invitations/<invitation_id>/withdraw workers/<worker_id>/erase"),
-        *under(API, "members members/<member_id> invitations"),
+        *under(PAGE, "rename remove"),
+        *under(API, "members members/<member_id> invitations removal"),
     ],
 }
 EXPECTED = {route: who for who, routes in GROUPS.items() for route in routes}

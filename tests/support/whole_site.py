@@ -53,6 +53,7 @@ def fill_project(solo, tmp_path):
     solo.releases.update(is_published=True)
     imported = import_jobs.start_with_paintings(solo)
     Job.objects.filter(pk=imported.pk).update(state="done", result=asdict(ImportReport()))
+    solo.images.update(imported_in=solo.imports.create(job_id=imported.pk))
     members.invite(solo, "viewer", "", owner=operator)
 
     solo.images.create(sha256="2", source_name="2.jpg", width=800, height=600, split="train")
@@ -81,6 +82,7 @@ def fill_project(solo, tmp_path):
         "member_id": solo.members.get().pk,
         "invitation_id": solo.invitations.get().pk,
         "import_id": imported.pk,
+        "imported_id": solo.imports.get().pk,
         "experiment_id": solo.experiments.create(
             stage="brush", title="A", prompt="B", workers=1
         ).pk,
