@@ -14,6 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from curation.access import Access, find_access
 from datasets import history
+from datasets.files import CACHED_SECONDS
 from datasets.models import Project
 from jobs.errors import Refusal
 
@@ -52,7 +53,7 @@ def open_to(least: Access) -> Callable[[View], View]:
             if request.access.can_curate:
                 request.revision = history.revision(project)
             try:
-                return view(request, project, **kwargs)
+                return _outdating_pictures(view(request, project, **kwargs), request, project)
             except Refusal as refusal:
                 messages.error(request, str(refusal))
                 return go_back(request, project)
@@ -60,6 +61,16 @@ def open_to(least: Access) -> Callable[[View], View]:
         return guarded
 
     return decorate
+
+
+def _outdating_pictures(
+    response: HttpResponseBase, request: HttpRequest, project: Project
+) -> HttpResponseBase:
+    """Browsers keep pictures for a day, but only under the same cookies (`Vary: Cookie`)."""
+    name, count = f"pictures-{project.pk}", str(project.pictures_remade)
+    if request.COOKIES.get(name, "0") != count:
+        response.set_cookie(name, count, max_age=CACHED_SECONDS, httponly=True, samesite="Lax")
+    return response
 
 
 public_view = open_to(Access.PUBLIC)

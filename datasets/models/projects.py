@@ -27,6 +27,9 @@ class Project(models.Model):
     one_vote_crowd_confirmed = models.BooleanField(
         default=False, help_text="A curator chose to let a single stranger's vote settle a label"
     )
+    pictures_remade = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="Counts repairs, after which browsers must fetch again"
+    )
     origin = models.TextField(blank=True, help_text="The source that a command made it from")
     created_at = models.DateTimeField(auto_now_add=True)
 
