@@ -212,8 +212,6 @@ LOGGING = {
         "waitress.queue": {"level": "ERROR"},
         # libvips warns about each odd file; the import report names the ones that matter.
         "pyvips": {"level": "ERROR"},
-        # It warns of a file that it cannot decode; the refusal says so better.
-        "bs4.dammit": {"level": "ERROR"},
         # It warns at each retry of a download; our own message says what to do in the end.
         "huggingface_hub.utils._http": {"level": "ERROR"},
     },
