@@ -78,9 +78,8 @@ def _sight_around(gold: QuerySet[Gold], asked: QuerySet[Question], *, key: str) 
     )
     is_asked = Exists(asked.filter(image=image, material=material))
     # The first test is cheap, and spares nearly every row the second.
-    is_gold = Q(image__in=gold_images) & Exists(
-        gold.filter(question__image=image, question__material=material)
-    )
+    its_gold = gold.filter(question__image=image, question__material=material)
+    is_gold = Q(image__in=gold_images) & Q(Exists(its_gold))
     return Sight(
         labels=~Q(is_asked) & ~is_gold,
         maps=~Q(Exists(asked.filter(image=OuterRef("pk")))) & ~Q(pk__in=gold_images),
