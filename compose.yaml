@@ -1,4 +1,5 @@
 # The deployed set-up on one machine. docs/deploying.md says what goes in .env.
+# compose.gpu.yaml adds a GPU.
 
 x-impasto: &impasto
   build: .

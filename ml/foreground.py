@@ -4,7 +4,7 @@ from typing import Any
 
 from datasets.models import Project
 from jobs import running, sweeping
-from jobs.errors import Refusal
+from jobs.errors import GPU_IS_FULL, Refusal
 from jobs.models import Job
 from jobs.progress import PhasedProgress
 from ml import model_jobs, training, versions
@@ -17,12 +17,17 @@ def begin(project: Project, kind: str, *, is_fresh: bool, **options: Any) -> Mod
     last = versions.versions_of(project, kind).first()
     if last and last.job and sweeping.end_if_orphaned(last.job):
         last.job.refresh_from_db()
-    if last and not is_fresh and last.settings and last.state == Job.State.CANCELLED:
+    if last and not is_fresh and last.settings and _was_stopped(last):
         options["method"] = options["method"] or KINDS[kind].default_method(project)
         asked = {name: value for name, value in options.items() if value is not None}
         if all(getattr(last, name) == value for name, value in asked.items()):
             return model_jobs.resume_training(last, is_queued=False)
     return model_jobs.start_training(project, kind, is_queued=False, **options)
+
+
+def _was_stopped(version: ModelVersion) -> bool:
+    lacked_memory = version.job is not None and version.job.error == GPU_IS_FULL
+    return version.state == Job.State.CANCELLED or lacked_memory
 
 
 def train(version: ModelVersion, show: PhasedProgress) -> None:

@@ -12,7 +12,7 @@ from jobs.errors import Refusal
 from jobs.kinds import JobKind, job_kind
 from jobs.models import Job
 from jobs.progress import PhasedProgress, Progress
-from ml import analysing, cues, densifying, mapping, suggesting, training, versions
+from ml import analysing, cues, densifying, mapping, memory, suggesting, training, versions
 from ml.kinds import KINDS
 from ml.kinds.base import ModelKind
 from ml.models import ModelVersion
@@ -27,18 +27,21 @@ def train_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 # These are in the training queue too: each can take an hour, and outlines must not wait for them.
 @job_kind("densify", queue="train")
+@memory.given_back()
 def densify_job(job: Job, progress: Progress) -> dict[str, Any]:
     project = Project.objects.get(pk=job.project_id)
     return asdict(densifying.densify(project, job.arguments["kind"], _as_one_phase(progress)))
 
 
 @job_kind("map", queue="train")
+@memory.given_back()
 def map_job(job: Job, progress: Progress) -> dict[str, Any]:
     project = Project.objects.get(pk=job.project_id)
     return {"mapped": mapping.map_project(project, _as_one_phase(progress))}
 
 
 @job_kind("analyse", queue="train")
+@memory.given_back()
 def analyse_job(job: Job, progress: Progress) -> dict[str, Any]:
     version = ModelVersion.objects.get(pk=job.arguments["version_id"])
     analysing.analyse(version, _as_one_phase(progress))
@@ -46,6 +49,7 @@ def analyse_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 @job_kind("suggest", queue="train")
+@memory.given_back()
 def suggest_job(job: Job, progress: Progress) -> dict[str, Any]:
     project, kind = Project.objects.get(pk=job.project_id), job.arguments["kind"]
     return {"suggested": suggesting.suggest(project, kind, _as_one_phase(progress))}
@@ -53,6 +57,7 @@ def suggest_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 # Somebody is waiting for this one, and it takes a second.
 @job_kind("cues", queue="infer")
+@memory.given_back(keep_models=True)
 def cues_job(job: Job, progress: Progress) -> dict[str, Any]:
     version = ModelVersion.objects.get(pk=job.arguments["version_id"])
     region = Region.objects.filter(pk=job.arguments["region_id"]).first()

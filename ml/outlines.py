@@ -10,12 +10,12 @@ from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 
 from datasets import masks
-from datasets.files import derivative_name, local_copy
+from datasets.files import derivative_name, file_sha256, local_copy
 from datasets.models import Image, Origin, Outline, Project, Region
 from datasets.pixels import FULL
 from jobs.outages import is_outage
 from jobs.progress import Progress, no_progress
-from ml import versions, weights
+from ml import memory, versions, weights
 from ml.pictures import FilePicture
 from ml.vision.outliners import load_outliner
 from ml.vision.outlining import Outliner, Prompt
@@ -43,6 +43,7 @@ def forgive_failures(project: Project) -> None:
     regions_failed(project).update(outline_owed=True, outline_error="")
 
 
+@memory.given_back(keep_models=True)
 def outline_regions(
     project: Project,
     *,
@@ -81,7 +82,8 @@ def _outline_image(
 ) -> None:
     try:
         with local_copy(derivative_name(image.sha256, FULL)) as path:
-            picture = FilePicture(path, image.sha256)
+            # Not by the original's hash, or views of a picture would be kept past its repair.
+            picture = FilePicture(path, file_sha256(path))
             for region in list(regions.select_related("image").order_by("id")):
                 points = tuple((x, y) for x, y in region.extreme_points or []) or None
                 patch = outliner.outline(picture, Prompt(region.box_xyxy, points))

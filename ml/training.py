@@ -13,11 +13,12 @@ from datasets import changes
 from datasets.models import Split
 from jobs.errors import Refusal
 from jobs.progress import PhasedProgress
-from ml import evaluating, examples, versions, weights
+from ml import evaluating, examples, memory, versions, weights
 from ml.kinds import KINDS
 from ml.models import ModelVersion
 
 
+@memory.given_back()
 def train(version: ModelVersion, progress: PhasedProgress) -> None:
     """Called again after a kill, it goes on from the last checkpoint, with the same labels."""
     if version.ready_at:

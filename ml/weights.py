@@ -34,6 +34,10 @@ def load_model(version: ModelVersion) -> Any:
     return _load(str(version.key))
 
 
+def unload_models() -> None:
+    _load.cache_clear()
+
+
 # Enough to compare two versions, with an outliner beside them.
 @lru_cache(maxsize=3)
 def _load(key: str) -> Any:

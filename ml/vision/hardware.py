@@ -1,14 +1,44 @@
 """The device that models run on, and its fastest safe precision."""
 
 import os
+import warnings
 from functools import cache
 
 import torch
 
+from jobs.errors import first_line, is_out_of_gpu_memory
+
 
 @cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cpu" if gpu_fault() or not torch.cuda.is_available() else "cuda")
+
+
+@cache
+def gpu_fault() -> str:
+    """Why this machine's GPU cannot be used. Empty if it can, or if there is none.
+
+    A GPU that is only full raises, so that it is tried again.
+    """
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        if not torch.cuda.is_available():
+            # Such as that the driver is too old.
+            return str(warned[0].message).strip().partition(". ")[0] if warned else ""
+        # A build with no kernels for the card still calls it available.
+        try:
+            _run_kernels()
+        except Exception as error:
+            if is_out_of_gpu_memory(error):
+                raise
+            return f"PyTorch {torch.__version__} cannot run on it ({first_line(error)})"
+    return ""
+
+
+def _run_kernels() -> None:
+    """One each of torch's own, cuBLAS's and cuDNN's, which drop old cards at different times."""
+    ones = torch.ones(1, 1, 8, 8, device="cuda")
+    torch.nn.functional.conv2d(ones @ ones, ones).item()
 
 
 def has_gpu() -> bool:

@@ -2,6 +2,7 @@
 
 from transformers import Sam2Model
 
+from jobs.errors import is_out_of_gpu_memory
 from ml.vision.outlining import WeightsUnavailable
 from ml.vision.transformers_weights import names_a_folder, read_model
 
@@ -12,6 +13,8 @@ def load_sam(name_or_folder: str) -> Sam2Model:
         model: Sam2Model = read_model(Sam2Model, name_or_folder)
     # The hub client, its HTTP library and safetensors share no narrower base class.
     except Exception as error:
+        if is_out_of_gpu_memory(error):
+            raise
         if names_a_folder(name_or_folder):
             problem = "give a folder that holds a SAM 2 config.json and model.safetensors"
         else:
