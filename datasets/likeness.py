@@ -39,12 +39,14 @@ class LikenessIndex:
 
     def nearest(self, likeness: str, width: int, height: int) -> int | None:
         """The id of the most alike, if any is near enough."""
+        return next(iter(self.near(likeness, width, height)), None)
+
+    def near(self, likeness: str, width: int, height: int) -> list[int]:
+        """The ids of those that are near enough, the most alike first."""
         known = np.frombuffer(self.hashes, np.uint16).reshape(-1, HASH_BYTES // 2)
         distances = np.bitwise_count(known ^ np.frombuffer(bytes.fromhex(likeness), np.uint16)).sum(
             axis=1
         )
         near = sorted(np.flatnonzero(distances <= MAX_DISTANCE).tolist(), key=distances.__getitem__)
         stretches = ((at, self.aspects[at] * height / width) for at in near)
-        return next(
-            (self.ids[at] for at, by in stretches if max(by, 1 / by) <= MAX_ASPECT_RATIO), None
-        )
+        return [self.ids[at] for at, by in stretches if max(by, 1 / by) <= MAX_ASPECT_RATIO]

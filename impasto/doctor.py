@@ -2,8 +2,10 @@
 
 import shutil
 import uuid
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
 from django.core import checks
@@ -13,16 +15,30 @@ from django.db import connection
 
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign
-from datasets.files import derivative_name, read_file
+from datasets import repairing
+from datasets.files import read_file
 from datasets.models import Image
-from datasets.pixels import FULL
+from datasets.repairing import Trouble
 from impasto import deployment, supervisor
 from impasto.celery import app
 from jobs import migrating, pulses
-from jobs.errors import first_line
+from jobs.errors import first_line, is_out_of_gpu_memory
+from jobs.progress import PhasedProgress
 
 LEAST_FREE_BYTES = 2**30
-IMAGES_TRIED = 20
+IMAGES_NAMED = 100
+REPAIR = "Run `impasto repair`: it makes them again from their originals, and keeps their labels."
+# What each is called, and its fix.
+IMAGE_TROUBLES = {
+    Trouble.LOST: ("files are lost", REPAIR),
+    Trouble.MISREAD: ("blank or spoilt", REPAIR),
+    Trouble.NO_ORIGINAL: (
+        "no original",
+        "Give every machine the same IMPASTO_S3_BUCKET or IMPASTO_HOME, or restore a backup; "
+        "or run `impasto repair`, and import those files again.",
+    ),
+    Trouble.DAMAGED: ("the original cannot be read", "Remove those, and import sound copies."),
+}
 
 
 @dataclass(frozen=True)
@@ -38,10 +54,11 @@ class Ailment(Exception):
         self.found, self.fix = found, fix
 
 
-def examine() -> list[Finding]:
+def examine(progress: PhasedProgress) -> list[Finding]:
     findings = [_try(part, *check) for part, check in CHECKS.items()]
     if not findings[0].fix and not migrating.is_behind():
         findings += [_try(part, *check) for part, check in CHECKS_OF_THE_DATA.items()]
+        findings.append(_try("images", partial(_images, progress), "Mend the files first."))
     return findings
 
 
@@ -101,7 +118,14 @@ def _address() -> str:
 def _models() -> str:
     from ml.vision import hardware
 
-    return hardware.describe()
+    try:
+        found, fault = hardware.describe(), hardware.gpu_fault()
+    except RuntimeError as error:
+        if is_out_of_gpu_memory(error):
+            raise Ailment("the GPU is out of memory", "`nvidia-smi` shows what holds it.") from None
+        raise
+    advice = "A build of PyTorch that suits the GPU and its driver would use it"
+    return f"{found}. The GPU is not used: {fault}. {advice}" if fault else found
 
 
 def _workers() -> str:
@@ -118,12 +142,21 @@ def _workers() -> str:
     return "every queue is served, and beat runs"
 
 
-def _images() -> str:
-    hashes = Image.objects.order_by("-id").values_list("sha256", flat=True)[:IMAGES_TRIED]
-    if missing := sum(not default_storage.exists(derivative_name(sha, FULL)) for sha in hashes):
-        fix = "Give every machine the same IMPASTO_S3_BUCKET or IMPASTO_HOME, or restore a backup."
-        raise Ailment(f"{missing} of the latest {len(hashes)} have no file", fix)
-    return f"the latest {len(hashes)} have their files" if hashes else "none yet"
+def _images(progress: PhasedProgress) -> str:
+    images = Image.objects.all()
+    if not (faults := repairing.find_faults(images, progress)):
+        return "every picture is sound" if images.exists() else "none yet"
+    names: dict[Trouble, list[str]] = defaultdict(list)
+    for fault, slug, source_name in repairing.named(faults, images):
+        names[fault.trouble].append(f"{source_name} ({slug})")
+    found = (f"{IMAGE_TROUBLES[each][0]}: {_some(names[each])}" for each in names)
+    fixes = dict.fromkeys(IMAGE_TROUBLES[each][1] for each in names)
+    raise Ailment("; ".join(found), " ".join(fixes))
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - IMAGES_NAMED
+    return ", ".join(names[:IMAGES_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _campaigns() -> str:
@@ -152,6 +185,5 @@ CHECKS = {
 }
 CHECKS_OF_THE_DATA = {
     "workers": (_workers, "Check the database."),
-    "images": (_images, "Mend the files first."),
     "campaigns": (_campaigns, "Check the database."),
 }

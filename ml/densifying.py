@@ -99,7 +99,7 @@ def _replace_regions(
             else:
                 new.append(region)
     gone = [region.pk for regions in old.values() for region in regions]
-    _remove(version.project, gone)
+    remove(version.project, gone)
     outlines = [region.outline for region in new if not region.outline_owed]
     Region.objects.bulk_create(new)
     Outline.objects.bulk_create(outlines)
@@ -117,7 +117,7 @@ def _best_match(region: Region, others: Iterable[Region]) -> Region | None:
     return best if best and overlap(best) >= SAME_REGION_IOU else None
 
 
-def _remove(project: Project, region_ids: list[int]) -> None:
+def remove(project: Project, region_ids: list[int]) -> None:
     """Those that workers were asked about stay, out of sight: their answers are the record."""
     regions = Region.objects.filter(pk__in=region_ids)
     regions.filter(audit=Region.Audit.UNASKED, questions=None).delete()

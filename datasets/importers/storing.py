@@ -29,8 +29,8 @@ class Storer:
         self.hashes_by_stamp = hashes_by_stamp
         # By hash, for each file that was read: the report's headings under which it belongs.
         self.notes: dict[str, tuple[str, ...]] = {}
-        # Stored before, perhaps by a version that misread them.
-        self.to_check: set[str] = set()
+        # Names by hash of those that were stored before, perhaps by a version that misread them.
+        self.to_check: dict[str, str] = {}
         self.cores, self.lock = threading.Semaphore(CORES), threading.Lock()
         self.turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -74,20 +74,21 @@ class Storer:
                     if sha256 not in self.pictures:
                         self.pictures[sha256], self.notes[sha256] = store_image(path, sha256)
                     elif sha256 not in self.notes:
-                        self.notes[sha256] = self._store_again(path, sha256)
+                        self.notes[sha256] = self._store_again(file, path, sha256)
                 return self.pictures[sha256]
         except Refusal as refusal:
             return refusal
 
-    def _store_again(self, path: Path, sha256: str) -> tuple[str, ...]:
+    def _store_again(self, file: SourceFile, path: Path, sha256: str) -> tuple[str, ...]:
         """Its derivatives stay, since other rows rest on them. Returns its notes."""
         if not head_of(original_name(sha256)):
             store_file(path, original_name(sha256))
         if not may_need_adjusting(head_of(original_name(sha256))):
             return ()
-        self.to_check.add(sha256)
         with tempfile.TemporaryDirectory() as scratch:
-            return make_full(path, Path(scratch))[1]
+            _, notes = make_full(path, Path(scratch))
+        self.to_check[sha256] = file.name
+        return notes
 
 
 def _hash(path: Path) -> str:

@@ -119,7 +119,7 @@ def _bands(page: "TiffPage") -> pyvips.Image:
     if page.compression == JPEG:
         tables = page.jpegtables[:-2] if page.jpegtables else b"\xff\xd8"
         for data, _ in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-            jpeg.check_whole(tables + (data or b"")[2:])
+            jpeg.check_whole(tables + bytes(data or b"")[2:])
     planes: Any = page.asarray(out="memmap", squeeze=False, maxworkers=1)[:, 0]
     planes = planes.astype(planes.dtype.newbyteorder("="), copy=False)
     is_indexed = page.photometric == PALETTE

@@ -10,7 +10,8 @@ class Command(BaseCommand):
     needs_database = False
 
     def run(self, **options: Any) -> Outcome:
-        findings = examine()
+        with self.phases() as progress:
+            findings = examine(progress)
         lines = [
             f"{'FAIL' if each.fix else 'ok':4}  {each.part:9} {each.found}"
             + (f"\n{'':16}{each.fix}" if each.fix else "")
