@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from django.db import transaction
 
-from datasets import changes, corrections
+from datasets import changes, corrections, repairing
 from datasets.files import Picture
 from datasets.importers.base import ImportReport, Record, SourceFile
 from datasets.importers.storing import Storer
@@ -101,16 +101,25 @@ class ImageImport:
                         self.report.refuse(file.name, str(result))
                     else:
                         batch.append((file, result))
+                        self._note_pixels(file, result, storer)
                 if batch and (
                     len(batch) >= BATCH_SIZE or time.monotonic() > due or done == len(files)
                 ):
                     self._record(batch)
                     batch, due = [], time.monotonic() + BATCH_SECONDS
                 progress(done, len(files))
+        for sha256, name in storer.to_check.items():
+            progress(done, len(files))
+            if repairing.repair_if_misread(sha256) == repairing.Trouble.MISREAD:
+                self.notes["Stored wrongly before, and now made again"].append(name)
         self.report.described = len(self.described)
         for what, names in self.notes.items():
             self.report.note(what, names)
         return self.image_ids
+
+    def _note_pixels(self, file: SourceFile, picture: Picture, storer: Storer) -> None:
+        for what in storer.notes.get(picture.sha256, ()):
+            self.notes[what].append(file.name)
 
     @transaction.atomic
     def _record(self, batch: Batch) -> None:

@@ -16,14 +16,12 @@ from datasets.importers.records import has_unread_date
 from datasets.importers.stored import StoredImage, other_names
 from datasets.importers.tables import DOCUMENTS, SPREADSHEETS, TABLES, suffix_of
 from datasets.importers.web.fetching import Fetcher
-from datasets.pixels import FORMATS, is_readable_image
+from datasets.pixels import FORMATS, SUFFIXES, is_readable_image
 from datasets.text_files import WrongEncoding
 from jobs.errors import Refusal
 from jobs.progress import Progress, no_progress
 
 MAX_FILES = 1_000_000
-# Python's table of types lacks these on some systems.
-MORE_IMAGE_SUFFIXES = {".webp", ".avif", ".heic", ".jfif", ".jp2", ".jxl", ".psd", ".dng"}
 COCO_NAME = re.compile(r"(annotations|instances|coco)[^/]*\.json$", re.IGNORECASE)
 
 
@@ -151,7 +149,7 @@ def _merged(own: Record | None, from_a_table: Record) -> Record:
 
 def is_image(file: SourceFile) -> bool:
     """Whether it is an image, or is named like one and so deserves a reason if it is not."""
-    if file.record is not None or suffix_of(file.name) in MORE_IMAGE_SUFFIXES:
+    if file.record is not None or suffix_of(file.name) in SUFFIXES:
         return True
     if media_type := mimetypes.guess_type(file.name)[0]:
         return media_type.startswith("image/")
