@@ -12,10 +12,9 @@ from typing import IO, Any, Protocol
 from django.db import connection
 from django.utils.text import slugify
 
-from datasets.files import derivative_name
+from datasets.files import derivative_name, file_blocks
 from datasets.models import Image, Presence, Region
 from datasets.pixels import FULL
-from datasets.storage import store
 from datasets.study.taxonomy import Study
 from datasets.subsets import Subset
 from jobs.progress import Progress, no_progress
@@ -118,7 +117,7 @@ def write_text(destination: Destination, name: str, text: str) -> None:
 
 def copy_image(sha256: str, destination: Destination, name: str) -> None:
     with destination.open(name) as file:
-        file.writelines(store.blocks(derivative_name(sha256, FULL)))
+        file.writelines(file_blocks(derivative_name(sha256, FULL)))
 
 
 @contextmanager
