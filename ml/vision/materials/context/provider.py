@@ -11,6 +11,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
+from jobs.errors import is_out_of_gpu_memory
 from ml.vision.outlining import Picture, WeightsUnavailable
 from ml.vision.transformers_weights import names_a_folder, read_pretrained
 
@@ -59,11 +60,13 @@ def remembered(file: Path, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
 
 @contextmanager
 def loading(name_or_folder: str) -> Iterator[None]:
-    """Turns any failure into WeightsUnavailable."""
+    """Turns any failure but a full GPU into WeightsUnavailable."""
     try:
         yield
     # The hub client, its HTTP library and safetensors share no narrower base class.
     except Exception as error:
+        if is_out_of_gpu_memory(error):
+            raise
         if names_a_folder(name_or_folder):
             fix = "give a folder that holds config.json, preprocessor_config.json and the weights"
         else:
