@@ -1,6 +1,6 @@
 """Stores a COCO file's regions and what it says about presence."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
@@ -40,6 +40,7 @@ class CocoImport:
         project, self.intake = intake.project, intake
         self.project, self.coco, self.report = project, coco, report
         self.materials = materials_by_category(project, coco)
+        self.differing: list[str] = []
 
     def run(self, image_ids: dict[str, int], progress: Progress) -> None:
         """`image_ids` maps the COCO file's `file_name`s to the images they were matched to."""
@@ -53,6 +54,11 @@ class CocoImport:
             progress(done, len(self.coco.images))
         for image_id in self.coco.annotations.keys() - {str(e.id) for e in self.coco.images}:
             self.report.refuse(self.coco.name, f"Annotations name the unlisted image {image_id}.")
+        self.report.note(
+            "Regions that keep the outline and fine label that they have, though the file's "
+            "differ. To replace them, remove their earlier import first",
+            self.differing,
+        )
         changes.questions_owed.send(Project, project=self.project)
         changes.outlines_owed.send(Project, project=self.project)
 
@@ -90,22 +96,22 @@ class CocoImport:
         image.save()
 
     def _add_regions(self, entry: ImageEntry, image: Image) -> None:
-        rows = []
-        seen = Counter[str]()
+        stored, new = defaultdict(list), []
+        for region in image.regions.select_related("outline").order_by("-id"):
+            stored[_identity(region)].append(region)
         for annotation in self.coco.annotations.get(str(entry.id), []):
+            name = f"{entry.file_name}, annotation {annotation.get('id', 'with no id')}"
             try:
                 region, outline = read_region(annotation, image, self.materials)
             except ValueError as error:
-                name = f"{entry.file_name}, annotation {annotation.get('id', 'with no id')}"
                 self.report.refuse(name, f"{error}".rstrip(".") + ".")
                 continue
             # Known by its box, not its id: ids start again in every file.
-            identity = _identity(region)
-            seen[identity] += 1
-            rows.append((region, outline, seen[identity]))
+            if not (same := stored[_identity(region)]):
+                new.append((region, outline))
+            elif _says_otherwise(region, outline, same.pop()):
+                self.differing.append(name)
 
-        stored = Counter(_identity(region) for region in image.regions.all())
-        new = [(r, outline) for r, outline, nth in rows if nth > stored[_identity(r)]]
         Region.objects.bulk_create(region for region, _ in new)
         Outline.objects.bulk_create(outline for _, outline in new if outline)
         self.report.regions_added += len(new)
@@ -151,6 +157,12 @@ class CocoImport:
 
 def _identity(region: Region) -> str:
     return f"{region.material_id}:" + ",".join(f"{edge:.2f}" for edge in region.box_xyxy)
+
+
+def _says_otherwise(region: Region, outline: Outline | None, stored: Region) -> bool:
+    kept = stored.outline.segmentation if hasattr(stored, "outline") else None
+    has_other_outline = outline is not None and outline.segmentation != kept
+    return has_other_outline or region.fine_label_id not in (None, stored.fine_label_id)
 
 
 def _is_text(value: object) -> bool:

@@ -11,7 +11,7 @@ from jobs.errors import Refusal
 
 AMBIGUOUS = (
     "Ambiguous rows, which fit several images and changed none. Import their table together "
-    "with its own images, or give their folders"
+    "with its own images"
 )
 
 

@@ -15,10 +15,13 @@ REQUEST = re.compile(rf"/({REGION})/[^/]+/({ROTATION})/[^/]+$")
 FRAGMENT = re.compile(rf"xywh=(?:pixel:|(percent:))?({BOX})")
 
 
+def paintings_on(canvas: Node) -> list[Node]:
+    return nodes_of(canvas.get("images") or first_of(canvas.get("items")).get("items"))
+
+
 def image_urls(canvas: Node) -> tuple[str, ...]:
     """The service's full size first: the address in the manifest is often of a smaller copy."""
-    annotations = canvas.get("images") or first_of(canvas.get("items")).get("items")
-    painting, wrappers = first_of(annotations), []
+    painting, wrappers = first_of(paintings_on(canvas)), []
     image = first_of(painting.get("resource") or painting.get("body"))
     # A choice of images, or a part of one.
     while inner := next(filter(None, map(image.get, ("default", "items", "source", "full"))), None):

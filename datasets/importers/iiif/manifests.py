@@ -9,7 +9,7 @@ from django.utils.html import strip_tags
 
 from datasets.importers.base import ImportReport, Record
 from datasets.importers.dates import read_date
-from datasets.importers.iiif.images import image_urls
+from datasets.importers.iiif.images import image_urls, paintings_on
 from datasets.importers.iiif.nodes import Node, first_of, id_of, kind_of, nodes_of
 from datasets.importers.records import read_entry, without_life_dates
 from datasets.importers.tables.base import Row, as_text, column_key
@@ -69,6 +69,8 @@ def _images(manifest: Node, address: str, report: ImportReport) -> Iterator[Canv
     every = _canvases(manifest)
     for number, canvas in enumerate(every, start=1):
         name = address if len(every) == 1 else f"{address}#{number}"
+        if len(paintings_on(canvas)) > 1:
+            report.refuse(name, "That canvas is made of several images. Only the first is taken.")
         try:
             yield name, image_urls(canvas), _record(manifest, canvas, is_alone=len(every) == 1)
         except Refusal as refusal:

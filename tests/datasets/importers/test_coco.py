@@ -147,3 +147,12 @@ def test_a_file_that_cannot_be_used_stores_nothing(ingest, options, cause):
     with pytest.raises(Refusal, match=cause):
         ingest([], **options)
     assert not Project.objects.exists()
+
+
+def test_an_annotation_that_differs_from_its_stored_region_is_named(ingest):
+    first, second = [[10, 20, 40, 20, 40, 60]], [[10, 20, 10, 60, 40, 60]]
+    for _ in range(2):
+        assert ingest([BOX | {"segmentation": first}])[1].notes == []
+    project, report = ingest([BOX | {"segmentation": second}])
+    assert list(report.lists.values()) == [["00.png, annotation 1"]]
+    assert project.regions.get().outline.segmentation == first

@@ -61,3 +61,13 @@ def test_every_address_tried_shows_the_part_that_the_canvas_does(body, requests)
 def test_what_cannot_be_honoured_is_refused(body, cause):
     requests, [refusal] = read(body)
     assert (requests, cause in refusal["reason"]) == ([], True)
+
+
+def test_a_canvas_of_several_images_is_reported():
+    canvas = {"images": [{"resource": IMAGE_2}] * 2}
+    manifest, report = (
+        {"@type": "sc:Manifest", "sequences": [{"canvases": [canvas]}]},
+        ImportReport(),
+    )
+    assert len(list(canvases(manifest, "m.json", None, report))) == 1
+    assert "several images" in report.refused[0]["reason"]
