@@ -281,7 +281,7 @@ def test_a_real_file_imports_with_its_metadata(galleries, real_data, tmp_path, m
         for pk in re.findall(rb";(?:True|False);([0-9]+);", content):
             galleries.pages[f"/met/v1/objects/{int(pk)}"] = museums.met_record(int(pk), galleries)
 
-    project, report = ingest("real", tmp_path)
+    project, report = ingest("real", tmp_path, encoding="cp1252" if "semicolon" in name else "")
     count, *expected = AS_SOURCES[name]
     assert (report.added, report.refused) == (count, [])
     assert tuple(expected) in metadata_of(project, *FIELDS).values()
