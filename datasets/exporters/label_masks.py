@@ -110,5 +110,5 @@ FORMAT = Format(
     "A category id for each outlined pixel, and an ignore value for the rest.",
     export,
     always_has_pictures=True,
-    omissions={"regions_left_out": "with no outline, whose boxes are to be ignored"},
+    omissions={"regions_left_out": "with no outline; the masks say to ignore the pixels there"},
 )

@@ -16,8 +16,7 @@ from datasets.models import Material, Region, Split
 # A region's numbers as (x, y) rows, from 0 to 1, given its image's width and height.
 Shape = Callable[[Region, tuple[int, int]], NDArray[np.float64]]
 
-NOT_BACKGROUND = "with no label to write, and not known to be empty"
-NO_TRAIN = "No train image was written, so this export can score a model but not train one."
+NO_TRAIN = "No train image was written, so no model can be trained on this export."
 NO_VAL = "No val image was written, so data.yaml validates on train: its scores will be too high."
 
 
@@ -86,7 +85,10 @@ BOXES = Format(
     "YOLO boxes",
     "A text file of boxes for each image, with data.yaml.",
     partial(export, shape_of=_box),
-    omissions={"images_left_out": NOT_BACKGROUND, "regions_left_out": "marked as a crowd"},
+    omissions={
+        "images_left_out": "with no label to write, and not known to be empty",
+        "regions_left_out": "marked as a crowd",
+    },
     remarks=_remarks,
 )
 SEGMENTS = Format(
@@ -95,8 +97,8 @@ SEGMENTS = Format(
     "The same, with a polygon for each outline.",
     partial(export, shape_of=_polygon),
     omissions={
-        "images_left_out": f"where a region has no outline, or {NOT_BACKGROUND}",
-        "regions_left_out": "in such an image or marked as a crowd",
+        "images_left_out": "with an outline missing, or with no label and not known to be empty",
+        "regions_left_out": "in such images, or marked as a crowd",
     },
     remarks=_remarks,
 )

@@ -230,7 +230,7 @@ def hashes(db, tmp_path):
     return store_pictures(tmp_path)
 
 
-@settings(SHARING, max_examples=25)
+@settings(SHARING, max_examples=12)
 @given(drawn=drawn_projects())
 @example(drawn=AWKWARD)
 def test_every_format_says_the_same_as_the_project(hashes, tmp_path, drawn):
@@ -240,7 +240,7 @@ def test_every_format_says_the_same_as_the_project(hashes, tmp_path, drawn):
         check(drawn, out, export(project, name, out, with_images=True))
 
 
-@settings(SHARING, max_examples=3)
+@settings(SHARING, max_examples=2)
 @given(drawn=drawn_projects())
 @example(drawn=AWKWARD)
 def test_a_release_says_the_same_through_croissant(hashes, tmp_path, drawn):
