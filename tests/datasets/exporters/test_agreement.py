@@ -34,7 +34,7 @@ from tests.support.exports import export, make_release
 OVERLAPPING = [rectangle(2, 2, 30, 30), rectangle(20, 15, 45, 34), rectangle(5, 5, 9, 9)]
 PAST_THE_EDGE = [[-10, 3, 30, 10, 10, 38]]
 AWKWARD = Drawn(
-    ["01", "1.10", "1.1", "NA"],
+    ["01", "1.10", "1.1", "NA", "木\u3000材"],
     ["सोना", "सेना"],
     [
         Picture(
@@ -53,6 +53,7 @@ AWKWARD = Drawn(
             "-1.0",
             [
                 Thing("01", "सेना", (5, 5, 50, 25), [rectangle(5, 5, 50, 25)]),
+                Thing("木\u3000材", None, (1, 1, 4, 4), [rectangle(1, 1, 4, 4)]),
                 Thing("NA", None, (10.5, 10, 20, 20), None),
             ],
         ),
