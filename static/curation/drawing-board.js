@@ -43,9 +43,12 @@ export class DrawingBoard {
     this.toolbar.focus();
   }
 
-  /** Ends the edit, if there is one, asking first if work would be lost. Resolves to whether it did. */
+  /** Ends any edit, asking first if work would be lost. Resolves to false if it goes on. */
   async leave() {
-    if (this.#edit?.isChanged && !(await ask(document.getElementById("unsaved")))) return false;
+    if (this.#edit?.isChanged && !(await ask(document.getElementById("unsaved")))) {
+      this.toolbar.focus();
+      return false;
+    }
     if (this.#edit) this.#end();
     return true;
   }

@@ -238,6 +238,24 @@ def test_an_imported_outline_and_an_unsaved_cut_go_only_when_agreed(project, pag
     eventually(lambda: regions()[1]["outline"] != before[1]["outline"])
 
 
+def test_an_edit_outlives_a_conflict_and_can_then_be_saved(impasto, project, page, regions):
+    open_the_queen(page, project)
+    press(page.locator(".region-row", has_text="gem"), "Outline")
+    place_points(page, "Up", "Right Right", "Down Down")
+    page.keyboard.press("x")
+    impasto.json("link", "rival", "--project", project)
+    page.request.post(
+        f"/api/projects/{project}/review/verdict",
+        data={"regions": [regions()[1]["id"]], "verdict": "approve_outline"},
+        headers={"Authorization": f"Bearer {impasto.json('token', 'rival')['token']}"},
+    )
+    page.keyboard.press("Enter")
+    said(page, "rival has changed a region of gem")
+    expect(page.locator(".region-row", has_text="gem")).to_contain_text("approved")
+    page.keyboard.press("Enter")
+    said(page, "Corrected the outline")
+
+
 def test_leaving_the_page_with_half_an_edit_or_typed_settings_asks_first(project, page, regions):
     asked = []
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
