@@ -1,6 +1,7 @@
 """The list of projects, and starting one."""
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -41,15 +42,18 @@ def create(request: HttpRequest) -> HttpResponse:
     if not may_create_projects(curator(request)):
         return JsonResponse({"detail": "Only curators can start a project."}, status=403)
     form = NewProjectForm(request.POST)
-    if not form.is_valid():
-        return refused_as_json(form)
     try:
+        if not form.is_valid():
+            raise Refusal(f"Name: {form.errors['name'][0]}")
         project = projects.create_project(
             name=projects.free_name(form.cleaned_data["name"]),
             study=read_study(DEFAULT_PRESET),
             owner=curator(request),
         )
     except Refusal as refusal:
+        if "then_add" in request.POST:
+            messages.error(request, str(refusal))
+            return redirect("home")
         return JsonResponse({"detail": str(refusal)}, status=400)
     if "then_add" in request.POST:
         return redirect("add-images", project.slug)
