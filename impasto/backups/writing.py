@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import tempfile
 import zipfile
 from contextlib import suppress
 from itertools import chain
@@ -21,6 +20,7 @@ from curation.exporting import ARCHIVES, export_job
 from datasets.exporters.base import CHUNK_SIZE, snapshot
 from datasets.exporters.destinations import Archive
 from datasets.files import original_name
+from datasets.scratch import scratch_folder
 from datasets.storage import store
 from impasto import __version__
 from impasto.backups import APPS, FILES, FORMAT, MANIFEST, key_mark, rows_name, schema_at
@@ -46,8 +46,8 @@ def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
         "migrations": migrations,
     }
     owed = _files_owed(schema := schema_at(migrations))
-    with tempfile.TemporaryDirectory(prefix=".backing-up-", dir=path.parent) as scratch:
-        (draft := Path(scratch) / "draft").touch(mode=0o600)
+    with scratch_folder(path.parent, ".backing-up-") as scratch:
+        (draft := scratch / "draft").touch(mode=0o600)
         with zipfile.ZipFile(draft, "w") as archive:
             manifest["rows"] = _write_rows(Archive(archive), schema, progress)
             # After the rows, since a file is always stored before the row that names it.

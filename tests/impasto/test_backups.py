@@ -1,5 +1,7 @@
 import json
 import stat
+import subprocess
+import sys
 import zipfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import servers
+from impasto import APPS_ROOT
 from tests.support import parts
 from tests.support.backup_fixture import exports_of, holds
 from tests.support.pictures import save_pictures
@@ -64,6 +67,25 @@ def test_a_live_sqlite_site_goes_to_postgresql_and_a_bucket_and_back(tmp_path):
         # New rows get new ids.
         assert new.json("ingest", "gallery", save_pictures(tmp_path / "more", 1))["added"] == 1
         assert not (tmp_path / "new/files").exists()
+
+
+def test_a_killed_restore_or_backup_leaves_no_scratch_file_for_good(tmp_path):
+    (temporary := tmp_path / "tmp").mkdir(), (out := tmp_path / "out").mkdir()
+    site = Installation(tmp_path / "home", TMPDIR=str(temporary))
+
+    def kill_while_copying(function, *arguments):
+        dying = f"{function} = lambda *_: os.kill(os.getpid(), 9)"
+        script = f"import os, shutil, zipfile, impasto.cli; {dying}; impasto.cli.main()"
+        command = [sys.executable, "-c", script, *arguments]
+        assert subprocess.run(command, env=site.environment, cwd=APPS_ROOT).returncode == -9
+
+    kill_while_copying("shutil.copyfileobj", "restore", LATEST)
+    assert list(temporary.iterdir()) == []
+    site.json("restore", LATEST)
+    kill_while_copying("zipfile.ZipFile.writestr", "backup", out / "a.zip")
+    assert len(list(out.iterdir())) == 1
+    site.json("backup", out / "b.zip")
+    assert list(out.iterdir()) == [out / "b.zip"]
 
 
 def test_nothing_is_overwritten(tmp_path):
