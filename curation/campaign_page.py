@@ -1,5 +1,6 @@
 """A campaign as its curator sees it: money, tasks, wages, and what waits for a decision."""
 
+from collections import Counter
 from typing import Any
 
 from django.db.models import Count, Sum
@@ -21,14 +22,16 @@ TASK_STATES = {
 
 
 def campaign_context(campaign: Campaign) -> dict[str, Any]:
-    counts = dict(campaign.visits.values_list("state").annotate(Count("id")))
+    counts = Counter(dict(campaign.visits.values_list("state").annotate(Count("id"))))
+    lapsed = invited.lapsed(campaign).count()
+    counts.update({Visit.State.STARTED: -lapsed, Visit.State.ABANDONED: lapsed})
     undecided = decisions.open_visits(campaign).select_related("worker")
     visits = undecided.prefetch_related("payments")[:ROWS_SHOWN]
     payments = campaign.payments.select_related("visit__worker").order_by("-id")
     context = {
         "row": CampaignRow(campaign),
         "campaign": campaign,
-        "tasks": {name: sum(counts.get(s, 0) for s in of) for name, of in TASK_STATES.items()},
+        "tasks": {name: sum(counts[s] for s in of) for name, of in TASK_STATES.items()},
         "open_visits": [(v, v.listing_id and decisions.bonus_carrier(v)) for v in visits],
         "open_payments": decisions.open_payments(campaign)[:ROWS_SHOWN],
         "wages": wages.measure(campaign),
