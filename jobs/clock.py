@@ -43,4 +43,4 @@ class Scheduler(beat.Scheduler):
         return max(0, min(self.due.values()) - time.monotonic())
 
     def _next_time(self, name: str) -> float:
-        return time.monotonic() + float(self.schedule[name].schedule.seconds)
+        return time.monotonic() + float(self.app.conf.beat_schedule[name]["schedule"])
