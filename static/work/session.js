@@ -145,7 +145,7 @@ export class Session {
       signal,
       changed: ({ byWorker = true } = {}) => signal.aborted || this.#keep(byWorker),
       submit: (answers) => signal.aborted || draft.sending || this.#send(answers),
-      report: (position) => this.#report(page, position),
+      report: (position) => this.#reportingRefusals(() => this.#report(page, position)),
       toast: (text) => this.shell.toast(text),
     });
     // A view that finds its draft outdated is taken down as it is made.
