@@ -57,7 +57,7 @@ def remove_batch(project: Project) -> None:
     changes.lock_project(project)
     if image_ids := _first_ids(_images_owed(project)):
         Rows.of_images(Image.objects.filter(pk__in=image_ids)).delete()
-    if label_ids := _first_ids(_labels_owed(project).reverse()):
+    elif label_ids := _first_ids(_labels_owed(project).reverse()):
         imported_labels.take_back(project, ImportedLabels.objects.filter(pk__in=label_ids))
     work_in_progress.discard_exports(project)
     work_in_progress.start_again(work_in_progress.running_readers(project))

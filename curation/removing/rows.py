@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation import counting
 from annotation.campaigns import boxes
@@ -52,11 +52,13 @@ class Rows:
 
     @property
     def live_gold(self) -> QuerySet[Gold]:
-        return Gold.objects.filter(question__in=self.questions, retired_at=None)
+        # From gold's side, and below from the trials': there are far fewer of them.
+        is_going = Exists(self.questions.filter(pk=OuterRef("question")))
+        return Gold.objects.filter(is_going, retired_at=None)
 
     @property
     def trials(self) -> QuerySet[Trial]:
-        return Trial.objects.filter(region__in=self.regions)
+        return Trial.objects.filter(Exists(self.regions.filter(pk=OuterRef("region"))))
 
     @property
     def maps(self) -> QuerySet[MaterialMap]:

@@ -6,7 +6,7 @@ from django.db import transaction
 from curation.removing import finishing, whole_project, work_in_progress
 from curation.removing.effects import Effects, digest_of_images, survey
 from curation.removing.targets import Target
-from datasets import changes, history
+from datasets import changes, history, projects
 from datasets.models import Import, RemovedImage
 from jobs.errors import Refusal
 from jobs.kinds import cancel_job
@@ -36,7 +36,7 @@ def start(target: Target, *, seen: str | None, curator: User) -> Effects:
         for job in work_in_progress.stopped_by(target):
             cancel_job(job)
         if target.is_whole_project:
-            whole_project.close(project, owner=curator)
+            projects.mark_removed(project)
         for version in work_in_progress.learning_from(project, target.images):
             work_in_progress.forget_lessons(version)
         if target.imported:
@@ -44,6 +44,9 @@ def start(target: Target, *, seen: str | None, curator: User) -> Effects:
         _mark(target)
         finishing.remove_job.start(project.pk, "Removing")
         finishing.remove_batch(project)
+        if target.is_whole_project:
+            # Last, since a campaign's lock comes after those of workers and questions.
+            whole_project.close_campaigns(project, owner=curator)
     return effects
 
 

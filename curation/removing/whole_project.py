@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation.campaigns import steering
 from annotation.models import Assignment, Campaign, Experiment, Visit, Worker
 from curation.removing import work_in_progress
-from datasets import ids, leftovers, projects
+from datasets import ids, leftovers
 from datasets.models import Import, Project
 from jobs.models import Job
 from ml.models import ModelVersion
@@ -47,10 +47,7 @@ def count(project: Project) -> dict[str, int]:
     return {kind: rows.count() for kind, rows in kinds.items()}
 
 
-def close(project: Project, *, owner: User) -> None:
-    """At once: nothing more is bought or imported, and its name is free."""
-    projects.mark_removed(project)
-    project.invitations.all().delete()
+def close_campaigns(project: Project, *, owner: User) -> None:
     for campaign in live_campaigns(project).order_by("id"):
         steering.close(campaign, curator=owner)
 
@@ -67,6 +64,7 @@ def empty(project: Project) -> None:
 
     leftovers.leave(names=project.uploads.values_list("storage_name", flat=True))
     project.uploads.all().delete()
+    project.invitations.all().delete()
     project.experiments.all().delete()
     project.imports.all().delete()
     project.removed_images.all().delete()

@@ -1,6 +1,7 @@
 """Nobody earns less, or more, because something was removed."""
 
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from django.core.management import call_command
@@ -9,7 +10,7 @@ from annotation import tokens
 from annotation.advancing import catch_up
 from annotation.campaigns import steering
 from annotation.models import Answer, Payment, Worker
-from curation.removing import finishing
+from curation.removing import finishing, starting
 from curation.removing.targets import Target
 from datasets import projects, review
 from tests.support.exports import read_csv
@@ -23,6 +24,7 @@ from tests.support.markets import (
     run_rounds,
     start_campaign,
 )
+from tests.support.racing import together
 from tests.support.removing import named, remove
 from tests.support.study import answer, boxes, lease, make_project, new_worker, submit
 
@@ -120,3 +122,16 @@ def test_a_removed_project_forgets_unpaid_workers_once_no_page_can_come(db):
     catch_up(project)
     finishing.sweep()
     assert not Worker.objects.exists()
+
+
+def test_pages_that_arrive_during_the_removal_are_all_paid(transactional_db):
+    project = one_vote_project(images=8)
+    start_campaign(project, "invitations")
+    pages = [lease(new_worker(project), "presence") for _ in range(4)]
+    acts = [partial(submit, page, YES) for page in pages]
+    target = Target.of_project(project)
+    together(
+        lambda act: act(), [partial(starting.start, target, seen=None, curator=curator()), *acts]
+    )
+    assert payments() == [("reward", "intended", Decimal("1.00"))] * 4
+    assert not Answer.objects.exists()
