@@ -131,7 +131,7 @@ def _compare(picture: Picture) -> Trouble | None:
     stored = _values(files.read_file(derivative_name(picture.sha256, THUMBNAIL)))
     if picture.likeness and not _looks_wrong(stored):
         with default_storage.open(original) as file:
-            if not tiff.has_extra_bands(file):
+            if not tiff.is_misleading(file):
                 return None
     try:
         with (

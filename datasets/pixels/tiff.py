@@ -45,27 +45,34 @@ D50_TO_SRGB = [[3.1339, -1.6169, -0.4906], [-0.9788, 1.9161, 0.0335], [0.0719, -
 def read_plain(original: Path) -> Decoded:
     """Only at "warning" does libvips own up to a tile that it could not decode."""
     with _first_page(original) as page:
-        if _has_other_bands(page) or page.photometric in (CIE_LAB, ICC_LAB):
+        if _misleads_vips(page):
             raise NotImplementedError
     return read_with_vips(original, loader="tiffload", fail_on="warning")
 
 
 def read_any(original: Path) -> Decoded:
     with _first_page(original) as page:
-        is_own_ycbcr = page.photometric == YCBCR and page.compression != JPEG
-        if page.compression == OLD_JPEG or is_own_ycbcr:
+        if _needs_pillow(page):
             return _read_with_pillow(original, page)
         image = _colours(page, _bands(page))
         image.set_type(pyvips.GValue.gint_type, "orientation", page.tags.valueof("Orientation", 1))
         return Decoded(image, (BANDS_LEFT_OUT,) if _has_other_bands(page) else ())
 
 
-def has_extra_bands(file: IO[bytes]) -> bool:
-    """Beyond colour and alpha. False for a file that is no TIFF, or one that is refused."""
+def is_misleading(file: IO[bytes]) -> bool:
+    """Whether libvips could show it wrongly. False for a file that is no TIFF, or is refused."""
     # tifffile's own errors are ValueErrors.
     with suppress(Refusal, Damaged, ValueError), _first_page(file) as page:
-        return _has_other_bands(page)
+        return _misleads_vips(page)
     return False
+
+
+def _misleads_vips(page: "TiffPage") -> bool:
+    return _has_other_bands(page) or _needs_pillow(page) or page.photometric in (CIE_LAB, ICC_LAB)
+
+
+def _needs_pillow(page: "TiffPage") -> bool:
+    return page.compression == OLD_JPEG or (page.photometric == YCBCR and page.compression != JPEG)
 
 
 def _has_other_bands(page: "TiffPage") -> bool:
@@ -118,8 +125,8 @@ def _bands(page: "TiffPage") -> pyvips.Image:
     """Those that are shown, with a palette looked up. They are held on disk."""
     if page.compression == JPEG:
         tables = page.jpegtables[:-2] if page.jpegtables else b"\xff\xd8"
-        for data, _ in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-            jpeg.check_whole(tables + bytes(data or b"")[2:])
+        for part in _parts(page):
+            jpeg.check_whole(tables + part[2:])
     planes: Any = page.asarray(out="memmap", squeeze=False, maxworkers=1)[:, 0]
     planes = planes.astype(planes.dtype.newbyteorder("="), copy=False)
     is_indexed = page.photometric == PALETTE
@@ -157,8 +164,28 @@ def _read_with_pillow(original: Path, page: "TiffPage") -> Decoded:
     from PIL.TiffImagePlugin import TiffImageFile
 
     check_size(page.imagewidth, page.imagelength, most_pixels=MAX_PIXELS_AT_ONCE)
-    if max(np.add(page.dataoffsets, page.databytecounts)) > page.parent.filehandle.size:
-        raise Damaged("parts of it are missing")
+    _check_parts(page)
     with TiffImageFile(original) as picture:
         samples = np.asarray(picture.convert("RGB"))
     return Decoded(interpreted(from_samples(samples), 3, page.iccprofile))
+
+
+def _check_parts(page: "TiffPage") -> None:
+    """When libtiff converts colours, it goes on past a strip that it could not decode."""
+    from tifffile import TIFF
+
+    if max(np.add(page.dataoffsets, page.databytecounts)) > page.parent.filehandle.size:
+        raise Damaged("parts of it are missing")
+    if page.compression != OLD_JPEG and page.compression in TIFF.IMAGE_COMPRESSIONS:
+        raise unread_format(f"TIFF with YCbCr in {_name(page.compression)} compression")
+    check = (
+        jpeg.check_whole if page.compression == OLD_JPEG else TIFF.DECOMPRESSORS[page.compression]
+    )
+    for part in _parts(page):
+        check(part)
+
+
+def _parts(page: "TiffPage") -> Iterator[bytes]:
+    """Its strips or tiles, still compressed."""
+    read = page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts)
+    return (bytes(data or b"") for data, _ in read)

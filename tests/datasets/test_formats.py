@@ -59,6 +59,15 @@ def sixteen_bit_lab():
     return tiff(samples.astype(np.uint16) << 8, photometric="cielab")
 
 
+def ycbcr(samples):
+    return pillow(Image.fromarray(samples).convert("YCbCr"), "TIFF", compression="tiff_lzw")
+
+
+def holed_ycbcr():
+    data = ycbcr(NOISE)
+    return data[:9000] + b"\xff" * 9000 + data[18000:]
+
+
 def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation
@@ -139,6 +148,7 @@ PLAIN = {
     ),
     "12 bits": (lambda: tiff(in_bits(RGB, 12), bitspersample=12), RGB),
     "big-endian": (lambda: tiff(in_bits(RGB, 16), byteorder=">", compression="zstd"), RGB),
+    "YCbCr": (lambda: ycbcr(RGB), RGB),
     "Lab": (lambda: pillow(lab(), "TIFF"), RGB),
     "16-bit Lab": (sixteen_bit_lab, RGB),
     "zstd palette": (lambda: palette(compression="zstd"), GREY),
@@ -270,6 +280,7 @@ def huge_j2k():
 
 REFUSED = {
     "cut HEIC": (lambda: heic(NOISE)[:2000], "damaged"),
+    "holed YCbCr": (holed_ycbcr, "damaged"),
     "cut BMP": (lambda: pillow(RGB, "BMP")[:5000], "damaged"),
     "cut old JPEG": (lambda: old_jpeg()[:-300], "damaged"),
     "cut TIFF directory": (lambda: pillow(RGB, "TIFF", compression="tiff_lzw")[:500], "damaged"),

@@ -1,7 +1,6 @@
 import io
 import json
 import shutil
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -198,9 +197,8 @@ def test_pages_models_and_exports_work_with_no_derivatives(image, client, settin
     lose()
     assert StoredPicture(image.sha256, image.size_wh).read((0, 0, 9, 9), 9).any()
     lose()
-    command("export", "a", "--out", tmp_path / "out.zip")
-    names = zipfile.ZipFile(tmp_path / "out.zip").namelist()
-    assert sum(name.endswith(".jpg") for name in names) == Image.objects.count()
+    command("export", "a", "--out", tmp_path / "out")
+    assert len(list((tmp_path / "out").rglob("*.jpg"))) == Image.objects.count()
 
 
 def test_asking_for_a_tile_that_never_was_makes_nothing(image, monkeypatch):

@@ -23,6 +23,7 @@ def test_a_new_home_is_well_until_its_files_are_lost(tmp_path):
     assert fixes(site) == {}
     shutil.rmtree(tmp_path / "home/files/derivatives")
     assert list(fixes(site)) == ["images"]
+    assert [each["source_name"] for each in site.json("repair")["repaired"]] == ["00.png"]
 
 
 def test_each_part_that_is_down_is_named_with_its_setting(tmp_path):
