@@ -34,6 +34,8 @@ export class Consent {
     const flags = {
       ...state,
       is_asked: isRequired,
+      can_agree: isRequired && !state.has_withdrawn,
+      can_return: isRequired && state.has_withdrawn,
       can_close: !isRequired,
       is_changed: isTakingPart && !state.is_accepted,
       can_withdraw: isTakingPart,

@@ -19,7 +19,7 @@ def print_links(count, paths=()):
     """A worker's link to each of so many studies. Their images are told apart by their widths."""
     with tempfile.TemporaryDirectory() as folder:
         paths = paths or [save_picture(Path(folder, f"{n}.png"), (800 + n, 600), n) for n in (0, 1)]
-        pictures = {path: store_image(path, file_sha256(path)) for path in paths}
+        pictures = {path: store_image(path, file_sha256(path))[0] for path in paths}
         print(json.dumps([tokens.worker_path(new_worker(_study(pictures))) for _ in range(count)]))
 
 
