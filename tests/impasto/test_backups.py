@@ -42,7 +42,11 @@ def altered(tmp_path, name, change):
 def test_every_releases_backup_restores_and_gives_its_exports(fixture, tmp_path):
     site = Installation(tmp_path)
     site.json("restore", fixture / "backup.zip")
-    assert holds(exports_of(site), json.loads((fixture / "exports.json").read_text()))
+    then = json.loads((fixture / "exports.json").read_text())
+    for project in then.values():
+        # The one field that exports must no longer give.
+        project["coco"]["info"]["study"]["consent"]["contact"] = ""
+    assert holds(exports_of(site), then)
 
 
 def test_a_live_sqlite_site_goes_to_postgresql_and_a_bucket_and_back(tmp_path):
