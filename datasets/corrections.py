@@ -26,9 +26,10 @@ def correct(image: Image, values: Mapping[str, Any]) -> None:
     changes.lock_project(image.project)
     if not Image.objects.filter(pk=image.pk).exists():
         raise Refusal("This image has been removed.")
-    if any("\0" in key or not key.strip() for key in values.get("extra", ())):
-        raise Refusal("Each key of `extra` must be plain text, and not empty.")
     image.refresh_from_db()
+    new_keys = _flat(values).keys() - values_of(image).keys() - image.corrections.keys()
+    if not all(key.isprintable() and key.strip() != EXTRA for key in new_keys):
+        raise Refusal("Each key of `extra` must be plain text, and not empty.")
     before = values_of(image)
     after = before | _dating_of(values, image) | _flat(values)
     after["year_from"], after["year_to"] = _years(after["year_from"], after["year_to"])

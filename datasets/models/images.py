@@ -103,7 +103,7 @@ class ImportedLabels(models.Model):
 
     imported_in = models.ForeignKey(Import, models.CASCADE, related_name="labels")
     image = models.ForeignKey(Image, models.CASCADE, related_name="+")
-    regions = models.ManyToManyField("Region", related_name="imported_labels")
+    regions = models.ManyToManyField("datasets.Region", related_name="imported_labels")
     presence_before = models.JSONField(help_text="By material id: what imports had said")
 
     class Meta:

@@ -9,6 +9,7 @@ from datasets.importers import images
 from datasets.models import Image
 from datasets.storage import store
 from jobs.errors import Refusal
+from tests.datasets.importers.test_importers import s3  # noqa: F401
 from tests.support.importing import ingest
 from tests.support.racing import together
 from tests.support.removing import (
@@ -34,7 +35,16 @@ def before_the_first_row(monkeypatch, act):
     monkeypatch.setattr(images.ImageImport, "_record", interrupted)
 
 
-def test_files_stay_just_while_a_project_uses_them(db, tmp_path):
+@pytest.fixture(params=["folder", "bucket"])
+def storage(request, settings):
+    if request.param == "bucket":
+        request.getfixturevalue("s3").create_bucket(Bucket="files")
+        options = {"bucket_name": "files", "location": "site"}
+        bucket = {"BACKEND": "datasets.storage.s3.BucketStorage", "OPTIONS": options}
+        settings.STORAGES = settings.STORAGES | {"default": bucket}
+
+
+def test_files_stay_just_while_a_project_uses_them(db, storage, tmp_path):
     first = ingest_pictures("first", tmp_path / "1", shared=1, own=2)
     second = ingest_pictures("second", tmp_path / "2", same=1)
     shared = second.images.get().sha256
