@@ -59,7 +59,7 @@ def export_to_folder(
     # Both kinds of YOLO label have the same file names.
     layout = order.format.removesuffix("-seg")
     with staged_folder(folder, project=project, layout=layout) as destination:
-        return _export(project, order, destination, progress)[0]
+        return _export(project, order, destination, progress, with_contact=True)[0]
 
 
 @transaction.atomic
@@ -138,7 +138,12 @@ def _discard(jobs: QuerySet[Job]) -> None:
 
 
 def _export(
-    project: Project, order: Order, destination: Destination, progress: Progress
+    project: Project,
+    order: Order,
+    destination: Destination,
+    progress: Progress,
+    *,
+    with_contact: bool = False,
 ) -> tuple[Counts, Embargo]:
     # Answers that were acknowledged belong in the export, even if no worker has settled them.
     catch_up(project)
@@ -147,7 +152,8 @@ def _export(
         embargo = embargo_for(project, Access(order.access))
         subset = select(project, order.filters, embargo.sight)
         extra_tables = [answer_table(subset)] if order.access >= Access.CURATOR else []
-        dataset = Dataset(subset, load_study(project), order.with_images, extra_tables, progress)
+        study = load_study(project)
+        dataset = Dataset(subset, study, order.with_images, extra_tables, progress, with_contact)
         counts = write_checked(dataset, FORMATS[order.format], destination)
         facts = {"format": order.format, "filters": order.filters, "counts": counts}
         write_manifest(dataset, destination, **facts, withheld=embargo.notice or None)

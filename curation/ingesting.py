@@ -122,7 +122,7 @@ def _new_study(source: str | None, coco: CocoFile | None) -> Study:
 
 def _study_of(project: Project, source: str | None) -> Study:
     study = load_study(project)
-    # An export's study.toml has no contact.
+    # A release's study.toml has no contact.
     same = study_document(study), study_document(without_contact(study))
     if source and study_document(read_study(source)) not in same:
         raise Refusal(

@@ -15,6 +15,7 @@ from django.utils.text import slugify
 from datasets.files import derivative_name, file_blocks
 from datasets.models import Image, Presence, Region
 from datasets.pixels import FULL
+from datasets.study.sharing import without_contact
 from datasets.study.taxonomy import Study
 from datasets.subsets import Subset
 from jobs.progress import Progress, no_progress
@@ -58,6 +59,12 @@ class Dataset:
     # From the apps above this one, such as the answers.
     extra_tables: Sequence[Table] = field(default_factory=tuple)
     progress: Progress = no_progress
+    # Only for the operator's own copy.
+    with_contact: bool = False
+
+    @property
+    def written_study(self) -> Study:
+        return self.study if self.with_contact else without_contact(self.study)
 
     def labelled_images(self, *, with_outlines: bool = False) -> Iterator[LabelledImage]:
         """A few at a time, in order of id, reporting progress."""

@@ -24,7 +24,6 @@ from datasets.exporters.base import (
 from datasets.models import Image, Origin, Presence, Region, Review
 from datasets.models.labels import VOUCHED_FOR
 from datasets.study.files import study_document
-from datasets.study.sharing import without_contact
 from datasets.study.taxonomy import name_key
 
 # ASCII only: pycocotools opens the file in the platform's encoding.
@@ -49,7 +48,7 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
     info = {
         "description": dataset.subset.project.name,
         "date_created": timezone.now().isoformat(timespec="seconds"),
-        "study": study_document(without_contact(dataset.study)),
+        "study": study_document(dataset.written_study),
     }
     counts, licence_ids = {}, _licence_ids(dataset)
     with destination.open("annotations.json") as file:

@@ -8,7 +8,6 @@ from django.utils import timezone
 from datasets.exporters.base import Counts, Dataset, Destination, Format, write_text
 from datasets.exporters.destinations import MANIFEST
 from datasets.study.files import study_toml
-from datasets.study.sharing import without_contact
 from jobs.wording import count_of
 
 
@@ -28,7 +27,7 @@ def write_checked(dataset: Dataset, chosen: Format, destination: Destination) ->
 def write_manifest(dataset: Dataset, destination: Destination, **facts: Any) -> None:
     exported_at = timezone.now().isoformat(timespec="seconds")
     manifest = {"project": dataset.subset.project.name, "exported_at": exported_at, **facts}
-    write_text(destination, "study.toml", study_toml(without_contact(dataset.study)))
+    write_text(destination, "study.toml", study_toml(dataset.written_study))
     write_text(destination, MANIFEST, json.dumps(manifest, indent=2))
 
 

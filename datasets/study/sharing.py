@@ -1,4 +1,4 @@
-"""A study as it may be exported or released: its consent contact is for workers alone."""
+"""A study as it may be downloaded or released: its consent contact is for workers alone."""
 
 import re
 from dataclasses import replace

@@ -98,7 +98,7 @@ def _identify(
     unclaimed = {name_key(row.name): row for pk, row in by_id.items() if pk not in claimed}
 
     def tied(label: AnyLabel) -> AnyLabel:
-        row = by_id.get(label.id) or unclaimed.get(name_key(label.name))
+        row = by_id.get(label.id or 0) or unclaimed.get(name_key(label.name))
         stored_description = row.description if row and row.retired else ""
         description = label.description or stored_description
         return replace(label, id=row.pk if row else None, description=description)

@@ -7,11 +7,13 @@ import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 
+from curation.exporting import export_job
 from curation.releases import making
 from datasets.exporters import FORMATS
 from datasets.study.files import read_study
 from datasets.study.sharing import without_contact
 from jobs.errors import Refusal
+from jobs.progress import no_progress
 from tests.support.exports import export, make_release
 from tests.support.study import change_study, make_project, new_worker, with_rules
 
@@ -19,10 +21,12 @@ CONTACT = "Dr Ada Quill <a.quill@example.org>, +44 20 7946 0000"
 TEXT = "Ask Dr Ada Quill, on +44 20 7946 0000 or at a.quill@example.org. Thank you."
 
 
-def test_no_export_and_no_release_holds_the_contact(gallery, tmp_path):
+def test_no_download_and_no_release_holds_the_contact(gallery, tmp_path):
     change_study(gallery, consent={"contact": CONTACT, "text": TEXT})
     for name in FORMATS:
-        export(gallery, name, tmp_path / "out" / name)
+        job = export_job.start_in_foreground(gallery.pk, name, format=name, with_images=False)
+        with default_storage.open(export_job.work(job, no_progress)["file"]) as file:
+            zipfile.ZipFile(file).extractall(tmp_path / "out" / name)
     with default_storage.open(f"{make_release(gallery).folder}/dataset.zip") as file:
         zipfile.ZipFile(file).extractall(tmp_path / "out/release")
 
@@ -31,8 +35,8 @@ def test_no_export_and_no_release_holds_the_contact(gallery, tmp_path):
         assert [file for file in files if private in file.read_bytes()] == []
     consent = read_study(str(tmp_path / "out/release/study.toml")).rules.consent
     assert (consent.contact, consent.text) == ("", "Ask […], on […] or at […]. Thank you.")
-    gallery.refresh_from_db()
-    assert gallery.rules.consent.contact == CONTACT
+    export(gallery, "csv", tmp_path / "own")
+    assert read_study(str(tmp_path / "own/study.toml")).rules.consent.contact == CONTACT
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,6 @@ def test_every_releases_backup_restores_and_gives_its_exports(fixture, tmp_path)
     site = Installation(tmp_path)
     site.json("restore", fixture / "backup.zip")
     then = json.loads((fixture / "exports.json").read_text())
-    for project in then.values():
-        # The one field that exports must no longer give.
-        project["coco"]["info"]["study"]["consent"]["contact"] = ""
     assert holds(exports_of(site), then)
 
 

@@ -11,6 +11,9 @@ from django.core.files.storage import default_storage
 from curation.exporting import Order, export_job, export_to_folder
 from datasets.exporters.folders import LEDGER
 from datasets.models import Project
+from datasets.study.files import study_toml
+from datasets.study.sharing import without_contact
+from datasets.study.storing import load_study
 from jobs.errors import Refusal
 from jobs.progress import no_progress
 from tests.support.exports import export
@@ -90,8 +93,8 @@ def test_what_a_killed_export_left_is_cleared_by_the_next(solo, out):
     assert [*map(default_storage.exists, [killed, *stored])] == [False, True, True]
 
 
-def test_an_exported_study_is_still_the_projects_own(gallery, tmp_path, out):
+def test_a_released_study_is_still_the_projects_own(gallery, tmp_path):
     change_study(gallery, consent={"contact": "The lab"})
-    export(gallery, "csv", out)
-    project, _ = ingest("gallery", tmp_path / "gallery", study_source=str(out / "study.toml"))
+    (shared := tmp_path / "study.toml").write_text(study_toml(without_contact(load_study(gallery))))
+    project, _ = ingest("gallery", tmp_path / "gallery", study_source=str(shared))
     assert project.rules.consent.contact == "The lab"
