@@ -188,4 +188,4 @@ def _check_parts(page: "TiffPage") -> None:
 def _parts(page: "TiffPage") -> Iterator[bytes]:
     """Its strips or tiles, still compressed."""
     read = page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts)
-    return (bytes(data or b"") for data, _ in read)
+    return (data for data, _ in read if isinstance(data, bytes))
