@@ -104,6 +104,12 @@ def load_examples(name: str) -> list[Example]:
         ]
 
 
+def still_here(examples: Iterable[Example], project: Project) -> list[Example]:
+    """Less the images that have been removed since they were stored."""
+    hashes = set(project.images.values_list("sha256", flat=True))
+    return [example for example in examples if example.picture.key in hashes]
+
+
 def _instance(
     class_index: int, box_xyxy: Sequence[float], extreme_points_xy: Any, segmentation: Any
 ) -> Instance:

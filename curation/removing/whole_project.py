@@ -29,9 +29,13 @@ def unpaid_workers(project: Project) -> QuerySet[Worker]:
 
 
 def lent_versions(project: Project) -> QuerySet[ModelVersion]:
-    """Another project's model started from these, so their weights stay."""
-    borrowers = ModelVersion.objects.filter(started_from=OuterRef("pk")).exclude(project=project)
-    return project.model_versions.filter(Exists(borrowers))
+    """Other projects' models descend from these, and are not scored on the images they saw."""
+    parents = dict(ModelVersion.objects.values_list("id", "started_from"))
+    ancestors = set()
+    for pk in ModelVersion.objects.exclude(project=project).values_list("id", flat=True):
+        while pk := parents.get(pk, 0):
+            ancestors.add(pk)
+    return project.model_versions.filter(pk__in=ancestors)
 
 
 def own_versions(project: Project) -> QuerySet[ModelVersion]:
@@ -57,9 +61,7 @@ def empty(project: Project) -> None:
     ids.note_last_ids(Experiment, Import, Job, ModelVersion)
     for version in own_versions(project).only("key"):
         work_in_progress.discard_files(version)
-    lent = lent_versions(project)
-    leftovers.leave(names=[version.data_name for version in lent.only("key")])
-    lent.update(started_from=None, is_current=False, densify_owed=False, samples=[])
+    lent_versions(project).update(is_current=False, densify_owed=False, samples=[])
     own_versions(project).delete()
 
     leftovers.leave(names=project.uploads.values_list("storage_name", flat=True))

@@ -9,6 +9,7 @@ from django.db import connection
 
 from annotation.models import Gold
 from curation import deciding, exporting
+from curation.releases import making
 from curation.remembering import counted
 from curation.removing import finishing, starting
 from curation.removing.effects import survey
@@ -19,12 +20,12 @@ from datasets.history import Decider
 from datasets.models import Image, Project, Region
 from jobs.errors import Refusal
 from jobs.models import Job
-from ml import model_jobs
-from tests.support.experiments import open_experiment
+from ml import examples, model_jobs
+from tests.support.experiments import choose, open_experiment
 from tests.support.gold import do_page, make_gold_project, standing
 from tests.support.removing import begin, is_stored, named, names_in, remove, row_counts
 from tests.support.study import add_region, answer, make_project, new_worker
-from tests.support.whole_site import fill_project
+from tests.support.whole_site import fill_project, run_here
 
 MODELS = {
     "images": "Image",
@@ -194,3 +195,29 @@ def test_ids_are_not_given_again_after_a_restore(transactional_db):
             cursor.execute(statement)
     call_command("migrate", verbosity=0)
     assert project.images.create(sha256="new", width=1, height=1).pk > last.pk
+
+
+def test_the_pages_and_the_next_release_do_without_it(solo, tmp_path, client):
+    fill_project(solo, tmp_path)
+    experiments = [open_experiment(solo, stage, title=stage) for stage in ("brush", "comparison")]
+    choose(solo, lambda item: "A")
+    remove(named(solo, "0.jpg"))
+
+    client.force_login(projects.operator())
+    pages = ["", "gold", "agreement", "review", "flags", "statistics", "models", "workers"]
+    paths = [f"/p/solo/{page}" for page in pages]
+    paths += [f"/p/solo/workers/{worker.pk}" for worker in solo.workers.all()]
+    paths += [row.get_absolute_url() for row in (*experiments, *solo.model_versions.all())]
+    assert {client.get(path).status_code for path in paths} == {200}
+    solo.images.update(width=80, height=60)
+    release = making.start_release(solo, making.Choices("v2"))
+    run_here(making.release_job, release.job)
+    changes = solo.releases.get(name="v2").changes
+    assert (changes["images"]["removed"], changes["regions"]) == (1, {"removed": 1})
+
+
+def test_what_a_model_learnt_from_is_read_without_it(db):
+    project = make_project("solo", images=2)
+    lessons = examples.read_examples(project.images.all(), Region.objects.none(), [])
+    remove(named(project, "0.jpg"))
+    assert examples.still_here(lessons, project) == lessons[1:]

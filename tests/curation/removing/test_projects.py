@@ -11,6 +11,7 @@ from datasets.files import read_file
 from datasets.models import Project
 from datasets.storage import store
 from jobs.errors import Refusal
+from ml.examples import store_examples
 from ml.models import ModelVersion
 from tests.curation import routes
 from tests.curation.test_access import address, replies
@@ -93,12 +94,17 @@ def test_a_folder_makes_a_new_project_once_its_own_is_removed(db, tmp_path):
 
 
 def test_a_model_that_another_project_started_from_stays(solo, paper):
-    first, lent = ready_version(solo), ready_version(solo)
+    first, lent, _ = (ready_version(solo) for _ in range(3))
     ModelVersion.objects.filter(pk=lent.pk).update(started_from=first)
     ModelVersion.objects.filter(pk=ready_version(paper).pk).update(started_from=lent)
+    for version in solo.model_versions.all():
+        store_examples([], version.data_name)
+
     effects = remove(Target.of_project(solo))
-    assert (effects.going["models"], effects.models_kept) == (1, 1)
-    assert list(solo.model_versions.all()) == [lent]
+
+    assert (effects.going["models"], effects.models_kept) == (1, 2)
+    assert set(solo.model_versions.all()) == {first, lent}
+    assert set(store.names()) == {first.data_name, lent.data_name}
 
 
 def test_a_renamed_project_answers_to_every_name_that_it_has_had(solo, client):
