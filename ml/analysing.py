@@ -28,7 +28,7 @@ def analyse(version: ModelVersion, progress: PhasedProgress) -> list[dict[str, A
     try:
         tables = import_module(kind.analysis_module).analyse(
             module,
-            examples.load_examples(version.data_name),
+            examples.still_here(examples.load_examples(version.data_name), project),
             scored,
             class_names=[materials[pk].name for pk in version.class_ids],
             settings=module.Settings.model_validate(version.settings),

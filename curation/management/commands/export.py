@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from curation.exporting import Order, export_to_folder
+from curation.removing import finishing
 from curation.selecting.arguments import add_filter_arguments, filters_from
 from datasets.exporters import FORMATS
 from datasets.exporters.writing import omissions
@@ -23,6 +24,7 @@ class Command(BaseCommand):
 
     def run(self, *, name: str, out: Path, no_images: bool, **options: Any) -> Outcome:
         project = require_project(name)
+        finishing.finish(project)
         order = Order(options["format"], not no_images, filters_from(project, options))
         with self.progress("Exporting") as progress:
             counts = export_to_folder(project, order, out, progress)

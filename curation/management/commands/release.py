@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from curation.releases import making
+from curation.removing import finishing
 from datasets.projects import require_project
 from jobs.commands import BaseCommand, Outcome
 from jobs.wording import count_of
@@ -23,6 +24,7 @@ class Command(BaseCommand):
 
     def run(self, *, project_name: str, name: str, out: Path | None, **options: Any) -> Outcome:
         project = require_project(project_name)
+        finishing.finish(project)
         if out:
             making.check_free(out)
         choices = making.Choices(
