@@ -33,7 +33,7 @@ def lent_versions(project: Project) -> QuerySet[ModelVersion]:
     parents = dict(ModelVersion.objects.values_list("id", "started_from"))
     ancestors = set()
     for pk in ModelVersion.objects.exclude(project=project).values_list("id", flat=True):
-        while pk := parents.get(pk, 0):
+        while pk := parents.get(pk) or 0:
             ancestors.add(pk)
     return project.model_versions.filter(pk__in=ancestors)
 
