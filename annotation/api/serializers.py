@@ -1,14 +1,12 @@
 import math
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotation import tokens
 from annotation.gone_items import Reason
 from annotation.models import Assignment, Report, Visit
 from annotation.quality.consent import Removal
-from annotation.quality.standing import progress_in_test, standing_of
 from annotation.stages import STAGES
 
 MAX_ID = 2**63 - 1
@@ -53,18 +51,10 @@ class PageSerializer(serializers.Serializer[Assignment]):
     media = serializers.SerializerMethodField(
         help_text="Add `<position>/thumbnail.jpg` or `<position>/tiles/<level>/<x>_<y>.jpg`"
     )
-    test = serializers.SerializerMethodField()
+    test = TestSerializer(required=False, help_text="Only on a page of a test")
 
     def get_media(self, assignment: Assignment) -> str:
         return tokens.media_path(assignment)
-
-    @extend_schema_field(TestSerializer(allow_null=True))
-    def get_test(self, assignment: Assignment) -> Any:
-        if assignment.kind != Assignment.Kind.TEST:
-            return None
-        worker = assignment.worker
-        standing = standing_of(worker, STAGES[assignment.stage])
-        return TestSerializer(progress_in_test(standing, worker.project.rules)).data
 
 
 class AnswerSerializer(serializers.Serializer[Any]):

@@ -23,7 +23,7 @@ from annotation.api import serializers
 from annotation.api.authentication import Caller, WorkerTokenAuthentication
 from annotation.campaigns import visits
 from annotation.models import Assignment, Visit, Worker
-from annotation.quality import admission, consent, reports
+from annotation.quality import admission, consent, reports, standing
 from annotation.stages import STAGES, stages_of
 from jobs.errors import Refusal
 
@@ -132,7 +132,11 @@ class LeaseView(TurnView):
         page = leasing.lease_page(self.worker, stage, after=asked.get("after"), visit=self.visit)
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
-        return Response(_shared(serializers.PageSerializer).to_representation(page))
+        shown = _shared(serializers.PageSerializer).to_representation(page)
+        if page.kind == Assignment.Kind.TEST:
+            theirs = standing.standing_of(self.worker, stage)
+            shown["test"] = asdict(standing.progress_in_test(theirs, self.worker.project.rules))
+        return Response(shown)
 
 
 class PageStateView(WorkerView):
