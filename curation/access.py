@@ -67,6 +67,6 @@ def visible_projects(user: User | AnonymousUser) -> QuerySet[Project]:
 
 
 def may_create_projects(user: User) -> bool:
-    """Not a mere viewer: a project's owner can fill the disk and spend the site's money."""
+    """Not a mere viewer: a project's owner can fill the disk."""
     curates = user.memberships.exclude(role=Member.Role.VIEWER)
     return user.username == OPERATOR_NAME or curates.exists()
