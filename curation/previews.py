@@ -1,8 +1,10 @@
 """Previews for the pages: at once in a small project, and otherwise by a job that a page awaits."""
 
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
 
+from django.utils import timezone
 from pydantic import TypeAdapter
 
 from annotation import planning
@@ -17,6 +19,7 @@ from jobs.models import Job
 from jobs.progress import Progress
 
 MOST_BATCHES_AT_ONCE = 3
+KEPT_FOR = timedelta(hours=1)
 
 _study_as_json = TypeAdapter(Study)
 
@@ -58,6 +61,6 @@ def _start(project: Project, **arguments: Any) -> Job:
     for job in earlier.filter(state__in=Job.ACTIVE, cancel_requested=False):
         if job.arguments == arguments:
             return job
-    earlier.exclude(finished_at=None).delete()
+    earlier.filter(finished_at__lt=timezone.now() - KEPT_FOR).delete()
     stop(project)
     return preview_job.start(project.pk, "Trying the change out", **arguments)

@@ -64,7 +64,7 @@ project_patterns = [
     path("outlines/retry", dashboard.retry_outlines, name="retry-outlines"),
     path("jobs/<int:job_id>/cancel", dashboard.cancel, name="cancel-job"),
     path("settings", study.study_settings, name="settings"),
-    path("previews/<int:job_id>", previews.preview, name="preview"),
+    path("previews/<int:preview_id>", previews.preview, name="preview"),
     path("study.toml", study.study_file, name="study-file"),
     # Importing
     path("add", imports.add_images, name="add-images"),

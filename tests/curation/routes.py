@@ -62,7 +62,7 @@ GROUPS = {
         *under(f"{PAGE}gold/<gold_id>/", "retire exhaustive partial"),
         *under(PAGE, f"imports/web imports/starter duplicates {IMAGE}/duplicate"),
         *under(PAGE, "imports/<import_id> imports/<import_id>/findings.csv"),
-        f"{PAGE}previews/<job_id>",
+        f"{PAGE}previews/<preview_id>",
         *under(PAGE, "workers workers/invite workers/<worker_id>"),
         *under(f"{PAGE}workers/<worker_id>/", "standing revoke reissue undo"),
         *under(

@@ -8,6 +8,7 @@ from annotation import workers
 from annotation.quality import gold
 from curation import deciding, exporting, import_jobs, members
 from curation.access import Access
+from curation.previews import preview_job
 from curation.releases import making
 from datasets import projects
 from datasets.files import store_file, store_image
@@ -68,6 +69,7 @@ def fill_project(solo, tmp_path):
         "region_id": region.pk,
         "worker_id": worker.pk,
         "job_id": job.pk,
+        "preview_id": preview_job.start(solo.pk, "Trying", worker_id=solo.workers.first().pk).pk,
         "answer_id": by_curator.answers.get().pk,
         "question_id": solo.questions.filter(stage="presence").first().pk,
         "gold_id": gold.make_box_gold(region, curator=operator).pk,
