@@ -132,9 +132,8 @@ def import_job(job: Job, progress: Progress) -> dict[str, Any]:
         is_large = preview.downloads or preview.images > MOST_UNPREVIEWED_IMAGES
         if not order.is_confirmed and (is_large or order.encoding or order.zip_encoding):
             return {"preview": asdict(preview)}
-        report = carry_out(
-            Intake(project, order.source, job.pk), plan, None, fetcher.stop, progress
-        )
+        intake = Intake(project, order.source, job.pk, is_routine=order.is_operators)
+        report = carry_out(intake, plan, None, fetcher.stop, progress)
     if not report.encodings_wanted:
         uploads.discard()
     return asdict(report)

@@ -89,7 +89,7 @@ def prepare(
             target = project()
             # Or an image that is about to go would count as already there.
             finishing.finish(target)
-            intake = Intake(target, sources.whole_name(source))
+            intake = Intake(target, sources.whole_name(source), is_routine=is_routine)
             report = carry_out(intake, plan, coco, fetcher.stop, show)
             catch_up(target)
             return target, report

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from datasets import leftovers
 from datasets.files import Picture, file_sha256, store_image
@@ -18,11 +19,24 @@ from jobs.running import Stopped
 HASHES_PER_QUERY = 5000
 
 
+@dataclass
+class Stated:
+    """What a file says of one image, new or not."""
+
+    # Of regions that were there already.
+    region_ids: list[int] = field(default_factory=list)
+    # Whose presence it gives.
+    material_ids: list[int] = field(default_factory=list)
+
+
 class Intake:
     """One run of an import. Whatever it records, it records under the project's lock."""
 
-    def __init__(self, project: Project, source: str, job_id: int | None = None) -> None:
+    def __init__(
+        self, project: Project, source: str, job_id: int | None = None, *, is_routine: bool = False
+    ) -> None:
         self.project, self.source, self.job_id = project, source, job_id
+        self.is_routine = is_routine
         self.watch = leftovers.Watch()
         cut_off = project.imports.filter(source=source, is_finished=False, is_removed=False)
         # Dropped files have no name by which to tell a second try from another drop.
@@ -30,7 +44,7 @@ class Intake:
 
     @cached_property
     def row(self) -> Import:
-        """Made when the first thing is brought: a run that brings nothing leaves no trace."""
+        """Made when it is first needed: a routine run that brings nothing leaves no trace."""
         self.continued = self.continued or Import(project=self.project, source=self.source)
         self.continued.job_id = self.job_id
         self.continued.save(update_fields=["job_id"] if self.continued.pk else None)
@@ -57,24 +71,27 @@ class Intake:
             raise
 
     @contextmanager
-    def labelling(self, image: Image) -> Iterator[None]:
-        """Notes what the block does to the labels of an image that this import did not bring."""
+    def labelling(self, image: Image) -> Iterator[Stated]:
+        """Notes what the block says of an image that this import did not bring."""
         self._stop_if_removed()
+        stated = Stated()
         if self.continued and image.imported_in_id == self.continued.pk:
-            yield
+            yield stated
             return
         last_id = image.regions.aggregate(last=Max("id", default=0))["last"]
         before = _statements_about(image)
-        yield
-        added = list(image.regions.filter(pk__gt=last_id).values_list("id", flat=True))
-        said = _statements_about(image).items() - before.items()
-        overwritten = {material_id: before.get(material_id, "") for material_id, _ in said}
-        if added or overwritten:
-            self.row.labels.create(image=image, presence_before=overwritten).regions.add(*added)
+        yield stated
+        # What it repeats of an import that can be removed by itself must outlast that one.
+        held = Q(pk__in=stated.region_ids, imported_labels__isnull=False)
+        regions = set(image.regions.filter(Q(pk__gt=last_id) | held).values_list("id", flat=True))
+        said = {pk: before.get(pk, "") for pk in stated.material_ids}
+        if regions or said:
+            self.row.labels.create(image=image, presence_before=said).regions.add(*regions)
 
     def finish(self) -> None:
-        if self.continued:
-            Import.objects.filter(pk=self.continued.pk).update(is_finished=True)
+        """A person's import is recorded even if it brought nothing: it is still their last."""
+        if self.continued or not self.is_routine:
+            Import.objects.filter(pk=self.row.pk).update(is_finished=True)
 
     def _stop_if_removed(self) -> None:
         if self.project.removed_at:

@@ -38,7 +38,10 @@ class Rows:
 
     @classmethod
     def of_labels(cls, labels: QuerySet[ImportedLabels]) -> "Rows":
-        regions = Region.objects.filter(imported_labels__in=labels)
+        """Not the regions that another import gave too."""
+        others = ImportedLabels.objects.filter(regions=OuterRef("pk")).exclude(pk__in=labels)
+        given = Region.objects.filter(imported_labels__in=labels).values("pk")
+        regions = Region.objects.filter(~Exists(others), pk__in=given)
         return cls(
             Image.objects.none(),
             regions,
@@ -54,7 +57,15 @@ class Rows:
     def live_gold(self) -> QuerySet[Gold]:
         # From gold's side, and below from the trials': there are far fewer of them.
         is_going = Exists(self.questions.filter(pk=OuterRef("question")))
-        return Gold.objects.filter(is_going, retired_at=None)
+        live = Gold.objects.filter(retired_at=None)
+        # Box gold is about an image and a material, and may lose a region while those stay.
+        nearby = Exists(self.regions.filter(image=OuterRef("question__image")))
+        holding = [
+            each.pk
+            for each in live.filter(nearby, ~is_going, question__stage="clicks")
+            if self.regions.filter(pk__in=each.truth["region_ids"]).exists()
+        ]
+        return live.filter(Q(is_going) | Q(pk__in=holding))
 
     @property
     def trials(self) -> QuerySet[Trial]:

@@ -67,6 +67,8 @@ def import_named(project: Project, name: str) -> Import:
     named = named or [each for each in every if name and each.source == sources.whole_name(name)]
     if len(meant := [each for each in known if each in named]) == 1:
         return meant[0]
+    if named and not meant and not named[0].is_removed:
+        raise Refusal(f"Import {named[0].pk} ({named[0]}) has no images or labels here to remove.")
     if named and not meant:
         raise AlreadyRemoved(f"All that import {named[0].pk} brought has already been removed.")
     if not known:

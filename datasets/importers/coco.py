@@ -11,7 +11,7 @@ from datasets.derived import presence
 from datasets.importers.base import ImportReport
 from datasets.importers.coco_file import CocoFile, ImageEntry
 from datasets.importers.coco_regions import read_region
-from datasets.intake import Intake
+from datasets.intake import Intake, Stated
 from datasets.models import Image, Material, Outline, Presence, Project, Region
 from datasets.study.taxonomy import name_key
 from jobs.errors import Refusal
@@ -56,7 +56,7 @@ class CocoImport:
             self.report.refuse(self.coco.name, f"Annotations name the unlisted image {image_id}.")
         self.report.note(
             "Regions that keep the outline and fine label that they have, though the file's "
-            "differ. To replace them, remove their earlier import first",
+            "differ. To replace them, remove the imports that gave them, and import again",
             self.differing,
         )
         changes.questions_owed.send(Project, project=self.project)
@@ -88,14 +88,14 @@ class CocoImport:
                 f"is {image.width}×{image.height}, so they were left out.{turned}",
             )
             return
-        with self.intake.labelling(image):
-            self._add_regions(entry, image)
-            self._set_presence(entry, image)
+        with self.intake.labelling(image) as stated:
+            self._add_regions(entry, image, stated)
+            self._set_presence(entry, image, stated)
         self._fill_metadata(entry, image)
         image.questions_owed = True
         image.save()
 
-    def _add_regions(self, entry: ImageEntry, image: Image) -> None:
+    def _add_regions(self, entry: ImageEntry, image: Image, stated: Stated) -> None:
         stored, new = defaultdict(list), []
         for region in image.regions.select_related("outline").order_by("-id"):
             stored[_identity(region)].append(region)
@@ -109,14 +109,16 @@ class CocoImport:
             # Known by its box, not its id: ids start again in every file.
             if not (same := stored[_identity(region)]):
                 new.append((region, outline))
-            elif _says_otherwise(region, outline, same.pop()):
+                continue
+            stated.region_ids.append(same[-1].pk)
+            if _says_otherwise(region, outline, same.pop()):
                 self.differing.append(name)
 
         Region.objects.bulk_create(region for region, _ in new)
         Outline.objects.bulk_create(outline for _, outline in new if outline)
         self.report.regions_added += len(new)
 
-    def _set_presence(self, entry: ImageEntry, image: Image) -> None:
+    def _set_presence(self, entry: ImageEntry, image: Image, stated: Stated) -> None:
         states: dict[Material, Presence.State] = {}
         for state, category_ids in [
             (Presence.State.ABSENT, entry.neg_category_ids),
@@ -125,6 +127,7 @@ class CocoImport:
         ]:
             states |= {self.materials[id_]: state for id_ in category_ids if id_ in self.materials}
         statements = [Presence(image=image, material=m, by_import=s) for m, s in states.items()]
+        stated.material_ids += [material.pk for material in states]
         presence.store(statements, "by_import")
         derived.derive([image.pk])
 

@@ -9,11 +9,12 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from annotation.quality import gold
 from curation import import_jobs
 from curation.removing.targets import Target, import_named, imports_of
 from datasets.importers import images
 from datasets.models import Presence
-from datasets.projects import AlreadyRemoved
+from datasets.projects import AlreadyRemoved, operator
 from jobs.errors import Refusal
 from jobs.models import Job
 from jobs.progress import no_progress
@@ -43,7 +44,7 @@ def presence():
 def test_an_import_takes_only_the_images_that_it_brought(db, tmp_path):
     ingest_pictures("p", tmp_path / "in", a=1)
     ingest_pictures("p", tmp_path / "in", b=2, c=3)
-    project = ingest("p", tmp_path / "in")[0]
+    project = ingest("p", tmp_path / "in", is_routine=True)[0]
     later, earlier = imports_of(project)
     with pytest.raises(Refusal, match=rf"more than once.* {later.pk} \(.*2 images\); {earlier.pk}"):
         import_named(project, str(tmp_path / "in"))
@@ -97,6 +98,35 @@ def test_what_a_later_import_said_outlasts_an_earlier_ones_removal(db, tmp_path)
     assert presence() == {("gem", "present", "import")}
     remove_import(project, third.pk)
     assert presence() == set()
+
+
+def test_last_never_means_the_import_before_one_that_brought_nothing(db, tmp_path):
+    ingest_pictures("p", tmp_path / "in", a=1)
+    project = ingest("p", tmp_path / "in")[0]
+    with pytest.raises(Refusal, match="no images or labels"):
+        import_named(project, "last")
+
+
+def test_what_two_imports_both_said_goes_only_with_the_second_of_them(db, tmp_path):
+    folder = save_folder(tmp_path / "in", a=1)
+    project = annotate(folder, tmp_path / "0.json", boxes=[[0, 0, 9, 9]])
+    for x in (10, 20):
+        boxes = [[0, 0, 9, 9], [1, 1, 50, 50], [x, 1, 9, 9]]
+        annotate(folder, tmp_path / f"{x}.json", boxes=boxes, absent=[2])
+    third, second, _ = imports_of(project)
+    left_edges = project.regions.order_by("x0").values_list("x0", flat=True)
+
+    assert remove_import(project, second.pk).going["regions"] == 1
+    assert (list(left_edges.all()), ("gem", "absent", "import") in presence()) == ([0, 1, 20], True)
+    remove_import(project, third.pk)
+    assert (list(left_edges.all()), presence()) == ([0], {("wood", "present", "import")})
+
+
+def test_box_gold_is_counted_with_the_imported_region_that_it_holds(db, tmp_path):
+    annotate(folder := save_folder(tmp_path / "in", a=1), tmp_path / "0.json")
+    project = annotate(folder, tmp_path / "1.json", boxes=[[1, 1, 50, 50]])
+    gold.make_box_gold(project.regions.get(), curator=operator())
+    assert (remove_import(project, "last").going["gold"], gold.live_gold(project).count()) == (1, 0)
 
 
 def test_only_a_persons_own_import_brings_a_removed_image_back(db, tmp_path):
