@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.utils.text import get_text_list
 
 from annotation.advancing import projects_behind
-from annotation.models import Assignment, Campaign, Gold, Question
+from annotation.models import Gold, Question
 from annotation.quality.gold import live_gold
 from annotation.stages import LABELLING_STAGES
 from curation.access import Access
@@ -88,7 +88,7 @@ def _sight_around(gold: QuerySet[Gold], asked: QuerySet[Question], *, key: str) 
 
 
 def _is_at_work(project: Project, stage: str) -> bool:
-    """Whether it has questions to ask or may yet get some, and its crowd has not come and gone."""
+    """Whether it has questions to ask or may yet get some. One crowd may follow another."""
     order = list(LABELLING_STAGES)
     feeding = order[: order.index(stage) + 1]
     # One query, or work that was passing from one stage to the next could slip between two.
@@ -96,16 +96,7 @@ def _is_at_work(project: Project, stage: str) -> bool:
         Exists(_open_questions(project, feeding)) | Exists(projects_behind().filter(pk=project.pk)),
         pk=project.pk,
     )
-    return unfinished.exists() and not _has_lost_its_crowd(project, stage)
-
-
-def _has_lost_its_crowd(project: Project, stage: str) -> bool:
-    crowd = project.workers.filter(user=None)
-    return (
-        not project.campaigns.filter(stage=stage).exclude(state=Campaign.State.CLOSED).exists()
-        and not crowd.filter(marketplace="", revoked_at=None).exists()
-        and Assignment.objects.filter(worker__in=crowd, stage=stage).exists()
-    )
+    return unfinished.exists()
 
 
 def _open_questions(project: Project, stages: list[str]) -> QuerySet[Question]:

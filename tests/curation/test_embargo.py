@@ -163,18 +163,17 @@ def test_gold_is_guarded_while_an_earlier_stage_may_yet_give_its_stage_work(proj
     assert presence_seen(project)[1]["wood"] == "present"
 
 
-def test_work_that_is_left_unfinished_ends_when_its_crowd_has_gone(project):
+def test_unfinished_work_keeps_its_gold_for_the_next_crowd_until_that_is_retired(project):
     make_gold(images_of(project)[1], "presence")
     project.images.create(sha256="4", source_name="4.jpg", width=800, height=600)
     catch_up(project)
     campaign = start_campaign(project, "invitations")
     answer(project, "presence", {"present": False})
     project.workers.update(revoked_at=timezone.now())
-    assert embargo_for(project).stages == ("Presence",)
     project.campaigns.filter(pk=campaign.pk).update(state="closed")
-    assert embargo_for(project).stages == ()
-    project.workers.update(revoked_at=None)
     assert embargo_for(project).stages == ("Presence",)
+    gold.retire(project.golds.get())
+    assert embargo_for(project).stages == ()
 
 
 def test_nothing_kept_from_before_a_label_became_gold_gives_it_away(project, owner, monkeypatch):
