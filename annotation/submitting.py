@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import F, FilteredRelation, Q, QuerySet
+from django.db.models import F, FilteredRelation, Q, QuerySet, Sum
 from django.utils import timezone
 
 from annotation import counting, gone_items, queueing, tasks
-from annotation.campaigns import visits
+from annotation.campaigns import boxes, visits
 from annotation.gone_items import Reason
 from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
 from annotation.prepared import Prepared
@@ -38,7 +38,7 @@ WHY_NOT_SAVED = {
     Reason.REPORTED: "you reported the image",
     Reason.REMOVED: "the researchers have removed the image, which does not affect your pay",
 }
-# So many reported images are always paid for. More are if the worker answered as many.
+# So many of a worker's reported images are always paid for. More are if they have answered as many.
 REPORTS_ALWAYS_PAID = 3
 
 
@@ -86,7 +86,7 @@ def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) ->
     questions, gone = {q.pk: q for q in locked}, gone_items.reasons(page, locked)
     unsaved = {at: gone[at] for at in replies if gone.get(at) in WHY_NOT_SAVED}
     rows = _new_answers(page, replies, [a for a in answers if a.position not in unsaved])
-    excused = _count_excused(page, questions, gone, rows)
+    excused = _count_excused(page, replies, gone, rows)
     _grade_gold(page, rows, replies, rules)
     _count_votes(page, questions, rows, replies, standing)
     Answer.objects.bulk_create(rows.values())
@@ -101,6 +101,8 @@ def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) ->
     page.notice = f"{_describe_unsaved(page, unsaved)} {record_page(standing, page, rules)}".strip()
     page.save(update_fields=RECEIPT_FIELDS)
     if page.visit:
+        removed = [replies[at].content for at in unsaved if unsaved[at] == Reason.REMOVED]
+        boxes.keep_count_of_unsaved(page, page.visit, removed)
         visits.credit_page(page, page.visit, excused=excused)
     return page
 
@@ -198,19 +200,29 @@ def _count_votes(
 
 def _count_excused(
     page: Assignment,
-    questions: dict[int, Question],
+    replies: dict[int, Reply],
     gone: dict[int, Reason],
     rows: dict[int, Answer],
 ) -> int:
     """The items that are paid for though they have no answer."""
-    excused = [at for at in gone if gone[at] != Reason.ANSWERED and at not in rows]
-    reported = [at for at in excused if gone[at] == Reason.REPORTED]
-    images = {questions[page.question_ids[at]].image_id for at in reported}
-    # Reporting is no way to be paid for whole pages, or once for each lapsed copy of one.
-    is_in_earnest = len(images) <= max(len(rows), REPORTS_ALWAYS_PAID) and (
-        rows or page.state == Assignment.State.LEASED
-    )
-    return len(excused) - (0 if is_in_earnest else len(reported))
+    # One can hold any number of lapsed copies of a page, so those earn only where work was done.
+    is_live = page.state == Assignment.State.LEASED
+    excused = [
+        position
+        for position, reason in gone.items()
+        if reason != Reason.ANSWERED and position not in rows and (is_live or position in replies)
+    ]
+    reported = sum(gone[position] == Reason.REPORTED for position in excused)
+    if reported and not _reports_in_earnest(page.worker, answers_now=len(rows)):
+        return len(excused) - reported
+    return len(excused)
+
+
+def _reports_in_earnest(worker: Worker, *, answers_now: int) -> bool:
+    """Reporting is no way to be paid without working."""
+    answers = worker.assignments.aggregate(total=Sum("saved_answers", default=0))["total"]
+    most = max(answers + answers_now, REPORTS_ALWAYS_PAID)
+    return bool(worker.reports.exclude(image=None).count() <= most)
 
 
 def _describe_unsaved(page: Assignment, unsaved: dict[int, Reason]) -> str:

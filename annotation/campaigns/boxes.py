@@ -1,9 +1,13 @@
 """Counts the boxes of a task, for its bonus."""
 
+from typing import Any
+
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from annotation.models import Answer, Assignment, Payment, Question, RemovedBoxes, Visit
 from datasets.models import Region
+
+REAL_WORK = (Assignment.Kind.WORK, Assignment.Kind.TRIAL)
 
 
 def count_drawn(visit: Visit) -> int:
@@ -25,6 +29,12 @@ def keep_count(going: QuerySet[Answer]) -> None:
         # Until the marketplace says who drew them, nobody has had the chance to accept any.
         accepted = _accepted(answers) if visit.is_verified else _drawn(answers)
         RemovedBoxes.objects.create(visit=visit, drawn=_drawn(answers), accepted=accepted)
+
+
+def keep_count_of_unsaved(page: Assignment, visit: Visit, contents: list[dict[str, Any]]) -> None:
+    """For answers about images that were removed while their page was open."""
+    if page.kind in REAL_WORK and (count := sum(len(c.get("instances", ())) for c in contents)):
+        RemovedBoxes.objects.create(visit=visit, drawn=count, accepted=count)
 
 
 def _drawn(answers: QuerySet[Answer]) -> int:
@@ -55,5 +65,4 @@ def _removed(visit: Visit, which: str) -> int:
 
 
 def _real_work(visit: Visit, answers: QuerySet[Answer]) -> QuerySet[Answer]:
-    kinds = [Assignment.Kind.WORK, Assignment.Kind.TRIAL]
-    return answers.filter(assignment__visit=visit, assignment__kind__in=kinds)
+    return answers.filter(assignment__visit=visit, assignment__kind__in=REAL_WORK)

@@ -93,6 +93,15 @@ def test_reported_images_are_paid_for_unless_they_outnumber_the_answers(
     assert pay(campaign) == Decimal(paid)
 
 
+def test_reporting_page_after_page_stops_paying(db):
+    project = one_vote_project(6, page_size=1)
+    campaign, worker = start_campaign(project, "invitations"), new_worker(project)
+    for _ in range(6):
+        report_image(page := lease(worker, "presence"), 0, "Upsetting.")
+        submit(page, [])
+    assert pay(campaign) == 3
+
+
 def test_one_report_is_not_paid_for_each_lapsed_copy_of_its_page(db):
     project = one_vote_project(1, page_size=1)
     campaign, worker = start_campaign(project, "invitations"), new_worker(project)

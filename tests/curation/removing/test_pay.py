@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from django.core.management import call_command
 
-from annotation import tokens
+from annotation import leasing, tokens
 from annotation.advancing import catch_up
 from annotation.campaigns import steering
 from annotation.models import Answer, Payment, Worker
@@ -69,6 +69,32 @@ def test_a_box_bonus_is_what_it_would_have_been(db):
     run_rounds(campaign)
 
     assert payments()[1] == ("boxes", "intended", Decimal("0.10"))
+
+
+def test_boxes_drawn_on_an_open_page_whose_image_has_gone_earn_their_bonus(db):
+    project = make_project("solo")
+    answer(project, "presence", YES)
+    campaign = start_campaign(project, "invitations", stage="clicks", box_bonus="0.10")
+    page = lease(new_worker(project), "clicks")
+    remove(named(project, "0.jpg"))
+    submit(page, TWO_BOXES)
+    steering.hasten_box_bonuses(campaign, curator=curator())
+    run_rounds(campaign)
+
+    assert payments()[1] == ("boxes", "intended", Decimal("0.20"))
+
+
+def test_lapsed_copies_of_a_page_are_not_paid_for_being_sent_empty(db):
+    project = one_vote_project(images=1)
+    start_campaign(project, "invitations")
+    worker = new_worker(project)
+    lapsed = lease(worker, "presence")
+    leasing.release_pages(worker.assignments.all())
+    submit(lease(worker, "presence"), YES)
+    remove(named(project, "0.jpg"))
+    submit(lapsed, [])
+
+    assert len(payments()) == 1
 
 
 def test_work_that_awaits_the_marketplace_is_paid_after_the_project_is_removed(mturk):
