@@ -37,7 +37,10 @@ def catch_up(project: Project) -> None:
 
 
 def catch_up_on(project: Project, image_ids: Sequence[int]) -> None:
-    """The same for some images alone. Take the project's lock, and their questions', first."""
+    """The same for some images alone. Take the project's lock, and their questions', first.
+
+    For a preview. It leaves workers' standings alone, whose locks come before questions'.
+    """
     while True:
         if questions := Question.objects.filter(image__in=image_ids, label_owed=True).order_by(
             "id"
@@ -46,7 +49,7 @@ def catch_up_on(project: Project, image_ids: Sequence[int]) -> None:
         owed = Image.objects.filter(pk__in=image_ids, questions_owed=True)
         if not (owed_ids := list(owed.values_list("id", flat=True))):
             return
-        _plan(project, load_study(project), owed_ids)
+        _plan(project, load_study(project), owed_ids, with_standings=False)
 
 
 def projects_behind() -> QuerySet[Project]:
@@ -106,10 +109,12 @@ def _write_labels(questions: Sequence[Question]) -> None:
     Image.objects.filter(pk__in=image_ids).update(questions_owed=True)
 
 
-def _plan(project: Project, study: Study, image_ids: Sequence[int]) -> bool:
+def _plan(
+    project: Project, study: Study, image_ids: Sequence[int], *, with_standings: bool = True
+) -> bool:
     """Returns whether it may have left work."""
-    guesses.retire_displaced(image_ids)
-    has_new_gold = gold.follow_labels(image_ids)
+    guesses.follow_people(image_ids)
+    has_new_gold = gold.follow_labels(image_ids, with_standings=with_standings)
     plan = planning.make_plan(project, study, image_ids)
     planning.carry_out(plan)
     Image.objects.filter(pk__in=image_ids).update(questions_owed=False)

@@ -32,10 +32,16 @@ class PeoplesWord:
         return (guess.image_id, guess.material_id) in self.absent or overlaps(guess, boxes)
 
 
-def retire_displaced(image_ids: Sequence[int]) -> None:
-    """Call it under the project's lock. What a curator has accepted stays."""
-    unreviewed = Region.objects.filter(image__in=image_ids, review=Review.UNREVIEWED).exportable()
-    if guesses := list(unreviewed.exclude(model_version="")):
+def follow_people(image_ids: Sequence[int]) -> None:
+    """A guess gives way, and is back once what displaced it has gone. Take the project's lock.
+
+    What a curator has accepted stays.
+    """
+    regions = Region.objects.filter(image__in=image_ids).exclude(model_version="")
+    unreviewed = regions.filter(review=Review.UNREVIEWED).exportable()
+    if guesses := [*unreviewed, *regions.filter(is_displaced=True)]:
         word = PeoplesWord({guess.image_id for guess in guesses})
-        displaced = [guess.pk for guess in guesses if word.displaces(guess)]
-        Region.objects.filter(pk__in=displaced).update(review=Review.REPLACED)
+        turned = [guess for guess in guesses if word.displaces(guess) != guess.is_displaced]
+        for is_displaced, review in (True, Review.REPLACED), (False, Review.UNREVIEWED):
+            ids = [guess.pk for guess in turned if guess.is_displaced != is_displaced]
+            regions.filter(pk__in=ids).update(review=review, is_displaced=is_displaced)

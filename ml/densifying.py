@@ -84,6 +84,10 @@ def _replace_regions(
         else:
             lasting[region.image_id, region.material_id].append(region)
     word = PeoplesWord(list(found))
+    # An earlier version's guess does not come back beside this one's.
+    waiting = Region.objects.filter(image__in=found, is_displaced=True).made_by(version.kind)
+    outdated = waiting.exclude(model_version=str(version)).exclude(audit=Region.Audit.VERIFIED)
+    outdated.update(is_displaced=False)
 
     new = []
     for image_id, detections in found.items():

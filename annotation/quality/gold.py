@@ -76,11 +76,12 @@ def set_exhaustive(gold: Gold, *, is_exhaustive: bool) -> None:
 
 
 @transaction.atomic
-def retire(gold: Gold, *, curator: User | None = None) -> None:
+def retire(gold: Gold, *, curator: User | None = None, with_standings: bool = True) -> None:
     """It is shown no more, and answers to it stop counting for or against anyone."""
     changes.lock_project(gold.project)
     if Gold.objects.filter(pk=gold.pk, retired_at=None).update(retired_at=timezone.now()):
-        standing.forget_gold(gold, curator=curator)
+        if with_standings:
+            standing.forget_gold(gold, curator=curator)
         changes.knowledge_changed(gold.project, Image.objects.filter(pk=gold.question.image_id))
 
 
@@ -103,10 +104,10 @@ def refuse_if_changed(image_ids: Collection[int]) -> None:
         )
 
 
-def follow_labels(image_ids: Sequence[int]) -> bool:
+def follow_labels(image_ids: Sequence[int], *, with_standings: bool) -> bool:
     """Replace gold whose label has changed, and say if there was any. Take the project's lock."""
     for gold, truth in (changed := list(outdated(image_ids))):
-        retire(gold)
+        retire(gold, with_standings=with_standings)
         if truth:
             gold.pk, gold.truth, gold.group = None, truth.content, truth.group
             gold.save(force_insert=True)

@@ -78,11 +78,13 @@ class RegionQuerySet(models.QuerySet["Region"]):
     def awaiting_audit(self) -> "RegionQuerySet":
         return self.standing().filter(audit_set__isnull=False, audit_votes={})
 
+    def made_by(self, model: str) -> "RegionQuerySet":
+        return self.filter(model_version__startswith=f"{model} ")
+
     def replaceable(self, model: str) -> "RegionQuerySet":
         """Made by a version of this model, and judged by nobody."""
         unjudged = [Region.Audit.UNASKED, Region.Audit.ASKED]
-        its = self.filter(model_version__startswith=f"{model} ")
-        return its.filter(review=Review.UNREVIEWED, audit__in=unjudged)
+        return self.made_by(model).filter(review=Review.UNREVIEWED, audit__in=unjudged)
 
 
 class Region(models.Model):
@@ -122,6 +124,9 @@ class Region(models.Model):
     score = models.FloatField(null=True)
     origin = models.CharField(max_length=10, choices=Origin)
     review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
+    is_displaced = models.BooleanField(
+        default=False, help_text="Replaced only for as long as what people say contradicts it"
+    )
 
     model_version = models.CharField(max_length=40, blank=True, help_text="Such as “detector v3”")
     audit = models.CharField(max_length=10, choices=Audit, default=Audit.UNASKED)

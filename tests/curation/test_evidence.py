@@ -26,6 +26,7 @@ from tests.support.study import (
     make_project,
     make_region,
     mark,
+    model_region,
     new_worker,
     question,
     vote,
@@ -88,6 +89,18 @@ def test_presence_by_votes_stays_when_its_only_region_goes_and_a_curator_is_aske
 
     deciding.set_presence(by, flag.image, flag.material, present=False)
     assert not open_flags(by.project).exists()
+
+
+def test_a_guess_is_back_when_the_box_that_displaced_it_is_undone(by):
+    image, gem = by.project.images.get(), by.project.materials.get(name="gem")
+    guess = model_region(image, LARGE_BOX)
+    decision = deciding.add_region(by, image, gem, None, extreme_points(LARGE_BOX))
+    catch_up(by.project)
+    assert guess not in by.project.regions.exportable()
+
+    deciding.undo(decision, curator=by.curator)
+    catch_up(by.project)
+    assert by.project.regions.exportable().get() == guess
 
 
 def test_none_found_is_moot_once_the_material_is_no_longer_present(solo):

@@ -92,6 +92,11 @@ class Record:
                 label = str(region.fine_label_id or region.fine_state)
                 assert label == (outcome or "unknown"), "a fine label outlived its votes"
 
+            if region.model_version and not region.relabelled_from_id:
+                # No box in these studies overlaps a model's.
+                is_absent = self.state((region.image_id, region.material_id)) == "absent"
+                assert is_absent or region.review != "replaced", "a guess gave way to nothing"
+
             outcome, tally = self.outcome("audit", f"region:{region.pk}")
             unjudged = "unasked" if region.audit_set is None else "asked"
             verdict = {"good": "verified", "bad": "failed", "": unjudged}[outcome]
