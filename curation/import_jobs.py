@@ -57,9 +57,11 @@ def start_import(project: Project, order: Order) -> Job:
     return same or import_job.start(project.pk, "Importing images", **asdict(order))
 
 
-def continue_for_operator(project: Project, source: str) -> Job:
-    source = sources.whole_name(source)
-    return start_import(project, Order(source, is_confirmed=True, is_operators=True))
+def continue_for_operator(
+    project: Project, source: str, *, encoding: str = "", zip_encoding: str = ""
+) -> Job:
+    order = Order(sources.whole_name(source), encoding=encoding, zip_encoding=zip_encoding)
+    return start_import(project, replace(order, is_confirmed=True, is_operators=True))
 
 
 def start_from_the_web(project: Project, source: str, limit: int | None, *, user: User) -> Job:
