@@ -56,8 +56,12 @@ class Ailment(Exception):
 
 def examine(progress: PhasedProgress) -> list[Finding]:
     findings = [_try(part, *check) for part, check in CHECKS.items()]
-    if not findings[0].fix and not migrating.is_behind():
+    if findings[0].fix:
+        return findings
+    if not migrating.is_behind():
         findings += [_try(part, *check) for part, check in CHECKS_OF_THE_DATA.items()]
+    # This reads only columns that every released version has, so it needs no migration.
+    if Image._meta.db_table in connection.introspection.table_names():
         findings.append(_try("images", partial(_images, progress), "Mend the files first."))
     return findings
 

@@ -1,10 +1,15 @@
 import json
 import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
 
 from tests.support import parts
 from tests.support.pictures import save_pictures
 from tests.support.site import Installation
 
+OLD_HOME = Path(__file__).parents[1] / "fixtures/homes/format-1/home.tar.gz"
 NOWHERE = "127.0.0.1:9"
 
 
@@ -63,3 +68,20 @@ def test_separate_processes_need_shared_services_and_one_key(tmp_path):
     assert (
         "IMPASTO_SECRET_KEY" in Installation(tmp_path, IMPASTO_S3_BUCKET="files").run("link").stderr
     )
+
+
+def test_the_pictures_of_an_old_home_are_checked_before_it_is_migrated(tmp_path):
+    with tarfile.open(OLD_HOME) as archive:
+        archive.extractall(tmp_path)
+    site = Installation(tmp_path)
+    assert fixes(site) == {}
+
+    # As a blank picture was recorded.
+    [path] = tmp_path.glob("*.sqlite3")
+    with closing(sqlite3.connect(path)) as database, database:
+        [(name,)] = database.execute(
+            "UPDATE datasets_image SET likeness = x'' WHERE id = 1 RETURNING source_name"
+        )
+    said = site.run("doctor").stdout
+    assert f"blank or spoilt: {name} (study)" in said
+    assert "the next command will migrate it" in said
