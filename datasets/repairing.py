@@ -155,7 +155,9 @@ def _values(jpeg: bytes) -> NDArray[np.int16]:
 
 def _looks_wrong(thumbnail: NDArray[np.int16]) -> bool:
     blank = (thumbnail.max(axis=2) == 0) | (thumbnail.min(axis=2) == 255)
-    return bool(thumbnail.max() <= DARK_UP_TO or blank.mean() >= SUSPECT_FROM_BLANK_SHARE)
+    # Not its very brightest, which may be a hot pixel.
+    is_dark = np.quantile(thumbnail, 0.99) <= DARK_UP_TO
+    return bool(is_dark or blank.mean() >= SUSPECT_FROM_BLANK_SHARE)
 
 
 def _replace(sha256: str) -> None:

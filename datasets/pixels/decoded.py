@@ -15,6 +15,8 @@ from datasets.pixels.limits import check_size
 from jobs.errors import Refusal
 
 BANDS_LEFT_OUT = "Shown without their extra bands, which are not marked as transparency"
+# A copy that stopped midway can end in zeros, which decode without a warning.
+TAIL_BYTES, ENDS_IN_ZEROS = 64, "its picture ends in zeros"
 
 
 class Damaged(Exception):
@@ -28,6 +30,8 @@ class Decoded:
     image: pyvips.Image
     # Headings of the import report under which the file belongs.
     notes: tuple[str, ...] = ()
+    # The file counts its grey down from white, so bits that it leaves unused make it pale.
+    is_zero_white: bool = False
 
 
 # Raises Refusal for what it will not read. Any other error means that it could not.

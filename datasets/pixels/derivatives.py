@@ -19,6 +19,8 @@ THUMBNAIL_SIZE = 720
 # Sensors of up to 14 bits are often saved in 16 without scaling, and look black.
 MOST_BITS_STRETCHED = 14
 STRETCHED = "Stretched to be seen, since their values fill only part of 16 bits"
+# Hot pixels are far brighter than all others, few, and alone or in pairs.
+HOT_FROM, MOST_HOT_SHARE, MOST_HOT_TOGETHER = 2**15, 0.001, 2
 
 
 def make_full(original: Path, folder: Path) -> tuple[tuple[int, int], tuple[str, ...]]:
@@ -56,16 +58,20 @@ def make_views(folder: Path) -> None:
 
 def _write_full(decoded: Decoded, full: Path) -> tuple[tuple[int, int], tuple[str, ...]]:
     image, notes = decoded.image.autorot(), decoded.notes
-    if image.format == "ushort" and (stretched := _stretched(image)) is not None:
-        image, notes = stretched, (*notes, STRETCHED)
+    as_stored = _negative if decoded.is_zero_white else pyvips.Image.copy
+    if image.format == "ushort" and (stretched := _stretched(as_stored(image))) is not None:
+        image, notes = as_stored(stretched), (*notes, STRETCHED)
     _to_srgb(image).jpegsave(str(full), Q=95, subsample_mode="off", keep="none")
     return (image.width, image.height), notes
 
 
 def _stretched(image: pyvips.Image) -> pyvips.Image | None:
-    """From the fewest bits that hold its values, so that nothing is clipped. None if it is fine."""
-    ranges = [(low, high) for low, high, *_ in image.stats().tolist()[1:]]
-    colours = ranges[: len(ranges) - image.hasalpha()]
+    """From the fewest bits that hold its values, but for hot pixels. None if it is fine."""
+    colour_bands = image.bands - image.hasalpha()
+    ranges = _ranges(image)
+    if (hot := _hot_pixels(image[:colour_bands])) is not None:
+        ranges = _ranges(hot.ifthenelse([low for low, _ in ranges], image))
+    colours = ranges[:colour_bands]
     bits = int(max(high for _, high in colours)).bit_length()
     is_plain = all(low == high for low, high in colours)
     # Little ink is a pale picture, not a dark one.
@@ -74,6 +80,24 @@ def _stretched(image: pyvips.Image) -> pyvips.Image | None:
     # An alpha band may have been left as narrow as the colours, or not.
     factors = [65535 / (2**bits - 1) if high < 2**bits else 1 for _, high in ranges]
     return (image * factors).rint().cast("ushort")
+
+
+def _ranges(image: pyvips.Image) -> list[tuple[float, float]]:
+    return [(low, high) for low, high, *_ in image.stats().tolist()[1:]]
+
+
+def _hot_pixels(colours: pyvips.Image) -> pyvips.Image | None:
+    """None if there are none, or if what is bright belongs to the picture."""
+    hot = (colours >= HOT_FROM).bandor() & 1
+    if not 0 < hot.avg() <= MOST_HOT_SHARE:
+        return None
+    # With a border, or one at the edge would count again for what lies beyond it.
+    together = hot.embed(1, 1, hot.width + 2, hot.height + 2).conv([[1] * 3] * 3)
+    return hot if together.max() <= MOST_HOT_TOGETHER else None
+
+
+def _negative(grey: pyvips.Image) -> pyvips.Image:
+    return grey ^ [65535, 0][: grey.bands]
 
 
 def _to_srgb(image: pyvips.Image) -> pyvips.Image:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from datasets.pixels import bmp, heic, jpeg, jpeg2000, tiff
+from datasets.pixels import bmp, heic, jpeg, jpeg2000, tiff, webp
 from datasets.pixels.decoded import Reader, read_with_vips, unread_format
 from jobs.errors import Refusal
 
@@ -37,7 +37,7 @@ KNOWN = (
         ".dng .cr2 .cr3 .nef .arw .orf .raf .rw2",
     ),
     Format("TIFF", rb"II[*+]\0|MM\0[*+]", ".tif .tiff", (tiff.read_plain, tiff.read_any)),
-    Format("WebP", rb"RIFF.{4}WEBP", ".webp", (_vips("webpload"),)),
+    Format("WebP", rb"RIFF.{4}WEBP", ".webp", (webp.read,)),
     Format("AVIF", rb".{4}ftyp(.{4}){0,8}avi[fs]", ".avif", (_vips("heifload", "error"),)),
     Format("HEIC", rb".{4}ftyp(he[iv][cxms]|m[is]f1)", ".heic .heif .hif", (heic.read,)),
     Format(

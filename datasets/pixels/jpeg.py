@@ -4,17 +4,15 @@ from pathlib import Path
 
 import simplejpeg
 
-from datasets.pixels.decoded import Damaged, Decoded, read_with_vips
+from datasets.pixels.decoded import TAIL_BYTES, Damaged, Decoded, read_with_vips
 
 # After each of these warnings libjpeg makes up the pixels that it lacks.
 HOLES = ("premature end", "bad huffman code", "bad arithmetic code", "instead of rst")
-TAIL_BYTES = 64
 
 
 def read_plain(original: Path) -> Decoded:
     with original.open("rb") as file:
         file.seek(max(0, original.stat().st_size - TAIL_BYTES))
-        # A copy that stopped midway can end in zeros, which decode without a warning.
         if not any(file.read()):
             return read_odd(original)
     return read_with_vips(original, loader="jpegload", fail_on="warning")

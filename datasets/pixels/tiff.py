@@ -56,7 +56,8 @@ def read_any(original: Path) -> Decoded:
             return _read_with_pillow(original, page)
         image = _colours(page, _bands(page))
         image.set_type(pyvips.GValue.gint_type, "orientation", page.tags.valueof("Orientation", 1))
-        return Decoded(image, (BANDS_LEFT_OUT,) if _has_other_bands(page) else ())
+        notes = (BANDS_LEFT_OUT,) if _has_other_bands(page) else ()
+        return Decoded(image, notes, is_zero_white=page.photometric == WHITE_IS_ZERO)
 
 
 def is_misleading(file: IO[bytes]) -> bool:
@@ -68,7 +69,9 @@ def is_misleading(file: IO[bytes]) -> bool:
 
 
 def _misleads_vips(page: "TiffPage") -> bool:
-    return _has_other_bands(page) or _needs_pillow(page) or page.photometric in (CIE_LAB, ICC_LAB)
+    may_be_pale = page.photometric == WHITE_IS_ZERO and page.bitspersample == 16
+    is_lab = page.photometric in (CIE_LAB, ICC_LAB)
+    return may_be_pale or is_lab or _has_other_bands(page) or _needs_pillow(page)
 
 
 def _needs_pillow(page: "TiffPage") -> bool:

@@ -308,3 +308,57 @@ REFUSED = {
 def test_what_is_refused_is_refused_by_its_true_name(show, write, cause):
     with pytest.raises(Refusal, match=cause):
         show(write())
+
+
+def test_hot_pixels_do_not_hide_twelve_bits(show):
+    samples = in_bits(GREY, 12)
+    samples[0, 0] = samples[30, 30] = 65535
+    shown, notes = show(tiff(samples))
+    assert_alike(shown, GREY)
+    assert notes == (STRETCHED,)
+    assert shown[30, 30].min() > 240
+
+
+@pytest.mark.parametrize("light", [[[65535] * 2] * 2, [[20000, 65535], [0, 0]]])
+def test_a_small_light_in_a_dark_picture_is_no_hot_pixel(show, light):
+    samples = in_bits(GREY, 12)
+    samples[30:32, 30:32] = light
+    shown, notes = show(tiff(samples))
+    assert_alike(shown, samples >> 8)
+    assert notes == ()
+
+
+@pytest.mark.parametrize(("bits", "expected"), [(12, (STRETCHED,)), (16, ())])
+def test_white_is_zero_is_stretched_from_white(show, bits, expected):
+    shown, notes = show(tiff(in_bits(255 - GREY, bits), photometric="miniswhite"))
+    assert_alike(shown, GREY)
+    assert notes == expected
+
+
+STOPPABLE = {
+    "HEIC": lambda samples: heic(samples, quality=95),
+    "lossless HEIC": lambda samples: heic(samples, quality=-1, chroma=444),
+    "WebP": lambda samples: pillow(samples, "WEBP", quality=95, method=0),
+    "lossless WebP": lambda samples: pillow(samples, "WEBP", lossless=True),
+}
+
+
+@pytest.mark.parametrize("write", STOPPABLE.values(), ids=STOPPABLE)
+def test_a_stopped_copy_is_refused_and_padding_is_not(show, write):
+    data = write(RGB + NOISE[:64, :96] // 64 * (NOISE[64:, :96] // 64))
+    assert np.array_equal(show(data + bytes(300))[0], show(data)[0])
+    with pytest.raises(Refusal, match="damaged"):
+        show(data[: len(data) // 2].ljust(len(data), b"\0"))
+
+
+def test_zeros_in_a_heic_that_belong_to_no_picture_are_harmless(show):
+    assert_alike(show(heic(RGB, quality=95, exif=exif(1) + bytes(300)))[0], RGB)
+
+
+@pytest.mark.parametrize("is_lossless", [False, True])
+def test_a_webp_whose_plain_part_is_coded_as_zeros_is_sound(show, is_lossless):
+    samples = np.full((1600, 1600, 3), 128, np.uint8)
+    samples[:128, :128] = NOISE
+    data = pillow(samples, "WEBP", lossless=is_lossless, quality=100, method=0)
+    assert data.endswith(bytes(64))
+    assert_alike(show(data)[0], samples)
