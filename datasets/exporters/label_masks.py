@@ -30,9 +30,6 @@ STRIP_PIXELS = 8_000_000
 # By the ignore value: NumPy's type, and libvips' format and interpretation.
 DEPTHS = {255: (np.uint8, "uchar", "b-w"), 65535: (np.uint16, "ushort", "grey16")}
 
-# A category id and what it covers.
-Layer = tuple[int, masks.Segmentation]
-
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
     materials = list(dataset.subset.materials())
@@ -45,7 +42,8 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
     with scratch_folder() as scratch:
         for item in dataset.labelled_images(with_outlines=True):
             image, mask_name = item.image, f"masks/{item.stem}.png"
-            png = _draw_png(_layers(item, category_ids, ignore), image.size_wh, ignore, scratch)
+            strips = _strips(item, category_ids, ignore)
+            png = _draw_png(strips, image.size_wh, ignore, scratch)
             with png.open("rb") as made, destination.open(mask_name) as file:
                 shutil.copyfileobj(made, file)
             image_name = exported_file_name(image.pk, image.source_name)
@@ -61,37 +59,34 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
     return dict(counts)
 
 
-def _layers(item: LabelledImage, category_ids: dict[int, int], ignore: int) -> list[Layer]:
-    """The smaller of two lies on top: a gem on skin, lace on a dress.
-
-    A region with no outline may be anywhere in its box, so the box is to be ignored.
-    """
-    sized: list[tuple[float, bool, Layer]] = []
-    for region in item.regions:
-        if outline := getattr(region, "outline", None):
-            layer = category_ids[region.material_id], outline.segmentation
-            sized.append((outline.area, False, layer))
-        else:
-            x0, y0, x1, y1 = floor(region.x0), floor(region.y0), ceil(region.x1), ceil(region.y1)
-            area = (region.x1 - region.x0) * (region.y1 - region.y0)
-            sized.append((area, True, (ignore, [[x0, y0, x1, y0, x1, y1, x0, y1]])))
-    return [layer for *_, layer in sorted(sized, key=lambda each: (-each[0], each[1]))]
-
-
-def _draw_png(layers: list[Layer], size_wh: tuple[int, int], ignore: int, scratch: Path) -> Path:
+def _draw_png(
+    strips: Iterator[NDArray[Any]], size_wh: tuple[int, int], ignore: int, scratch: Path
+) -> Path:
     """Through a file of raw rows, so that memory does not grow with the image."""
     _, band_format, interpretation = DEPTHS[ignore]
     raw, png = scratch / "raw", scratch / "mask.png"
     with raw.open("wb") as file:
-        file.writelines(strip.tobytes() for strip in _strips(layers, size_wh, ignore))
+        file.writelines(strip.tobytes() for strip in strips)
     options = {"format": band_format, "interpretation": interpretation}
     pyvips.Image.rawload(str(raw), *size_wh, 1, **options).pngsave(str(png), keep="none")
     return png
 
 
-def _strips(layers: list[Layer], size_wh: tuple[int, int], ignore: int) -> Iterator[NDArray[Any]]:
-    width, height = size_wh
-    spans = [(value, masks.column_spans(masks.runs_of(s, size_wh), height)) for value, s in layers]
+def _strips(
+    item: LabelledImage, category_ids: dict[int, int], ignore: int
+) -> Iterator[NDArray[Any]]:
+    """The smaller of two outlines lies on top: a gem on skin, lace on a dress.
+
+    A region with no outline may be of any size and anywhere in its box. So the box is to be
+    ignored, except where an outline gives it the same material.
+    """
+    width, height = size_wh = item.image.size_wh
+    outlined = [region for region in item.regions if hasattr(region, "outline")]
+    boxed = [region for region in item.regions if not hasattr(region, "outline")]
+    spans = []
+    for region in sorted(outlined, key=lambda region: -region.outline.area):
+        runs = masks.runs_of(region.outline.segmentation, size_wh)
+        spans.append((category_ids[region.material_id], masks.column_spans(runs, height)))
     strip_rows = max(1, STRIP_PIXELS // width)
     for first in range(0, height, strip_rows):
         rows = min(strip_rows, height - first)
@@ -101,6 +96,10 @@ def _strips(layers: list[Layer], size_wh: tuple[int, int], ignore: int) -> Itera
             ends = np.clip([top - first, bottom - first], 0, rows)
             for column, start, end in np.vstack([x, ends]).T[ends[1] > ends[0]].tolist():
                 strip[column, start:end] = value
+        for region in boxed:
+            y0, y1 = np.clip([floor(region.y0) - first, ceil(region.y1) - first], 0, rows)
+            box = strip[max(0, floor(region.x0)) : ceil(region.x1), y0:y1]
+            box[box != category_ids[region.material_id]] = ignore
         yield strip.T
 
 

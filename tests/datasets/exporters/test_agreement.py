@@ -55,6 +55,9 @@ AWKWARD = Drawn(
                 Thing("01", "सेना", (5, 5, 50, 25), [rectangle(5, 5, 50, 25)]),
                 Thing("木\u3000材", None, (1, 1, 4, 4), [rectangle(1, 1, 4, 4)]),
                 Thing("NA", None, (10.5, 10, 20, 20), None),
+                # Boxes larger than the outline that they overlap, and smaller.
+                Thing("1.1", None, (2, 2, 12, 12), None),
+                Thing("01", None, (30, 8, 40, 20), None),
             ],
         ),
     ],
@@ -160,14 +163,13 @@ def check_masks(drawn, out, counts):
         )
         for thing in sorted(picture.things, key=lambda thing: not thing.segmentation):
             if thing.segmentation:
-                mask, value = picture.mask_of(thing.segmentation), values[thing.material]
-                area = mask.sum()
+                mask = picture.mask_of(thing.segmentation)
+                on_top = mask & (mask.sum() <= smallest)
+                expected[on_top], smallest[on_top] = values[thing.material], mask.sum()
             else:
-                (x0, y0, x1, y1), value = thing.box_xyxy, 255
-                mask, area = np.zeros(expected.shape, bool), (x1 - x0) * (y1 - y0)
-                mask[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)] = True
-            on_top = mask & (area <= smallest)
-            expected[on_top], smallest[on_top] = value, area
+                x0, y0, x1, y1 = thing.box_xyxy
+                box = expected[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)]
+                box[box != values[thing.material]] = 255
         assert np.array_equal(Image.open(out / name), expected)
 
 
