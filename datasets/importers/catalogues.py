@@ -8,7 +8,7 @@ from datasets.importers.base import ImportReport, SourceFile
 from datasets.importers.exported import is_exported, read_exported_entry
 from datasets.importers.museums import museum_of
 from datasets.importers.museums.base import Museum
-from datasets.importers.records import KEY_HEADINGS, Entry, read_entry
+from datasets.importers.records import KEY_HEADINGS, Entry, columns_read, read_entry
 from datasets.importers.tables import documents, read_table, suffix_of
 from datasets.importers.tables.base import Table
 from jobs.errors import Refusal
@@ -43,7 +43,10 @@ def open_catalogue(file: SourceFile, report: ImportReport) -> Catalogue | iiif.N
         report.note(
             f"{file.name} was read as {file.encoding}; check that this is right", [table.sample]
         )
-    return Catalogue(file.name, table, museum_of(table.columns))
+    museum = museum_of(table.columns)
+    table.check_whole(table.columns if museum else columns_read(table.columns))
+    report.note("Some cells of an extra column were read as empty", list(table.gaps.values()))
+    return Catalogue(file.name, table, museum)
 
 
 def _refuse_other_standards(document: object, name: str) -> None:

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from datasets.cells import unescape_cell
 from datasets.importers.records import Entry, read_entry
-from datasets.importers.tables.base import Row
+from datasets.importers.tables.base import DateCell, Row
 
 EXTRA = "extra."
 # They are about the file and its place in the project, and no table sets them.
-NOT_METADATA = ("width", "height", "split", "sha256", "image_id", "file_name")
+NOT_METADATA = ("width", "height", "split", "image_id")
+# Either set marks an export. In another table, a width is the painting's own.
+EXPORT_MARKS = ({"width", "height", "split", "sha256"}, {"image_id", "file_name"})
 
 
 def is_exported(columns: list[str]) -> bool:
@@ -16,9 +18,14 @@ def is_exported(columns: list[str]) -> bool:
 
 
 def read_exported_entry(escaped: Row) -> Entry:
-    row = {column: unescape_cell(cell).strip() for column, cell in escaped.items()}
-    is_whole = "sha256" in row or {"image_id", "file_name"} <= row.keys()
-    facts = {column: row.pop(column, "") for column in NOT_METADATA if is_whole}
+    is_whole = any(marks <= escaped.keys() for marks in EXPORT_MARKS)
+    row = {
+        column: cell if isinstance(cell, DateCell) else unescape_cell(cell).strip()
+        for column, cell in escaped.items()
+        if not (is_whole and column in NOT_METADATA)
+    }
+    has_keys = is_whole or "sha256" in row
+    keys = {column: row.pop(column, "") for column in ("sha256", "file_name") if has_keys}
     extra = {c.removeprefix(EXTRA): row.pop(c) for c in escaped if c.startswith(EXTRA)}
     is_approximate = row.pop("date_is_approximate", "").lower() == "true"
 
@@ -26,12 +33,12 @@ def read_exported_entry(escaped: Row) -> Entry:
     entry.record["extra"] |= extra
     if is_approximate:
         entry.record["date_is_approximate"] = True
-    if not is_whole:
+    if not has_keys:
         return entry
     # Two images can share a source name, and an export's own files have other names.
     mentions = {
-        "SHA-256": facts["sha256"],
+        "SHA-256": keys["sha256"],
         "source name": row["source_name"],
-        "exported name": facts["file_name"],
+        "exported name": keys["file_name"],
     }
     return replace(entry, mentions=mentions)

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from datasets.importers.base import Record
 from datasets.importers.dates import read_date
-from datasets.importers.tables.base import Row, column_key
+from datasets.importers.tables.base import DateCell, Row, column_key
 
 # For each field, the headings that mean it, best first. Other columns are kept as extras.
 HEADINGS = {
@@ -73,6 +73,12 @@ def columns_by_field(columns: list[str]) -> dict[str, str]:
     return best
 
 
+def columns_read(columns: list[str]) -> list[str]:
+    """Those that fill a field, or may tie a row to its image."""
+    ids = [c for c in columns if column_key(c) in map(column_key, ID_HEADINGS)]
+    return [*columns_by_field(columns).values(), *ids]
+
+
 def read_entry(row: Row, known: Row | None = None) -> Entry:
     """`known` holds fields, by name, that the caller knows better than the headings do."""
     columns = columns_by_field(list(row))
@@ -121,11 +127,11 @@ def _dating(cells: Row) -> Record:
     # A data frame saves the year 1852 as 1852.0.
     text = re.sub(r"^([0-9]+)\.0$", r"\1", cells.get("date_text", ""))
     bounds = [cells.get(field, "") for field in ("year_from", "year_to")]
-    years = [int(re.sub(r"[,.\s]", "", m[1])) for b in bounds if (m := YEAR.fullmatch(b))]
+    years = [year for bound in bounds if (year := _year_of(bound)) is not None]
     if len(years) < len(list(filter(None, bounds))):
         # Such as "unknown" or "c. 1600": it is date text, wherever it was put.
         text, years = text or "–".join(filter(None, bounds)), []
-    read = read_date(text)
+    read = read_date(text) or read_date(str(_year_of(cells.get("date_text", "")) or ""))
     first, last = _given_years(years, text, has_reading=bool(read)) or (
         read[:2] if read else (None, None)
     )
@@ -137,6 +143,12 @@ def _dating(cells: Row) -> Record:
     if text or "date_text" in cells:
         return dating | {"date_text": text}
     return {field: year for field, year in dating.items() if field in cells}
+
+
+def _year_of(cell: str) -> int | None:
+    if isinstance(cell, DateCell):
+        return cell.year
+    return int(re.sub(r"[,.\s]", "", year[1])) if (year := YEAR.fullmatch(cell)) else None
 
 
 def _given_years(years: list[int], text: str, *, has_reading: bool) -> tuple[int, int] | None:

@@ -2,6 +2,8 @@
 
 import struct
 import zipfile
+import zlib
+from contextlib import ExitStack
 from pathlib import Path
 
 from datasets.text_files import WrongEncoding
@@ -15,14 +17,21 @@ MAX_RATIO, RATIO_FROM_BYTES = 200, 2**26
 TAIL_BYTES = 2**16 + 200
 # By signature, ZIP64's first: the layout of its count of entries and its directory's size.
 END_RECORDS = {b"PK\x06\x06": "<32xQQ", b"PK\x05\x06": "<10xHI"}
+# A flag, and the id of Info-ZIP's extra field.
+NAME_IS_UTF_8, UNICODE_PATH = 0x800, 0x7075
 
 
 def open_zip(path: Path, name: str, encoding: str = "") -> zipfile.ZipFile:
     """`encoding` is for the names that the archive does not mark as UTF-8."""
     try:
         _check_directory(path, name)
-        # macOS and Linux write names in UTF-8 without saying so.
-        return zipfile.ZipFile(path, metadata_encoding=encoding or "utf-8")
+        with ExitStack() as on_failure:
+            archive = on_failure.enter_context(zipfile.ZipFile(path))
+            for entry in archive.infolist():
+                if not entry.flag_bits & NAME_IS_UTF_8:
+                    entry.filename = _name_of(entry, encoding).partition("\0")[0]
+            on_failure.pop_all()
+        return archive
     except UnicodeError:
         raise WrongEncoding(
             f"The names in {name} are not in {encoding or 'UTF-8'}. Name their encoding, as in "
@@ -35,6 +44,20 @@ def open_zip(path: Path, name: str, encoding: str = "") -> zipfile.ZipFile:
 
 def is_bomb(entry: zipfile.ZipInfo) -> bool:
     return entry.file_size > max(RATIO_FROM_BYTES, MAX_RATIO * entry.compress_size)
+
+
+def _name_of(entry: zipfile.ZipInfo, encoding: str) -> str:
+    # zipfile read it as cp437, which loses no byte.
+    raw, at = entry.orig_filename.encode("cp437"), 0
+    # The field's version, and the checksum of the name that it stands for.
+    prefix = struct.pack("<BI", 1, zlib.crc32(raw))
+    while at + 4 <= len(entry.extra):
+        kind, size = struct.unpack_from("<HH", entry.extra, at)
+        field, at = entry.extra[at + 4 : at + 4 + size], at + 4 + size
+        if kind == UNICODE_PATH and field.startswith(prefix) and field != prefix:
+            return field.removeprefix(prefix).decode()
+    # macOS and Linux write names in UTF-8 without saying so.
+    return raw.decode(encoding or "utf-8")
 
 
 def _check_directory(path: Path, name: str) -> None:

@@ -1,8 +1,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from jobs.errors import Refusal
@@ -16,6 +16,12 @@ HEADER_WITHIN_ROWS = 20
 Row = dict[str, str]
 
 
+class DateCell(str):
+    """A workbook's date as it is shown, which may leave its year unclear."""
+
+    year: int
+
+
 @dataclass(frozen=True)
 class Table:
     columns: list[str]
@@ -25,6 +31,13 @@ class Table:
     unit: str = "line"
     # Read in an encoding that somebody named: some words by which they can check it.
     sample: str = ""
+    # By column: why some of its cells read as empty, though they are not.
+    gaps: dict[str, str] = field(default_factory=dict)
+
+    def check_whole(self, columns: Iterable[str]) -> None:
+        for column in columns:
+            if column in self.gaps:
+                raise Refusal(self.gaps[column])
 
 
 class NoHeader(Refusal):

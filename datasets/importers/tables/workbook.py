@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from defusedxml.ElementTree import iterparse
 
 from datasets.importers import zip_files
 from datasets.importers.tables import base
-from datasets.importers.tables.base import Row, Table
+from datasets.importers.tables.base import DateCell, Row, Table
 from datasets.importers.tables.cell_formats import as_shown
 from datasets.text_files import check_size
 from jobs.errors import Refusal
@@ -57,12 +58,14 @@ def read_workbook(path: Path, name: str, key_headings: Collection[str]) -> Table
         raise _unreadable(name) from error
     for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
         rows = _cells(sheet, name)
-        for _, cells in islice(rows, base.HEADER_WITHIN_ROWS):
+        for number, cells in islice(rows, base.HEADER_WITHIN_ROWS):
             columns = list(map(base.unwrapped, cells))
             if base.is_header(columns, key_headings):
+                merges, unworked = _survey(sheet, name, number)
+                columns = _spread(columns, merges.get(number, []))
                 base.check_header(columns, name)
-                merges = _survey(sheet, name)
-                return Table(columns, _rows(rows, columns, merges, name), unit="row")
+                gaps = {c: unworked[n] for n, c in enumerate(columns, start=1) if n in unworked}
+                return Table(columns, _rows(rows, columns, merges, name), unit="row", gaps=gaps)
     raise base.NoHeader(name, key_headings)
 
 
@@ -91,23 +94,44 @@ def _cells(sheet: Any, name: str) -> Cells:
 
 def _text(cell: Any) -> str:
     shown = as_shown(cell.value, cell.number_format)
-    return base.as_text(ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), shown))
+    text = base.as_text(ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), shown))
+    if not isinstance(cell.value, date):
+        return text
+    dated = DateCell(text)
+    dated.year = cell.value.year
+    return dated
 
 
-def _survey(sheet: Any, name: str) -> Merges:
-    """Finds what openpyxl passes over when it streams: merges, and formulas with no result."""
-    from openpyxl.utils import range_boundaries
+def _spread(headings: list[str], merges: list[tuple[int, int, int]]) -> list[str]:
+    """A heading that is merged over several columns heads each: size, size (2), size (3)."""
+    columns = list(headings)
+    for left, right, _ in merges:
+        if left <= len(headings) and (heading := headings[left - 1]):
+            columns += [""] * (right - len(columns))
+            columns[left:right] = [f"{heading} ({n})" for n in range(2, right - left + 2)]
+    return columns
+
+
+def _survey(sheet: Any, name: str, header_row: int) -> tuple[Merges, dict[int, str]]:
+    """Finds what openpyxl passes over when it streams: merges, and formulas with no result.
+
+    Of those formulas, it describes the first in each column.
+    """
+    from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
     merges: Merges = defaultdict(list)
+    unworked: dict[int, str] = {}
     try:
         with sheet._get_source() as source:
             for _, element in iterparse(source):
                 tag = element.tag.rpartition("}")[2]
                 if tag == "c" and _lacks_its_result(element):
-                    raise Refusal(
-                        f"{name}, cell {element.get('r')}: its formula was never worked out. "
-                        "Open the workbook in a spreadsheet program, and save it."
-                    )
+                    place = element.get("r")
+                    row, column = coordinate_to_tuple(place) if place else (header_row, 0)
+                    if row == header_row:
+                        raise Refusal(_never_worked_out(name, place))
+                    if row > header_row:
+                        unworked.setdefault(column, _never_worked_out(name, place))
                 if tag == "row":
                     element.clear()
                 elif tag == "mergeCell":
@@ -116,7 +140,14 @@ def _survey(sheet: Any, name: str) -> Merges:
                         merges[top].append((left, right, bottom))
     except DAMAGE as error:
         raise _unreadable(name) from error
-    return merges
+    return merges, unworked
+
+
+def _never_worked_out(name: str, place: str | None) -> str:
+    return (
+        f"{name}, cell {place}: its formula was never worked out. "
+        "Open the workbook in a spreadsheet program, and save it."
+    )
 
 
 def _lacks_its_result(cell: Any) -> bool:

@@ -5,9 +5,14 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
+from annotation.vote_files import read_votes
 from datasets.importers.dates import read_date
+from datasets.importers.exported import read_exported_entry
+from datasets.importers.records import read_entry
 from datasets.importers.tables import read_table
 from jobs.errors import Refusal
+from tests.support.importing import ingest, metadata_of
+from tests.support.pictures import save_pictures
 
 DAY = date(1905, 7, 4)
 NUMBERS = [
@@ -114,6 +119,50 @@ def test_a_hidden_sheet_is_passed_over(book, read):
     assert read(["file"], ["new.jpg"]) == [["new.jpg"]]
 
 
-def test_a_formula_with_no_result_does_not_pass_for_an_empty_cell(read):
+@pytest.mark.parametrize("heading", ["date", "year from"])
+@pytest.mark.parametrize("entry_of", [read_entry, read_exported_entry])
+def test_a_year_is_read_from_the_cell_where_its_format_hides_it(book, read, heading, entry_of):
+    codes = ['yyyy"年"m"月"d"日"', "yyyy. mm. dd.", "d. mmmm yyyy", "yyyymmdd", "yyyy-mm", "d-mmm"]
+    cells = [(DAY, code) for code in codes] + [(1905, "#,##0"), (1905, "0.00")]
+    book.active["A1"] = "file"
+    for row, (value, code) in enumerate(cells, start=2):
+        book.active.cell(row, 1, value).number_format = code
+    assert [entry_of({heading: cell}).record["year_from"] for [cell] in read()] == [1905] * 8
+
+
+def test_a_merged_heading_heads_each_of_its_columns(db, book, read, tmp_path):
+    book.active.append(["file", "size", None, "title", "frame"])
+    book.active.append(["00.png", 10, 20, "Dawn", "oak", "gilt"])
+    for merged in ("B1:C1", "E1:F1"):
+        book.active.merge_cells(merged)
+    read()
+    project, _ = ingest("a", save_pictures(tmp_path / "a", 1), metadata_path=tmp_path / "t.xlsx")
+    extra = {"size": "10", "size (2)": "20", "frame": "oak", "frame (2)": "gilt"}
+    assert metadata_of(project, "title", "extra") == {"00.png": ("Dawn", extra)}
+
+
+def test_a_formula_with_no_result_is_refused_only_where_it_matters(db, book, read, tmp_path):
+    folder, table = save_pictures(tmp_path / "a", 1), tmp_path / "t.xlsx"
+    read(["file", "title", "view"], ["00.png", "Dawn", "=HYPERLINK(A2)"])
+    project, report = ingest("a", folder, metadata_path=table)
+    assert metadata_of(project, "title") == {"00.png": ("Dawn",)}
+    assert any("cell C2: its formula" in note for note in report.notes)
+
+    book.active["B2"] = "=UPPER(A2)"
+    read()
     with pytest.raises(Refusal, match="cell B2: its formula was never worked out"):
-        read(["file", "title"], ["a.jpg", "=UPPER(A2)"])
+        ingest("a", folder, metadata_path=table)
+
+
+def test_a_vote_that_was_never_worked_out_does_not_pass_for_none(book, tmp_path):
+    for row in (["item", "worker", "label"], ["a", "w", 1], ["a", "v", "=C2"]):
+        book.active.append(row)
+    book.save(tmp_path / "votes.xlsx")
+    with pytest.raises(Refusal, match="cell C3: its formula"):
+        read_votes(tmp_path / "votes.xlsx")
+
+
+def test_the_sizes_in_a_table_that_is_no_export_are_kept():
+    sizes = {"width": "300 cm", "height": "200 cm"}
+    entry = read_exported_entry({"source_name": "a.png", "sha256": "abc", **sizes})
+    assert (entry.record["extra"], entry.mentions["SHA-256"]) == (sizes, "abc")
