@@ -34,7 +34,7 @@ MISSING = {
 # So do R and Python, but a label may be called this.
 MAYBE_MISSING = {"NA", "N/A", "n/a", "None"}
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
-WHOLE_AS_DECIMAL = re.compile(r"-?\d+\.0")
+WHOLE_AS_DECIMAL = re.compile(r"(-?\d+)\.0+")
 LISTED_LABELS = 10
 
 
@@ -142,6 +142,7 @@ class _Rows:
         except NoHeader as refusal:
             raise Refusal(f"{refusal} Or choose a column with {option_for(roles[0])}.") from None
         self.columns = find_columns(path.name, self.table.columns, roles, reading.columns)
+        self.table.check_whole(chain(*self.columns.read.values()))
         self.missing = {"", *MISSING.difference(reading.labels), *reading.missing}
         self.doubtful = MAYBE_MISSING.difference(reading.labels, reading.missing)
 
@@ -158,10 +159,12 @@ class _Rows:
             if label in self.missing or label in self.doubtful:
                 self.unlabelled[label] += 1
                 continue
+            # A data frame with one empty cell saves every 1 as 1.0, and a number format as 1.00.
+            if whole := WHOLE_AS_DECIMAL.fullmatch(label):
+                label = whole[1]
             labels.add(label)
             keys = [normalize("NFC", "/".join([row[c] for c in its])) for its in key_columns]
-            # A data frame with one empty cell saves every 1 in that column as 1.0.
-            yield line, [*keys, label[:-2] if WHOLE_AS_DECIMAL.fullmatch(label) else label]
+            yield line, [*keys, label]
         self._check_labels(labels)
 
     def _check_labels(self, labels: set[str]) -> None:
@@ -174,7 +177,9 @@ class _Rows:
                 )
         spellings = defaultdict(list)
         for label in sorted(labels):
-            spellings[normalize("NFKC", label).casefold().removesuffix(".")].append(label)
+            # 0.50 may be 0.5, but class 1.10 is not class 1.1.
+            plain = label.rstrip("0") if "." in label and NUMBER.fullmatch(label) else label
+            spellings[normalize("NFKC", plain).casefold().removesuffix(".")].append(label)
         alike = [its for its in spellings.values() if len(its) > 1]
         if alike and set(chain(*alike)).isdisjoint(self.reading.labels):
             first, second = alike[0][:2]

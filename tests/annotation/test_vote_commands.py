@@ -232,3 +232,11 @@ def test_the_encoding_can_be_named(data, impasto):
     Path("votes.csv").write_text(rows(a=["나무"]), "cp949")
     assert "--encoding" in impasto("aggregate votes.csv")[2]
     assert data("aggregate votes.csv --encoding cp949")["labels"] == {"a": "나무"}
+
+
+def test_a_number_is_one_label_however_many_zeros_end_it(impasto):
+    status, out, _ = impasto("aggregate votes.csv", rows(a=["1", "1.00", "0"]))
+    assert (status, out.splitlines()[1].split(",")[:2]) == (0, ["a", "1"])
+    status, _, err = impasto("aggregate votes.csv", rows(a=["0.5", "0.50", "0"]))
+    assert status == 1
+    assert "“0.5” and “0.50”" in err
