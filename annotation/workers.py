@@ -33,8 +33,7 @@ def find_named(project: Project, names: Sequence[str]) -> dict[str, Worker]:
     return {name: by_key[_key(name)] for name in names if _key(name) in by_key}
 
 
-def check_names(project: Project, names: Sequence[str]) -> None:
-    """A second link for the same person would be a second vote."""
+def check_distinct_names(names: Sequence[str]) -> None:
     seen = set()
     for name in map(_tidy, names):
         is_text = not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
@@ -46,6 +45,11 @@ def check_names(project: Project, names: Sequence[str]) -> None:
         if _key(name) in seen:
             raise Refusal(f"“{name}” is given twice. Give each person a name of their own.")
         seen.add(_key(name))
+
+
+def check_names(project: Project, names: Sequence[str]) -> None:
+    """A second link for the same person would be a second vote."""
+    check_distinct_names(names)
     if taken := find_named(project, names):
         raise Refusal(
             f"There is already a worker named {', '.join(f'“{name}”' for name in taken)}. "

@@ -30,6 +30,7 @@ def ensure_invited(project: Project, names: Sequence[str], contact: str) -> dict
     set_contact(project, contact)
     if not project.rules.consent.contact:
         raise Refusal("Give a --contact: workers must know whom to ask about the study.")
+    workers.check_distinct_names(names)
     found = workers.find_named(project, names)
     for name, worker in found.items():
         if not worker.is_invited:

@@ -85,3 +85,8 @@ def test_a_token_does_what_its_member_can(solo):
     assert "no member" in impasto("token", "stranger")["error"]
     User.objects.filter(username="guest").update(is_active=False)
     assert "deactivated" in impasto("token", "guest")["error"]
+
+
+def test_one_link_is_never_printed_for_two_names(solo):
+    impasto("invite", "solo", "Ada", "--contact", "The lab")
+    assert "given twice" in impasto("invite", "solo", "Ada", "ADA")["error"]
