@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from curation import ingesting
+from curation.encoding_options import add_encoding_options, encodings_in
 from curation.import_reports import describe_preview, describe_report
 from datasets.importers.preview import Preview
 from datasets.importers.sources import is_search
-from datasets.text_files import text_encoding
 from jobs.commands import BaseCommand, Outcome, count
 from jobs.errors import Refusal
 
@@ -30,10 +30,7 @@ class Command(BaseCommand):
             "--metadata", metavar="FILE", type=Path, help="a table; default: the source's only one"
         )
         parser.add_argument("--annotations", metavar="COCO.json", type=Path)
-        for flag, of in ("--encoding", "a CSV or TSV file"), ("--zip-encoding", "names in a ZIP"):
-            parser.add_argument(
-                flag, metavar="NAME", type=text_encoding, help=f"of {of}; default: UTF-8"
-            )
+        add_encoding_options(parser)
         parser.add_argument("--study", metavar="paper|solo|FILE", help="default: solo")
         limit_help = (
             f"only the first N images; default for a search: {ingesting.DEFAULT_SEARCH_LIMIT}"
@@ -57,10 +54,9 @@ class Command(BaseCommand):
                     coco_path=options["annotations"],
                     study_source=options["study"],
                     limit=limit,
-                    encoding=options["encoding"] or "",
-                    zip_encoding=options["zip_encoding"] or "",
                     # A museum's search can take minutes; a folder is listed at once.
                     progress=lambda n, _: looking(n, most) if is_search(source) else None,
+                    **encodings_in(options),
                 )
                 ready = resources.enter_context(preparing)
             if options["preview"]:

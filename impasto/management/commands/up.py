@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from curation import addresses, import_jobs, ingesting, sign_in
+from curation.encoding_options import Encodings, add_encoding_options, encodings_in
 from curation.import_reports import describe_report
 from datasets import projects
 from impasto import supervisor
@@ -23,6 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("source", nargs="?", metavar="SOURCE", help="as for ingest")
         parser.add_argument("--port", type=int, help="default: 8000, or the next free one")
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        add_encoding_options(parser)
 
     def run(self, *, source: str | None, host: str, port: int | None, **options: Any) -> None:
         if host not in ("127.0.0.1", "localhost") and not settings.IMPASTO_URL:
@@ -38,7 +40,7 @@ class Command(BaseCommand):
         ports = range(first, first + (20 if port is None and not settings.IMPASTO_URL else 1))
         with supervisor.sole_supervisor(), supervisor.listen(host, ports) as listener:
             addresses.remember_port(listener.getsockname()[1])
-            landing = self.import_source(source) if source else "/"
+            landing = self.import_source(source, encodings_in(options)) if source else "/"
             if not settings.REDIS_URL:
                 sweeping.requeue_interrupted_jobs()
             with suppress(KeyboardInterrupt), supervisor.running_site(listener) as site:
@@ -48,14 +50,14 @@ class Command(BaseCommand):
                 self.report(Outcome({"url": addresses.site_url(), "sign_in": link}, text))
                 site.supervise()
 
-    def import_source(self, source: str) -> str:
+    def import_source(self, source: str, encodings: Encodings) -> str:
         """A long import is left to the site, so that work can begin on its first images."""
         name = projects.name_for_origin(ingesting.origin_of(source))
-        with ingesting.prepare(name, source, is_routine=True) as ready:
+        with ingesting.prepare(name, source, is_routine=True, **encodings) as ready:
             new = ready.preview.images - ready.preview.already_here
             if ready.preview.downloads or new > MOST_IMAGES_BEFORE_SERVING:
                 project = ready.project()
-                import_jobs.continue_for_operator(project, source)
+                import_jobs.continue_for_operator(project, source, **encodings)
                 text = f"{project.name}: {new:,} images are being imported. You can begin at once."
             else:
                 with self.progress("Importing") as progress:
