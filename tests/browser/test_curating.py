@@ -170,6 +170,8 @@ def test_adding_a_region_and_overriding_presence_without_a_mouse(project, page, 
     page.get_by_role("link", name="empty.png").press("Enter")
     wait_for_image(page)
     page.keyboard.press("n")
+    # The toolbar has come in, and the picture makes room for it.
+    still_screenshot(page)
     for arrows in ("Up", "Right Down", "Down Left", "Left Up"):
         for arrow in arrows.split() * 4:
             page.keyboard.press(f"Arrow{arrow}")

@@ -58,7 +58,9 @@ def test_a_bucket_that_fails_on_its_side_is_an_outage(provider, status, is_out):
 
 
 @pytest.mark.parametrize(("status", "state"), [(503, "running"), (403, "failed")])
-def test_an_import_that_meets_an_outage_is_left_to_be_tried_again(db, provider, status, state):
+def test_an_import_that_meets_an_outage_is_left_to_be_tried_again(
+    transactional_db, provider, status, state
+):
     provider.status = status
     job = import_jobs.continue_for_operator(make_project("solo", images=0), "s3://files/art")
     run_job(job.pk)

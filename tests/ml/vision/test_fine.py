@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ml.vision import fine, stimuli
+from ml.vision import fine, hardware, stimuli
 from ml.vision.label_scoring import score_labels
 from ml.vision.training import Run
 from tests.support.experiments import SMALL_FINE
@@ -25,7 +25,9 @@ def test_the_stimulus_keeps_what_is_over_one_and_a_half_deviations():
 
 
 @pytest.mark.weights
-def test_the_cues_for_each_class_lie_on_its_own_shape(tmp_path):
+def test_the_cues_for_each_class_lie_on_its_own_shape(tmp_path, monkeypatch):
+    # Trained on so few, the cues follow bfloat16's rounding, which differs between processors.
+    monkeypatch.setattr(hardware, "low_precision", lambda: None)
     settings, examples = fine.Settings(**SMALL_FINE), [shapes_example(seed) for seed in range(10)]
     weights = fine.train(examples, class_count=3, settings=settings, run=Run(0, tmp_path))
     model, unseen = fine.load(weights, class_count=3, settings=settings), shapes_example(99)
