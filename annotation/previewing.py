@@ -12,16 +12,18 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation import advancing, counting, planning
+from annotation import advancing, counting
 from annotation.models import Question
 from annotation.stages import STAGES
 from datasets import changes
 from datasets.models import Image, Project, Region
-from datasets.study.storing import load_study, write_study
+from datasets.study.storing import write_study
 from datasets.study.taxonomy import Study
 from jobs.progress import Progress, no_progress
 
 MAX_EXAMPLES = 12
+# In presence. It takes about half a second to reopen these and all that follow from them.
+QUESTIONS_PER_TRY = 600
 # SQLite keeps no queue for its lock: whoever waits for it tries again every 0.1 s.
 PAUSE_SECONDS = 0.12
 State = Question.State
@@ -84,7 +86,7 @@ def preview(
     """`images` are all that the change can reach."""
     result = Preview([Effect(stage.title) for stage in STAGES.values()])
     image_ids = list(images.order_by("id").values_list("id", flat=True))
-    step, reopened_ids = planning.images_per_batch(load_study(project)), []
+    step, reopened_ids = images_per_try(project), []
     for start in range(0, len(image_ids), step):
         progress(start, len(image_ids))
         time.sleep(PAUSE_SECONDS if start else 0)
@@ -99,6 +101,10 @@ def preview(
         for q in first.select_related("image", "material")
     ]
     return result
+
+
+def images_per_try(project: Project) -> int:
+    return max(1, QUESTIONS_PER_TRY // project.materials.filter(retired=False).count())
 
 
 @transaction.atomic

@@ -7,18 +7,16 @@ from typing import Any
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from annotation import planning
 from annotation.models import Worker
-from annotation.previewing import Preview, preview_study
+from annotation.previewing import Preview, images_per_try, preview_study
 from annotation.quality.voiding import preview_voiding
 from datasets.models import Project
-from datasets.study.storing import load_study
 from datasets.study.taxonomy import Study
 from jobs.kinds import cancel_job, job_kind
 from jobs.models import Job
 from jobs.progress import Progress
 
-MOST_BATCHES_AT_ONCE = 3
+MOST_TRIES_AT_ONCE = 5
 KEPT_FOR = timedelta(hours=1)
 
 _study_as_json = TypeAdapter(Study)
@@ -52,7 +50,7 @@ def preview_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _is_quick(project: Project) -> bool:
-    most = MOST_BATCHES_AT_ONCE * planning.images_per_batch(load_study(project))
+    most = MOST_TRIES_AT_ONCE * images_per_try(project)
     return not project.images.all()[most:].exists()
 
 

@@ -52,4 +52,4 @@ class AuditStage(Stage):
             region.audit_votes = question.tally if question.outcome else {}
             unjudged = Region.Audit.UNASKED if region.audit_set is None else Region.Audit.ASKED
             region.audit = VERDICTS.get(question.outcome, unjudged)
-        Region.objects.bulk_update(regions.values(), ["audit", "audit_votes"])
+        Region.objects.store(regions.values(), "audit", "audit_votes")

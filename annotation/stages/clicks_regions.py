@@ -31,10 +31,13 @@ def write_regions(questions: Sequence[Question]) -> None:
     for region in drawn.order_by("id"):
         regions[question_of.get(region.drawn_in[0][0])].append(region)
 
+    empty = []
     for question in questions:
         instances = _merge(answers[question.pk])
         _reconcile(question, instances, regions[question.pk])
-        _flag_if_none_found(question, is_empty=bool(question.outcome) and not instances)
+        if question.outcome and not instances:
+            empty.append(question)
+    _flag_none_found(questions, empty)
     changes.outlines_owed.send(Project, project=questions[0].project)
 
 
@@ -52,14 +55,17 @@ def _merge(answers: Sequence[Answer]) -> list[Instance]:
     return sorted(instances, key=lambda instance: instance.drawn_in)
 
 
-def _flag_if_none_found(question: Question, *, is_empty: bool) -> None:
+def _flag_none_found(questions: Sequence[Question], empty: Sequence[Question]) -> None:
     """A flag that a curator has resolved stays, and so is not raised again."""
-    about = {"image_id": question.image_id, "material_id": question.material_id}
-    if is_empty:
-        flag = Flag(kind=Flag.Kind.NONE_FOUND, project_id=question.project_id, **about)
-        Flag.objects.bulk_create([flag], ignore_conflicts=True)
-    else:
-        Flag.objects.filter(kind=Flag.Kind.NONE_FOUND, resolved_at=None, **about).delete()
+    kind, pairs = Flag.Kind.NONE_FOUND, {(q.image_id, q.material_id) for q in questions}
+    nearby = Flag.objects.filter(kind=kind, resolved_at=None, image__in={pk for pk, _ in pairs})
+    old = [flag.pk for flag in nearby if (flag.image_id, flag.material_id) in pairs]
+    Flag.objects.filter(pk__in=old).delete()
+    new = [
+        Flag(kind=kind, project_id=q.project_id, image_id=q.image_id, material_id=q.material_id)
+        for q in empty
+    ]
+    Flag.objects.bulk_create(new, ignore_conflicts=True)
 
 
 def _reconcile(question: Question, instances: list[Instance], regions: list[Region]) -> None:

@@ -76,9 +76,7 @@ class FineStage(LabellingStage):
             if region.fine_origin in OPEN_TO_VOTES:
                 region.fine_state, region.fine_label_id = _label(question.outcome)
                 region.fine_origin = Origin.WORKER if question.outcome else ""
-        Region.objects.bulk_update(
-            regions, ["fine_state", "fine_label", "fine_origin", "fine_votes"]
-        )
+        Region.objects.store(regions, "fine_state", "fine_label", "fine_origin", "fine_votes")
 
     def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
         labelled = Region.objects.filter(questions=question, fine_label__retired=False).standing()

@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
@@ -63,6 +65,10 @@ class Presence(models.Model):
 
 
 class RegionQuerySet(models.QuerySet["Region"]):
+    def store(self, regions: Collection["Region"], *fields: str) -> None:
+        """An upsert of rows that exist, without bulk_update's CASE for every cell."""
+        self.bulk_create(regions, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+
     def standing(self) -> "RegionQuerySet":
         """Not withdrawn, and of a material that is still in the study."""
         return self.filter(material__retired=False).exclude(review__in=DISCARDED)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from django.apps import apps
 
-from annotation import auditing, planning
+from annotation import auditing, previewing
 from annotation.advancing import catch_up
 from annotation.previewing import preview_study
 from annotation.quality import voiding
@@ -37,7 +37,8 @@ def voter(db):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(planning, "QUESTIONS_PER_BATCH", 1)
+    monkeypatch.setattr(previewing, "QUESTIONS_PER_TRY", 1)
+    monkeypatch.setattr(previews, "MOST_TRIES_AT_ONCE", 2)
 
 
 def cells(html, title):
