@@ -42,6 +42,8 @@ def press(where, name):
 
 
 def place_points(page, *moves):
+    # An edit begins by making room for its toolbar, and by zooming to its region.
+    still_screenshot(page)
     for move in moves:
         for arrow in move.split():
             page.keyboard.press(f"Arrow{arrow}")
