@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation import leasing
+from annotation import slots
 from annotation.models import CampaignEvent, GroupMember, Payment, Visit, Worker
 from annotation.models.workers import erased_id, new_link_key
 from datasets import changes
@@ -36,7 +36,7 @@ def erase_identity(worker: Worker, *, owner: User) -> None:
     worker.erased_at = worker.revoked_at = timezone.now()
     worker.save(update_fields=["name", "external_id", "link_key", "erased_at", "revoked_at"])
     worker.log("identity erased", "", actor=owner)
-    leasing.release_pages(worker.assignments.all())
+    slots.release_pages(worker.assignments.all())
 
 
 def _refuse_while_they_are_needed(worker: Worker) -> None:

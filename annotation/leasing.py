@@ -1,26 +1,19 @@
-"""Leases pages of questions to workers, and takes back the slots of those who leave.
+"""Leases pages of questions to workers.
 
 Locks are taken in one order everywhere: project, worker, assignment, questions by id, campaign.
 """
 
 from datetime import datetime, timedelta
 
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
-from annotation import counting, gone_items, pages
+from annotation import gone_items, pages, slots
 from annotation.campaigns import invited, visits
 from annotation.models import Assignment, Question, Visit, Worker
 from annotation.quality import admission, consent
 from annotation.situation import read_situation
 from annotation.stages.base import Stage
-
-PAGES_PER_BATCH = 50
-
-
-def held_pages(worker: Worker) -> QuerySet[Assignment]:
-    return worker.assignments.filter(state=Assignment.State.LEASED).order_by("id")
 
 
 def lease_page(
@@ -41,7 +34,7 @@ def lease_page(
     except admission.Closed:
         # Again, since the refusal may have given it up, and it must come before other locks.
         with worker.turn():
-            release_pages(held_pages(worker).filter(stage=stage.name))
+            slots.release_pages(slots.held_pages(worker).filter(stage=stage.name))
         if not visit or not consent.is_current(worker, worker.project.rules):
             raise
         page = None
@@ -61,29 +54,6 @@ def renew_lease(assignment: Assignment) -> str:
     return same.values_list("state", flat=True).get()
 
 
-def release_pages(assignments: QuerySet[Assignment]) -> None:
-    live = assignments.filter(state=Assignment.State.LEASED)
-    if not live.exists():
-        return
-    with transaction.atomic():
-        # Read under their locks, since a submission or a renewal may have come first.
-        lapsing = list(
-            live.order_by("id").defer("page").select_for_update(no_key=True, of=["self"])
-        )
-        same = Assignment.objects.filter(pk__in=[page.pk for page in lapsing])
-        same.update(state=Assignment.State.LAPSED)
-        counting.free_slots([pk for page in lapsing for pk in page.slot_question_ids])
-
-
-def expire_leases() -> None:
-    overdue = Assignment.objects.filter(
-        state=Assignment.State.LEASED, expires_at__lt=timezone.now()
-    )
-    # A batch at a time, so that no submission waits long behind it.
-    while ids := list(overdue.values_list("id", flat=True)[:PAGES_PER_BATCH]):
-        release_pages(overdue.filter(pk__in=ids))
-
-
 def _lease(
     worker: Worker, stage: Stage, after: int | None, visit: Visit | None
 ) -> Assignment | None:
@@ -93,7 +63,7 @@ def _lease(
     kind = admission.next_kind(worker, stage, situation.standing, rules)
 
     # A link or a task can hold no more than two: `after` excludes one, and the other is returned.
-    held = list(held_pages(worker).filter(stage=stage.name)) if situation.holds_pages else []
+    held = list(slots.held_pages(worker).filter(stage=stage.name)) if situation.holds_pages else []
     for page in held:
         if page.pk != after and (not visit or page.visit_id == visit.pk):
             return _with_gone_marked(page) if situation.has_reported else page

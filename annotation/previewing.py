@@ -13,7 +13,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation import advancing, counting
-from annotation.models import Question
+from annotation.models import Answer, Question, Worker
+from annotation.quality import voiding
 from annotation.stages import STAGES
 from datasets import changes
 from datasets.models import Image, Project, Region
@@ -78,6 +79,14 @@ def preview_study(project: Project, study: Study, progress: Progress = no_progre
         Image.objects.filter(pk__in=image_ids).update(questions_owed=True)
 
     return preview(project, project.images.all(), change, progress)
+
+
+def preview_voiding(worker: Worker, progress: Progress = no_progress) -> Preview:
+    def change(copy: Project, image_ids: Sequence[int]) -> None:
+        voiding.take_out(copy, worker.answers.filter(question__image__in=image_ids))
+
+    voted_on = worker.answers.filter(status=Answer.Status.COUNTED).values("question__image")
+    return preview(worker.project, Image.objects.filter(pk__in=voted_on), change, progress)
 
 
 def preview(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Sum
 
-from annotation import leasing, queueing
+from annotation import queueing, slots
 from annotation.models import Assignment, Campaign, Question, Worker
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
@@ -99,7 +99,7 @@ def has_work(worker: Worker, stage: Stage) -> bool:
 
 
 def _waiting(worker: Worker, stage: Stage) -> int:
-    in_hand = leasing.held_pages(worker).filter(stage=stage.name).defer("page")
+    in_hand = slots.held_pages(worker).filter(stage=stage.name).defer("page")
     held_ids = [pk for page in in_hand for pk in page.slot_question_ids]
     free = queueing.unanswered_by(standing_of(worker, stage)).exclude(pk__in=held_ids)
     return free[:COUNT_UP_TO].count() + len(held_ids)

@@ -3,7 +3,7 @@ from typing import Any
 from celery import shared_task
 from django.dispatch import receiver
 
-from annotation import advancing, leasing, timers
+from annotation import advancing, slots, timers
 from annotation.campaigns import rounds
 from datasets import changes
 from datasets.models import Project
@@ -25,7 +25,7 @@ def run_round(campaign_id: int) -> None:
 @shared_task
 def sweep() -> None:
     timers.pull_back_timers()
-    leasing.expire_leases()
+    slots.expire_leases()
     for campaign in rounds.campaigns_due():
         wake(run_round, campaign.pk, queue="market")
     for project in advancing.projects_behind():

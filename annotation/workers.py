@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import leasing
+from annotation import slots
 from annotation.models import Worker
 from annotation.models.workers import new_link_key
 from datasets.changes import lock_project
@@ -79,7 +79,7 @@ def revoke_link(worker: Worker, *, curator: User) -> None:
     worker.revoked_at = timezone.now()
     worker.save(update_fields=["revoked_at"])
     worker.log("link revoked", "", actor=curator)
-    leasing.release_pages(worker.assignments.all())
+    slots.release_pages(worker.assignments.all())
 
 
 def reissue_link(worker: Worker, *, curator: User) -> None:

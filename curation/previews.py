@@ -8,8 +8,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from annotation.models import Worker
-from annotation.previewing import Preview, images_per_try, preview_study
-from annotation.quality.voiding import preview_voiding
+from annotation.previewing import Preview, images_per_try, preview_study, preview_voiding
 from datasets.models import Project
 from datasets.study.taxonomy import Study
 from jobs.kinds import cancel_job, job_kind

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from celery import signature
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -61,9 +62,8 @@ def job_kind(name: str, *, queue: str, exclusive: bool = False) -> Callable[[Wor
 
 
 def wake_runner(job: Job) -> None:
-    from jobs.tasks import run
-
-    wake(run, job.pk, queue=job.queue)
+    # By name, since the task imports this module.
+    wake(signature("jobs.tasks.run"), job.pk, queue=job.queue)
 
 
 def cancel_job(job: Job) -> None:

@@ -2,21 +2,23 @@
 
 import logging
 import threading
-from typing import Any
+from typing import Any, TypeAlias
 
 from celery import Task
+from celery.canvas import Signature
 from django.db import transaction
 
 logger = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1.0
+Sendable: TypeAlias = "Task[Any, Any] | Signature[Any]"
 
 # For each task that is in its pause: whether it has been asked for again.
 _is_wanted: dict[tuple[str, int], bool] = {}
 _lock = threading.Lock()
 
 
-def wake(task: "Task[Any, Any]", *arguments: int, queue: str = "default") -> None:
+def wake(task: Sendable, *arguments: int, queue: str = "default") -> None:
     """Send a task once the transaction commits."""
     transaction.on_commit(lambda: _send(task, arguments, queue))
 
@@ -47,7 +49,7 @@ def wake_soon(task: "Task[Any, Any]", argument: int) -> None:
     transaction.on_commit(ask)
 
 
-def _send(task: "Task[Any, Any]", arguments: tuple[int, ...], queue: str) -> None:
+def _send(task: Sendable, arguments: tuple[int, ...], queue: str) -> None:
     try:
         task.apply_async(arguments, queue=queue)
     except Exception:

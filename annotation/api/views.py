@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from annotation import gone_items, leasing, progress, queueing, submitting
+from annotation import gone_items, leasing, progress, queueing, slots, submitting
 from annotation.api import serializers
 from annotation.api.authentication import Caller, WorkerTokenAuthentication
 from annotation.campaigns import visits
@@ -160,7 +160,7 @@ class ReleaseView(WorkerView):
     def post(self, request: Request, page_id: int) -> Response:
         """Give a page's slots back at once."""
         page = get_object_or_404(self.pages, pk=page_id)
-        leasing.release_pages(Assignment.objects.filter(pk=page.pk))
+        slots.release_pages(Assignment.objects.filter(pk=page.pk))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -230,7 +230,7 @@ class WithdrawView(WorkerView):
     def post(self, request: Request) -> Response:
         """Take back consent and stop. Call it again to ask for removal later."""
         consent.withdraw(self.worker, **self.parse(serializers.WithdrawalSerializer))
-        leasing.release_pages(leasing.held_pages(self.worker))
+        slots.release_pages(slots.held_pages(self.worker))
         if self.visit:
             visits.end_if_out_of_work(self.visit)
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import leasing
+from annotation import slots
 from annotation.campaigns import arrivals, budget, ledger, pending
 from annotation.marketplaces.base import UNSETTLED, RemoteMarketplace, Status, Submission, Survey
 from annotation.models import Answer, Campaign, Listing, Payment, Visit
@@ -62,7 +62,7 @@ def abandon_overdue(campaign: Campaign, market: RemoteMarketplace, surveyed_at: 
 
 
 def abandon(visit: Visit, why: str) -> None:
-    leasing.release_pages(visit.pages.all())
+    slots.release_pages(visit.pages.all())
     with transaction.atomic():
         visit.lock()
         if visit.state in KNOWN_IN[Status.RETURNED]:
@@ -99,7 +99,7 @@ def _storable(text: str) -> str:
 def _take(
     visit: Visit, submission: Submission, market: RemoteMarketplace, *, is_impostor: bool
 ) -> None:
-    leasing.release_pages(visit.pages.all())
+    slots.release_pages(visit.pages.all())
     with transaction.atomic():
         visit.lock()
         if visit.state in KNOWN_IN[submission.status]:

@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import leasing
+from annotation import slots
 from annotation.models import Assignment, Question, Report
 from datasets import review
 from datasets.models import Project
@@ -24,9 +24,9 @@ def report_image(page: Assignment, position: int, text: str) -> None:
         )
         # The page that was to follow is better made afresh than given with holes in it.
         about_it = set(question.image.questions.values_list("id", flat=True))
-        following = leasing.held_pages(worker).filter(stage=page.stage).exclude(pk=page.pk)
+        following = slots.held_pages(worker).filter(stage=page.stage).exclude(pk=page.pk)
         spoilt = [each.pk for each in following if about_it.intersection(each.question_ids)]
-        leasing.release_pages(following.filter(pk__in=spoilt))
+        slots.release_pages(following.filter(pk__in=spoilt))
 
 
 def open_reports(project: Project) -> QuerySet[Report]:

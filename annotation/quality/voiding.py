@@ -1,7 +1,5 @@
 """Undoes all of a worker's work, and brings it back. Their pages, and so their pay, stay."""
 
-from collections.abc import Sequence
-
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,22 +7,12 @@ from django.utils import timezone
 
 from annotation import recounting
 from annotation.models import Answer, Worker
-from annotation.previewing import Preview, preview
 from datasets import changes
-from datasets.models import Image, Project
+from datasets.models import Project
 from jobs.errors import Refusal
-from jobs.progress import Progress, no_progress
 
 Status = Answer.Status
 STANDING = (Status.COUNTED, Status.SURPLUS)
-
-
-def preview_voiding(worker: Worker, progress: Progress = no_progress) -> Preview:
-    def change(copy: Project, image_ids: Sequence[int]) -> None:
-        _take_out(copy, Answer.objects.filter(worker=worker, question__image__in=image_ids))
-
-    voted_on = worker.answers.filter(status=Status.COUNTED).values("question__image")
-    return preview(worker.project, Image.objects.filter(pk__in=voted_on), change, progress)
 
 
 def standing_answers(worker: Worker) -> QuerySet[Answer]:
@@ -37,7 +25,7 @@ def void_worker(worker: Worker, *, curator: User, reason: str) -> None:
     worker.lock()
     if worker.voided_at:
         return
-    _take_out(worker.project, worker.answers.all())
+    take_out(worker.project, worker.answers.all())
     worker.voided_at = timezone.now()
     worker.save(update_fields=["voided_at"])
     worker.reports.filter(image=None, resolved_at=None).update(resolved_at=worker.voided_at)
@@ -61,7 +49,7 @@ def restore_worker(worker: Worker, *, curator: User, reason: str) -> None:
     worker.log("work restored", reason, actor=curator)
 
 
-def _take_out(project: Project, answers: QuerySet[Answer]) -> None:
+def take_out(project: Project, answers: QuerySet[Answer]) -> None:
     answers.filter(status=Status.COUNTED).update(was_counted=True)
     answers.filter(status__in=STANDING).update(status=Status.VOID)
     recounting.recount_questions(project, answers.filter(was_counted=True))

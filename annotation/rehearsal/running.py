@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from annotation import leasing, submitting
+from annotation import leasing, slots, submitting
 from annotation.advancing import catch_up
 from annotation.models import Assignment, Question, Worker
 from annotation.pace import measure_pace
@@ -104,7 +104,7 @@ def _run_stage(
                 _hand_in(copy, page, manner, seconds)
                 pages_done[page.worker] += page.kind == Assignment.Kind.WORK
         # What the sweeper does once the leavers' leases have run out.
-        leasing.release_pages(Assignment.objects.all())
+        slots.release_pages(Assignment.objects.all())
         catch_up(copy.project)
     progress(total - still_open.count(), total)
 

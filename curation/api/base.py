@@ -16,7 +16,6 @@ from rest_framework.response import Response
 from curation.access import Access, find_access
 from curation.addresses import site_url
 from curation.api.authentication import CuratorTokenAuthentication
-from curation.selecting.explorer import ExplorerFilters, Filters, read_filters, refuse_unknown
 from datasets import history
 from datasets.models import Project
 from jobs.errors import Refusal
@@ -94,10 +93,6 @@ class ProjectView(SiteView):
             raise exceptions.PermissionDenied(f"That needs the role of {needed.name.lower()}.")
         else:
             raise exceptions.NotFound
-
-    def filters(self, kind: type[ExplorerFilters] = ExplorerFilters) -> Filters:
-        refuse_unknown(self.request.query_params, kind, "cursor", "page_size")
-        return read_filters(self.project, self.request.query_params, kind)
 
 
 class FileView(ProjectView):

@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from curation.access import Access
 from curation.api.base import ProjectView
 from curation.embargo import embargo_for
-from curation.selecting.explorer import ExplorerFilters, select
+from curation.selecting.explorer import ExplorerFilters, read_api_filters, select
 from datasets.exporters.base import snapshot
 from datasets.models import Image, Outline, Presence, Region, Review
 from datasets.statistics.heatmaps import heatmaps
@@ -75,7 +75,8 @@ class DatasetView(ProjectView):
         return embargo_for(self.project, self.access).sight
 
     def subset(self) -> Subset:
-        return select(self.project, self.filters(), self.sight())
+        filters = read_api_filters(self.project, self.request.query_params)
+        return select(self.project, filters, self.sight())
 
 
 def with_presence(images: QuerySet[Image], sight: Sight) -> QuerySet[Image]:

@@ -17,6 +17,7 @@ from curation.api.base import ProjectView
 from curation.api.dataset import REGION_NEEDS, RegionSerializer
 from curation.bulk_review import judged_otherwise
 from curation.label_history import presence_history, region_history
+from curation.selecting.explorer import read_api_filters
 from curation.selecting.grid import MAX_ID, GridFilters, select_for_review
 from datasets.history import Decider
 from datasets.models import Decision, Image, Region
@@ -160,7 +161,7 @@ class ReviewListView(ProjectView, ListAPIView[Region]):
     serializer_class = RegionSerializer
 
     def get_queryset(self) -> QuerySet[Region]:
-        filters = self.filters(GridFilters)
+        filters = read_api_filters(self.project, self.request.query_params, GridFilters)
         return select_for_review(self.project, filters).select_related(*REGION_NEEDS)
 
 

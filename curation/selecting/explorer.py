@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import QueryDict
 from rest_framework import serializers
 
 from curation.selecting.loose_text import mentions
@@ -89,6 +90,13 @@ def refuse_unknown(names: Iterable[str], kind: type[ExplorerFilters], *allowed: 
     known = kind().fields.keys()
     if unknown := sorted(set(names) - set(known) - set(allowed)):
         raise Refusal(f"There is no filter “{unknown[0][:50]}”. There are: {', '.join(known)}.")
+
+
+def read_api_filters(
+    project: Project, query: QueryDict, kind: type[ExplorerFilters] = ExplorerFilters
+) -> Filters:
+    refuse_unknown(query, kind, "cursor", "page_size")
+    return read_filters(project, query, kind)
 
 
 def select(project: Project, filters: Filters, sight: Sight = EVERYTHING) -> Subset:

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from django.db.models import F
 
-from annotation import gone_items, leasing, queueing, tokens
+from annotation import gone_items, queueing, slots, tokens
 from annotation.advancing import catch_up
 from annotation.models import Answer, Assignment, Standing
 from annotation.quality.reports import report_image
@@ -106,7 +106,7 @@ def test_one_report_is_not_paid_for_each_lapsed_copy_of_its_page(db):
     project = one_vote_project(1, page_size=1)
     campaign, worker = start_campaign(project, "invitations"), new_worker(project)
     lapsed = lease(worker, "presence")
-    leasing.release_pages(Assignment.objects.all())
+    slots.release_pages(Assignment.objects.all())
     page = lease(worker, "presence")
     report_image(page, 0, "Upsetting.")
     submit(page, []), submit(lapsed, [])
@@ -137,7 +137,7 @@ def test_a_page_whose_images_were_removed_or_put_on_hold_is_saved_and_paid(db):
 def test_a_lapsed_page_tells_what_was_answered_elsewhere(db, elsewhere, saved, notice):
     worker = new_worker(make_project("paper", images=2))
     lapsed = lease(worker, "presence")
-    leasing.release_pages(Assignment.objects.all())
+    slots.release_pages(Assignment.objects.all())
     submit(lease(worker, "presence"), elsewhere)
 
     status = WorkerScript(worker).post(f"pages/{lapsed.pk}/renew").json()

@@ -5,7 +5,7 @@ from django.db import IntegrityError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation import leasing, queueing, tasks, workers
+from annotation import leasing, queueing, slots, tasks, workers
 from annotation.advancing import catch_up
 from annotation.models import Answer, Assignment
 from annotation.quality.standing import standing_of
@@ -51,7 +51,7 @@ def test_part_answered_questions_go_first(db):
     worker = new_worker(project)
     first = lease(worker, "presence")
     second = lease(worker, "presence", after=first)
-    leasing.release_pages(Assignment.objects.filter(pk=first.pk))
+    slots.release_pages(Assignment.objects.filter(pk=first.pk))
     submit(second, YES)
 
     assert lease(new_worker(project), "presence").question_ids == second.question_ids

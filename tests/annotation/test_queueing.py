@@ -6,7 +6,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation import leasing, tokens
+from annotation import slots, tokens
 from annotation.advancing import catch_up
 from annotation.quality import voiding
 from datasets import projects
@@ -56,7 +56,7 @@ def test_a_question_that_gains_a_slot_is_asked_of_those_whose_bookmark_had_passe
     assert lease(late, "presence") is None
 
     if reopen == "release":
-        leasing.release_pages(holder.worker.assignments.all())
+        slots.release_pages(holder.worker.assignments.all())
     elif reopen == "vote":
         submit(holder, {"present": False})
     else:

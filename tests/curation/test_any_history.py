@@ -19,7 +19,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from annotation import auditing
+from annotation import auditing, previewing
 from annotation.advancing import catch_up
 from annotation.quality import gold, voiding
 from annotation.stages import STAGES
@@ -155,7 +155,7 @@ class History(RuleBasedStateMachine):
             voiding.restore_worker(worker, **why)
             return
         kept = self.project.regions.exportable().values_list("id", flat=True)
-        preview, before = voiding.preview_voiding(worker), set(kept.all())
+        preview, before = previewing.preview_voiding(worker), set(kept.all())
         self.must_come_true(preview, lambda: voiding.void_worker(worker, **why))
         assert preview.regions_lost == len(before - set(kept.all())), "an untrue preview"
 

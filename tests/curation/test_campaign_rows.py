@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from bs4 import BeautifulSoup
 
-from annotation import leasing
+from annotation import slots
 from annotation.campaigns import decisions, invited, steering, wages
 from annotation.models import Visit
 from tests.support.markets import (
@@ -43,7 +43,7 @@ def pay_out(campaign, total):
 
 def let_pages_lapse(minutes=10):
     pass_time(minutes=minutes)
-    leasing.expire_leases()
+    slots.expire_leases()
 
 
 def test_a_closed_campaign_stays_until_its_payout_is_marked_paid(dashboard):

@@ -9,7 +9,6 @@ from django.apps import apps
 from annotation import auditing, previewing
 from annotation.advancing import catch_up
 from annotation.previewing import preview_study
-from annotation.quality import voiding
 from curation import previews, study_changes
 from datasets.study.storing import load_study
 from datasets.study.taxonomy import MaterialLabel
@@ -77,7 +76,7 @@ def test_a_preview_leaves_no_trace_and_takes_no_credit_for_work_that_was_owed(vo
     more = replace(study, materials=(*study.materials, MaterialLabel("smoke")))
 
     assert [effect.added for effect in preview_study(project, more).effects] == [6, 0, 0, 0, 0, 0]
-    assert voiding.preview_voiding(voter).reopened == 5
+    assert previewing.preview_voiding(voter).reopened == 5
     assert (every_row(), load_study(project)) == (before, study)
 
 

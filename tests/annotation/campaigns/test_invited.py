@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from django.core.management import call_command
 
-from annotation import leasing, workers
+from annotation import slots, workers
 from annotation.campaigns import decisions, invited, steering
 from annotation.models import Assignment, Worker
 from jobs.errors import Refusal
@@ -66,7 +66,7 @@ def test_a_reservation_outlasts_the_lease_and_later_work_is_still_owed(db):
     campaign = start_campaign(project, "invitations", budget="1.00")
     late = lease(new_worker(project), "presence")
     pass_time(minutes=10)
-    leasing.expire_leases()
+    slots.expire_leases()
     assert run_rounds(campaign).reserved == 1
     pass_time(minutes=30)
     assert run_rounds(campaign).reserved == 0
@@ -84,7 +84,7 @@ def test_a_reservation_outlasts_the_lease_and_later_work_is_still_owed(db):
 def test_a_page_that_is_given_back_frees_its_pay_at_once(solo):
     campaign = start_campaign(solo, "invitations")
     lease(new_worker(solo), "presence")
-    leasing.release_pages(Assignment.objects.all())
+    slots.release_pages(Assignment.objects.all())
     assert run_rounds(campaign).reserved == 0
 
 

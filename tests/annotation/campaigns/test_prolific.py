@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from annotation import leasing
+from annotation import slots
 from annotation.campaigns import decisions, quoting, reconciling, steering
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Assignment, Campaign, Payment, Worker
@@ -178,7 +178,7 @@ def test_prolific_does_not_offer_50_places_for_one_question(prolific):
     lease(new_worker(project), "presence")
     run_rounds(campaign)
     assert prolific.vacancies() == 0
-    leasing.release_pages(Assignment.objects.all())
+    slots.release_pages(Assignment.objects.all())
     run_rounds(campaign)
     assert prolific.vacancies() == 1
 

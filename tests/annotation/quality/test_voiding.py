@@ -1,5 +1,6 @@
 import pytest
 
+from annotation import previewing
 from annotation.advancing import catch_up
 from annotation.models import Answer, Assignment
 from annotation.quality import voiding
@@ -52,7 +53,7 @@ def everything():
 
 def test_voiding_reopens_what_the_preview_says_and_others_settle_it_again(paper):
     spammer, _ = vote(paper, "nn")
-    preview = voiding.preview_voiding(spammer)
+    preview = previewing.preview_voiding(spammer)
     assert (preview.reopened, presence_states(paper)) == (1, ["absent"])
 
     void(spammer)
@@ -92,7 +93,7 @@ def test_their_regions_are_flagged_and_whoever_draws_one_again_adopts_it(solo):
     label(solo, "natural wood")
     first = solo.regions.earliest("id")
     Outline(region=first, segmentation=[], area=1, origin="model").save()
-    preview = voiding.preview_voiding(drawer)
+    preview = previewing.preview_voiding(drawer)
     assert (preview.regions_lost, preview.fine_labels_lost) == (2, 2)
 
     void(drawer)
@@ -138,6 +139,6 @@ def test_several_workers_boxes_merge_and_part_again_when_one_is_voided(db):
         return [(r.box_xyxy, r.support) for r in Region.objects.exportable().order_by("id")]
 
     assert regions() == [((105, 100, 305, 250), 2), (ELSEWHERE, 1)]
-    assert voiding.preview_voiding(second).regions_merged == 1
+    assert previewing.preview_voiding(second).regions_merged == 1
     void(second)
     assert regions() == [(LARGE_BOX, 1)]

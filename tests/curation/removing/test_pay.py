@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from django.core.management import call_command
 
-from annotation import leasing, tokens
+from annotation import slots, tokens
 from annotation.advancing import catch_up
 from annotation.campaigns import steering
 from annotation.models import Answer, Payment, Worker
@@ -89,7 +89,7 @@ def test_lapsed_copies_of_a_page_are_not_paid_for_being_sent_empty(db):
     start_campaign(project, "invitations")
     worker = new_worker(project)
     lapsed = lease(worker, "presence")
-    leasing.release_pages(worker.assignments.all())
+    slots.release_pages(worker.assignments.all())
     submit(lease(worker, "presence"), YES)
     remove(named(project, "0.jpg"))
     submit(lapsed, [])
