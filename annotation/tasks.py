@@ -3,8 +3,9 @@ from typing import Any
 from celery import shared_task
 from django.dispatch import receiver
 
-from annotation import advancing, slots, timers
+from annotation import pipeline, timers
 from annotation.campaigns import rounds
+from annotation.questions import slots
 from datasets import changes
 from datasets.models import Project
 from jobs.waking import wake
@@ -13,7 +14,7 @@ from jobs.waking import wake
 @shared_task
 def advance(project_id: int) -> None:
     # A batch at a time, then to the back of the queue, so that other projects get a turn.
-    if advancing.advance_one_batch(Project.objects.get(pk=project_id)):
+    if pipeline.advance_one_batch(Project.objects.get(pk=project_id)):
         wake(advance, project_id)
 
 
@@ -28,7 +29,7 @@ def sweep() -> None:
     slots.expire_leases()
     for campaign in rounds.campaigns_due():
         wake(run_round, campaign.pk, queue="market")
-    for project in advancing.projects_behind():
+    for project in pipeline.projects_behind():
         wake(advance, project.pk)
 
 

@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from annotation import marketplaces
-from annotation.campaigns import arrivals, ledger, paying, rounds
+from annotation.campaigns import arrivals, paying, rounds
+from annotation.ledger import entries
 from annotation.models import Assignment, Campaign, Listing, Payment, Visit
 from datasets.models import Project
 from jobs.clock import AT_ONCE, pull_back
@@ -31,6 +32,6 @@ def pull_back_timers() -> None:
 
 def _pull_back_payments(campaign: Campaign) -> None:
     unpaid, waiting = campaign.payments.filter(state__in=Payment.OPEN), Payment.State.WAITING
-    pull_back(unpaid.filter(state=waiting), "due_at", ahead=ledger.BOX_REVIEW_PERIOD)
+    pull_back(unpaid.filter(state=waiting), "due_at", ahead=entries.BOX_REVIEW_PERIOD)
     pull_back(unpaid.exclude(state=waiting), "due_at", ahead=paying.RETRY_AFTER_REFUSAL, to=AT_ONCE)
     pull_back(unpaid, "sent_at")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pyvips
 
 from datasets.masks import Segmentation, clean_segmentation
-from ml.pictures import FilePicture
+from ml.data.pictures import FilePicture
 
 
 class Outline(NamedTuple):

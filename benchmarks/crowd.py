@@ -37,7 +37,7 @@ def main() -> None:
         start_django(
             Path(home), stack.enter_context(servers.postgres()).url if asked.deployed else ""
         )
-        from annotation.advancing import catch_up
+        from annotation.pipeline import catch_up
         from benchmarks.projects import new_project, new_tokens
 
         catch_up(project := new_project("crowd", images=19_325))

@@ -61,10 +61,10 @@ def train(folder: Path, method: str, seed: int) -> "ModelVersion":
 
 def report(version: "ModelVersion", annotations: Path) -> None:
     from datasets.models import Split
-    from ml import weights
-    from ml.examples import read_examples
+    from ml.data.examples import read_examples
     from ml.kinds import KINDS
     from ml.kinds.detector import detect
+    from ml.training import weights
     from ml.vision.detectors.scoring import score_detections
 
     project, material_ids = version.project, version.class_ids

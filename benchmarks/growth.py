@@ -67,7 +67,7 @@ def in_turns(works: Sequence[Callable[[], object]], rounds: int) -> list[list[fl
 
 
 def time_cycles(both: list["Project"], veterans: list["Worker"]) -> None:
-    from annotation.tokens import worker_token
+    from annotation.workers.tokens import worker_token
     from benchmarks.projects import new_worker
 
     def cycle(client: Client) -> None:
@@ -105,7 +105,7 @@ def time_exports(both: list["Project"]) -> None:
 
 
 def time_pages(*both: "Project") -> None:
-    from datasets.projects import operator
+    from datasets.projects.lifecycle import operator
 
     client = Client(headers={"Host": "localhost"})
     client.force_login(operator())

@@ -51,11 +51,11 @@ def one_round(folder: Path, *, with_bare_loop: bool) -> tuple[float, float, floa
     """In a new process and home: seconds of the bare loop and of two imports, and peak MB."""
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as out:
         start_django(Path(home))
-        from curation import ingesting
-        from jobs.progress import no_progress
+        from common.progress import no_progress
+        from curation.imports import foreground
 
         def ingest() -> None:
-            with ingesting.prepare("benchmark", str(folder)) as ready:
+            with foreground.prepare("benchmark", str(folder)) as ready:
                 assert not ready.run(no_progress)[1].refused
 
         images = sorted(folder.rglob("*.jpg")) if with_bare_loop else []

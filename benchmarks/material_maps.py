@@ -29,7 +29,7 @@ import numpy as np
 from benchmarks.coco_outlines import read_outlines
 from benchmarks.markdown import print_table
 from datasets.masks import segmentation_box_xyxy
-from ml.vision import hardware
+from ml.vision.base import WeightsUnavailable
 from ml.vision.examples import Example, Instance
 from ml.vision.materials import dinov2, vgg
 from ml.vision.materials.analysis import analyse
@@ -38,8 +38,8 @@ from ml.vision.materials.context.reader import ContextChoice
 from ml.vision.materials.scoring import MapScores, as_percentages, score_maps
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.truth import UNKNOWN, Truth
-from ml.vision.outlining import WeightsUnavailable
-from ml.vision.training import Run
+from ml.vision.nets import hardware
+from ml.vision.nets.training import Run
 
 METHODS = {"dinov2": dinov2, "vgg": vgg}
 SEED = 0
@@ -101,7 +101,7 @@ def read_splits(annotations: Path, scratch: Path) -> dict[str, str]:
     os.environ["IMPASTO_HOME"] = str(scratch / "home")
     os.environ["DJANGO_SETTINGS_MODULE"] = "impasto.settings"
     django.setup()
-    from datasets.importers.coco_file import read_coco
+    from datasets.importers.coco.document import read_coco
 
     return dict(read_coco(annotations).splits())
 

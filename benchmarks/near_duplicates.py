@@ -12,7 +12,7 @@ from pathlib import Path
 import pyvips
 
 from benchmarks.markdown import print_table
-from datasets.likeness import LikenessIndex, likeness_of
+from datasets.images.likeness import LikenessIndex, likeness_of
 
 
 def trimmed(share: float) -> Callable[[pyvips.Image], pyvips.Image]:

@@ -29,13 +29,14 @@ from safetensors.torch import load_file, save_file
 from benchmarks.coco_outlines import read_outlines
 from benchmarks.markdown import print_table
 from datasets.masks import Segmentation
-from ml.pictures import FilePicture
-from ml.vision import dextr, hardware
+from ml.data.pictures import FilePicture
+from ml.vision.base import Outliner, Prompt, WeightsUnavailable
 from ml.vision.examples import Example, Instance
-from ml.vision.outline_scoring import SegmentScore, exact_prompt, stored_iou, summarise
-from ml.vision.outliners import METHODS, load_outliner
-from ml.vision.outlining import Outliner, Prompt, WeightsUnavailable
-from ml.vision.training import Run
+from ml.vision.nets import hardware
+from ml.vision.nets.training import Run
+from ml.vision.outlines import dextr
+from ml.vision.outlines.methods import METHODS, load_outliner
+from ml.vision.outlines.scoring import SegmentScore, exact_prompt, stored_iou, summarise
 
 ALL_METHODS = tuple(dict.fromkeys((*METHODS, "dextr")))
 JITTER_PX = 5

@@ -3,14 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from annotation import tokens
 from annotation.models import Worker
-from annotation.quality import consent
-from datasets import projects
+from annotation.workers import consent, tokens
 from datasets.models import Image, Project
+from datasets.projects import lifecycle
+from datasets.projects.studies import load_study
 from datasets.study.files import read_study
 from datasets.study.rules import Rules
-from datasets.study.storing import load_study
 
 
 def new_project(name: str, *, images: int, materials: int = 15, **rules: dict[str, Any]) -> Project:
@@ -19,7 +18,7 @@ def new_project(name: str, *, images: int, materials: int = 15, **rules: dict[st
     study = replace(
         study, rules=_changed(study.rules, rules), materials=study.materials[:materials]
     )
-    project = projects.create_project(name=name, study=study, owner=projects.operator())
+    project = lifecycle.create_project(name=name, study=study, owner=lifecycle.operator())
     rows = (
         Image(
             project=project,

@@ -74,7 +74,7 @@ class Embedded(Site):
     def kill(self, role: str) -> None:
         for process in self.processes():
             with suppress(psutil.Error):
-                if "impasto.child" in process.cmdline() and role in process.cmdline():
+                if "impasto.processes.child" in process.cmdline() and role in process.cmdline():
                     process.kill()
 
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from annotation.consensus.rules import Agreement, Collect, Threshold, rule_document
 from annotation.models import Answer, Assignment, Question, Standing, Worker
-from annotation.quality import consent
+from annotation.workers import consent
 from benchmarks.projects import new_project
 from datasets.models import Outline, Presence, Project, Region
 

@@ -43,7 +43,7 @@ def main() -> None:
         servers.redis() as redis,
     ):
         start_django(Path(home), database.url)
-        from annotation.advancing import catch_up
+        from annotation.pipeline import catch_up
         from benchmarks import projects, synthetic
 
         project = projects.new_project("presence", images=IMAGES)
@@ -100,7 +100,7 @@ def measure(
     site: sites.Site, database: servers.Postgres, project: "Project", cycles: int
 ) -> list[float]:
     """Cycles a second, and statements for each, up to when the last label is written."""
-    from annotation.advancing import projects_behind
+    from annotation.pipeline import projects_behind
     from benchmarks.projects import new_tokens
 
     def work(caller: Caller, count: int) -> None:
@@ -124,13 +124,14 @@ def measure(
 
 def add_gold(project: "Project") -> None:
     """The simulated workers vote by chance, so the mark is set where they still pass."""
-    from annotation.advancing import catch_up
+    from annotation.pipeline import catch_up
     from annotation.quality import gold
-    from datasets import projects, review
+    from datasets.labels import review
+    from datasets.projects import lifecycle
 
     project.rules_document["presence"]["min_accuracy"] = 0.01
     project.save()
-    curator, materials = projects.operator(), list(project.materials.all())
+    curator, materials = lifecycle.operator(), list(project.materials.all())
     for number, image in enumerate(project.images.order_by("-id")[:GOLD_IMAGES]):
         material = materials[number % len(materials)]
         review.decide_presence(image, material, present=bool(number % 2), curator=curator)

@@ -3,31 +3,34 @@ from functools import partial
 from django.urls import include, path, re_path
 
 from annotation.quality import gold
-from curation.campaign_urls import campaign_patterns
+from curation.accounts import views as account
+from curation.campaigns import allowance_views
+from curation.campaigns.urls import campaign_patterns
+from curation.dashboard import views as dashboard
+from curation.experiments import views as experiments
+from curation.explorer import image_views
+from curation.explorer import views as explorer
+from curation.exports import views as exports
+from curation.imports import views as imports
+from curation.members import views as members
+from curation.projects import views as projects
+from curation.quality import views as quality
+from curation.releases import views as releases
 from curation.removing.urls import removing_patterns
-from curation.views import (
-    account,
-    allowances,
-    cues,
-    dashboard,
-    experiments,
-    explorer,
-    exports,
-    grid,
-    images,
-    imports,
-    members,
-    models,
-    previews,
-    projects,
-    quality,
-    releases,
-    review,
-    study,
-    workers,
+from curation.review import grid_views
+from curation.review import views as review
+from curation.study import preview_views
+from curation.study import views as study
+from curation.training import cue_views
+from curation.training import views as models
+from curation.workers import views as workers
+from datasets.images.files import VIEWABLE_PATTERN
+from datasets.labels.review import (
+    ask_for_boxes_again,
+    decide_presence,
+    review_region,
+    unapprove_outline,
 )
-from datasets.files import VIEWABLE_PATTERN
-from datasets.review import ask_for_boxes_again, decide_presence, review_region, unapprove_outline
 
 IMAGE = "images/<int:image_id>"
 PRESENCE = f"{IMAGE}/materials/<int:material_id>"
@@ -64,7 +67,7 @@ project_patterns = [
     path("outlines/retry", dashboard.retry_outlines, name="retry-outlines"),
     path("jobs/<int:job_id>/cancel", dashboard.cancel, name="cancel-job"),
     path("settings", study.study_settings, name="settings"),
-    path("previews/<int:preview_id>", previews.preview, name="preview"),
+    path("previews/<int:preview_id>", preview_views.preview, name="preview"),
     path("study.toml", study.study_file, name="study-file"),
     # Importing
     path("add", imports.add_images, name="add-images"),
@@ -82,10 +85,10 @@ project_patterns = [
     path("statistics", explorer.statistics, name="statistics"),
     path("statistics/<slug:table>.csv", explorer.numbers, name="numbers"),
     path("heatmaps", explorer.heatmap_page, name="heatmaps"),
-    path(f"{IMAGE}/", images.image, name="image"),
-    path(f"{IMAGE}/map.png", images.map_overlay, name="map-overlay"),
-    path(f"{IMAGE}/crop.jpg", images.crop, name="crop"),
-    re_path(rf"^images/(?P<image_id>[0-9]+)/(?P<name>{VIEWABLE_PATTERN})$", images.pixels),
+    path(f"{IMAGE}/", image_views.image, name="image"),
+    path(f"{IMAGE}/map.png", image_views.map_overlay, name="map-overlay"),
+    path(f"{IMAGE}/crop.jpg", image_views.crop, name="crop"),
+    re_path(rf"^images/(?P<image_id>[0-9]+)/(?P<name>{VIEWABLE_PATTERN})$", image_views.pixels),
     path("exports", exports.exports, name="exports"),
     path("releases", releases.release_list, name="releases"),
     path("release", releases.start, name="start-release"),
@@ -98,8 +101,8 @@ project_patterns = [
     path("invitations/<int:invitation_id>/withdraw", members.withdraw_invitation, name="uninvite"),
     path("publishing", members.publishing, name="publishing"),
     # Review
-    path("review", grid.grid, name="grid"),
-    path("review/tiles", grid.tiles, name="grid-tiles"),
+    path("review", grid_views.grid, name="grid"),
+    path("review/tiles", grid_views.tiles, name="grid-tiles"),
     path(f"{REGION}/history", review.history_of_region, name="region-history"),
     path(f"{PRESENCE}/history", review.history_of_presence, name="presence-history"),
     path("flags", review.flags, name="flags"),
@@ -138,8 +141,8 @@ project_patterns = [
     path("models/train", models.train, name="train"),
     path("models/densify", models.densify, name="densify"),
     path("models/suggest", models.suggest, name="suggest"),
-    path(f"{REGION}/cues", cues.region_cues, name="cues"),
-    path("cues/<int:cue_id>/<slug:picture>.jpg", cues.cue_picture, name="cue-picture"),
+    path(f"{REGION}/cues", cue_views.region_cues, name="cues"),
+    path("cues/<int:cue_id>/<slug:picture>.jpg", cue_views.cue_picture, name="cue-picture"),
     path("models/map", models.map_images, name="map-images"),
     path("models/loop", models.switch_loop, name="switch-loop"),
     path(VERSION, models.version, name="model-version"),
@@ -167,6 +170,6 @@ urlpatterns = [
     path("sign-out", account.sign_out, name="sign-out"),
     path("join/<str:secret>", members.invitation, name="invitation"),
     path("account", account.account, name="account"),
-    path("allowances", allowances.allowance_list, name="allowances"),
+    path("allowances", allowance_views.allowance_list, name="allowances"),
     path("p/<str:slug>/", include(project_patterns)),
 ]

@@ -6,6 +6,6 @@ class DatasetsConfig(AppConfig):
     name = "datasets"
 
     def ready(self) -> None:
-        from datasets.ids import skip_used_ids
+        from datasets.projects.used_ids import skip_used_ids
 
         post_migrate.connect(skip_used_ids, sender=self)

@@ -15,15 +15,16 @@ from django.db import connection
 
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign
-from datasets import repairing
-from datasets.files import read_file
+from common import migrating
+from common.errors import first_line, is_out_of_gpu_memory
+from common.progress import PhasedProgress
+from datasets.images import repairs
+from datasets.images.files import read_file
+from datasets.images.repairs import Trouble
 from datasets.models import Image
-from datasets.repairing import Trouble
-from impasto import deployment, supervisor
 from impasto.celery import app
-from jobs import migrating, pulses
-from jobs.errors import first_line, is_out_of_gpu_memory
-from jobs.progress import PhasedProgress
+from impasto.processes import deployment, supervisor
+from jobs import pulses
 
 LEAST_FREE_BYTES = 2**30
 IMAGES_NAMED = 100
@@ -120,7 +121,7 @@ def _address() -> str:
 
 
 def _models() -> str:
-    from ml.vision import hardware
+    from ml.vision.nets import hardware
 
     try:
         found, fault = hardware.describe(), hardware.gpu_fault()
@@ -148,10 +149,10 @@ def _workers() -> str:
 
 def _images(progress: PhasedProgress) -> str:
     images = Image.objects.all()
-    if not (faults := repairing.find_faults(images, progress)):
+    if not (faults := repairs.find_faults(images, progress)):
         return "every picture is sound" if images.exists() else "none yet"
     names: dict[Trouble, list[str]] = defaultdict(list)
-    for fault, slug, source_name in repairing.named(faults, images):
+    for fault, slug, source_name in repairs.named(faults, images):
         names[fault.trouble].append(f"{source_name} ({slug})")
     found = (f"{IMAGE_TROUBLES[each][0]}: {_some(names[each])}" for each in names)
     fixes = dict.fromkeys(IMAGE_TROUBLES[each][1] for each in names)

@@ -10,8 +10,8 @@ urlpatterns = [
         SpectacularSwaggerSplitView.as_view(template_name="api_docs.html"),
         name="api-docs",
     ),
-    path("api/", include("curation.api.urls")),
+    path("api/", include("curation.api_urls")),
     path("admin/", operator_site.urls),
-    path("", include("annotation.urls")),
+    path("", include("annotation.web.urls")),
     path("", include("curation.urls")),
 ]

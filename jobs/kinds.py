@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from common.progress import Progress
 from jobs.models import Job
-from jobs.progress import Progress
 from jobs.waking import wake
 
 # Returns the job's result. After a crash it runs again, so it must tolerate its own leftovers.

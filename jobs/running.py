@@ -12,10 +12,10 @@ from django.db import Error, connection
 from django.db.models import F
 from django.utils import timezone
 
-from jobs.errors import GPU_IS_FULL, Refusal, is_out_of_gpu_memory
+from common.errors import GPU_IS_FULL, Refusal, is_out_of_gpu_memory
+from common.outages import is_outage
 from jobs.kinds import KINDS
 from jobs.models import Job
-from jobs.outages import is_outage
 from jobs.sweeping import MAX_ATTEMPTS
 
 logger = logging.getLogger(__name__)

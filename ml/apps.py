@@ -8,4 +8,4 @@ class MlConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("ml.tasks")
-        import_module("ml.forgetting")
+        import_module("ml.inference.forgetting")

@@ -6,7 +6,7 @@ from django.dispatch import receiver
 from datasets import changes
 from datasets.models import Project
 from jobs.waking import wake
-from ml import model_jobs, outline_jobs
+from ml.background import model_jobs, outline_jobs
 
 
 @shared_task

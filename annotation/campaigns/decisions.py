@@ -5,9 +5,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import marketplaces
-from annotation.campaigns import allowances, budget, ledger
+from annotation.ledger import allowances, budget, entries
 from annotation.models import Campaign, Payment, Visit
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 MAX_REASON_LENGTH = 1000
 DECIDED = "That has been decided already, or has changed. Look at it again."
@@ -25,7 +25,7 @@ def open_payments(campaign: Campaign) -> QuerySet[Payment]:
 def approve(visit: Visit, *, curator: User) -> None:
     with budget.changing(visit), allowances.spending(visit.campaign, curator=curator):
         _require(visit.state == Visit.State.SUBMITTED)
-        ledger.approve(visit, actor=curator)
+        entries.approve(visit, actor=curator)
         # Its state says whether its place covers it.
         visit.save()
 
@@ -58,9 +58,9 @@ def compensate(visit: Visit, *, curator: User, is_by_hand: bool = False) -> None
         _require(visit.state == Visit.State.ABANDONED and bool(visit.problem))
         details = {"fee": 0, "is_by_hand": True} if is_by_hand else {"carrier": carrier}
         kind = Payment.Kind.LATE_WORK if visit.is_paid_for() else Payment.Kind.COMPENSATION
-        payment = ledger.intend(visit, kind, visit.unpaid, actor=curator, **details)
+        payment = entries.intend(visit, kind, visit.unpaid, actor=curator, **details)
         if is_by_hand:
-            ledger.mark_paid(payment, visit.campaign)
+            entries.mark_paid(payment, visit.campaign)
         visit.problem, visit.decided_by = "", curator
 
 
@@ -76,7 +76,7 @@ def leave_unpaid(visit: Visit, *, curator: User, reason: str) -> None:
 def confirm_paid(payment: Payment, *, curator: User) -> None:
     with budget.balanced(payment.campaign):
         _require(bool(_in_state(payment, Payment.State.UNKNOWN).update(actor=curator)))
-        ledger.mark_paid(payment, payment.campaign)
+        entries.mark_paid(payment, payment.campaign)
         payment.campaign.log(f"Confirmed as paid: {_name(payment)}.", actor=curator)
 
 

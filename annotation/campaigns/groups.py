@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 
-from annotation.campaigns.visits import can_work
+from annotation.campaigns.task_progress import can_work
 from annotation.marketplaces.base import RemoteMarketplace
 from annotation.models import Campaign, GroupMember, Standing, Visit
-from annotation.quality import consent
 from annotation.stages import STAGES
+from annotation.workers import consent
 
 Group = GroupMember.Group
 

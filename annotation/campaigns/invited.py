@@ -8,14 +8,14 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotation.campaigns import budget, ledger, restored
+from annotation.ledger import budget, entries, restored
 from annotation.marketplaces.invitations import Invitations
 from annotation.marketplaces.wording import describe_pay
 from annotation.models import Assignment, Campaign, Payment, Visit, Worker
 from annotation.money import ZERO
 from annotation.quality.admission import Closed
 from annotation.stages.base import Stage
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 # A lapsed page is still accepted, so its pay stays reserved for a while.
 GRACE = timedelta(minutes=30)
@@ -66,7 +66,7 @@ def settle_page(page: Assignment, visit: Visit) -> None:
     try:
         with budget.changing(visit):
             if visit.share_done:
-                ledger.approve(visit)
+                entries.approve(visit)
             else:
                 visit.state = Visit.State.ABANDONED
     except budget.OverBudget:

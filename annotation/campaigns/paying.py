@@ -8,7 +8,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.campaigns import boxes, budget, ledger, verifying
+from annotation.campaigns import verifying
+from annotation.ledger import box_bonuses, budget, entries
 from annotation.marketplaces.base import (
     MarketplaceError,
     Processing,
@@ -75,7 +76,7 @@ def reject(visit: Visit, market: RemoteMarketplace) -> None:
 
 def settle_box_bonuses(campaign: Campaign) -> None:
     for payment in campaign.payments.filter(state=State.WAITING, due_at__lte=timezone.now()):
-        amount = min(payment.amount, boxes.count_accepted(payment.visit) * campaign.box_bonus)
+        amount = min(payment.amount, box_bonuses.count_accepted(payment.visit) * campaign.box_bonus)
         with budget.balanced(campaign):
             waiting = campaign.payments.filter(pk=payment.pk, state=State.WAITING)
             if amount:
@@ -96,7 +97,7 @@ def _is_submitted_after_all(visit: Visit, market: RemoteMarketplace) -> bool:
 def _pay_reward(payment: Payment, market: RemoteMarketplace) -> None:
     market.approve(payment.visit)
     with budget.changing(payment.visit):
-        ledger.mark_reward_paid(payment.visit)
+        entries.mark_reward_paid(payment.visit)
 
 
 def _pay_bonus(payment: Payment, market: RemoteMarketplace) -> None:
@@ -153,7 +154,7 @@ def _unexplained_bonuses(payment: Payment, market: RemoteMarketplace) -> Counter
 def _record_if_paid(payment: Payment, unexplained: Counter[Decimal]) -> bool:
     if is_paid := payment.sent_at is not None and payment.amount in unexplained:
         with budget.balanced(payment.campaign):
-            ledger.mark_paid(payment, payment.campaign)
+            entries.mark_paid(payment, payment.campaign)
     return is_paid
 
 

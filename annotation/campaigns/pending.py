@@ -5,9 +5,9 @@ Call these under the visit's lock.
 
 from django.db.models import QuerySet
 
-from annotation import counting
 from annotation.models import Answer, Visit
 from annotation.quality import standing
+from annotation.questions import tallies
 from annotation.stages import STAGES
 from datasets import changes
 from datasets.models import Project
@@ -19,20 +19,20 @@ def count_answers(visit: Visit) -> None:
     """Those that had lost their slots are late work like any other."""
     waiting = _answers(visit).filter(status__in=[Status.PENDING, Status.UNVERIFIED], gold=None)
     answers = list(waiting.select_related("assignment").order_by("id"))
-    questions = counting.lock_questions([answer.question_id for answer in answers])
+    questions = tallies.lock_questions([answer.question_id for answer in answers])
     their_standing = standing.standing_of(visit.worker, STAGES[visit.campaign.stage])
     for answer in answers:
         questions[answer.question_id].held -= answer.status == Status.PENDING
-        counting.cast(questions[answer.question_id], answer, their_standing)
+        tallies.cast(questions[answer.question_id], answer, their_standing)
     Answer.objects.bulk_update(answers, ["status"])
-    counting.save_questions(questions.values())
+    tallies.save_questions(questions.values())
     if any(question.label_owed for question in questions.values()):
         changes.questions_owed.send(Project, project=visit.campaign.project)
 
 
 def release_slots(visit: Visit) -> None:
     holding = _answers(visit).filter(status=Status.PENDING)
-    counting.free_slots(list(holding.values_list("question", flat=True)))
+    tallies.free_slots(list(holding.values_list("question", flat=True)))
     holding.update(status=Status.UNVERIFIED)
 
 

@@ -11,10 +11,10 @@ from django.conf import settings
 from django.db.models import F, Sum
 
 from annotation import marketplaces, money
+from annotation.campaigns.pace import MIN_TIMED_PAGES, Pace, measure_pace
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.base import Account, Marketplace
 from annotation.models import Campaign, Question, Standing, Visit
-from annotation.pace import MIN_TIMED_PAGES, Pace, measure_pace
 from annotation.quality import admission
 from annotation.stages import STAGES
 

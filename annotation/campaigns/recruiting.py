@@ -8,7 +8,8 @@ from datetime import timedelta
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotation.campaigns import budget, steering
+from annotation.campaigns import steering
+from annotation.ledger import budget
 from annotation.marketplaces.base import NotFound, RemoteMarketplace, Survey
 from annotation.models import HAS_OPEN_SLOT, Campaign, Listing, Question, Visit
 from annotation.stages import STAGES

@@ -15,21 +15,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation import marketplaces
-from annotation.campaigns import (
-    allowances,
-    budget,
-    debts,
-    groups,
-    invited,
-    paying,
-    reconciling,
-    recruiting,
-    steering,
-    verifying,
-)
+from annotation.campaigns import debts, groups, invited, paying, recruiting, steering, verifying
+from annotation.ledger import allowances, budget, reconciling
 from annotation.marketplaces.base import Processing, RemoteMarketplace
 from annotation.models import Campaign, Listing, Payment, Visit
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 logger = logging.getLogger(__name__)
 Item = TypeVar("Item")

@@ -9,10 +9,11 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation import marketplaces
-from annotation.campaigns import allowances, budget, quoting, restored, wages
+from annotation.campaigns import quoting, wages
+from annotation.campaigns.pace import MIN_TIMED_PAGES
+from annotation.ledger import allowances, budget, restored
 from annotation.models import Answer, Campaign, Payment
-from annotation.pace import MIN_TIMED_PAGES
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 State = Campaign.State
 

@@ -5,10 +5,11 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import slots
-from annotation.campaigns import arrivals, budget, ledger, pending
+from annotation.campaigns import arrivals, pending
+from annotation.ledger import budget, entries
 from annotation.marketplaces.base import UNSETTLED, RemoteMarketplace, Status, Submission, Survey
 from annotation.models import Answer, Campaign, Listing, Payment, Visit
+from annotation.questions import slots
 
 State = Visit.State
 
@@ -71,7 +72,7 @@ def abandon(visit: Visit, why: str) -> None:
         if not visit.is_verified and pending.has_errors_on_gold(visit):
             pending.disown(visit)
         with budget.changing(visit):
-            ledger.cancel_unsent(visit)
+            entries.cancel_unsent(visit)
             work = "They finished" if visit.saved_at else f"They saved {visit.answers} answers"
             is_owed = (visit.saved_at or visit.answers) and visit.state != State.REJECTING
             visit.state, visit.problem = State.ABANDONED, f"{work}, but {why}." if is_owed else ""
@@ -119,15 +120,15 @@ def _take(
 
 def _follow(visit: Visit, status: Status, doubt: str) -> None:
     if status == Status.APPROVED:
-        ledger.mark_reward_paid(visit)
+        entries.mark_reward_paid(visit)
     elif status == Status.REJECTED:
-        ledger.cancel_unsent(visit)
+        entries.cancel_unsent(visit)
         visit.state, visit.problem = State.REJECTED, ""
         visit.reason = visit.reason or "It was rejected on the marketplace's own site."
     elif doubt:
         visit.state, visit.problem = State.SUBMITTED, doubt
     else:
-        ledger.approve(visit)
+        entries.approve(visit)
 
 
 def _doubt(visit: Visit, market: RemoteMarketplace, *, is_impostor: bool) -> str:

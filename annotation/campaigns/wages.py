@@ -9,12 +9,13 @@ from django.contrib.auth.models import User
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation import money
-from annotation.campaigns import allowances, budget, ledger, quoting
+from annotation.campaigns import quoting
+from annotation.campaigns.pace import measure_pace
+from annotation.ledger import allowances, budget, entries
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign, Payment, Visit
-from annotation.pace import measure_pace
 from annotation.stages import STAGES
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 MIN_TIMED_TASKS = 3
 COUNTED_AS_WAGE = (Payment.Kind.REWARD, Payment.Kind.TOP_UP)
@@ -82,7 +83,7 @@ def pay_top_up(campaign: Campaign, *, seen_cost: Decimal, curator: User) -> None
             raise Refusal("The top-up has changed since you saw it. Look at it again.")
         for visit in campaign.visits.filter(state__in=Visit.ACCEPTED):
             if amount := wages.top_ups.get(visit.pk):
-                ledger.intend(visit, Payment.Kind.TOP_UP, amount, actor=curator)
+                entries.intend(visit, Payment.Kind.TOP_UP, amount, actor=curator)
         what = f"Topped up {len(wages.top_ups)} tasks, for at most {campaign.show(seen_cost)}."
         campaign.log(what, actor=curator)
 

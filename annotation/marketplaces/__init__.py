@@ -3,7 +3,7 @@ from annotation.marketplaces.invitations import Invitations
 from annotation.marketplaces.mturk import MTurk
 from annotation.marketplaces.prolific import Prolific
 from annotation.models import Campaign
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 MARKETPLACES: dict[str, Marketplace] = {m.name: m for m in (Prolific(), Invitations(), MTurk())}
 REMOTE = {name: m for name, m in MARKETPLACES.items() if isinstance(m, RemoteMarketplace)}

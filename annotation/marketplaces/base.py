@@ -18,7 +18,7 @@ from django.http import QueryDict
 
 from annotation.models import Campaign, Listing, Payment, Visit
 from annotation.money import ZERO
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 Result = TypeVar("Result")
 

@@ -3,11 +3,12 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Assignment, Standing, Worker
-from annotation.quality import consent, gold_supply
+from annotation.quality import gold_supply
 from annotation.stages.base import Stage
+from annotation.workers import consent
+from common.errors import Refusal
 from datasets.models import Project
 from datasets.study.rules import Rules
-from jobs.errors import Refusal
 
 Kind = Assignment.Kind
 

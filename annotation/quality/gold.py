@@ -10,13 +10,14 @@ from django.utils import timezone
 from annotation.consensus.rules import UNDECIDED, Collect, rule_document
 from annotation.models import Gold, Question
 from annotation.quality import standing
-from annotation.quality.evidence import labelled_by_votes
+from annotation.questions.agreement import labelled_by_votes
 from annotation.stages import LABELLING_STAGES
 from annotation.stages.base import Truth, subject_key
 from annotation.stages.fine import NOT_MATERIAL
-from datasets import changes, derived, review
+from common.errors import Refusal
+from datasets import changes
+from datasets.labels import derived, review
 from datasets.models import Image, Material, Origin, Project, Region
-from jobs.errors import Refusal
 
 UNANIMOUS_VOTES = 5
 

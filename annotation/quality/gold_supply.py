@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.draws import draw_for
 from annotation.models import Answer, Gold, Report, Standing, Worker
+from annotation.questions.draws import draw_for
 from annotation.stages.base import ANY_CLASS, Stage
 from datasets.models import Project
 from datasets.study.rules import Rules

@@ -12,10 +12,10 @@ from annotation.models import Assignment, Gold, Standing, Worker
 from annotation.quality import gold_supply
 from annotation.stages import STAGES
 from annotation.stages.base import ANY_CLASS, Stage
+from common.wording import count_of
 from datasets import changes
 from datasets.models import Project
 from datasets.study.rules import Rules
-from jobs.wording import count_of
 
 State = Standing.State
 Kind = Assignment.Kind

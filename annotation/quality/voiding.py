@@ -5,11 +5,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import recounting
 from annotation.models import Answer, Worker
+from annotation.questions import recounts
+from common.errors import Refusal
 from datasets import changes
 from datasets.models import Project
-from jobs.errors import Refusal
 
 Status = Answer.Status
 STANDING = (Status.COUNTED, Status.SURPLUS)
@@ -43,7 +43,7 @@ def restore_worker(worker: Worker, *, curator: User, reason: str) -> None:
         raise Refusal("They withdrew and asked for their answers to be removed, so those stay out.")
     worker.answers.filter(was_counted=True).update(status=Status.COUNTED, was_counted=False)
     worker.answers.filter(status=Status.VOID).update(status=Status.SURPLUS)
-    recounting.recount_questions(worker.project, standing_answers(worker))
+    recounts.recount_questions(worker.project, standing_answers(worker))
     worker.voided_at = None
     worker.save(update_fields=["voided_at"])
     worker.log("work restored", reason, actor=curator)
@@ -52,4 +52,4 @@ def restore_worker(worker: Worker, *, curator: User, reason: str) -> None:
 def take_out(project: Project, answers: QuerySet[Answer]) -> None:
     answers.filter(status=Status.COUNTED).update(was_counted=True)
     answers.filter(status__in=STANDING).update(status=Status.VOID)
-    recounting.recount_questions(project, answers.filter(was_counted=True))
+    recounts.recount_questions(project, answers.filter(was_counted=True))

@@ -6,22 +6,23 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from annotation import leasing, slots, submitting
-from annotation.advancing import catch_up
+from annotation.campaigns.pace import measure_pace
 from annotation.models import Assignment, Question, Worker
-from annotation.pace import measure_pace
-from annotation.quality import consent
+from annotation.pages import leases, submissions
+from annotation.pipeline import catch_up
 from annotation.quality.admission import Closed
+from annotation.questions import slots
 from annotation.rehearsal.crowd import Manner, make_crowd
 from annotation.rehearsal.scoring import StageResult, score_stage
 from annotation.rehearsal.staging import Copy, make_copy, scratch_database
 from annotation.rehearsal.truth import read_scenes
 from annotation.stages import LABELLING_STAGES
 from annotation.stages.base import Stage
-from datasets.importers.coco_file import read_coco
+from annotation.workers import consent
+from common.progress import Progress, no_progress
+from datasets.importers.coco.document import read_coco
 from datasets.models import Project
-from datasets.study.storing import load_study
-from jobs.progress import Progress, no_progress
+from datasets.projects.studies import load_study
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def _run_stage(
 
 def _lease(worker: Worker, stage: Stage) -> Assignment | None:
     try:
-        return leasing.lease_page(worker, stage)
+        return leases.lease_page(worker, stage)
     except Closed:
         return None
 
@@ -119,7 +120,7 @@ def _lease(worker: Worker, stage: Stage) -> Assignment | None:
 def _hand_in(copy: Copy, page: Assignment, manner: Manner, seconds: float) -> None:
     image_ids = dict(Question.objects.filter(pk__in=page.question_ids).values_list("id", "image"))
     answers = [
-        submitting.Submitted(
+        submissions.Submitted(
             position,
             manner.answer(page.stage, item, copy.scenes[image_ids[question_id]]),
             seconds * manner.pace,
@@ -128,4 +129,4 @@ def _hand_in(copy: Copy, page: Assignment, manner: Manner, seconds: float) -> No
             zip(page.question_ids, page.page, strict=True)
         )
     ]
-    submitting.submit_page(page.worker, page.pk, answers)
+    submissions.submit_page(page.worker, page.pk, answers)

@@ -12,8 +12,9 @@ from django.db import connections, transaction
 
 from annotation.quality import gold
 from annotation.rehearsal.truth import Scene
-from datasets import derived, projects
+from datasets.labels import derived
 from datasets.models import Image, Material, Origin, Presence, Project, Region, Review
+from datasets.projects import lifecycle
 from datasets.study.taxonomy import Study
 
 
@@ -53,8 +54,8 @@ class Copy:
 
 def make_copy(study: Study, scenes: list[Scene], *, images: int, gold_each: int) -> Copy:
     """The scenes are repeated to make up the number of images."""
-    curator = projects.operator()
-    copy = Copy(projects.create_project(name="rehearsal", study=study, owner=curator), curator)
+    curator = lifecycle.operator()
+    copy = Copy(lifecycle.create_project(name="rehearsal", study=study, owner=curator), curator)
     for scene in islice(cycle(scenes), images):
         copy.add_image(scene)
 

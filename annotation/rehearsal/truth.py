@@ -4,15 +4,15 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 
+from common.errors import Refusal
 from datasets.geometry import Box, box_iou
-from datasets.importers.coco import match_categories, materials_by_category
-from datasets.importers.coco_file import CocoFile
-from datasets.importers.coco_regions import read_region
+from datasets.importers.coco.document import CocoFile
+from datasets.importers.coco.labels import match_categories, materials_by_category
+from datasets.importers.coco.regions import read_region
+from datasets.importers.known_images import stored_images
 from datasets.importers.names import match, only_sure
-from datasets.importers.stored import stored_images
 from datasets.models import Project
-from datasets.study.storing import load_study
-from jobs.errors import Refusal
+from datasets.projects.studies import load_study
 
 SAME_INSTANCE_IOU = 0.5
 

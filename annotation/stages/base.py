@@ -7,10 +7,10 @@ from typing import Any
 
 from annotation.consensus.rules import Rule, Tally
 from annotation.models import Gold, Question
+from datasets.images.tiles import describe_pyramid
 from datasets.models import Project
 from datasets.study.rules import Rules, StageRules, UntestedRules
 from datasets.study.taxonomy import Study
-from datasets.tiles import describe_pyramid
 
 ANY_CLASS = "any"
 

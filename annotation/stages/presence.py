@@ -14,7 +14,7 @@ from annotation.stages.base import (
     Truth,
     base_item,
 )
-from datasets.derived import presence
+from datasets.labels.derived import presence
 from datasets.models import Origin, Presence, Project
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study

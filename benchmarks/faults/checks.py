@@ -7,16 +7,16 @@ from typing import Any
 from django.db import connection
 from django.db.models import Count
 
-from annotation import planning
-from annotation.advancing import projects_behind
 from annotation.models import Answer, Assignment, Question
+from annotation.pipeline import projects_behind
+from annotation.questions import planning
 from benchmarks.servers import wait_for
 from datasets.geometry import box_around
 from datasets.models import Presence, Project
-from datasets.study.storing import load_study
+from datasets.projects.studies import load_study
 from jobs.models import Job
 from jobs.sweeping import MAX_ATTEMPTS
-from ml.outlines import regions_failed, regions_owed
+from ml.inference.outlines import regions_failed, regions_owed
 
 # A killed job is taken up again after a minute's silence.
 SETTLING_SECONDS = 300

@@ -14,13 +14,14 @@ import numpy as np
 import pyvips
 from django.db import Error, connection
 
-from annotation.advancing import catch_up
+from annotation.pipeline import catch_up
 from benchmarks import projects
 from benchmarks.clients import Caller, submission
 from benchmarks.servers import wait_for
-from curation import exporting, ingesting
+from common.progress import no_progress
+from curation.exports import orders
+from curation.imports import foreground
 from datasets.models import Project
-from jobs.progress import no_progress
 
 SIZE_WH = (200, 150)
 STAGES = ("presence", "clicks", "fine")
@@ -42,7 +43,7 @@ def make_project(folder: Path, *, images: int) -> Project:
         outlines={"method": "grabcut-box"},
         leases={"minutes": 2},
     )
-    with ingesting.prepare(project.name, str(folder)) as ready:
+    with foreground.prepare(project.name, str(folder)) as ready:
         ready.run(no_progress)
     catch_up(project)
     return project
@@ -52,7 +53,7 @@ def order_export(project: Project) -> None:
     """This process has no broker, so its message is lost and the sweeper must find the job."""
     connection.close()
     with suppress(Error):
-        exporting.start_export(project, exporting.Order("coco"))
+        orders.start_export(project, orders.Order("coco"))
 
 
 class Crowd:

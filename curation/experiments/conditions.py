@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from django.contrib.auth.models import User
 
-from curation.models_page import usable_versions
+from curation.training.models_page import usable_versions
 from datasets import masks
 from datasets.models import Project, Region
-from ml.cues import CueFinder, read_crop
+from ml.inference.cues import CueFinder, read_crop
 from ml.models import ModelVersion
-from ml.vision import stimuli
+from ml.vision.fine import stimuli
 from ml.vision.geometry import pixel_window
 
 # None if the region lacks what it takes.

@@ -10,21 +10,21 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from annotation.draws import draw_for
 from annotation.experiments import running
 from annotation.models import Experiment
-from curation.drawing import DRAWING_NEEDS
+from annotation.questions.draws import draw_for
+from common.errors import Refusal
+from common.progress import Progress
+from curation.common.drawing import DRAWING_NEEDS
 from curation.experiments.conditions import maker_of
 from datasets.changes import lock_project
-from datasets.files import stimulus_name
+from datasets.images.files import stimulus_name
 from datasets.models import Region
 from datasets.subsets import Subset
-from jobs.errors import Refusal
 from jobs.kinds import job_kind
 from jobs.models import Job
-from jobs.progress import Progress
-from ml import model_jobs
-from ml.vision.stimuli import Rgb, as_jpeg
+from ml.background import model_jobs
+from ml.vision.fine.stimuli import Rgb, as_jpeg
 
 MAX_TRIALS = 2000
 

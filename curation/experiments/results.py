@@ -15,7 +15,7 @@ from datasets import geometry
 from datasets.exporters.base import Table, write_text
 from datasets.exporters.destinations import Archive
 from datasets.exporters.tables import write_table
-from datasets.files import read_file, stimulus_name
+from datasets.images.files import read_file, stimulus_name
 from datasets.models import Project
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from curation.addresses import site_url
+from curation.common.addresses import site_url
 from curation.models import Release
 from datasets.exporters.base import Dataset, Destination
 from datasets.exporters.tables import label_tables

@@ -8,13 +8,13 @@ import re
 from django.db.models import Count, Max, Min, Q
 from django.db.models.functions import Coalesce
 
+from common.wording import count_of
 from curation.models import Release
 from curation.releases import provenance, voting
 from curation.releases.sections import Section, listing, stated
 from datasets.models import Origin, Presence, Split
 from datasets.models.labels import VOUCHED_FOR
 from datasets.subsets import Subset
-from jobs.wording import count_of
 
 MOST_SOURCES = 30
 CHANGES = ("added", "changed", "removed")

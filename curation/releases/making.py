@@ -12,33 +12,34 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.advancing import catch_up
-from annotation.answer_table import answer_table
-from curation.access import Access
-from curation.embargo import embargo_for
+from annotation.pipeline import catch_up
+from annotation.questions.answer_table import answer_table
+from common.errors import Refusal
+from common.progress import Progress
+from common.scratch import scratch_folder
+from curation.common.access import Access
+from curation.common.embargo import embargo_for
 from curation.models import Release
 from curation.releases import differences
 from curation.releases.croissant import croissant_document, write_records
 from curation.releases.datasheet import write_datasheet
 from curation.releases.sections import as_markdown
-from datasets import leftovers, projects
 from datasets.changes import lock_project
 from datasets.exporters import FORMATS
 from datasets.exporters.base import Dataset, Destination, snapshot, write_text
 from datasets.exporters.destinations import Archive, Checksummed, Folder
 from datasets.exporters.tables import write_table
 from datasets.exporters.writing import write_checked, write_manifest
-from datasets.files import file_sha256, store_file
+from datasets.images import leftovers
+from datasets.images.files import file_sha256, store_file
 from datasets.models import Project
-from datasets.scratch import scratch_folder
+from datasets.projects import lifecycle
+from datasets.projects.studies import load_study
 from datasets.storage import store
-from datasets.study.storing import load_study
 from datasets.subsets import Subset
 from jobs import running, sweeping
-from jobs.errors import Refusal
 from jobs.kinds import job_kind
 from jobs.models import Job
-from jobs.progress import Progress
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,49}")
 MAX_NOTES_LENGTH = 5000
@@ -103,7 +104,7 @@ def start_release(project: Project, choices: Choices, *, is_queued: bool = True)
         raise Refusal(
             f"There is a release “{choices.name}”, and it cannot change. Choose another name."
         )
-    namesakes = projects.answering_to(project.slug).filter(is_published=True)
+    namesakes = lifecycle.answering_to(project.slug).filter(is_published=True)
     if Release.objects.filter(project__in=namesakes, name=choices.name, is_published=True).exists():
         raise Refusal(
             f"A removed project published “{choices.name}” at this address. Choose another name."

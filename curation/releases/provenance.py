@@ -7,10 +7,10 @@ from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.mturk_client import SANDBOX
 from annotation.models import Payment
 from annotation.stages import STAGES
+from common.wording import count_of
 from curation.releases.sections import Section, listing, stated
 from datasets.models import Origin, Project
 from datasets.subsets import Subset
-from jobs.wording import count_of
 from ml.kinds import KINDS
 
 NO_SCORE = "Not measured here"

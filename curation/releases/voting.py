@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import Count, Max, Min, QuerySet
 
 from annotation.models import Answer, Assignment, Question
-from annotation.quality.evidence import agreement
+from annotation.questions.agreement import agreement
 from annotation.stages import EXPERIMENT_STAGES, STAGES, VOTED_STAGE_NAMES
+from common.wording import count_of
 from curation.releases.sections import Section, listing, stated
 from datasets.models import Project
-from jobs.wording import count_of
 
 LABELLING = [name for name in STAGES if name not in EXPERIMENT_STAGES]
 NOT_MEASURED = "Not measured"

@@ -10,14 +10,14 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from curation.access import Access
-from curation.api.base import ProjectView
+from common.errors import Refusal
+from curation.common.access import Access
+from curation.common.api import ProjectView
+from curation.filters.explorer import ExplorerFilters, read_filters, refuse_unknown, select
 from curation.removing import starting
 from curation.removing.effects import survey
 from curation.removing.targets import Target, imports_of
-from curation.selecting.explorer import ExplorerFilters, read_filters, refuse_unknown, select
 from datasets.models import Import
-from jobs.errors import Refusal
 
 MAX_IMAGES_NAMED = 10_000
 

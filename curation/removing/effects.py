@@ -11,11 +11,11 @@ from django.db.models import Exists, OuterRef
 from annotation import money
 from annotation.campaigns import debts
 from annotation.models import Assignment, Question
+from common.wording import count_of
 from curation.removing import imported_labels, whole_project, work_in_progress
 from curation.removing.rows import Rows
 from curation.removing.targets import Target
 from datasets.models import Image, Project
-from jobs.wording import count_of
 
 NAMES_SHOWN = 10
 PAGES_PER_QUERY = 100

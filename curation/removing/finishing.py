@@ -7,13 +7,14 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from common.progress import PhasedProgress, Progress
 from curation.removing import imported_labels, whole_project, work_in_progress
 from curation.removing.rows import Rows
-from datasets import changes, leftovers
+from datasets import changes
+from datasets.images import leftovers
 from datasets.models import Image, ImportedLabels, Project
 from jobs.kinds import job_kind, wake_runner
 from jobs.models import Job
-from jobs.progress import PhasedProgress, Progress
 
 IMAGES_PER_BATCH = 100
 

@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 
 from curation.removing.rows import Rows
-from datasets import derived
+from datasets.labels import derived
 from datasets.models import ImportedLabels, Presence, Project
 
 

@@ -6,14 +6,15 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation import counting
-from annotation.campaigns import boxes
+from annotation.ledger import box_bonuses
 from annotation.models import Answer, Gold, Question, Report, Trial
 from annotation.quality import gold
-from datasets import ids, leftovers
-from datasets.files import stimulus_name
-from datasets.likeness import LikenessIndex
+from annotation.questions import tallies
+from datasets.images import leftovers
+from datasets.images.files import stimulus_name
+from datasets.images.likeness import LikenessIndex
 from datasets.models import Change, Decision, Image, ImportedLabels, Presence, Region
+from datasets.projects import used_ids
 from ml.models import Cue, MaterialMap
 
 # Open pages, releases and addresses hold the ids of these.
@@ -91,13 +92,13 @@ class Rows:
 
     def delete(self) -> None:
         """A small batch, under the project's lock. What is not named here goes by cascade."""
-        ids.note_last_ids(*NUMBERED)
+        used_ids.note_last_ids(*NUMBERED)
         # First, since it takes workers' locks.
         for each in self.live_gold.select_related("question", "project").order_by("id"):
             gold.retire(each)
         # No answer can come in from here on. Those of open pages find their questions gone.
-        list(counting.locking(self.questions.values_list("id", flat=True)).values_list("id"))
-        boxes.keep_count(self.answers)
+        list(tallies.locking(self.questions.values_list("id", flat=True)).values_list("id"))
+        box_bonuses.keep_count(self.answers)
         self.answers.delete()
         self._leave_files()
         self._link_near_duplicates()

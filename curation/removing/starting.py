@@ -3,12 +3,14 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from common.errors import Refusal
 from curation.removing import finishing, whole_project, work_in_progress
 from curation.removing.effects import Effects, digest_of_images, survey
 from curation.removing.targets import Target
-from datasets import changes, history, projects
+from datasets import changes
+from datasets.labels import history
 from datasets.models import Import, RemovedImage
-from jobs.errors import Refusal
+from datasets.projects import lifecycle
 from jobs.kinds import cancel_job
 
 ROWS_PER_INSERT = 2000
@@ -36,7 +38,7 @@ def start(target: Target, *, seen: str | None, curator: User) -> Effects:
         for job in work_in_progress.stopped_by(target):
             cancel_job(job)
         if target.is_whole_project:
-            projects.mark_removed(project)
+            lifecycle.mark_removed(project)
         for version in work_in_progress.learning_from(project, target.images):
             work_in_progress.forget_lessons(version)
         if target.imported:

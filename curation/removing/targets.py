@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from datasets.importers import names, sources
+from common.errors import Refusal
+from common.wording import count_of
+from datasets.importers import names
+from datasets.importers.sources import choice
 from datasets.models import Alias, Image, Import, ImportedLabels, Project
-from datasets.projects import AlreadyRemoved
-from jobs.errors import Refusal
-from jobs.wording import count_of
+from datasets.projects.lifecycle import AlreadyRemoved
 
 CANDIDATES_SHOWN = 10
 LAST = "last"
@@ -64,7 +65,7 @@ def import_named(project: Project, name: str) -> Import:
     """By its number, by its source, or as the last, which never comes to mean an earlier one."""
     every, known = list(project.imports.order_by("-id")), list(imports_of(project))
     named = every[:1] if name == LAST else [each for each in every if name == str(each.pk)]
-    named = named or [each for each in every if name and each.source == sources.whole_name(name)]
+    named = named or [each for each in every if name and each.source == choice.whole_name(name)]
     if len(meant := [each for each in known if each in named]) == 1:
         return meant[0]
     if named and not meant and not named[0].is_removed:

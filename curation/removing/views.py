@@ -8,17 +8,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from curation.campaign_rows import campaign_rows
-from curation.filter_bar import describe, filter_bar
+from common.errors import Refusal
+from curation.campaigns.rows import campaign_rows
+from curation.common.guards import ProjectRequest, curator, owner_view, project_view
+from curation.filters.addresses import filtered
+from curation.filters.bar import describe, filter_bar
+from curation.filters.explorer import Filters, select
 from curation.removing import starting
 from curation.removing.effects import survey
 from curation.removing.targets import Target, imports_of
-from curation.selecting.explorer import Filters, select
-from curation.views.access import ProjectRequest, curator, owner_view, project_view
-from curation.views.filtering import filtered
-from datasets import projects
 from datasets.models import Project
-from jobs.errors import Refusal
+from datasets.projects import lifecycle
 
 PER_PAGE = 60
 PICTURES_SHOWN = 12
@@ -70,7 +70,7 @@ def rename(request: HttpRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         name = request.POST.get("name", "")
         try:
-            projects.rename(project, name)
+            lifecycle.rename(project, name)
         except Refusal as refusal:
             return _render_housekeeping(request, project, name=name, refusal=str(refusal))
         messages.success(request, f"The project is now called “{project}”.")

@@ -10,8 +10,9 @@ from django.utils import timezone
 from annotation.campaigns import steering
 from annotation.models import Assignment, Campaign, Experiment, Visit, Worker
 from curation.removing import work_in_progress
-from datasets import ids, leftovers
+from datasets.images import leftovers
 from datasets.models import Import, Project
+from datasets.projects import used_ids
 from jobs.models import Job
 from ml.models import ModelVersion
 
@@ -58,7 +59,7 @@ def close_campaigns(project: Project, *, owner: User) -> None:
 
 def empty(project: Project) -> None:
     """Once its images have gone, under its lock."""
-    ids.note_last_ids(Experiment, Import, Job, ModelVersion)
+    used_ids.note_last_ids(Experiment, Import, Job, ModelVersion)
     for version in own_versions(project).only("key"):
         work_in_progress.discard_files(version)
     lent_versions(project).update(is_current=False, densify_owed=False, samples=[])
@@ -82,6 +83,6 @@ def forget_workers(project: Project) -> None:
         worker=OuterRef("pk"), submitted_at=None, expires_at__gt=timezone.now() - LATE_PAGES
     )
     if worker_ids := list(unpaid_workers(project).filter(~Exists(open_pages)).values_list("id")):
-        ids.note_last_ids(Assignment, Worker)
+        used_ids.note_last_ids(Assignment, Worker)
     for (pk,) in worker_ids:
         Worker.objects.filter(pk=pk).delete()

@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.campaigns.reconciling import reconcile_job
-from curation.exporting import export_job
+from annotation.ledger.reconciling import reconcile_job
+from curation.exports.orders import export_job
 from curation.removing.targets import Target
-from datasets import leftovers
+from datasets.images import leftovers
 from datasets.models import Image, Project, Split
 from jobs.models import Job
-from ml.model_jobs import train_job
+from ml.background.model_jobs import train_job
 from ml.models import ModelVersion
 
 # By name, since those two wait for a removal to finish.

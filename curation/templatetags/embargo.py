@@ -1,6 +1,6 @@
 from django import template
 
-from curation.embargo import Embargo, embargo_for
+from curation.common.embargo import Embargo, embargo_for
 from datasets.models import Project
 
 register = template.Library()

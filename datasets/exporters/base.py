@@ -12,13 +12,13 @@ from typing import IO, Any, Protocol
 from django.db import connection
 from django.utils.text import slugify
 
-from datasets.files import derivative_name, file_blocks
+from common.progress import Progress, no_progress
+from datasets.images.files import derivative_name, file_blocks
+from datasets.images.pixels import FULL
 from datasets.models import Image, Presence, Region
-from datasets.pixels import FULL
 from datasets.study.sharing import without_contact
 from datasets.study.taxonomy import Study
 from datasets.subsets import Subset
-from jobs.progress import Progress, no_progress
 
 CHUNK_SIZE = 2000
 IMAGES_PER_CHUNK = 100

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyvips
 
+from common.scratch import scratch_folder
 from datasets.exporters.base import (
     Counts,
     Dataset,
@@ -20,7 +21,6 @@ from datasets.exporters.folder_names import folder_name
 from datasets.exporters.tables import write_table
 from datasets.geometry import pixel_box
 from datasets.models import Origin
-from datasets.scratch import scratch_folder
 from datasets.subsets import Subset
 
 # Keeps a folder with no crop in archives, buckets and repositories.

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from common.errors import Refusal
+from common.scratch import scratch_folder
 from datasets.exporters.destinations import Folder
 from datasets.models import Project
-from datasets.scratch import scratch_folder
-from jobs.errors import Refusal
 
 LEDGER = ".impasto-files.json"
 

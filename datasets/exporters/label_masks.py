@@ -11,6 +11,8 @@ import numpy as np
 import pyvips
 from numpy.typing import NDArray
 
+from common.errors import Refusal
+from common.scratch import scratch_folder
 from datasets import masks
 from datasets.exporters.base import (
     Counts,
@@ -23,8 +25,6 @@ from datasets.exporters.base import (
     exported_file_name,
 )
 from datasets.exporters.tables import write_table
-from datasets.scratch import scratch_folder
-from jobs.errors import Refusal
 
 STRIP_PIXELS = 8_000_000
 # By the ignore value: NumPy's type, and libvips' format and interpretation.

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from datasets.cells import escape_cell
+from common.cells import escape_cell
 from datasets.exporters.base import (
     CHUNK_SIZE,
     Counts,

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.utils import timezone
 
+from common.wording import count_of
 from datasets.exporters.base import Counts, Dataset, Destination, Format, write_text
 from datasets.exporters.destinations import MANIFEST
 from datasets.study.files import study_toml
-from jobs.wording import count_of
 
 
 def write_checked(dataset: Dataset, chosen: Format, destination: Destination) -> Counts:

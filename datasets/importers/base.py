@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
-from datasets.text_files import WrongEncoding
-from jobs.errors import Refusal
+from common.errors import Refusal
+from common.text_files import WrongEncoding
 
 SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 NAMES_IN_A_NOTE = 10

@@ -11,15 +11,17 @@ from unicodedata import normalize
 
 from django.db import transaction
 
-from datasets import changes, corrections, repairing
-from datasets.files import Picture
+from common.errors import Refusal
+from common.progress import Progress
+from datasets import changes
+from datasets.images import repairs
+from datasets.images.files import Picture
+from datasets.images.likeness import LikenessIndex
 from datasets.importers.base import ImportReport, Record, SourceFile
-from datasets.importers.storing import Storer
-from datasets.intake import Intake
-from datasets.likeness import LikenessIndex
+from datasets.importers.copying import Storer
+from datasets.importers.intake import Intake
+from datasets.importers.metadata import corrections
 from datasets.models import Image, Project, Split
-from jobs.errors import Refusal
-from jobs.progress import Progress
 
 BATCH_SIZE = 500
 BATCH_SECONDS = 1
@@ -110,7 +112,7 @@ class ImageImport:
                 progress(done, len(files))
         for sha256, name in storer.to_check.items():
             progress(done, len(files))
-            if repairing.repair_if_misread(sha256) == repairing.Trouble.MISREAD:
+            if repairs.repair_if_misread(sha256) == repairs.Trouble.MISREAD:
                 self.notes["Stored wrongly before, and now made again"].append(name)
         self.report.described = len(self.described)
         for what, names in self.notes.items():

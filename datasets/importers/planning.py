@@ -8,18 +8,18 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from common.errors import Refusal
+from common.progress import Progress, no_progress
+from common.text_files import WrongEncoding
 from datasets.exporters.destinations import MANIFEST
+from datasets.images.pixels import FORMATS, SUFFIXES, is_readable_image
 from datasets.importers.base import Importer, ImportReport, Record, SourceFile
-from datasets.importers.linked import LinkedImporter
-from datasets.importers.metadata import AMBIGUOUS, read_metadata
-from datasets.importers.records import has_unread_date
-from datasets.importers.stored import StoredImage, other_names
+from datasets.importers.known_images import StoredImage, other_names
+from datasets.importers.metadata.matching import AMBIGUOUS, read_metadata
+from datasets.importers.metadata.records import has_unread_date
+from datasets.importers.sources.linked import LinkedImporter
 from datasets.importers.tables import DOCUMENTS, SPREADSHEETS, TABLES, suffix_of
 from datasets.importers.web.fetching import Fetcher
-from datasets.pixels import FORMATS, SUFFIXES, is_readable_image
-from datasets.text_files import WrongEncoding
-from jobs.errors import Refusal
-from jobs.progress import Progress, no_progress
 
 MAX_FILES = 1_000_000
 COCO_NAME = re.compile(r"(annotations|instances|coco)[^/]*\.json$", re.IGNORECASE)

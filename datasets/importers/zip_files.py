@@ -6,8 +6,8 @@ import zlib
 from contextlib import ExitStack
 from pathlib import Path
 
-from datasets.text_files import WrongEncoding
-from jobs.errors import Refusal
+from common.errors import Refusal
+from common.text_files import WrongEncoding
 
 MAX_ENTRIES = 500_000
 MAX_DIRECTORY_BYTES = 2**27

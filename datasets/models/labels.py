@@ -34,7 +34,7 @@ IN_DOUBT = Q(fine_state="not_material") | Q(support=0) | Q(audit="failed")
 class Presence(models.Model):
     """Whether a material is in an image. No row means unknown, which is not absent.
 
-    `state` and `origin` follow from the `by_` fields and the regions: see `datasets.derived`.
+    `state` and `origin` follow from the `by_` fields and the regions: see `labels.derived`.
     """
 
     class State(models.TextChoices):

@@ -7,10 +7,10 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
+from common.errors import Refusal
+from common.text_files import read_text
 from datasets.study.rules import Rules, Section
 from datasets.study.taxonomy import Label, MaterialLabel, Study
-from datasets.text_files import read_text
-from jobs.errors import Refusal
 
 PRESETS = ("solo", "paper")
 DEFAULT_PRESET = "solo"

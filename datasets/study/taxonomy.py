@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from common.errors import Refusal
 from datasets.study.rules import Rules
-from jobs.errors import Refusal
 
 MAX_NAME_LENGTH = 100
 MAX_DESCRIPTION_LENGTH = 300

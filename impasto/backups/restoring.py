@@ -17,14 +17,14 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from pydantic_core import from_json
 
-from annotation.campaigns import restored
-from annotation.campaigns.reconciling import reconcile_job
+from annotation.ledger import restored
+from annotation.ledger.reconciling import reconcile_job
+from common.errors import Refusal
+from common.migrating import migration_lock
+from common.progress import PhasedProgress
 from datasets.models import Project
 from impasto.backups import APPS, FILES, FORMAT, MANIFEST, rows_name, schema_at
 from jobs import sweeping
-from jobs.errors import Refusal
-from jobs.migrating import migration_lock
-from jobs.progress import PhasedProgress
 
 ROWS_PER_BATCH = 2000
 

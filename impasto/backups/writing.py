@@ -16,16 +16,16 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 from pydantic_core import to_json
 
-from curation.exporting import ARCHIVES, export_job
+from common.errors import Refusal
+from common.progress import PhasedProgress
+from common.scratch import scratch_folder
+from curation.exports.orders import ARCHIVES, export_job
 from datasets.exporters.base import CHUNK_SIZE, snapshot
 from datasets.exporters.destinations import Archive
-from datasets.files import original_name
-from datasets.scratch import scratch_folder
+from datasets.images.files import original_name
 from datasets.storage import store
 from impasto import __version__
 from impasto.backups import APPS, FILES, FORMAT, MANIFEST, key_mark, rows_name, schema_at
-from jobs.errors import Refusal
-from jobs.progress import PhasedProgress
 from ml.models import ModelVersion
 
 PASSING = ("jobs.pulse", "curation.signinlink")

@@ -8,7 +8,7 @@ from django.core.cache import caches
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
-from datasets.pixels import MAX_FILE_BYTES
+from datasets.images.pixels import MAX_FILE_BYTES
 from impasto.web import Handler, refusal
 
 WINDOW_SECONDS = 60

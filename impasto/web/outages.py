@@ -10,8 +10,8 @@ from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from common.outages import is_outage
 from impasto.web import refusal
-from jobs.outages import is_outage
 
 logger = logging.getLogger(__name__)
 

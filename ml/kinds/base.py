@@ -9,9 +9,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from common.progress import PhasedProgress
 from datasets.geometry import Box
 from datasets.models import Image, Material, Origin, Project, Region, Split
-from jobs.progress import PhasedProgress
 from ml.models import ModelVersion
 from ml.vision.examples import Example
 

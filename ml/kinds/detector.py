@@ -7,16 +7,16 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from common.progress import PhasedProgress
 from datasets.models import Image, Material, Presence, Project, Region, Split
-from jobs.progress import PhasedProgress
-from ml.examples import vouched_regions
+from ml.data.examples import vouched_regions
+from ml.data.pictures import StoredPicture
 from ml.kinds.base import MIN_SCORE, SAMPLES, RegionFinder, Scores, model_region
 from ml.models import ModelVersion
-from ml.pictures import StoredPicture
+from ml.vision.base import Picture
 from ml.vision.detectors.base import Detection, Detector
 from ml.vision.detectors.scoring import score_detections
 from ml.vision.examples import Example
-from ml.vision.outlining import Picture
 
 PICTURES_PER_CALL = 16
 

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from common.progress import PhasedProgress
 from datasets import masks
 from datasets.models import Origin, Project, Region, Review, Split
-from jobs.progress import PhasedProgress
-from ml.examples import vouched_regions
+from ml.data.examples import vouched_regions
 from ml.kinds.base import MIN_TRAINING_REGIONS, SAMPLES, ModelKind, Scores
 from ml.models import ModelVersion
+from ml.vision.base import Outliner
 from ml.vision.examples import Example
-from ml.vision.outline_scoring import prompt_for, score_outlines
-from ml.vision.outlining import Outliner
+from ml.vision.outlines.scoring import prompt_for, score_outlines
 
 BY_PEOPLE = Q(outline__isnull=False) & ~Q(outline__origin=Origin.MODEL)
 TRUSTED = BY_PEOPLE | Q(outline__review=Review.ACCEPTED)
@@ -28,7 +28,7 @@ class DextrKind(ModelKind):
     label_name = "outlines"
     uses_outlines = True
     advice = "Import them, approve them on the image page, or let SAM outline more clicks."
-    methods = {"dextr": "ml.vision.dextr"}
+    methods = {"dextr": "ml.vision.outlines.dextr"}
     figure_titles = {"mean_iou": "Mean IoU"}
     compared_on = "mean_iou"
     class_figure_title = "Mean IoU"

@@ -8,15 +8,15 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from common.progress import PhasedProgress
 from datasets import changes
 from datasets.models import FineLabel, Origin, Project, Region, Split
-from jobs.progress import PhasedProgress
-from ml.examples import vouched_regions
-from ml.fine_labels import Vocabulary, crop_of, live_labels
+from ml.data.examples import vouched_regions
+from ml.data.fine_labels import Vocabulary, crop_of, live_labels
 from ml.kinds.base import MIN_SCORE, ModelKind, Scores
 from ml.models import ModelVersion
 from ml.vision.examples import Example
-from ml.vision.label_scoring import score_labels
+from ml.vision.fine.scoring import score_labels
 
 REGIONS_PER_BATCH = 256
 

@@ -7,11 +7,11 @@ from typing import Any
 from django.conf import settings
 from django.db.models import QuerySet
 
+from common.progress import PhasedProgress
 from datasets import masks
 from datasets.models import Image, Material, Origin, Outline, Project, Region, Split
-from jobs.progress import PhasedProgress
-from ml import maps
-from ml.examples import vouched_regions
+from ml.data import maps
+from ml.data.examples import vouched_regions
 from ml.kinds.base import SAMPLES, RegionFinder, Scores, model_region
 from ml.models import ModelVersion
 from ml.vision.examples import Example

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from datasets.masks import Segmentation
-from ml.vision.outlining import Picture
+from ml.vision.base import Picture
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from datasets.masks import MaskPatch
-from ml.vision.outlining import Prompt, Window
+from ml.vision.base import Prompt, Window
 
 
 @dataclass(frozen=True)

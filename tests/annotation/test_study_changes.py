@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from annotation.advancing import catch_up
-from annotation.previewing import preview_study
+from annotation.pipeline import catch_up
+from annotation.previews import preview_study
 from datasets.models import Region
-from datasets.study.storing import load_study
+from datasets.projects.studies import load_study
 from datasets.study.taxonomy import Label, MaterialLabel
 from tests.support.study import (
     answer,

@@ -1,16 +1,16 @@
 import pytest
 
-from datasets import projects
+from datasets.projects import lifecycle
 from tests.support.api import Script
 
 
 @pytest.fixture
 def owner(db, client):
     """A browser signed in as the owner of every test's projects."""
-    client.force_login(projects.operator())
+    client.force_login(lifecycle.operator())
     return client
 
 
 @pytest.fixture
 def script_for(db):
-    return lambda project: Script(project, projects.operator())
+    return lambda project: Script(project, lifecycle.operator())

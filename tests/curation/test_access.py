@@ -9,7 +9,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
 
-from annotation import tokens
+from annotation.workers import tokens
 from datasets.models import Project
 from tests.curation import routes
 from tests.support.api import add_member

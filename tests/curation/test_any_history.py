@@ -19,21 +19,24 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from annotation import auditing, previewing
-from annotation.advancing import catch_up
+from annotation import previews
+from annotation.pipeline import catch_up
 from annotation.quality import gold, voiding
+from annotation.questions import audits
 from annotation.stages import STAGES
-from curation import deciding, disputes, study_changes
-from datasets import history, projects, review
+from common.errors import Refusal
+from common.progress import no_progress
+from curation.review import decisions, disputes
+from curation.study import changes as study_changes
 from datasets.importers.base import ImportReport
-from datasets.importers.coco import CocoImport
-from datasets.importers.coco_file import read_coco
-from datasets.intake import Intake
+from datasets.importers.coco.document import read_coco
+from datasets.importers.coco.labels import CocoImport
+from datasets.importers.intake import Intake
+from datasets.labels import history, review
 from datasets.models import Presence
-from datasets.study.storing import load_study
+from datasets.projects import lifecycle
+from datasets.projects.studies import load_study
 from datasets.study.taxonomy import Label, MaterialLabel
-from jobs.errors import Refusal
-from jobs.progress import no_progress
 from tests.support.experiments import open_experiment
 from tests.support.pictures import extreme_points
 from tests.support.record import Record
@@ -82,7 +85,7 @@ class History(RuleBasedStateMachine):
         self.scratch.__enter__()
         whole_pages = {stage: {"page_size": 40} for stage in ("clicks", "fine", "audit")}
         self.project = make_project("solo", images=3, materials=("wood", "metal"), **whole_pages)
-        self.by = history.Decider(self.project, projects.operator())
+        self.by = history.Decider(self.project, lifecycle.operator())
         self.workers = [new_worker(self.project, STAGES) for _ in range(4)]
         self.images = list(self.project.images.order_by("id"))
         # Curators' statements of presence, oldest first, each with its decision's id.
@@ -91,7 +94,7 @@ class History(RuleBasedStateMachine):
         self.import_labels()
         for image in self.images[:2]:
             model_region(image)
-        auditing.request_audit(self.project, "detector v1", is_sample=False)
+        audits.request_audit(self.project, "detector v1", is_sample=False)
 
     def teardown(self):
         transaction.set_rollback(True)
@@ -155,7 +158,7 @@ class History(RuleBasedStateMachine):
             voiding.restore_worker(worker, **why)
             return
         kept = self.project.regions.exportable().values_list("id", flat=True)
-        preview, before = previewing.preview_voiding(worker), set(kept.all())
+        preview, before = previews.preview_voiding(worker), set(kept.all())
         self.must_come_true(preview, lambda: voiding.void_worker(worker, **why))
         assert preview.regions_lost == len(before - set(kept.all())), "an untrue preview"
 
@@ -173,24 +176,24 @@ class History(RuleBasedStateMachine):
 
     @rule(region=picks, verdict=st.sampled_from(["accept", "reject"]))
     def judge(self, region, verdict):
-        self.decide(deciding.judge, self.by, [self.region(region).pk], verdict)
+        self.decide(decisions.judge, self.by, [self.region(region).pk], verdict)
 
     @rule(region=picks, material=picks, label=picks)
     def relabel(self, region, material, label):
         material = self.material(material)
         label = pick([None, *material.fine_labels.filter(retired=False)], label)
-        self.decide(deciding.relabel, self.by, [self.region(region).pk], material, label)
+        self.decide(decisions.relabel, self.by, [self.region(region).pk], material, label)
 
     @rule(image=picks, material=picks, box=st.sampled_from(BOXES))
     def add_region(self, image, material, box):
         image, material = pick(self.images, image), self.material(material)
-        self.decide(deciding.add_region, self.by, image, material, None, extreme_points(box))
+        self.decide(decisions.add_region, self.by, image, material, None, extreme_points(box))
 
     @rule(image=picks, material=picks, present=st.booleans())
     def set_presence(self, image, material, present):
         image, material = pick(self.images, image), self.material(material)
         if decision := self.decide(
-            deciding.set_presence, self.by, image, material, present=present
+            decisions.set_presence, self.by, image, material, present=present
         ):
             self.state_presence(decision, image.pk, material.pk, "present" if present else "absent")
 
@@ -209,7 +212,7 @@ class History(RuleBasedStateMachine):
     @rule(decision=picks)
     def undo_a_decision(self, decision):
         if undoable := history.undoable(self.project).order_by("-id"):
-            self.decide(deciding.undo, pick(undoable, decision), curator=self.by.curator)
+            self.decide(decisions.undo, pick(undoable, decision), curator=self.by.curator)
 
     @rule(image=picks)
     def hold_or_show_an_image(self, image):
@@ -219,10 +222,10 @@ class History(RuleBasedStateMachine):
     @rule(stops=st.booleans())
     def stop_or_start_the_audit(self, stops):
         if stops:
-            auditing.stop_audit(self.project, "detector v1")
+            audits.stop_audit(self.project, "detector v1")
         else:
             with suppress(Refusal):
-                auditing.request_audit(self.project, "detector v1", is_sample=False)
+                audits.request_audit(self.project, "detector v1", is_sample=False)
 
     # The study
 

@@ -10,9 +10,9 @@ from django.db import close_old_connections, transaction
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from annotation import tokens
-from curation import sign_in
-from datasets import projects
+from annotation.workers import tokens
+from curation.common import sign_in
+from datasets.projects import lifecycle
 from tests.support.study import lease, new_worker
 from tests.support.whole_site import fill_project
 
@@ -41,7 +41,7 @@ def test_no_request_is_a_server_error(solo, application, unlimited, tmp_path):
     rows["page_id"] = lease(worker, "presence").pk
     secrets = {
         "work": tokens.worker_token(worker),
-        "": sign_in.make_token(projects.operator(), "A"),
+        "": sign_in.make_token(lifecycle.operator(), "A"),
     }
     schema, statuses = schemathesis.openapi.from_wsgi("/api/schema", application), []
 

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from annotation.advancing import catch_up
+from annotation.pipeline import catch_up
 from datasets.models import Region
 from datasets.study.taxonomy import Label, MaterialLabel
 from tests.support.study import (

@@ -8,8 +8,8 @@ import pytest
 from django.contrib.sessions.models import Session
 
 from curation.models import ApiToken, Invitation, SignInLink
-from curation.study_merging import merge_labels
-from datasets.study.storing import load_study
+from curation.study.merging import merge_labels
+from datasets.projects.studies import load_study
 from datasets.study.taxonomy import Label, MaterialLabel
 from tests.curation.test_pages import settings_fields
 from tests.support.study import change_study

@@ -1,7 +1,7 @@
 import pytest
 
-from curation.encoding_options import encodings_in
-from curation.import_jobs import import_job
+from curation.imports.background import import_job
+from curation.imports.encoding_options import encodings_in
 from datasets.models import Project
 from impasto.management.commands import up
 from tests.support.importing import finished, metadata_of, zipped

@@ -8,9 +8,10 @@ from django.db import OperationalError, connection
 from django.test import Client
 from pythonjsonlogger.json import JsonFormatter
 
-from annotation import leasing, tokens
-from curation import sign_in
-from datasets import projects
+from annotation.pages import leases
+from annotation.workers import tokens
+from curation.common import sign_in
+from datasets.projects import lifecycle
 from impasto.web import limits
 from impasto.web.logs import WithoutSecrets
 from impasto.web.outages import drop_dead_connection
@@ -45,7 +46,7 @@ def test_only_a_request_that_the_proxy_calls_plain_is_redirected(db, client, beh
 
 
 def test_guessing_at_sign_in_links_shuts_out_only_that_address(db, client, behind_a_proxy):
-    link = sign_in.make_link(projects.operator(), site="http://testserver")
+    link = sign_in.make_link(lifecycle.operator(), site="http://testserver")
 
     def status(path, forwarded_for):
         return client.get(path, headers={"X-Forwarded-For": forwarded_for}).status_code
@@ -68,7 +69,7 @@ def test_only_a_members_upload_may_be_large(solo, client):
     large = {"data": b" " * (8 * 2**20 + 1), "content_type": "application/json"}
     assert as_worker(new_worker(solo)).post("/api/work/pages", **large).status_code == 413
     assert client.post("/p/solo/uploads", **large).status_code == 413
-    client.force_login(projects.operator())
+    client.force_login(lifecycle.operator())
     assert [
         client.post(f"/p/solo/{path}", **large).status_code for path in ("uploads", "settings")
     ] == [400, 413]
@@ -83,7 +84,7 @@ def test_an_outage_asks_for_a_retry(solo, monkeypatch):
     def fail(*arguments, **options):
         raise OperationalError("server closed the connection unexpectedly")
 
-    monkeypatch.setattr(leasing, "lease_page", fail)
+    monkeypatch.setattr(leases, "lease_page", fail)
     reply = as_worker(new_worker(solo)).post(
         "/api/work/pages", {"stage": "fine"}, "application/json"
     )
@@ -93,7 +94,7 @@ def test_an_outage_asks_for_a_retry(solo, monkeypatch):
 def test_a_connection_that_postgresql_has_ended_is_dropped_unused(transactional_db):
     if connection.vendor != "postgresql":
         pytest.skip("SQLite has no server")
-    projects.operator()
+    lifecycle.operator()
     drop_dead_connection()
     other = connection.copy()
     other.cursor().execute(
@@ -101,14 +102,14 @@ def test_a_connection_that_postgresql_has_ended_is_dropped_unused(transactional_
     )
     other.close()
     eventually(lambda: drop_dead_connection() or connection.connection is None)
-    assert projects.operator()
+    assert lifecycle.operator()
 
 
 def test_no_log_line_holds_a_token(solo, caplog, monkeypatch):
     caplog.set_level(logging.INFO, "impasto.requests")
     caplog.handler.addFilter(secrets := WithoutSecrets())
     worker = new_worker(solo)
-    monkeypatch.setattr("annotation.views.render", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("annotation.web.views.render", lambda *arguments: 1 / 0)
     Client(raise_request_exception=False).get(tokens.worker_path(worker))
     caplog.handler.removeFilter(secrets)
 

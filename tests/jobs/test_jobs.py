@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 from kombu import Connection
 
+from common.errors import Refusal
 from jobs import running, sweeping, tasks
-from jobs.errors import Refusal
 from jobs.file_broker import Transport
 from jobs.kinds import KINDS, JobKind, cancel_job
 from jobs.models import Job

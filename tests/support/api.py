@@ -3,8 +3,8 @@
 from django.contrib.auth.models import User
 from django.test import Client
 
-from annotation.advancing import catch_up
-from curation import sign_in
+from annotation.pipeline import catch_up
+from curation.common import sign_in
 
 
 def add_member(project, name, role):

@@ -12,7 +12,7 @@ from benchmarks.homes import start_django
 
 
 def make_site(scratch):
-    from annotation.advancing import catch_up
+    from annotation.pipeline import catch_up
     from datasets.models import Project
     from tests.support.experiments import open_experiment, stroke
     from tests.support.gallery import make_gallery

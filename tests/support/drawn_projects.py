@@ -8,10 +8,10 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 
 from datasets import masks
-from datasets.files import file_sha256, store_image
+from datasets.images.files import file_sha256, store_image
 from datasets.models import Outline
+from datasets.projects.studies import save_study
 from datasets.study.files import read_study
-from datasets.study.storing import save_study
 from datasets.study.taxonomy import Label, MaterialLabel, Study, name_key
 from tests.support.study import add_region, make_project
 

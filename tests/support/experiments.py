@@ -4,9 +4,9 @@ import json
 
 from PIL import Image
 
-from annotation.advancing import catch_up
 from annotation.experiments import running
 from annotation.models import Assignment
+from annotation.pipeline import catch_up
 from tests.support.shapes import shapes_example
 from tests.support.study import lease, new_worker, submit
 

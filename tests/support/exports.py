@@ -1,9 +1,9 @@
 import csv
 
-from curation.exporting import Order, export_to_folder
+from common.progress import no_progress
+from curation.exports.orders import Order, export_to_folder
+from curation.filters.explorer import read_filters
 from curation.releases import making
-from curation.selecting.explorer import read_filters
-from jobs.progress import no_progress
 
 
 def export(project, format_name, out, *, with_images=False, **filters):

@@ -1,9 +1,9 @@
 """Studies with gold, and workers of known accuracy."""
 
-from annotation.advancing import catch_up
 from annotation.models import Gold
+from annotation.pipeline import catch_up
 from annotation.quality import gold
-from datasets import projects
+from datasets.projects import lifecycle
 from tests.support.study import know, lease, make_project, submit
 
 
@@ -23,7 +23,7 @@ def add_gold(project, *, yes=0, no=0):
         name = f"gold {project.images.count()}"
         image = project.images.create(sha256=name, source_name=name, width=800, height=600)
         know(image, material, state)
-        gold.make_presence_gold(image, material, curator=projects.operator())
+        gold.make_presence_gold(image, material, curator=lifecycle.operator())
     catch_up(project)
 
 

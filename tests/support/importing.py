@@ -4,16 +4,16 @@ import zipfile
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from curation import ingesting
-from curation.import_jobs import Order, import_job, start_import
-from datasets.importers.uploads import receive_upload
+from common.progress import no_progress
+from curation.imports import foreground
+from curation.imports.background import Order, import_job, start_import
+from datasets.importers.sources.uploads import receive_upload
 from jobs.models import Job
-from jobs.progress import no_progress
 
 
 def ingest(name, source, *, progress=no_progress, **options):
     """As the command does. Returns the project and the report."""
-    with ingesting.prepare(name, str(source), **options) as ready:
+    with foreground.prepare(name, str(source), **options) as ready:
         return ready.run(progress)
 
 

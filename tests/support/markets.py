@@ -8,10 +8,10 @@ from django.apps import apps
 from django.db.models import DateTimeField, F
 from django.test import Client
 
-from annotation.advancing import catch_up
 from annotation.campaigns import rounds, steering
 from annotation.models import Assignment, Campaign
-from datasets import projects
+from annotation.pipeline import catch_up
+from datasets.projects import lifecycle
 from tests.stand_ins.mturk import MTurkStandIn
 from tests.stand_ins.prolific import ProlificStandIn
 from tests.stand_ins.server import Unavailable
@@ -202,7 +202,7 @@ def pass_time(side=None, **duration):
 
 
 def curator():
-    return projects.operator()
+    return lifecycle.operator()
 
 
 def paid_there(side):

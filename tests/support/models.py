@@ -6,7 +6,7 @@ import numpy as np
 from django.utils import timezone
 from PIL import Image
 
-from ml import versions
+from ml.training import versions
 from ml.vision.detectors.base import Detection
 from ml.vision.materials.base import ClassMap
 from tests.support.shapes import shapes_example

@@ -12,8 +12,8 @@ import psycopg2
 import pytest
 from django.conf import settings
 
-from ml.vision.outliners import load_outliner
-from ml.vision.outlining import WeightsUnavailable
+from ml.vision.base import WeightsUnavailable
+from ml.vision.outlines.methods import load_outliner
 
 
 def missing(reason):

@@ -5,11 +5,11 @@ It shares nothing with the code that it checks but the stopping rules' arithmeti
 
 from collections import Counter, defaultdict
 
-from annotation.auditing import count_waiting, precision
 from annotation.consensus.rules import Agreement, Threshold, rule_from
 from annotation.models import Answer, Trial
-from annotation.progress import count_questions
-from datasets.derived.flags import open_flags
+from annotation.pages.progress import count_questions
+from annotation.questions.audits import count_waiting, precision
+from datasets.labels.derived.flags import open_flags
 from datasets.models import FineLabel, Presence
 
 

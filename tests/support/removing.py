@@ -3,18 +3,18 @@
 from django.apps import apps
 from django.core.files.storage import default_storage
 
-from annotation.advancing import catch_up
+from annotation.pipeline import catch_up
 from curation.removing import finishing, starting
 from curation.removing.effects import survey
 from curation.removing.targets import Target, images_named
-from datasets import projects
+from datasets.projects import lifecycle
 from datasets.storage import store
 from tests.support.importing import ingest
 from tests.support.pictures import save_picture
 
 
 def begin(target):
-    return starting.start(target, seen=survey(target).seen, curator=projects.operator())
+    return starting.start(target, seen=survey(target).seen, curator=lifecycle.operator())
 
 
 def remove(target):

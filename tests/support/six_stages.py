@@ -4,9 +4,10 @@ import json
 import tempfile
 from pathlib import Path
 
-from annotation import auditing, tokens
-from annotation.advancing import catch_up
-from datasets.files import file_sha256, stimulus_name, store_file, store_image
+from annotation.pipeline import catch_up
+from annotation.questions import audits
+from annotation.workers import tokens
+from datasets.images.files import file_sha256, stimulus_name, store_file, store_image
 from datasets.models import Project
 from tests.support.experiments import open_experiment
 from tests.support.pictures import save_picture
@@ -46,6 +47,6 @@ def _study(pictures):
             store_file(path, stimulus_name(image.sha256, key))
     for image in [*project.images.all()] * 2:
         model_region(image, (200, 250, 450, 420), material="wood")
-    auditing.request_audit(project, "detector v1", is_sample=False)
+    audits.request_audit(project, "detector v1", is_sample=False)
     catch_up(project)
     return project

@@ -3,16 +3,17 @@
 import hashlib
 from dataclasses import replace
 
-from annotation import leasing, submitting
-from annotation.advancing import catch_up
 from annotation.models import Question, Worker
-from annotation.quality import consent
+from annotation.pages import leases, submissions
+from annotation.pipeline import catch_up
 from annotation.stages import STAGES
-from datasets import derived, projects
+from annotation.workers import consent
+from datasets.labels import derived
 from datasets.models import Presence
+from datasets.projects import lifecycle
+from datasets.projects.studies import load_study, save_study
 from datasets.study.files import read_study
 from datasets.study.rules import Rules
-from datasets.study.storing import load_study, save_study
 from tests.support.pictures import extreme_points
 
 LARGE_BOX = (100, 100, 300, 250)
@@ -28,7 +29,7 @@ def make_project(preset, *, images=1, materials=("wood",), name=None, **rules):
     study = with_rules(read_study(preset), quality=plain, consent={"contact": "The lab"})
     kept = tuple(m for wanted in materials for m in study.materials if m.name == wanted)
     study = with_rules(replace(study, materials=kept), **rules)
-    project = projects.create_project(name=name or preset, study=study, owner=projects.operator())
+    project = lifecycle.create_project(name=name or preset, study=study, owner=lifecycle.operator())
     for number in range(images):
         sha256 = hashlib.sha256(f"{project.slug}{number}".encode()).hexdigest()
         project.images.create(
@@ -60,15 +61,15 @@ def new_worker(project, qualified=()):
 
 
 def lease(worker, stage, after=None):
-    return leasing.lease_page(worker, STAGES[stage], after=after and after.pk)
+    return leases.lease_page(worker, STAGES[stage], after=after and after.pk)
 
 
 def submit(page, contents):
     """`contents` is one answer for every item, or a list with None for an item left out."""
     if isinstance(contents, dict):
         contents = [contents] * len(page.question_ids)
-    answers = [submitting.Submitted(at, c) for at, c in enumerate(contents) if c is not None]
-    return submitting.submit_page(page.worker, page.pk, answers)
+    answers = [submissions.Submitted(at, c) for at, c in enumerate(contents) if c is not None]
+    return submissions.submit_page(page.worker, page.pk, answers)
 
 
 def answer(project, stage, contents, worker=None):

@@ -4,18 +4,21 @@ from dataclasses import asdict
 
 from PIL import Image
 
-from annotation import workers
 from annotation.quality import gold
-from curation import deciding, exporting, import_jobs, members
-from curation.access import Access
-from curation.previews import preview_job
+from annotation.workers import invitations
+from common.progress import no_progress
+from curation.common.access import Access
+from curation.exports import orders
+from curation.imports import background
+from curation.members import membership
 from curation.releases import making
-from datasets import projects
-from datasets.files import store_file, store_image
-from datasets.history import Decider
+from curation.review import decisions
+from curation.study.previews import preview_job
+from datasets.images.files import store_file, store_image
 from datasets.importers.base import ImportReport
+from datasets.labels.history import Decider
+from datasets.projects import lifecycle
 from jobs.models import Job
-from jobs.progress import no_progress
 from ml.models import MaterialMap
 from tests.support.markets import start_campaign
 from tests.support.models import ready_version
@@ -36,7 +39,7 @@ def run_here(kind, job):
 
 def fill_project(solo, tmp_path):
     """Returns something that exists, for each placeholder of an address."""
-    operator, region = projects.operator(), make_region(solo)
+    operator, region = lifecycle.operator(), make_region(solo)
     store_image(save_picture(tmp_path / "a.png", (800, 600)), region.image.sha256)
     store_image(save_picture(tmp_path / "b.png", (80, 60)), "2")
     campaign = start_campaign(solo, "invitations", stage="fine")
@@ -47,20 +50,20 @@ def fill_project(solo, tmp_path):
     Image.new("L", (8, 6)).save(tmp_path / "map.png")
     store_file(tmp_path / "map.png", material_map.file_name)
 
-    job = exporting.start_export(solo, exporting.Order("csv", access=Access.PUBLIC))
-    run_here(exporting.export_job, job)
+    job = orders.start_export(solo, orders.Order("csv", access=Access.PUBLIC))
+    run_here(orders.export_job, job)
     release = making.start_release(solo, making.Choices("v1"))
     run_here(making.release_job, release.job)
     solo.releases.update(is_published=True)
-    imported = import_jobs.start_with_paintings(solo)
+    imported = background.start_with_paintings(solo)
     Job.objects.filter(pk=imported.pk).update(state="done", result=asdict(ImportReport()))
     solo.images.update(imported_in=solo.imports.create(job_id=imported.pk))
-    members.invite(solo, "viewer", "", owner=operator)
+    membership.invite(solo, "viewer", "", owner=operator)
 
     solo.images.create(sha256="2", source_name="2.jpg", width=800, height=600, split="train")
     change_study(solo, presence={"votes": 2, "threshold": 1})
     by_curator = answer(
-        solo, "presence", [None, {"present": True}], workers.curator_as_worker(solo, operator)
+        solo, "presence", [None, {"present": True}], invitations.curator_as_worker(solo, operator)
     )
     return {
         "slug": "solo",
@@ -78,7 +81,7 @@ def fill_project(solo, tmp_path):
         "campaign_id": campaign.pk,
         "visit_id": campaign.visits.get().pk,
         "payment_id": campaign.payments.get().pk,
-        "decision_id": deciding.relabel(
+        "decision_id": decisions.relabel(
             Decider(solo, operator), [region.pk], region.material, None
         ).pk,
         "member_id": solo.members.get().pk,

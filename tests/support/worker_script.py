@@ -2,7 +2,7 @@
 
 from django.test import Client
 
-from annotation import tokens
+from annotation.workers import tokens
 
 
 class WorkerScript:

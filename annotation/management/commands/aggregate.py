@@ -4,11 +4,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.vote_arguments import add_reading_arguments, reading_from
-from annotation.vote_files import VOTE_ROLES, read_votes
-from annotation.vote_trials import METHODS, aggregate_votes
-from jobs.commands import BaseCommand, Outcome
-from jobs.wording import count_of
+from annotation.vote_files.arguments import add_reading_arguments, reading_from
+from annotation.vote_files.reading import VOTE_ROLES, read_votes
+from annotation.vote_files.trials import METHODS, aggregate_votes
+from common.commands import BaseCommand, Outcome
+from common.wording import count_of
 
 
 class Command(BaseCommand):

@@ -3,11 +3,11 @@ from pathlib import Path
 from typing import Any
 
 from annotation.campaigns.tables import ledger_table
+from common.commands import BaseCommand, Outcome
+from common.errors import Refusal
+from common.wording import count_of
 from datasets.exporters.tables import write_csv
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
-from jobs.errors import Refusal
-from jobs.wording import count_of
+from datasets.projects.lifecycle import require_project
 
 
 class Command(BaseCommand):

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.campaigns.reconciling import reconcile
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
+from annotation.ledger.reconciling import reconcile
+from common.commands import BaseCommand, Outcome
+from datasets.projects.lifecycle import require_project
 
 
 class Command(BaseCommand):

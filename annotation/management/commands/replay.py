@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from annotation.consensus.replay import RULE_NAMES, Plan
-from annotation.vote_arguments import add_reading_arguments, reading_from
-from annotation.vote_files import TRUTH_ROLES, VOTE_ROLES, read_truth, read_votes
-from annotation.vote_trials import Trial, replay_votes
-from jobs.commands import BaseCommand, Outcome
-from jobs.wording import count_of
+from annotation.vote_files.arguments import add_reading_arguments, reading_from
+from annotation.vote_files.reading import TRUTH_ROLES, VOTE_ROLES, read_truth, read_votes
+from annotation.vote_files.trials import Trial, replay_votes
+from common.commands import BaseCommand, Outcome
+from common.wording import count_of
 
 
 class Command(BaseCommand):

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from annotation.campaigns import allowances
+from annotation.ledger import allowances
 from annotation.marketplaces import REMOTE
-from curation.campaign_form import read_amount
-from jobs.commands import BaseCommand, Outcome
-from jobs.errors import Refusal
+from common.commands import BaseCommand, Outcome
+from common.errors import Refusal
+from curation.campaigns.form import read_amount
 
 
 class Command(BaseCommand):

@@ -2,14 +2,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from curation.exporting import Order, export_to_folder
+from common.commands import BaseCommand, Outcome
+from common.wording import count_of
+from curation.exports.orders import Order, export_to_folder
+from curation.filters.arguments import add_filter_arguments, filters_from
 from curation.removing import finishing
-from curation.selecting.arguments import add_filter_arguments, filters_from
 from datasets.exporters import FORMATS
 from datasets.exporters.writing import omissions
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
-from jobs.wording import count_of
+from datasets.projects.lifecycle import require_project
 
 
 class Command(BaseCommand):

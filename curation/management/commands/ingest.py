@@ -5,13 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from curation import ingesting
-from curation.encoding_options import add_encoding_options, encodings_in
-from curation.import_reports import describe_preview, describe_report
+from common.commands import BaseCommand, Outcome, count
+from common.errors import Refusal
+from curation.imports import foreground
+from curation.imports.encoding_options import add_encoding_options, encodings_in
+from curation.imports.reports import describe_preview, describe_report
 from datasets.importers.preview import Preview
-from datasets.importers.sources import is_search
-from jobs.commands import BaseCommand, Outcome, count
-from jobs.errors import Refusal
+from datasets.importers.sources.choice import is_search
 
 ASKS_ABOVE_DOWNLOADS = 500
 SOURCE_HELP = (
@@ -33,7 +33,7 @@ class Command(BaseCommand):
         add_encoding_options(parser)
         parser.add_argument("--study", metavar="paper|solo|FILE", help="default: solo")
         limit_help = (
-            f"only the first N images; default for a search: {ingesting.DEFAULT_SEARCH_LIMIT}"
+            f"only the first N images; default for a search: {foreground.DEFAULT_SEARCH_LIMIT}"
         )
         parser.add_argument("--limit", metavar="N", type=count, help=limit_help)
         parser.add_argument(
@@ -44,10 +44,10 @@ class Command(BaseCommand):
     def run(self, *, name: str, source: str, limit: int | None, **options: Any) -> Outcome:
         if limit == 0:
             raise Refusal("--limit must be 1 or more.")
-        most = limit or ingesting.DEFAULT_SEARCH_LIMIT
+        most = limit or foreground.DEFAULT_SEARCH_LIMIT
         with ExitStack() as resources:
             with self.progress("Looking") as looking:
-                preparing = ingesting.prepare(
+                preparing = foreground.prepare(
                     name,
                     source,
                     metadata_path=options["metadata"],

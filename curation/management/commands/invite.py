@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation import tokens
-from curation import inviting
-from curation.addresses import site_url
-from datasets import projects
-from jobs.commands import BaseCommand, Outcome
+from annotation.workers import tokens
+from common.commands import BaseCommand, Outcome
+from curation.common.addresses import site_url
+from curation.workers import inviting
+from datasets.projects import lifecycle
 
 
 class Command(BaseCommand):
@@ -22,7 +22,7 @@ class Command(BaseCommand):
         )
 
     def run(self, *, project: str, names: list[str], contact: str, **options: Any) -> Outcome:
-        invited = inviting.ensure_invited(projects.require_project(project), names, contact)
+        invited = inviting.ensure_invited(lifecycle.require_project(project), names, contact)
         site = site_url()
         links = {name: site + tokens.worker_path(worker) for name, worker in invited.items()}
         lines = (f"{name}\t{link}" for name, link in links.items())

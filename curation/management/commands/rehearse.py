@@ -7,8 +7,8 @@ from typing import Any
 
 from annotation.rehearsal.reporting import describe_rehearsal, totals
 from annotation.rehearsal.running import Script, rehearse
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome, count
+from common.commands import BaseCommand, Outcome, count
+from datasets.projects.lifecycle import require_project
 
 COUNTS = {
     "careful": "workers who are 90%% right",

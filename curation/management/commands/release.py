@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from common.commands import BaseCommand, Outcome
+from common.wording import count_of
 from curation.releases import making
 from curation.removing import finishing
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
-from jobs.wording import count_of
+from datasets.projects.lifecycle import require_project
 
 
 class Command(BaseCommand):

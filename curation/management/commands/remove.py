@@ -2,13 +2,13 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from common.commands import BaseCommand, Outcome
+from common.errors import Refusal
 from curation.removing import finishing, starting, targets
 from curation.removing.effects import Effects, survey
 from curation.removing.targets import Target
-from datasets import projects
 from datasets.models import Project
-from jobs.commands import BaseCommand, Outcome
-from jobs.errors import Refusal
+from datasets.projects import lifecycle
 
 
 class Command(BaseCommand):
@@ -25,9 +25,9 @@ class Command(BaseCommand):
 
     def run(self, *, name: str, yes: bool, **options: Any) -> Outcome:
         try:
-            target = _target(projects.require_project(name), options["image"], options["imported"])
-        except projects.AlreadyRemoved:
-            project = projects.find_project(name, removed_too=True)
+            target = _target(lifecycle.require_project(name), options["image"], options["imported"])
+        except lifecycle.AlreadyRemoved:
+            project = lifecycle.find_project(name, removed_too=True)
             if not (yes and project and finishing.is_unfinished(project)):
                 raise
             # They repeat a command that was cut off.
@@ -43,7 +43,7 @@ class Command(BaseCommand):
                 return Outcome(data, f"{preview}\nNothing was removed. To remove it, add --yes.")
             self.ask(preview)
             seen = effects.seen
-        effects = starting.start(target, seen=seen, curator=projects.operator())
+        effects = starting.start(target, seen=seen, curator=lifecycle.operator())
         self.finish(target.project)
         data = {"project": slug, "removed": True, **effects.document()}
         summary = f"Removed {effects.subject}"

@@ -3,18 +3,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from annotation.advancing import catch_up
-from curation.selecting.arguments import add_filter_arguments, filters_from
-from curation.selecting.explorer import select
+from annotation.pipeline import catch_up
+from common.commands import BaseCommand, Outcome
+from common.wording import count_of
+from curation.filters.arguments import add_filter_arguments, filters_from
+from curation.filters.explorer import select
 from datasets.exporters.base import snapshot
 from datasets.exporters.folders import staged_folder
 from datasets.exporters.tables import write_table
-from datasets.projects import require_project
+from datasets.projects.lifecycle import require_project
 from datasets.statistics.heatmaps import heatmaps
 from datasets.statistics.report import NO_ABSENCE, Statistics, gather_statistics
 from datasets.statistics.tables import TABLES, heatmap_table, statistics_table
-from jobs.commands import BaseCommand, Outcome
-from jobs.wording import count_of
 
 
 class Command(BaseCommand):

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
+from common.errors import Refusal
 from datasets.importers.tables import delimited, documents, workbook
 from datasets.importers.tables.base import Table
-from jobs.errors import Refusal
 
 SPREADSHEETS = (".csv", ".tsv", ".xlsx")
 DOCUMENTS = (".json", ".jsonl", ".ndjson")

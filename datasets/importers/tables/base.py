@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 MAX_BYTES = 2**30
 MAX_ROWS = 5_000_000

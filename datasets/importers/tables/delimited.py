@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from common.errors import Refusal
+from common.text_files import WrongEncoding, decode
 from datasets.importers.tables import base
 from datasets.importers.tables.base import Row, Table
-from datasets.text_files import WrongEncoding, decode
-from jobs.errors import Refusal
 
 DELIMITERS = ",;\t|"
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")

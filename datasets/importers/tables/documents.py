@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from common.errors import Refusal
+from common.text_files import parse_json, read_text
 from datasets.importers.tables import base
 from datasets.importers.tables.base import Row, Table
-from datasets.text_files import parse_json, read_text
-from jobs.errors import Refusal
 
 # Where APIs put their records. Anywhere else will do if it is the only list of them.
 RECORD_KEYS = ("data", "artObjects", "artObject", "records", "results", "items", "rows")

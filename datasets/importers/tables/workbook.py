@@ -14,12 +14,12 @@ from typing import Any
 
 from defusedxml.ElementTree import iterparse
 
+from common.errors import Refusal
+from common.text_files import check_size
 from datasets.importers import zip_files
 from datasets.importers.tables import base
 from datasets.importers.tables.base import DateCell, Row, Table
 from datasets.importers.tables.cell_formats import as_shown
-from datasets.text_files import check_size
-from jobs.errors import Refusal
 
 MAX_UNPACKED_BYTES = 2**31
 # Every distinct text of the workbook is held in memory.

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 Network = IPv4Network | IPv6Network
 NAT64 = ip_network("64:ff9b::/96")

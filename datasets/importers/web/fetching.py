@@ -14,11 +14,11 @@ from typing import IO, Any
 import httpx2
 from django.conf import settings
 
+from common.errors import Refusal
+from common.text_files import parse_json, read_text
+from datasets.images.pixels import MAX_FILE_BYTES
 from datasets.importers.web.addresses import Network, permitted_addresses
 from datasets.importers.web.hosts import Host
-from datasets.pixels import MAX_FILE_BYTES
-from datasets.text_files import parse_json, read_text
-from jobs.errors import Refusal
 
 TIMEOUT = httpx2.Timeout(60, connect=10)
 MAX_SECONDS = 30 * 60

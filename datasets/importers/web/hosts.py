@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from jobs.errors import Refusal
+from common.errors import Refusal
 
 logger = logging.getLogger(__name__)
 

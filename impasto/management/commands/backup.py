@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from common.commands import BaseCommand, Outcome
 from impasto.backups.writing import back_up
-from jobs.commands import BaseCommand, Outcome
 
 
 class Command(BaseCommand):

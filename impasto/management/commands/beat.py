@@ -1,7 +1,7 @@
 from typing import Any
 
-from impasto import deployment, processes
-from jobs.commands import BaseCommand
+from common.commands import BaseCommand
+from impasto.processes import deployment, roles
 
 
 class Command(BaseCommand):
@@ -9,4 +9,4 @@ class Command(BaseCommand):
 
     def run(self, **options: Any) -> None:
         deployment.require_shared_services()
-        processes.schedule()
+        roles.schedule()

@@ -1,8 +1,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from common.commands import BaseCommand, Outcome
 from impasto.doctor import examine
-from jobs.commands import BaseCommand, Outcome
 
 
 class Command(BaseCommand):

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from datasets import repairing
+from common.commands import BaseCommand, Outcome
+from datasets.images import repairs
+from datasets.images.repairs import Trouble
 from datasets.models import Image
-from datasets.projects import require_project
-from datasets.repairing import Trouble
-from jobs.commands import BaseCommand, Outcome
+from datasets.projects.lifecycle import require_project
 
 OUTCOMES = {
     Trouble.LOST: "made again; its files were lost",
@@ -24,10 +24,10 @@ class Command(BaseCommand):
     def run(self, *, name: str | None, **options: Any) -> Outcome:
         images = (require_project(name).images if name else Image.objects).all()
         with self.phases() as progress:
-            faults = repairing.repair(images, progress)
+            faults = repairs.repair(images, progress)
         data: dict[str, Any] = {"repaired": [], "not_repaired": []}
         lines = []
-        for fault, slug, source_name in repairing.named(faults, images):
+        for fault, slug, source_name in repairs.named(faults, images):
             entry = {"project": slug, "source_name": source_name, "trouble": fault.trouble}
             data["repaired" if fault.is_mendable else "not_repaired"].append(entry)
             lines.append(f"{slug}: {source_name}: {OUTCOMES[fault.trouble]}.")

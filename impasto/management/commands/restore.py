@@ -3,9 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from annotation.models import Campaign
+from common.commands import BaseCommand, Outcome
 from impasto.backups import key_mark
 from impasto.backups.restoring import restore
-from jobs.commands import BaseCommand, Outcome
 
 
 class Command(BaseCommand):

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from datasets import projects
-from impasto import deployment, processes
-from jobs.commands import BaseCommand, count
+from common.commands import BaseCommand, count
+from datasets.projects import lifecycle
+from impasto.processes import deployment, roles
 
 
 class Command(BaseCommand):
@@ -15,5 +15,5 @@ class Command(BaseCommand):
 
     def run(self, *, bind: str, **options: Any) -> None:
         deployment.require_shared_services()
-        projects.operator()
-        processes.serve_deployed(bind, max(1, options["processes"]))
+        lifecycle.operator()
+        roles.serve_deployed(bind, max(1, options["processes"]))

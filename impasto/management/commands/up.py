@@ -5,14 +5,15 @@ from typing import Any
 
 from django.conf import settings
 
-from curation import addresses, import_jobs, ingesting, sign_in
-from curation.encoding_options import Encodings, add_encoding_options, encodings_in
-from curation.import_reports import describe_report
-from datasets import projects
-from impasto import supervisor
+from common.commands import BaseCommand, Outcome
+from common.errors import Refusal
+from curation.common import addresses, sign_in
+from curation.imports import background, foreground
+from curation.imports.encoding_options import Encodings, add_encoding_options, encodings_in
+from curation.imports.reports import describe_report
+from datasets.projects import lifecycle
+from impasto.processes import supervisor
 from jobs import sweeping
-from jobs.commands import BaseCommand, Outcome
-from jobs.errors import Refusal
 
 MOST_IMAGES_BEFORE_SERVING = 250
 
@@ -45,19 +46,19 @@ class Command(BaseCommand):
                 sweeping.requeue_interrupted_jobs()
             with suppress(KeyboardInterrupt), supervisor.running_site(listener) as site:
                 site.wait_until_healthy()
-                link = sign_in.make_link(projects.operator(), landing=landing)
+                link = sign_in.make_link(lifecycle.operator(), landing=landing)
                 text = f"Impasto is running (Ctrl-C stops it). Sign in, once, at:\n\n  {link}\n"
                 self.report(Outcome({"url": addresses.site_url(), "sign_in": link}, text))
                 site.supervise()
 
     def import_source(self, source: str, encodings: Encodings) -> str:
         """A long import is left to the site, so that work can begin on its first images."""
-        name = projects.name_for_origin(ingesting.origin_of(source))
-        with ingesting.prepare(name, source, is_routine=True, **encodings) as ready:
+        name = lifecycle.name_for_origin(foreground.origin_of(source))
+        with foreground.prepare(name, source, is_routine=True, **encodings) as ready:
             new = ready.preview.images - ready.preview.already_here
             if ready.preview.downloads or new > MOST_IMAGES_BEFORE_SERVING:
                 project = ready.project()
-                import_jobs.continue_for_operator(project, source, **encodings)
+                background.continue_for_operator(project, source, **encodings)
                 text = f"{project.name}: {new:,} images are being imported. You can begin at once."
             else:
                 with self.progress("Importing") as progress:

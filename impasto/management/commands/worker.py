@@ -3,8 +3,8 @@ from typing import Any
 
 from django.conf import settings
 
-from impasto import deployment, processes
-from jobs.commands import BaseCommand
+from common.commands import BaseCommand
+from impasto.processes import deployment, roles
 
 
 class Command(BaseCommand):
@@ -18,4 +18,4 @@ class Command(BaseCommand):
 
     def run(self, *, queues: list[str], **options: Any) -> None:
         deployment.require_shared_services()
-        processes.work(queues)
+        roles.work(queues)

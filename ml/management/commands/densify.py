@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
-from ml import densifying, outlines
+from common.commands import BaseCommand, Outcome
+from datasets.projects.lifecycle import require_project
+from ml.inference import densifying, outlines
 from ml.kinds import REGION_FINDERS
 
 

@@ -1,12 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome, count
-from jobs.errors import Refusal
-from ml import analysing, domains, evaluating, versions
+from common.commands import BaseCommand, Outcome, count
+from common.errors import Refusal
+from datasets.projects.lifecycle import require_project
 from ml.kinds import KINDS
-from ml.reporting import describe_domains, describe_version
+from ml.management import domains
+from ml.management.reports import describe_domains, describe_version
+from ml.training import analyses as analysing
+from ml.training import evaluation, versions
 
 
 class Command(BaseCommand):
@@ -39,4 +41,4 @@ class Command(BaseCommand):
         version = versions.require_version(require_project(name), kind, number)
         with self.phases() as progress:
             tables = analysing.analyse(version, progress) if analyses else []
-            return describe_version(version, evaluating.evaluate(version, progress), tables=tables)
+            return describe_version(version, evaluation.evaluate(version, progress), tables=tables)

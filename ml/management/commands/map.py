@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from common.commands import BaseCommand, Outcome
 from datasets.models import Split
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
-from ml import mapping
+from datasets.projects.lifecycle import require_project
+from ml.inference import map_files
 
 
 class Command(BaseCommand):
@@ -25,7 +25,7 @@ class Command(BaseCommand):
         self, *, name: str, out: Path, split: str | None, forced: bool, **options: Any
     ) -> Outcome:
         with self.phases() as progress:
-            count = mapping.write_maps(
+            count = map_files.write_maps(
                 require_project(name), out, split=split, forced=forced, progress=progress
             )
         return Outcome({"maps": count}, f"Wrote {count:,} maps to {out}.")

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
-from ml import outlines
-from ml.vision.outliners import METHODS
+from common.commands import BaseCommand, Outcome
+from datasets.projects.lifecycle import require_project
+from ml.inference import outlines
+from ml.vision.outlines.methods import METHODS
 
 
 class Command(BaseCommand):

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome
-from ml.suggesting import SUGGESTERS, suggest
+from common.commands import BaseCommand, Outcome
+from datasets.projects.lifecycle import require_project
+from ml.inference.suggestions import SUGGESTERS, suggest
 
 
 class Command(BaseCommand):

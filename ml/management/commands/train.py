@@ -1,11 +1,12 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from datasets.projects import require_project
-from jobs.commands import BaseCommand, Outcome, count
-from ml import foreground, versions
+from common.commands import BaseCommand, Outcome, count
+from datasets.projects.lifecycle import require_project
 from ml.kinds import KINDS
-from ml.reporting import describe_version
+from ml.management import foreground
+from ml.management.reports import describe_version
+from ml.training import versions
 
 
 def setting(text: str) -> tuple[str, str]:

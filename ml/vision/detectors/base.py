@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ml.vision.outlining import Picture
+from ml.vision.base import Picture
 
 MAX_DETECTIONS = 100
 

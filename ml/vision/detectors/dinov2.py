@@ -18,19 +18,19 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torchvision.ops import box_area
 
-from ml.vision import hardware
 from ml.vision.detectors import patch_head
 from ml.vision.detectors.base import Detector
 from ml.vision.detectors.candidates import Candidates, propose, seed_patches
 from ml.vision.detectors.evidence import Evidence
 from ml.vision.detectors.lessons import Lesson, Lessons
-from ml.vision.detectors.patch_features import PATCH_PX, PatchFeatures, pack, unpack
 from ml.vision.detectors.patch_targets import PatchTargets, patch_targets
 from ml.vision.detectors.ranker import Ranker
 from ml.vision.detectors.squares import Found, SquareDetector
 from ml.vision.examples import Example
-from ml.vision.pretrained import as_images
-from ml.vision.training import Course, Run, Weights, fit
+from ml.vision.nets import hardware
+from ml.vision.nets.patch_features import PATCH_PX, PatchFeatures, pack, unpack
+from ml.vision.nets.timm_weights import as_images
+from ml.vision.nets.training import Course, Run, Weights, fit
 
 HEAD_COUNT = 4
 WEIGHT_DECAY = 0.05

@@ -12,15 +12,15 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 from torchvision.models.detection import FasterRCNN
 from torchvision.ops import box_area
 
-from ml.vision import hardware
 from ml.vision.detectors import rcnn_network
 from ml.vision.detectors.base import Detector
 from ml.vision.detectors.evidence import Evidence
 from ml.vision.detectors.lessons import Lesson, Lessons
 from ml.vision.detectors.squares import Square, SquareDetector, resize_square
 from ml.vision.examples import Example
-from ml.vision.pretrained import as_images
-from ml.vision.training import Course, Run, Weights, fit
+from ml.vision.nets import hardware
+from ml.vision.nets.timm_weights import as_images
+from ml.vision.nets.training import Course, Run, Weights, fit
 
 # A training crop keeps at least this share of the width, and of the height.
 MIN_CROP_SHARE = 0.65

@@ -9,7 +9,7 @@ import numpy as np
 from ml.vision.detectors.evidence import Evidence
 from ml.vision.detectors.squares import Square, read_batches
 from ml.vision.examples import Example
-from ml.vision.training import Run
+from ml.vision.nets.training import Run
 
 
 @dataclass(frozen=True, eq=False)

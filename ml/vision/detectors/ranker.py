@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import batched_nms, box_iou
 
-from ml.vision import hardware
 from ml.vision.detectors.candidates import CUE_COUNT, Candidates
 from ml.vision.detectors.evidence import MATCH_IOU, Evidence
 from ml.vision.detectors.squares import Found
-from ml.vision.training import Course, Run, fit
+from ml.vision.nets import hardware
+from ml.vision.nets.training import Course, Run, fit
 
 HIDDEN_WIDTH = 32
 STEPS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 600, 1024, 0.02, 0.05

@@ -18,10 +18,10 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.roi_heads import fastrcnn_loss
 from torchvision.ops import FeaturePyramidNetwork, FrozenBatchNorm2d, MultiScaleRoIAlign
 
+from ml.vision.base import WeightsUnavailable
 from ml.vision.detectors.evidence import Evidence, partial_label_loss
 from ml.vision.detectors.squares import Found
-from ml.vision.outlining import WeightsUnavailable
-from ml.vision.pretrained import load_backbone
+from ml.vision.nets.timm_weights import load_backbone
 
 COCO_CLASS_COUNT = 91
 LEVELS = ["stride 8", "stride 16", "stride 32"]

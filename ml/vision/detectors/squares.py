@@ -15,10 +15,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ml.vision import hardware
+from ml.vision.base import Picture
 from ml.vision.detectors.base import MAX_DETECTIONS, Detection
-from ml.vision.outlining import Picture
-from ml.vision.pretrained import as_images
+from ml.vision.nets import hardware
+from ml.vision.nets.timm_weights import as_images
 
 # Side x side x 3 RGB.
 Square: TypeAlias = NDArray[np.uint8]

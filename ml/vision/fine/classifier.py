@@ -9,13 +9,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ml.vision import hardware
-from ml.vision.detectors.patch_features import PATCH_PX, PatchFeatures
+from ml.vision.base import Picture
 from ml.vision.fine.settings import Settings
 from ml.vision.geometry import pixel_window
-from ml.vision.outlining import Picture
-from ml.vision.pretrained import as_images
-from ml.vision.training import Weights
+from ml.vision.nets import hardware
+from ml.vision.nets.patch_features import PATCH_PX, PatchFeatures
+from ml.vision.nets.timm_weights import as_images
+from ml.vision.nets.training import Weights
 
 Crop = tuple[Picture, tuple[float, float, float, float]]
 

@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from ml.vision import hardware
-from ml.vision.detectors.patch_features import PatchFeatures
 from ml.vision.examples import Example
 from ml.vision.fine.classifier import Crop, Head, pooled_features
 from ml.vision.fine.settings import Settings
-from ml.vision.training import Course, Run, Weights, fit
+from ml.vision.nets import hardware
+from ml.vision.nets.patch_features import PatchFeatures
+from ml.vision.nets.training import Course, Run, Weights, fit
 
 _CROPS_PER_FILE = 64
 _WEIGHT_DECAY = 0.1

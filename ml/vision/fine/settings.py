@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ml.vision import hardware
+from ml.vision.nets import hardware
 
 
 class Settings(BaseModel):

@@ -23,7 +23,7 @@ from ml.vision.materials.probes import HIDDEN_LAYERS, Points, probe, read_points
 from ml.vision.materials.scoring import as_percentages
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.truth import choose_evenly
-from ml.vision.training import Run
+from ml.vision.nets.training import Run
 
 # Gives points x names, as probabilities.
 Clues: TypeAlias = Callable[[Points], Tensor]

@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.vision.base import Picture, Window
 from ml.vision.geometry import Grid, pixel_window
-from ml.vision.outlining import Picture, Window
 
 # The probability from which a map is sure of a pixel. Chosen on val; see docs/maps.md.
 MIN_CONFIDENCE = 0.8

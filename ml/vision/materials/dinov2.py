@@ -12,7 +12,6 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ml.vision import hardware
 from ml.vision.examples import Example
 from ml.vision.materials.base import Mapper
 from ml.vision.materials.learning import train_network
@@ -20,8 +19,9 @@ from ml.vision.materials.mapper import NetworkMapper
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.tiles import Tiling
 from ml.vision.materials.trunk import Trunk
-from ml.vision.pretrained import load_backbone
-from ml.vision.training import Run, Weights
+from ml.vision.nets import hardware
+from ml.vision.nets.timm_weights import load_backbone
+from ml.vision.nets.training import Run, Weights
 
 # Counted from the end. The last block knows best what a thing is, an earlier one how it looks.
 _BLOCKS = [-4, -1]

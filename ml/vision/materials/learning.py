@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from ml.vision import hardware
 from ml.vision.examples import Example
 from ml.vision.materials.network import Network
 from ml.vision.materials.patches import cut_patches
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN
-from ml.vision.pretrained import as_images
-from ml.vision.training import Course, Run, Weights, fit
+from ml.vision.nets import hardware
+from ml.vision.nets.timm_weights import as_images
+from ml.vision.nets.training import Course, Run, Weights, fit
 
 _WEIGHT_DECAY = 0.05
 # At the rate of the new layers, a trunk soon forgets what it had learned.

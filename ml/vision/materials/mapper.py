@@ -4,15 +4,15 @@ from pathlib import Path
 
 import torch
 
-from ml.vision import hardware
+from ml.vision.base import Picture
 from ml.vision.materials.base import ClassMap
 from ml.vision.materials.network import Network
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.tiles import in_tiles
 from ml.vision.materials.trunk import Trunk
-from ml.vision.outlining import Picture
-from ml.vision.pretrained import as_images
-from ml.vision.training import Weights
+from ml.vision.nets import hardware
+from ml.vision.nets.timm_weights import as_images
+from ml.vision.nets.training import Weights
 
 
 class NetworkMapper:

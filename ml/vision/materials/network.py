@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.vision import hardware
 from ml.vision.materials.context.reader import ContextReader
 from ml.vision.materials.trunk import Trunk
+from ml.vision.nets import hardware
 
 _APPEARANCE_WIDTH = 32
 _SKIP_WIDTH = 8

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from ml.vision import hardware
 from ml.vision.examples import Example
 from ml.vision.geometry import Grid
 from ml.vision.materials.context.reader import ContextReader
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN, Truth, choose_evenly
-from ml.vision.pretrained import as_images
-from ml.vision.training import Run
+from ml.vision.nets import hardware
+from ml.vision.nets.timm_weights import as_images
+from ml.vision.nets.training import Run
 
 # A side. Object maps are coarser than this wherever a patch is a small part of the picture.
 _OBJECT_CELLS = 4

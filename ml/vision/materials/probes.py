@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.vision import hardware
 from ml.vision.detectors.scoring import Estimate
 from ml.vision.examples import Example
 from ml.vision.geometry import Grid
@@ -19,6 +18,7 @@ from ml.vision.materials.patches import sample_map
 from ml.vision.materials.scoring import estimate_accuracies
 from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN, Truth
+from ml.vision.nets import hardware
 
 HIDDEN_LAYERS = 3
 

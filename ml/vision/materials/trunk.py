@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ml.vision import hardware
+from ml.vision.base import Picture
 from ml.vision.materials.tiles import Tiling, in_tiles
-from ml.vision.outlining import Picture
-from ml.vision.pretrained import as_images
+from ml.vision.nets import hardware
+from ml.vision.nets.timm_weights import as_images
 
 
 class Trunk(nn.Module, ABC):

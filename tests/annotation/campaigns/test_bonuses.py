@@ -4,10 +4,11 @@ from decimal import Decimal
 
 import pytest
 
-from annotation.campaigns import decisions, reconciling, steering, wages
+from annotation.campaigns import decisions, steering, wages
+from annotation.ledger import reconciling
 from annotation.models import Campaign, Payment
-from datasets import review
-from jobs.errors import Refusal
+from common.errors import Refusal
+from datasets.labels import review
 from tests.support.markets import (
     Task,
     curator,

@@ -11,10 +11,11 @@ import pytest
 from django.db import connection
 from django.db.models import Sum
 
-from annotation.advancing import catch_up
-from annotation.campaigns import decisions, reconciling, steering, wages
+from annotation.campaigns import decisions, steering, wages
 from annotation.campaigns.rounds import FAULT
+from annotation.ledger import reconciling
 from annotation.models import Answer, Campaign, Question
+from annotation.pipeline import catch_up
 from tests.stand_ins.server import Unavailable
 from tests.support import market_worker
 from tests.support.markets import (

@@ -5,10 +5,11 @@ from decimal import Decimal
 import pytest
 from django.core.management import call_command
 
-from annotation import slots, workers
 from annotation.campaigns import decisions, invited, steering
 from annotation.models import Assignment, Worker
-from jobs.errors import Refusal
+from annotation.questions import slots
+from annotation.workers import invitations
+from common.errors import Refusal
 from tests.support.markets import (
     YES,
     curator,
@@ -43,7 +44,7 @@ def test_a_page_sent_twice_is_owed_once(solo):
 
 def test_curators_are_not_paid(solo):
     campaign = start_campaign(solo, "invitations")
-    submit(lease(workers.curator_as_worker(solo, curator()), "presence"), YES)
+    submit(lease(invitations.curator_as_worker(solo, curator()), "presence"), YES)
     assert not campaign.visits.exists()
 
 

@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 
 from annotation.campaigns import quoting, steering
 from annotation.models import Assignment, Campaign
-from jobs.errors import Refusal
+from common.errors import Refusal
 from tests.support.gold import make_gold_project
 from tests.support.markets import (
     Task,

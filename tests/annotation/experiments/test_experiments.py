@@ -7,16 +7,17 @@ import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
-from annotation import workers
-from annotation.advancing import catch_up
 from annotation.experiments import running
 from annotation.experiments.responses import read_responses
+from annotation.pipeline import catch_up
 from annotation.quality import voiding
 from annotation.quality.admission import Closed
 from annotation.stages import EXPERIMENT_STAGES
+from annotation.workers import invitations
 from curation.experiments.results import write_archive
-from curation.selecting.grid import select_for_review
-from datasets import editing, projects, review
+from curation.filters.grid import select_for_review
+from datasets.labels import editing, review
+from datasets.projects import lifecycle
 from tests.support.experiments import choose, open_experiment, stroke
 from tests.support.markets import Task, paid_here, paid_there, run_rounds, start_campaign
 from tests.support.pictures import extreme_points
@@ -56,7 +57,7 @@ def test_it_takes_consent_then_so_many_answers_and_changes_no_label(db, stage):
     assert lease(new_worker(project), stage) is None
     assert (len(read_responses(experiment).each), list(project.regions.values())) == (2, before)
 
-    voiding.void_worker(first.worker, curator=projects.operator(), reason="Careless")
+    voiding.void_worker(first.worker, curator=lifecycle.operator(), reason="Careless")
     assert len(read_responses(experiment).each) == 1
     assert lease(new_worker(project), stage)
 
@@ -80,8 +81,8 @@ def test_stopping_and_rejecting_cancel_questions_and_moving_a_region_changes_non
         open_experiment(project, "brush"),
         project.regions.order_by("id"),
     )
-    editing.move_points(moved, extreme_points((5, 5, 50, 50)), curator=projects.operator())
-    review.review_region(rejected, keep=False, curator=projects.operator())
+    editing.move_points(moved, extreme_points((5, 5, 50, 50)), curator=lifecycle.operator())
+    review.review_region(rejected, keep=False, curator=lifecycle.operator())
     running.switch(experiment, is_on=False)
     catch_up(project)
     assert lease(new_worker(project), "brush") is None
@@ -144,7 +145,7 @@ def test_sides_are_shuffled_and_the_hasty_are_left_out(db, client):
     # Three people are not sixty: Wilson's interval alone would start at 0.54.
     assert (a.low < 0.35, b.high) == (True, pytest.approx(1 - a.low))
 
-    client.force_login(projects.operator())
+    client.force_login(lifecycle.operator())
     table = client.get(f"{experiment.get_absolute_url()}/choices.csv").text
     rows = list(csv.DictReader(io.StringIO(table)))
     assert [row["chosen"] for row in rows if row["is_left_out"] == "True"] == ["B"] * 40
@@ -161,7 +162,7 @@ def test_agreeing_choices_still_have_an_interval(db):
 def test_a_curators_answers_are_marked_and_can_be_left_out(db):
     project = with_regions(1)
     experiment = open_experiment(project, "brush")
-    for worker in workers.curator_as_worker(project, projects.operator()), new_worker(project):
+    for worker in invitations.curator_as_worker(project, lifecycle.operator()), new_worker(project):
         answer(project, "brush", ANSWERS["brush"], worker)
     assert read_responses(experiment).by_curators == 1
     [kept] = read_responses(experiment, with_curators=False).each

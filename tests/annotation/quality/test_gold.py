@@ -4,14 +4,16 @@ from collections import Counter
 import pytest
 from django.test import Client
 
-from annotation import slots, tokens
-from annotation.advancing import catch_up
 from annotation.models import Answer, Gold, Question
+from annotation.pipeline import catch_up
 from annotation.quality import gold
+from annotation.questions import slots
 from annotation.stages import STAGES
 from annotation.stages.base import Reply
-from datasets import projects, review
-from jobs.errors import Refusal
+from annotation.workers import tokens
+from common.errors import Refusal
+from datasets.labels import review
+from datasets.projects import lifecycle
 from tests.support.gold import do_page, make_gold_project, truths
 from tests.support.study import (
     LARGE_BOX,
@@ -98,7 +100,7 @@ def test_a_label_that_a_curator_overruled_is_not_proposed(db):
     vote(project, "yyyyy")
     [proposed] = gold.candidates(project)
     review.decide_presence(
-        proposed.image, proposed.material, present=False, curator=projects.operator()
+        proposed.image, proposed.material, present=False, curator=lifecycle.operator()
     )
     assert not gold.candidates(project).exists()
 
@@ -107,8 +109,8 @@ def test_accepting_another_region_leaves_box_gold_alone(solo):
     vote(solo, "y")
     mark(solo, LARGE_BOX, ELSEWHERE)
     chosen, other = solo.regions.order_by("id")
-    made = gold.make_box_gold(chosen, curator=projects.operator())
-    review.review_region(other, keep=True, curator=projects.operator())
+    made = gold.make_box_gold(chosen, curator=lifecycle.operator())
+    review.review_region(other, keep=True, curator=lifecycle.operator())
     catch_up(solo)
     assert gold.live_gold(solo).values_list("id", "truth").get() == (made.pk, made.truth)
 
@@ -135,7 +137,7 @@ def test_five_unanimous_votes_are_proposed_until_they_are_gold(db):
 
     present, absent = gold.candidates(project).order_by("id")
     assert (present.tally, absent.tally) == ({"yes": 5}, {"no": 5})
-    gold.make_presence_gold(present.image, present.material, curator=projects.operator())
+    gold.make_presence_gold(present.image, present.material, curator=lifecycle.operator())
     assert list(gold.candidates(project)) == [absent]
 
 
@@ -143,16 +145,16 @@ def test_a_doubtful_label_cannot_be_gold(paper):
     vote(paper, "ynn")
     with pytest.raises(Refusal, match="Decide it first"):
         gold.make_presence_gold(
-            paper.images.get(), paper.materials.get(), curator=projects.operator()
+            paper.images.get(), paper.materials.get(), curator=lifecycle.operator()
         )
 
 
 def test_gold_keeps_its_label_under_a_stricter_rule(solo):
     region = make_region(solo)
     label(solo, "natural wood")
-    gold.make_presence_gold(region.image, region.material, curator=projects.operator())
-    gold.make_box_gold(region, curator=projects.operator())
-    gold.make_fine_gold(region, curator=projects.operator())
+    gold.make_presence_gold(region.image, region.material, curator=lifecycle.operator())
+    gold.make_box_gold(region, curator=lifecycle.operator())
+    gold.make_fine_gold(region, curator=lifecycle.operator())
     change_study(solo, presence={"votes": 5}, clicks={"workers": 3}, fine={"votes": 5})
 
     assert not solo.questions.filter(state="open").exists()
@@ -170,7 +172,7 @@ def test_gold_follows_a_curators_change_of_mind_and_old_marks_are_dropped(db):
 
     question = Gold.objects.get(group="yes").question
     review.decide_presence(
-        question.image, question.material, present=False, curator=projects.operator()
+        question.image, question.material, present=False, curator=lifecycle.operator()
     )
     catch_up(project)
     assert gold.live_gold(project).get(question=question).truth == {"present": False}
@@ -202,7 +204,7 @@ def test_a_box_is_scored_against_the_instance_it_matches(
 def test_exhaustive_box_gold_takes_in_the_images_other_regions(solo):
     vote(solo, "y")
     mark(solo, LARGE_BOX, ELSEWHERE)
-    made = gold.make_box_gold(solo.regions.earliest("id"), curator=projects.operator())
+    made = gold.make_box_gold(solo.regions.earliest("id"), curator=lifecycle.operator())
     assert len(made.truth["boxes"]) == 1
 
     gold.set_exhaustive(made, is_exhaustive=True)
@@ -212,7 +214,7 @@ def test_exhaustive_box_gold_takes_in_the_images_other_regions(solo):
 
 def test_answers_to_gold_never_become_votes_or_regions(db):
     project = make_project("solo", images=2, quality={"gold_rate": 0.5}, clicks={"page_size": 2})
-    made = gold.make_box_gold(make_region_in_first(project), curator=projects.operator())
+    made = gold.make_box_gold(make_region_in_first(project), curator=lifecycle.operator())
     answer(project, "clicks", boxes(ELSEWHERE))
     assert Answer.objects.get(gold=made).status == "gold"
 

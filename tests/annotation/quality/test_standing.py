@@ -5,14 +5,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation import submitting
-from annotation.advancing import catch_up
 from annotation.models import Assignment, Gold, Standing
-from annotation.quality import admission, gold, reports
+from annotation.pages import submissions
+from annotation.pipeline import catch_up
+from annotation.quality import admission, gold
 from annotation.quality.admission import Closed
 from annotation.quality.standing import override
 from annotation.stages import STAGES
-from datasets import projects
+from annotation.workers import reports
+from datasets.projects import lifecycle
 from tests.support.gold import add_gold, do_page, history, make_gold_project, standing, truths
 from tests.support.study import (
     LARGE_BOX,
@@ -38,7 +39,7 @@ def project(db):
 
 
 def set_state(worker, stage, state):
-    override(worker, STAGES[stage], state, curator=projects.operator(), reason="By eye")
+    override(worker, STAGES[stage], state, curator=lifecycle.operator(), reason="By eye")
 
 
 def test_a_new_worker_gets_a_tutorial_with_feedback_then_a_test_without_then_work(project):
@@ -149,7 +150,7 @@ def trialist(db):
         answer(project, "clicks", boxes(LARGE_BOX), drawer)
     submit(trial, boxes(LARGE_BOX))
     for region in project.regions.all():
-        gold.make_box_gold(region, curator=projects.operator())
+        gold.make_box_gold(region, curator=lifecycle.operator())
     return worker
 
 
@@ -225,8 +226,8 @@ def test_speed_is_flagged_by_both_clocks_and_an_all_no_page_is_normal(
         page, began = lease(worker, "presence"), timezone.now() - timedelta(seconds=elapsed)
         Assignment.objects.update(leased_at=began)
         Standing.objects.update(last_page_at=began)
-        answers = [submitting.Submitted(at, {"present": False}, claimed) for at in range(40)]
-        submitting.submit_page(worker, page.pk, answers)
+        answers = [submissions.Submitted(at, {"present": False}, claimed) for at in range(40)]
+        submissions.submit_page(worker, page.pk, answers)
 
     assert (standing(worker).is_too_fast, standing(worker).state) == (is_flagged, "candidate")
     assert history(worker) == ["flagged as too fast"] * is_flagged

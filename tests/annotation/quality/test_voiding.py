@@ -1,13 +1,14 @@
 import pytest
 
-from annotation import previewing
-from annotation.advancing import catch_up
+from annotation import previews
 from annotation.models import Answer, Assignment
+from annotation.pipeline import catch_up
 from annotation.quality import voiding
 from annotation.quality.admission import Closed
-from datasets import projects, review
-from datasets.derived.flags import open_flags
+from datasets.labels import review
+from datasets.labels.derived.flags import open_flags
 from datasets.models import Outline, Presence, Region
+from datasets.projects import lifecycle
 from tests.support.study import (
     LARGE_BOX,
     label,
@@ -26,12 +27,12 @@ ELSEWHERE = (500, 400, 700, 550)
 
 
 def void(worker):
-    voiding.void_worker(worker, curator=projects.operator(), reason="Random answers")
+    voiding.void_worker(worker, curator=lifecycle.operator(), reason="Random answers")
     catch_up(worker.project)
 
 
 def restore(worker):
-    voiding.restore_worker(worker, curator=projects.operator(), reason="A mistake")
+    voiding.restore_worker(worker, curator=lifecycle.operator(), reason="A mistake")
     catch_up(worker.project)
 
 
@@ -53,7 +54,7 @@ def everything():
 
 def test_voiding_reopens_what_the_preview_says_and_others_settle_it_again(paper):
     spammer, _ = vote(paper, "nn")
-    preview = previewing.preview_voiding(spammer)
+    preview = previews.preview_voiding(spammer)
     assert (preview.reopened, presence_states(paper)) == (1, ["absent"])
 
     void(spammer)
@@ -93,7 +94,7 @@ def test_their_regions_are_flagged_and_whoever_draws_one_again_adopts_it(solo):
     label(solo, "natural wood")
     first = solo.regions.earliest("id")
     Outline(region=first, segmentation=[], area=1, origin="model").save()
-    preview = previewing.preview_voiding(drawer)
+    preview = previews.preview_voiding(drawer)
     assert (preview.regions_lost, preview.fine_labels_lost) == (2, 2)
 
     void(drawer)
@@ -107,7 +108,7 @@ def test_their_regions_are_flagged_and_whoever_draws_one_again_adopts_it(solo):
 def test_a_region_that_a_curator_accepted_survives(solo):
     vote(solo, "y")
     drawer = mark(solo, LARGE_BOX)
-    review.review_region(solo.regions.get(), keep=True, curator=projects.operator())
+    review.review_region(solo.regions.get(), keep=True, curator=lifecycle.operator())
     void(drawer)
     assert (Region.objects.exportable().count(), flags(solo)) == (1, [])
 
@@ -139,6 +140,6 @@ def test_several_workers_boxes_merge_and_part_again_when_one_is_voided(db):
         return [(r.box_xyxy, r.support) for r in Region.objects.exportable().order_by("id")]
 
     assert regions() == [((105, 100, 305, 250), 2), (ELSEWHERE, 1)]
-    assert previewing.preview_voiding(second).regions_merged == 1
+    assert previews.preview_voiding(second).regions_merged == 1
     void(second)
     assert regions() == [(LARGE_BOX, 1)]

@@ -1,6 +1,6 @@
 import pytest
 
-from datasets import leftovers
+from datasets.images import leftovers
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from curation.removing import finishing
-from datasets import projects
+from datasets.projects import lifecycle
 from tests.support.api import Script, add_member
 from tests.support.removing import begin, ingest_pictures, named, names_in
 
@@ -79,14 +79,14 @@ def test_the_api_removes_only_with_what_was_seen(project):
     assert script.post(path, seen=script.post(path)["seen"])["going"]["images"] == 1
     assert names_in(project) == ["b.png"]
 
-    script = Script(project, projects.operator())
+    script = Script(project, lifecycle.operator())
     script.post("removal", seen=script.post("removal")["seen"])
     assert script.client.get(script.root).status_code == 404
 
 
 def test_a_large_removal_goes_on_in_the_background(project, monkeypatch):
     monkeypatch.setattr(finishing, "IMAGES_PER_BATCH", 1)
-    script = Script(project, projects.operator())
+    script = Script(project, lifecycle.operator())
     script.post("removal", 202, seen=script.post("removal")["seen"])
     assert finishing.remove_job.jobs(project.pk).get().is_active
 

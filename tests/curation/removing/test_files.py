@@ -2,13 +2,13 @@
 
 import pytest
 
+from common.errors import Refusal
 from curation.removing import finishing
 from curation.removing.targets import Target
-from datasets import leftovers
+from datasets.images import leftovers
 from datasets.importers import images
 from datasets.models import Image
 from datasets.storage import store
-from jobs.errors import Refusal
 from tests.datasets.importers.test_importers import s3  # noqa: F401
 from tests.support.importing import ingest
 from tests.support.racing import together

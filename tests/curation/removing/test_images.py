@@ -8,19 +8,22 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from annotation.models import Gold
-from curation import deciding, exporting
+from common.errors import Refusal
+from curation.common.remembering import counted
+from curation.exports import orders
 from curation.releases import making
-from curation.remembering import counted
 from curation.removing import finishing, starting
 from curation.removing.effects import survey
 from curation.removing.targets import Target
-from datasets import history, projects
-from datasets.files import stimulus_name
-from datasets.history import Decider
+from curation.review import decisions
+from datasets.images.files import stimulus_name
+from datasets.labels import history
+from datasets.labels.history import Decider
 from datasets.models import Image, Project, Region
-from jobs.errors import Refusal
+from datasets.projects import lifecycle
 from jobs.models import Job
-from ml import examples, model_jobs
+from ml.background import model_jobs
+from ml.data import examples
 from tests.support.experiments import choose, open_experiment
 from tests.support.gold import do_page, make_gold_project, standing
 from tests.support.removing import begin, is_stored, named, names_in, remove, row_counts
@@ -51,7 +54,7 @@ def test_the_preview_counts_just_what_then_goes(solo, tmp_path):
     files = [
         stimulus,
         image.material_map.file_name,
-        exporting.export_job.jobs(solo.pk).get().result["file"],
+        orders.export_job.jobs(solo.pk).get().result["file"],
     ]
     before, preview = row_counts(), survey(named(solo, "0.jpg"))
     assert before == row_counts()
@@ -75,7 +78,7 @@ def test_nothing_is_removed_once_more_would_go_than_was_shown(db):
     answer(project, "presence", {"present": True})
     for target in named(project, "0.jpg"), named(project, "1.jpg"), Target.of_project(project):
         with pytest.raises(starting.Outdated):
-            starting.start(target, seen=seen, curator=projects.operator())
+            starting.start(target, seen=seen, curator=lifecycle.operator())
     assert project.images.count() == 2
 
 
@@ -116,12 +119,12 @@ def test_a_worker_suspended_for_removed_gold_is_reinstated(db):
 
 
 def test_a_decision_about_several_images_can_still_be_undone_for_the_rest(db):
-    project, operator = make_project("solo", images=2), projects.operator()
+    project, operator = make_project("solo", images=2), lifecycle.operator()
     going, staying = (add_region(image) for image in project.images.order_by("id"))
     by = Decider(project, operator)
     label = going.material.fine_labels.first()
-    history.undo(deciding.relabel(by, [going.pk], going.material, label), curator=operator)
-    both = deciding.relabel(by, [going.pk, staying.pk], going.material, label)
+    history.undo(decisions.relabel(by, [going.pk], going.material, label), curator=operator)
+    both = decisions.relabel(by, [going.pk, staying.pk], going.material, label)
 
     remove(named(project, "0.jpg"))
 
@@ -150,7 +153,7 @@ def test_remembered_figures_do_not_outlast_it(db, monkeypatch):
 
 def test_running_work_that_may_hold_it_starts_again(db):
     project = make_project("solo", images=2)
-    export = exporting.export_job.start_in_foreground(project.pk, "Export")
+    export = orders.export_job.start_in_foreground(project.pk, "Export")
     training = model_jobs.train_job.start_in_foreground(project.pk, "Training")
     version = project.model_versions.create(
         kind="detector", number=1, last_region_id=0, job=training, settings={"steps": 1}
@@ -203,7 +206,7 @@ def test_the_pages_and_the_next_release_do_without_it(solo, tmp_path, client):
     choose(solo, lambda item: "A")
     remove(named(solo, "0.jpg"))
 
-    client.force_login(projects.operator())
+    client.force_login(lifecycle.operator())
     pages = ["", "gold", "agreement", "review", "flags", "statistics", "models", "workers"]
     paths = [f"/p/solo/{page}" for page in pages]
     paths += [f"/p/solo/workers/{worker.pk}" for worker in solo.workers.all()]

@@ -10,14 +10,14 @@ from django.apps import apps
 from django.utils import timezone
 
 from annotation.quality import gold
-from curation import import_jobs
+from common.errors import Refusal
+from common.progress import no_progress
+from curation.imports import background
 from curation.removing.targets import Target, import_named, imports_of
 from datasets.importers import images
 from datasets.models import Presence
-from datasets.projects import AlreadyRemoved, operator
-from jobs.errors import Refusal
+from datasets.projects.lifecycle import AlreadyRemoved, operator
 from jobs.models import Job
-from jobs.progress import no_progress
 from tests.support.importing import ingest
 from tests.support.removing import ingest_pictures, named, names_in, remove, save_folder
 from tests.support.study import answer
@@ -136,8 +136,8 @@ def test_only_a_persons_own_import_brings_a_removed_image_back(db, tmp_path):
     save_folder(folder, c=3)
 
     report = ingest("p", folder, is_routine=True)[1]
-    job = import_jobs.continue_for_operator(project, str(folder))
-    import_jobs.import_job.work(job, no_progress)
+    job = background.continue_for_operator(project, str(folder))
+    background.import_job.work(job, no_progress)
 
     assert names_in(project) == ["b.png", "c.png"]
     assert list(report.lists.values()) == [["a copy.png", "a.png"]]

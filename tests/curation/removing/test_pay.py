@@ -6,13 +6,15 @@ from functools import partial
 import pytest
 from django.core.management import call_command
 
-from annotation import slots, tokens
-from annotation.advancing import catch_up
 from annotation.campaigns import steering
 from annotation.models import Answer, Payment, Worker
+from annotation.pipeline import catch_up
+from annotation.questions import slots
+from annotation.workers import tokens
 from curation.removing import finishing, starting
 from curation.removing.targets import Target
-from datasets import projects, review
+from datasets.labels import review
+from datasets.projects import lifecycle
 from tests.support.exports import read_csv
 from tests.support.markets import (
     Task,
@@ -126,7 +128,7 @@ def test_a_removed_projects_debts_stay_in_sight_and_can_be_paid(db, client, tmp_
     assert ledger("solo", tmp_path / "after.csv") == before != []
     make_project("solo")
     assert ledger(project.slug, tmp_path / "by its own name.csv") == before
-    client.force_login(projects.operator())
+    client.force_login(lifecycle.operator())
     assert "still owed €1.00" in client.get("/").text
     here = f"/p/{project.slug}/campaigns/{campaign.pk}"
     assert here in client.get(project.get_absolute_url()).text

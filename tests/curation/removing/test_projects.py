@@ -3,15 +3,15 @@
 import pytest
 from django.test import Client
 
-from annotation import tokens
+from annotation.workers import tokens
+from common.errors import Refusal
 from curation.releases import making
 from curation.removing.targets import Target
-from datasets import projects
-from datasets.files import read_file
+from datasets.images.files import read_file
 from datasets.models import Project
+from datasets.projects import lifecycle
 from datasets.storage import store
-from jobs.errors import Refusal
-from ml.examples import store_examples
+from ml.data.examples import store_examples
 from ml.models import ModelVersion
 from tests.curation import routes
 from tests.curation.test_access import address, replies
@@ -44,13 +44,13 @@ def test_only_its_releases_and_its_pay_are_left(solo, tmp_path):
     assert "v1" in Client().get("/p/solo/", follow=True).text
     assert Client().get("/api/projects").json()["count"] == 0
     with pytest.raises(Refusal, match="was removed"):
-        projects.require_project("solo")
+        lifecycle.require_project("solo")
 
 
 def test_no_page_of_a_removed_project_breaks_or_adds_to_it(solo, tmp_path, client):
     rows = fill_project(solo, tmp_path)
     remove(Target.of_project(solo))
-    client.force_login(projects.operator())
+    client.force_login(lifecycle.operator())
     served = {
         route.partition("<slug>")[2].split("/")[1]
         for route in routes.EXPECTED
@@ -75,8 +75,8 @@ def test_its_name_can_be_used_again_and_its_release_keeps_its_address(solo, tmp_
     again = ingest_pictures("solo", tmp_path / "in", a=1)
 
     assert (again.slug, again == solo) == ("solo", False)
-    assert len(Script(again, projects.operator()).ids("images")) == 1
-    assert Script(again, projects.operator()).client.get(ARCHIVE).getvalue() == archive
+    assert len(Script(again, lifecycle.operator()).ids("images")) == 1
+    assert Script(again, lifecycle.operator()).client.get(ARCHIVE).getvalue() == archive
     with pytest.raises(Refusal, match="removed project published"):
         making.start_release(again, making.Choices("v1"))
     run_here(making.release_job, making.start_release(again, making.Choices("v2")).job)
@@ -85,11 +85,11 @@ def test_its_name_can_be_used_again_and_its_release_keeps_its_address(solo, tmp_
 def test_a_folder_makes_a_new_project_once_its_own_is_removed(db, tmp_path):
     project = ingest_pictures("photos", tmp_path / "photos", a=1)
     origin = project.origin
-    projects.rename(project, "Holiday")
-    assert ingest(projects.name_for_origin(origin), tmp_path / "photos")[0] == project
+    lifecycle.rename(project, "Holiday")
+    assert ingest(lifecycle.name_for_origin(origin), tmp_path / "photos")[0] == project
 
     remove(Target.of_project(project))
-    again, report = ingest(projects.name_for_origin(origin), tmp_path / "photos", is_routine=True)
+    again, report = ingest(lifecycle.name_for_origin(origin), tmp_path / "photos", is_routine=True)
     assert (again.name, report.added) == ("photos", 1)
 
 
@@ -108,12 +108,12 @@ def test_a_model_that_another_project_started_from_stays(solo, paper):
 
 
 def test_a_renamed_project_answers_to_every_name_that_it_has_had(solo, client):
-    link, script = tokens.worker_path(new_worker(solo)), Script(solo, projects.operator())
+    link, script = tokens.worker_path(new_worker(solo)), Script(solo, lifecycle.operator())
     for name in "Second name", "Third":
         reply = script.client.patch(script.root, {"name": name}, "application/json").json()
 
     assert (reply["name"], reply["slug"]) == ("Third", "solo")
-    assert {projects.require_project(name) for name in ("solo", "second name", "Third")} == {solo}
+    assert {lifecycle.require_project(name) for name in ("solo", "second name", "Third")} == {solo}
     assert script.client.get("/api/projects/third").json() == reply
     assert "Third" in client.get(link).text
     with pytest.raises(Refusal, match="still answers to"):

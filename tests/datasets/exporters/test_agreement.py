@@ -17,8 +17,8 @@ from PIL import Image
 from pycocotools.coco import COCO
 from torchvision.datasets import ImageFolder
 
+from common.cells import unescape_cell
 from curation.releases import making
-from datasets.cells import unescape_cell
 from tests.support.drawn_projects import (
     SIZES,
     Drawn,

@@ -9,12 +9,12 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
-from curation.exporting import Order, export_to_folder
+from common.errors import Refusal
+from curation.exports.orders import Order, export_to_folder
 from datasets import masks
 from datasets.models import Outline, Presence
-from datasets.study.storing import load_study
-from jobs.errors import Refusal
-from ml.outlines import outline_regions
+from datasets.projects.studies import load_study
+from ml.inference.outlines import outline_regions
 from tests.support.exports import export, read_csv
 from tests.support.importing import ingest
 from tests.support.pictures import ellipse_picture, iou, red_mask, save_picture

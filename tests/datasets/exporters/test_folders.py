@@ -8,14 +8,14 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from curation.exporting import Order, export_job, export_to_folder
+from common.errors import Refusal
+from common.progress import no_progress
+from curation.exports.orders import Order, export_job, export_to_folder
 from datasets.exporters.folders import LEDGER
 from datasets.models import Project
+from datasets.projects.studies import load_study
 from datasets.study.files import study_toml
 from datasets.study.sharing import without_contact
-from datasets.study.storing import load_study
-from jobs.errors import Refusal
-from jobs.progress import no_progress
 from tests.support.exports import export
 from tests.support.importing import ingest
 from tests.support.study import change_study, make_project

@@ -10,12 +10,12 @@ import yaml
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
+from common.errors import Refusal
 from datasets.exporters import FORMATS, label_masks
 from datasets.exporters.writing import omissions
 from datasets.models import Outline, Region
+from datasets.projects.studies import load_study
 from datasets.study.files import read_study, study_document
-from datasets.study.storing import load_study
-from jobs.errors import Refusal
 from tests.support.exports import export, read_csv
 from tests.support.gallery import CLOAK, COLLAR, RED, RUBY
 from tests.support.importing import ingest

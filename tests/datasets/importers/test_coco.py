@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 from PIL import Image
 
+from common.errors import Refusal
 from datasets.models import Presence, Project
-from jobs.errors import Refusal
 from tests.support import importing
 from tests.support.pictures import save_picture, save_pictures
 

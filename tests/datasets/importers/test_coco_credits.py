@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from datasets.study.storing import load_study, save_study
+from datasets.projects.studies import load_study, save_study
 from tests.support.exports import export
 from tests.support.importing import ingest
 from tests.support.pictures import save_pictures

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datasets.importers.dates import read_date
+from datasets.importers.metadata.dates import read_date
 from tests.support.exports import read_csv
 
 EXACT = {

@@ -11,13 +11,13 @@ from ipaddress import ip_network
 import httpx2
 import pytest
 
-from curation.import_jobs import import_job, start_from_the_web
-from datasets import projects
+from common.errors import Refusal
+from common.progress import no_progress
+from curation.imports.background import import_job, start_from_the_web
 from datasets.importers.web import fetching, hosts
 from datasets.importers.web.addresses import permitted_addresses
 from datasets.importers.web.fetching import Fetcher
-from jobs.errors import Refusal
-from jobs.progress import no_progress
+from datasets.projects import lifecycle
 from tests.stand_ins.web import Reply, block_after, picture_for, serving
 from tests.support.api import add_member
 from tests.support.importing import ingest, metadata_of
@@ -218,7 +218,7 @@ def test_no_redirect_or_second_answer_of_the_resolver_gets_round_the_guard(web, 
 
 def test_through_the_site_loopback_needs_the_operators_leave(solo, web, settings):
     web.pages["/urls"] = f"url\n{web.url}/pictures/a.png".encode()
-    job = start_from_the_web(solo, f"{web.url}/urls", None, user=projects.operator())
+    job = start_from_the_web(solo, f"{web.url}/urls", None, user=lifecycle.operator())
     with pytest.raises(Refusal, match="IMPASTO_IMPORT_NETWORKS"):
         import_job.work(job, no_progress)
     assert web.asked == []

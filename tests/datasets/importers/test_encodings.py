@@ -6,12 +6,12 @@ import os
 import pytest
 from django.core.management import call_command
 
-from curation.import_encodings import CODE_PAGES
-from curation.import_jobs import import_job
-from datasets import projects
+from common.errors import Refusal
+from common.text_files import text_encoding
+from curation.imports.background import import_job
+from curation.imports.encoding_form import CODE_PAGES
 from datasets.models import Image
-from datasets.text_files import text_encoding
-from jobs.errors import Refusal
+from datasets.projects import lifecycle
 from tests.stand_ins.web import picture_for
 from tests.support.importing import drop, finished, ingest, metadata_of, zipped
 from tests.support.pictures import save_pictures
@@ -74,7 +74,7 @@ def test_the_site_asks_for_each_encoding_and_previews_before_it_stores(project, 
     def page(job):
         return client.get(f"/p/{project.slug}/imports/{job.pk}").text
 
-    client.force_login(projects.operator())
+    client.force_login(lifecycle.operator())
     table = "file,title\n바다.png,아침\n".encode("cp949")
     job = drop(project, {"a.zip": zipped({"바다.png": picture_for("a"), "t.csv": table}, "cp949")})
     assert 'name="zip_encoding"' in page(job)

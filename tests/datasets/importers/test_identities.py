@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from datasets.importers.metadata import AMBIGUOUS
+from datasets.importers.metadata.matching import AMBIGUOUS
 from tests.stand_ins.web import picture_for
 from tests.support.exports import export, read_csv
 from tests.support.importing import drop, ingest, metadata_of

@@ -1,7 +1,7 @@
 import pytest
 
 from datasets.importers.base import ImportReport
-from datasets.importers.iiif import canvases
+from datasets.importers.metadata.iiif import canvases
 
 SERVICE = "https://museum.test/iiif/a"
 SMALL = f"{SERVICE}/full/200,/0/default.jpg"

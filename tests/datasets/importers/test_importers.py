@@ -10,14 +10,14 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from moto.server import ThreadedMotoServer
 
-from annotation.advancing import catch_up
-from curation.import_jobs import Order, import_job, start_import
-from curation.ingesting import prepare
-from datasets.files import original_name
+from annotation.pipeline import catch_up
+from common.errors import Refusal
+from common.progress import no_progress
+from curation.imports.background import Order, import_job, start_import
+from curation.imports.foreground import prepare
+from datasets.images.files import original_name
 from datasets.importers.base import ImportReport
-from datasets.importers.uploads import receive_upload
-from jobs.errors import Refusal
-from jobs.progress import no_progress
+from datasets.importers.sources.uploads import receive_upload
 from tests.support.exports import export
 from tests.support.importing import ingest, metadata_of
 from tests.support.pictures import save_picture, save_pictures

@@ -5,9 +5,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from curation import ingesting
-from datasets.importers.iiif import canvases
-from jobs.errors import Refusal
+from common.errors import Refusal
+from curation.imports import foreground
+from datasets.importers.metadata.iiif import canvases
 from tests.support.importing import ingest, metadata_of
 from tests.support.pictures import save_pictures
 
@@ -26,7 +26,7 @@ def describe(db, tmp_path):
 
 
 def preview(path, **options):
-    with ingesting.prepare("b", str(path), **options) as ready:
+    with foreground.prepare("b", str(path), **options) as ready:
         return ready.preview
 
 

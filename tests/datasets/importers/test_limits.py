@@ -9,8 +9,8 @@ import zlib
 
 import pytest
 
+from datasets.images.pixels import MAX_FILE_BYTES
 from datasets.importers.tables.base import MAX_BYTES, MAX_ROWS
-from datasets.pixels import MAX_FILE_BYTES
 from tests.stand_ins.web import picture_for
 from tests.support.importing import ingest, zipped
 from tests.support.pictures import save_picture

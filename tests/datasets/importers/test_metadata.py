@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.vote_files import read_votes
+from annotation.vote_files.reading import read_votes
+from common.errors import Refusal
+from common.text_files import read_text
 from datasets.importers.base import ImportReport, SourceFile
-from datasets.importers.metadata import read_metadata
+from datasets.importers.metadata.matching import read_metadata
 from datasets.importers.names import match_names
-from datasets.text_files import read_text
-from jobs.errors import Refusal
 
 RECORD = {
     "title": "Été, matin",

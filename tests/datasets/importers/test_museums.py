@@ -4,10 +4,10 @@ from itertools import product
 
 import pytest
 
-from curation.import_reports import describe_report
-from curation.ingesting import prepare
-from datasets.importers.museums import SEARCHABLE, chicago, cleveland, met
-from jobs.errors import Refusal
+from common.errors import Refusal
+from curation.imports.foreground import prepare
+from curation.imports.reports import describe_report
+from datasets.importers.metadata.museums import SEARCHABLE, chicago, cleveland, met
 from tests.stand_ins import museums
 from tests.stand_ins.web import Reply, block_after
 from tests.support.importing import ingest, metadata_of

@@ -5,12 +5,12 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
-from annotation.vote_files import read_votes
-from datasets.importers.dates import read_date
-from datasets.importers.exported import read_exported_entry
-from datasets.importers.records import read_entry
+from annotation.vote_files.reading import read_votes
+from common.errors import Refusal
+from datasets.importers.metadata.dates import read_date
+from datasets.importers.metadata.exported import read_exported_entry
+from datasets.importers.metadata.records import read_entry
 from datasets.importers.tables import read_table
-from jobs.errors import Refusal
 from tests.support.importing import ingest, metadata_of
 from tests.support.pictures import save_pictures
 

@@ -4,8 +4,8 @@ import zlib
 
 import pytest
 
+from common.text_files import WrongEncoding
 from datasets.importers.zip_files import open_zip
-from datasets.text_files import WrongEncoding
 
 NAME = "café.png"
 RAW = NAME.encode("cp850")

@@ -3,8 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from ml.vision.base import Prompt
 from ml.vision.geometry import Grid, ordered_clicks, pixel_window
-from ml.vision.outlining import Prompt
 
 
 @pytest.mark.parametrize(

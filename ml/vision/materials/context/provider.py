@@ -11,9 +11,9 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
-from jobs.errors import is_out_of_gpu_memory
-from ml.vision.outlining import Picture, WeightsUnavailable
-from ml.vision.transformers_weights import names_a_folder, read_pretrained
+from common.errors import is_out_of_gpu_memory
+from ml.vision.base import Picture, WeightsUnavailable
+from ml.vision.nets.transformers_weights import names_a_folder, read_pretrained
 
 
 class Provider(Protocol):

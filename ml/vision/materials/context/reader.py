@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from transformers import AutoConfig
 
+from ml.vision.base import Picture
 from ml.vision.materials.context.names import OBJECTS, PLACES
 from ml.vision.materials.context.provider import Provider, loading, remembered
 from ml.vision.materials.context.siglip import SiglipEyes, SiglipProvider
 from ml.vision.materials.context.supervised import SupervisedProvider
-from ml.vision.outlining import Picture
-from ml.vision.transformers_weights import read_pretrained
+from ml.vision.nets.transformers_weights import read_pretrained
 
 ContextChoice: TypeAlias = Literal["both", "objects", "places", "none"]
 

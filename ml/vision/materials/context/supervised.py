@@ -10,10 +10,10 @@ from torch.nn import functional
 from transformers import AutoModelForImageClassification, AutoModelForSemanticSegmentation
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-from ml.vision import hardware
+from ml.vision.base import Picture
 from ml.vision.materials.context.provider import loading, version_of
-from ml.vision.outlining import Picture
-from ml.vision.transformers_weights import read_model, read_pretrained
+from ml.vision.nets import hardware
+from ml.vision.nets.transformers_weights import read_model, read_pretrained
 
 _READ_SIDE_PX = 1024
 # The paper loses nothing with object maps 16 times coarser than the picture (section 5.4).

@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 import torch
 
-from ml.vision import hardware
 from ml.vision.detectors import patch_head, ranker, rcnn_network
 from ml.vision.detectors.candidates import CUE_COUNT, Candidates
 from ml.vision.detectors.evidence import Evidence, background_classes
 from ml.vision.detectors.patch_targets import PatchTargets, patch_targets
 from ml.vision.examples import Instance
-from ml.vision.training import Run
+from ml.vision.nets import hardware
+from ml.vision.nets.training import Run
 from tests.support.shapes import blank_example
 
 BOXED, PRESENT, ABSENT, UNASKED = CLASSES = range(4)

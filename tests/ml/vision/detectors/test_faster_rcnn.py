@@ -3,10 +3,10 @@ import pytest
 import torch
 from torchvision.models.detection import fasterrcnn_resnet50_fpn
 
+from ml.vision.base import WeightsUnavailable
 from ml.vision.detectors import faster_rcnn, rcnn_network
 from ml.vision.detectors.lessons import Lessons
-from ml.vision.outlining import WeightsUnavailable
-from ml.vision.training import Run
+from ml.vision.nets.training import Run
 from tests.support.shapes import SQUARE, shapes_example
 
 EXAMPLE = shapes_example(0)

@@ -12,11 +12,11 @@ import torch
 from pydantic import ValidationError
 from safetensors.torch import load_file, save_file
 
-from ml.vision import hardware
 from ml.vision.detectors import dinov2, faster_rcnn, ranker
 from ml.vision.detectors.base import MAX_DETECTIONS
 from ml.vision.detectors.scoring import score_detections
-from ml.vision.training import Run
+from ml.vision.nets import hardware
+from ml.vision.nets.training import Run
 from tests.support.shapes import ArrayPicture, blank_example, shapes_example
 
 # The third class has no example.

@@ -5,10 +5,10 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from ml.vision.base import WeightsUnavailable
 from ml.vision.materials.context import names, siglip
 from ml.vision.materials.context.reader import ContextReader
 from ml.vision.materials.settings import SIGLIP
-from ml.vision.outlining import WeightsUnavailable
 from tests.support.shapes import ArrayPicture
 from tests.support.swatches import save_classifier, swatch_example, twin_example
 

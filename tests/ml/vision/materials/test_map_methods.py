@@ -9,12 +9,12 @@ import pytest
 import torch
 from safetensors.torch import load, save
 
-from ml.vision import hardware
 from ml.vision.examples import Instance
 from ml.vision.materials import analysis, dinov2, probes, vgg
 from ml.vision.materials.scoring import score_maps
 from ml.vision.materials.tiles import Tiling
-from ml.vision.training import Run
+from ml.vision.nets import hardware
+from ml.vision.nets.training import Run
 from tests.support.shapes import ArrayPicture
 from tests.support.swatches import CLASS_COUNT, swatch_example, twin_example
 

@@ -1,0 +1,31 @@
+"""A page to look at before taking a task. It reserves nothing and holds no gold."""
+
+from typing import Any
+
+from annotation.models import Question
+from annotation.stages.base import Stage
+from annotation.workers import tokens
+from datasets.models import Project
+
+# Always the same few, since anyone with the address can see them.
+MAX_ITEMS = 8
+
+
+def example_page(project: Project, stage: Stage) -> dict[str, Any] | None:
+    """Shaped like a leased page. None if the stage has no question yet."""
+    shown = project.questions.filter(
+        stage=stage.name, image__on_hold=False, material__retired=False, golds=None
+    ).exclude(state=Question.State.CANCELLED)
+    first = shown.order_by("id").first()
+    if first is None:
+        return None
+    if stage.one_material_per_page:
+        shown = shown.filter(material=first.material_id)
+    size = min(MAX_ITEMS, stage.rules_in(project.rules).page_size)
+    questions = list(shown.select_related("image", "material").order_by("id")[:size])
+    return {
+        "stage": stage.name,
+        "kind": "example",
+        "items": stage.show(questions, project.rules),
+        "media": tokens.example_media_path([question.pk for question in questions]),
+    }

@@ -1,0 +1,105 @@
+"""How far each stage has come, for a curator and for one worker."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Sum
+
+from annotation.models import Assignment, Campaign, Question, Worker
+from annotation.quality import admission
+from annotation.quality.standing import standing_of
+from annotation.questions import queues, slots
+from annotation.stages import stages_of
+from annotation.stages.base import Stage
+from datasets.models import Project
+
+# A worker is told "1,000+" beyond this, which keeps the count cheap in a large study.
+COUNT_UP_TO = 1000
+CLOSED = "closed"
+Kind = Assignment.Kind
+
+
+@dataclass(frozen=True)
+class StageProgress:
+    stage: Stage
+    open: int
+    settled: int
+    eligible_workers: int
+    gold_lacking: str
+    workers_needed: int
+    is_recruiting: bool
+
+    @property
+    def total(self) -> int:
+        return self.open + self.settled
+
+    @property
+    def lacks_workers(self) -> bool:
+        return self.eligible_workers < self.workers_needed and not self.is_recruiting
+
+
+@dataclass(frozen=True)
+class WorkerProgress:
+    name: str
+    title: str
+    # The kind of page that comes next, or CLOSED.
+    next: str
+    answered: int
+    waiting: int
+    waiting_is_exact: bool
+
+
+def count_questions(project: Project) -> dict[tuple[str, str], int]:
+    """By stage and state, for the materials that are in the study."""
+    removed = list(project.materials.filter(retired=True).values_list("id", flat=True))
+    asked = project.questions.exclude(material__in=removed)
+    rows = asked.values_list("stage", "state").annotate(count=Count("id"))
+    return {(stage, state): count for stage, state, count in rows}
+
+
+def study_progress(project: Project, counts: dict[tuple[str, str], int]) -> list[StageProgress]:
+    running = project.campaigns.remote().filter(state=Campaign.State.RUNNING)
+    recruiting = set(running.values_list("stage", flat=True))
+    return [
+        StageProgress(
+            stage,
+            open=counts.get((stage.name, Question.State.OPEN), 0),
+            settled=counts.get((stage.name, Question.State.DECIDED), 0),
+            eligible_workers=admission.count_eligible(project, stage),
+            gold_lacking=admission.gold_lacking(project, stage, project.rules),
+            workers_needed=stage.workers_needed(project),
+            is_recruiting=stage.name in recruiting,
+        )
+        for stage in stages_of(project)
+    ]
+
+
+def worker_progress(worker: Worker, asked_about: list[Stage]) -> list[WorkerProgress]:
+    answered = dict(worker.assignments.values_list("stage").annotate(Sum("saved_answers")))
+    rules, stages = worker.project.rules, []
+    for stage in asked_about:
+        name = stage.name
+        try:
+            kind: str = admission.next_kind(worker, stage, standing_of(worker, stage), rules)
+        except admission.Closed:
+            kind = CLOSED
+        waiting = _waiting(worker, stage) if kind in (Kind.WORK, Kind.TRIAL) else 0
+        # An exact count would show whether the page just leased was gold.
+        is_exact = waiting == 0 or (
+            waiting < COUNT_UP_TO and (worker.is_curator or not rules.quality.gold_rate)
+        )
+        rounded = waiting if is_exact else 10 ** (len(str(waiting)) - 1)
+        stages.append(
+            WorkerProgress(name, stage.title, kind, answered.get(name, 0), rounded, is_exact)
+        )
+    return stages
+
+
+def has_work(worker: Worker, stage: Stage) -> bool:
+    return _waiting(worker, stage) > 0
+
+
+def _waiting(worker: Worker, stage: Stage) -> int:
+    in_hand = slots.held_pages(worker).filter(stage=stage.name).defer("page")
+    held_ids = [pk for page in in_hand for pk in page.slot_question_ids]
+    free = queues.unanswered_by(standing_of(worker, stage)).exclude(pk__in=held_ids)
+    return free[:COUNT_UP_TO].count() + len(held_ids)

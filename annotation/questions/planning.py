@@ -1,0 +1,112 @@
+"""Brings the questions about some images into line with what the study wants asked.
+
+Imports, settled labels, curators' decisions and changes to the study all come down to this.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from annotation.consensus.rules import rule_document
+from annotation.models import Gold, Question
+from annotation.questions import queues, tallies
+from annotation.questions.draws import draw_for
+from annotation.stages import STAGES
+from annotation.stages.base import Stage, Subject
+from datasets.models import Image, Project
+from datasets.study.rules import Rules
+from datasets.study.taxonomy import Study
+
+QUESTIONS_PER_BATCH = 1500
+TURNS = 2**32
+
+_rule_document = cache(rule_document)
+
+
+class Terms(NamedTuple):
+    """How a question is asked. The names are those of its fields."""
+
+    rule: dict[str, Any]
+    gets_all_votes: bool
+    turn: int
+
+
+@dataclass
+class Plan:
+    new: list[Question] = field(default_factory=list)
+    # Questions to judge again, because their terms have changed or they are wanted once more.
+    changed: dict[int, Terms] = field(default_factory=dict)
+    # Open questions that are no longer wanted.
+    unwanted: list[int] = field(default_factory=list)
+
+
+def images_per_batch(study: Study) -> int:
+    return max(1, QUESTIONS_PER_BATCH // len(study.materials))
+
+
+def wanted_subjects(study: Study, image_ids: Sequence[int]) -> dict[tuple[str, str], Subject]:
+    """By stage and subject key. Gold has its answer, and needs no more votes."""
+    on_hold = set(Image.objects.filter(pk__in=image_ids, on_hold=True).values_list("pk", flat=True))
+    shown = [pk for pk in image_ids if pk not in on_hold]
+    live_gold = Gold.objects.filter(question__image__in=image_ids, retired_at=None)
+    gold = set(live_gold.values_list("question__stage", "question__subject_key"))
+    return {
+        (stage.name, subject.key): subject
+        for stage in STAGES.values()
+        for subject in stage.subjects(study, shown)
+        if subject.material_id in study.materials_by_id and (stage.name, subject.key) not in gold
+    }
+
+
+def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
+    rows = Question.objects.filter(image_id__in=image_ids).values_list(
+        "id", "stage", "subject_key", "state", "rule", "gets_all_votes", "turn", named=True
+    )
+    existing = {(row.stage, row.subject_key): row for row in rows}
+    plan = Plan()
+    for (stage, key), subject in wanted_subjects(study, image_ids).items():
+        terms, row = _terms(STAGES[stage], subject, study.rules), existing.pop((stage, key), None)
+        if row is None:
+            question = Question(
+                project=project,
+                stage=stage,
+                subject_key=key,
+                image_id=subject.image_id,
+                material_id=subject.material_id,
+                region_id=subject.region_id,
+                trial_id=subject.trial_id,
+                **terms._asdict(),
+            )
+            tallies.judge(question)
+            queues.requeue(question, timezone.now())
+            plan.new.append(question)
+        elif row.state == Question.State.CANCELLED or terms != row[-len(terms) :]:
+            plan.changed[row.id] = terms
+    plan.unwanted = [row.id for row in existing.values() if row.state == Question.State.OPEN]
+    return plan
+
+
+def carry_out(plan: Plan) -> None:
+    """Call it under the project's lock."""
+    Question.objects.bulk_create(plan.new)
+    questions = tallies.lock_questions([*plan.changed, *plan.unwanted])
+    for pk, terms in plan.changed.items():
+        question = questions[pk]
+        question.rule, question.gets_all_votes, question.turn = terms
+        question.state = Question.State.OPEN
+    promoted = tallies.recount([questions[pk] for pk in plan.changed])
+    for pk in plan.unwanted:
+        tallies.cancel(questions[pk])
+    tallies.save_recount(questions.values(), promoted)
+
+
+def _terms(stage: Stage, subject: Subject, rules: Rules) -> Terms:
+    # Drawn from the subject, not from chance, so that planning twice gives the same terms.
+    is_sampled = draw_for(stage.name, subject.key) < rules.quality.all_votes_share
+    # In order, page after page shows the same images, and gold among them would stand out.
+    is_shuffled = rules.quality.gold_rate or subject.batch is not None
+    turn = int(((subject.batch or 0) + draw_for("turn", subject.key)) * TURNS) if is_shuffled else 0
+    return Terms(_rule_document(subject.rule), stage.is_voted_on and is_sampled, turn)

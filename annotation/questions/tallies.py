@@ -1,0 +1,151 @@
+"""Keeps a question's tally, outcome and slots in step with its answers (invariant 3)."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation.consensus.rules import Verdict, Weighted, rule_from
+from annotation.consensus.weights import vote_weight
+from annotation.models import Answer, Assignment, Question, Standing
+from annotation.questions import queues
+from annotation.stages import STAGES
+
+CHANGING_FIELDS = [
+    *("rule", "gets_all_votes", "turn", "rank", "place", "needed", "held"),
+    *("state", "tally", "support", "votes", "dissent", "outcome", "doubt", "label_owed"),
+]
+
+
+def lock_questions(ids: Iterable[int]) -> dict[int, Question]:
+    return {question.pk: question for question in locking(ids)}
+
+
+def locking(ids: Iterable[int]) -> QuerySet[Question]:
+    """In order of id and in one statement, so that two transactions cannot deadlock."""
+    return Question.objects.filter(pk__in=ids).order_by("id").select_for_update(no_key=True)
+
+
+def save_questions(questions: Collection[Question], *, delay: timedelta = timedelta(0)) -> None:
+    moment = timezone.now() + delay
+    for question in questions:
+        queues.requeue(question, moment)
+    # An upsert of rows that exist: one statement, without bulk_update's CASE for every cell.
+    Question.objects.bulk_create(
+        questions, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING_FIELDS
+    )
+
+
+def free_slots(ids: Sequence[int]) -> None:
+    """One for each time that a question is named."""
+    questions = lock_questions(set(ids))
+    for pk in ids:
+        if pk in questions:
+            questions[pk].held -= 1
+    save_questions(questions.values())
+
+
+def weigh(question: Question, choice: str, record: Mapping[str, tuple[int, int]]) -> float | None:
+    """What a vote from a worker with this gold record is worth, if the question's rule asks."""
+    rule = rule_from(question.rule)
+    return vote_weight(record, choice, rule.choices) if isinstance(rule, Weighted) else None
+
+
+def cast(question: Question, answer: Answer, standing: Standing) -> None:
+    """Count a new answer if its worker may vote, and set its status. See `_may_still_count`."""
+    is_real_work = answer.assignment.kind == Assignment.Kind.WORK
+    if standing.worker.voided_at:
+        answer.status = Answer.Status.VOID
+    elif standing.state == Standing.State.QUALIFIED or (
+        standing.state == Standing.State.CANDIDATE and is_real_work
+    ):
+        count_vote(question, answer)
+    else:
+        answer.status = Answer.Status.SURPLUS
+
+
+def count_vote(question: Question, answer: Answer) -> None:
+    """Sets the answer's status. One that comes after the outcome is kept, and changes nothing."""
+    if question.state != Question.State.OPEN:
+        answer.status = Answer.Status.SURPLUS
+        return
+    answer.status = Answer.Status.COUNTED
+    _add_to_tally(question, answer)
+    judge(question)
+
+
+def judge(question: Question) -> None:
+    question.votes = sum(question.tally.values())
+    question.dissent = question.votes - max(question.tally.values(), default=0)
+    verdict = rule_from(question.rule).judge(question.tally, question.support)
+    if question.gets_all_votes and question.votes < question.rule["votes"]:
+        verdict = Verdict(needed=question.rule["votes"] - question.votes)
+
+    outcome = verdict.outcome and STAGES[question.stage].interpret(verdict.outcome, question.tally)
+    if outcome != question.outcome:
+        question.label_owed, question.doubt = True, 0
+    question.outcome, question.needed = outcome, verdict.needed
+    question.state = Question.State.DECIDED if outcome else Question.State.OPEN
+    if question.tally:
+        question.rank = Question.Rank.PART_ANSWERED
+
+
+def cancel(question: Question) -> None:
+    """One that is decided stays so."""
+    if question.state == Question.State.OPEN:
+        question.state, question.needed = Question.State.CANCELLED, 0
+
+
+def recount(questions: Sequence[Question]) -> list[int]:
+    """Judge each question afresh from its answers, in memory.
+
+    Surplus answers are counted too, in stored order, for as long as the question needs votes:
+    their workers cannot be asked again. Returns their ids, for `save_recount`. A cancelled question
+    needs none, and stays cancelled unless its counted answers decide it.
+    """
+    answers = defaultdict(list)
+    usable = Answer.objects.filter(Q(status=Answer.Status.COUNTED) | _may_still_count())
+    for answer in usable.filter(question__in=questions).order_by("id").defer("content"):
+        answers[answer.question_id].append(answer)
+
+    promoted = []
+    for question in questions:
+        tally_before, question.tally, question.support = question.tally, {}, {}
+        for answer in answers[question.pk]:
+            if answer.status == Answer.Status.COUNTED:
+                _add_to_tally(question, answer)
+        was_cancelled = question.state == Question.State.CANCELLED
+        judge(question)
+        if was_cancelled:
+            cancel(question)
+        for answer in answers[question.pk]:
+            if answer.status == Answer.Status.SURPLUS and question.state == Question.State.OPEN:
+                count_vote(question, answer)
+                promoted.append(answer.pk)
+        question.label_owed |= question.tally != tally_before
+    return promoted
+
+
+def save_recount(questions: Collection[Question], promoted_ids: list[int]) -> None:
+    Answer.objects.filter(pk__in=promoted_ids).update(status=Answer.Status.COUNTED)
+    save_questions(questions, delay=queues.LATER)
+
+
+def _add_to_tally(question: Question, answer: Answer) -> None:
+    choice = answer.choice
+    question.tally = question.tally | {choice: question.tally.get(choice, 0) + 1}
+    # A vote cast before the rule became weighted counts as a stranger's.
+    if (plain := weigh(question, choice, {})) is not None:
+        weight = answer.weight or plain
+        question.support = question.support | {choice: question.support.get(choice, 0) + weight}
+
+
+def _may_still_count() -> Q:
+    """Surplus, unless its worker is suspended, or it was a trial that nobody has approved."""
+    standing = Standing.objects.filter(worker=OuterRef("worker"), stage=OuterRef("question__stage"))
+    is_suspended = Exists(standing.filter(state=Standing.State.SUSPENDED))
+    is_qualified = Exists(standing.filter(state=Standing.State.QUALIFIED))
+    is_real_work = ~Q(assignment__kind=Assignment.Kind.TRIAL)
+    return Q(status=Answer.Status.SURPLUS) & ~is_suspended & (is_real_work | is_qualified)

@@ -1,0 +1,148 @@
+import math
+from typing import Any
+
+from rest_framework import serializers
+
+from annotation.models import Assignment, Report, Visit
+from annotation.pages.gone_items import Reason
+from annotation.stages import STAGES
+from annotation.workers import tokens
+from annotation.workers.consent import Removal
+
+MAX_ID = 2**63 - 1
+
+
+class StageProgressSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    next = serializers.CharField(help_text="tutorial, test, trial, work or closed")
+    answered = serializers.IntegerField()
+    waiting = serializers.IntegerField(help_text="Questions for this worker")
+    waiting_is_exact = serializers.BooleanField(help_text="If not, there are at least that many")
+    has_skipped = serializers.BooleanField(help_text="Lately, so some of those may be kept back")
+
+
+class LeaseRequestSerializer(serializers.Serializer[Any]):
+    stage = serializers.ChoiceField(list(STAGES))
+    after = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MAX_ID,
+        help_text="The page in hand, to get the one that follows it",
+    )
+    with_skipped = serializers.BooleanField(
+        default=False, help_text="Ask again now what this worker has lately left out"
+    )
+
+
+class TestSerializer(serializers.Serializer[Any]):
+    length = serializers.IntegerField(help_text="Questions in the whole test")
+    answered = serializers.IntegerField(help_text="On its earlier pages")
+    pass_mark = serializers.FloatField()
+
+
+class PageSerializer(serializers.Serializer[Assignment]):
+    id = serializers.IntegerField()
+    stage = serializers.CharField()
+    kind = serializers.ChoiceField(Assignment.Kind.values)
+    expires_at = serializers.DateTimeField()
+    pay = serializers.CharField(help_text="For an invited worker, if the stage has had a campaign")
+    items = serializers.ListField(source="page", child=serializers.DictField())
+    media = serializers.SerializerMethodField(
+        help_text="Add `<position>/thumbnail.jpg` or `<position>/tiles/<level>/<x>_<y>.jpg`"
+    )
+    test = TestSerializer(required=False, help_text="Only on a page of a test")
+
+    def get_media(self, assignment: Assignment) -> str:
+        return tokens.media_path(assignment)
+
+
+class AnswerSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField(min_value=0, help_text="The item's index on the page")
+    content = serializers.DictField(
+        help_text='presence: {"present": true}. clicks: {"instances": [[[x, y] × 4], ...]}. '
+        'fine: {"label": an option\'s id}. audit: {"label": "good"} or "bad". '
+        "docs/worker-api.md has the experiments' too."
+    )
+    seconds = serializers.FloatField(required=False, min_value=0, max_value=10**7)
+
+    def validate_seconds(self, seconds: float) -> float:
+        if math.isnan(seconds):
+            raise serializers.ValidationError("A valid number is required.")
+        return round(seconds, 3)
+
+
+class SubmissionSerializer(serializers.Serializer[Any]):
+    answers = serializers.ListField(child=AnswerSerializer(), max_length=200)
+
+
+class FeedbackSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField()
+    is_right = serializers.BooleanField(allow_null=True)
+    explanation = serializers.CharField()
+    right_boxes = serializers.JSONField(help_text="[x0, y0, x1, y1] for each")
+    own_boxes = serializers.JSONField()
+
+
+class ReceiptSerializer(serializers.Serializer[Assignment]):
+    id = serializers.IntegerField()
+    saved_answers = serializers.IntegerField()
+    submitted_at = serializers.DateTimeField()
+    notice = serializers.CharField(help_text="How a tutorial or test went, or what was not saved")
+    feedback = FeedbackSerializer(many=True, help_text="After a tutorial only")
+
+
+class HandoverSerializer(serializers.Serializer[Any]):
+    url = serializers.URLField()
+    method = serializers.CharField()
+    values = serializers.DictField(child=serializers.CharField())
+    code = serializers.CharField(help_text="To type in on the marketplace, if it takes one")
+
+
+class VisitSerializer(serializers.Serializer[Any]):
+    marketplace = serializers.CharField()
+    state = serializers.ChoiceField(Visit.State.values)
+    pay = serializers.CharField()
+    share_done = serializers.FloatField()
+    is_cut_short = serializers.BooleanField()
+    handover = HandoverSerializer(allow_null=True, help_text="The form that hands it in")
+
+
+class ReportSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField(min_value=0)
+    text = serializers.CharField(max_length=Report.MAX_LENGTH)
+
+
+class ConsentSerializer(serializers.Serializer[Any]):
+    version = serializers.IntegerField()
+    text = serializers.CharField(read_only=True)
+    notice = serializers.CharField(read_only=True)
+    contact = serializers.CharField(read_only=True)
+    is_accepted = serializers.BooleanField(read_only=True)
+    has_taken_part = serializers.BooleanField(read_only=True, help_text="Under any version")
+    has_withdrawn = serializers.BooleanField(read_only=True)
+    removal = serializers.ChoiceField([each.value for each in Removal], read_only=True)
+
+
+class WithdrawalSerializer(serializers.Serializer[Any]):
+    remove_answers = serializers.BooleanField(default=False, help_text="A request to the curators")
+
+
+class GoneSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField()
+    reason = serializers.ChoiceField([reason.value for reason in Reason])
+
+
+class LeaseStateSerializer(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(Assignment.State.values)
+    gone = GoneSerializer(many=True, help_text="Items that have left the page")
+
+
+class CauseSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField()
+    cause = serializers.CharField()
+
+
+class RefusalSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField()
+    causes = CauseSerializer(many=True, required=False)

@@ -1,0 +1,23 @@
+from django.urls import path, re_path
+
+from annotation.web import api, views
+from datasets.images.files import VIEWABLE_PATTERN
+
+urlpatterns = [
+    path("work/<str:token>", views.work, name="work"),
+    path("work/join/<slug:key>", views.join, name="join"),
+    re_path(
+        rf"^work/media/(?P<token>[^/]+)/(?P<position>[0-9]{{1,3}})/(?P<name>{VIEWABLE_PATTERN})$",
+        views.media,
+    ),
+    path("api/work/stages", api.StagesView.as_view()),
+    path("api/work/pages", api.LeaseView.as_view()),
+    path("api/work/pages/<int:page_id>", api.PageStateView.as_view()),
+    path("api/work/pages/<int:page_id>/renew", api.RenewView.as_view()),
+    path("api/work/pages/<int:page_id>/release", api.ReleaseView.as_view()),
+    path("api/work/pages/<int:page_id>/submit", api.SubmitView.as_view()),
+    path("api/work/pages/<int:page_id>/report", api.ReportView.as_view()),
+    path("api/work/task", api.VisitView.as_view()),
+    path("api/work/consent", api.ConsentView.as_view()),
+    path("api/work/withdraw", api.WithdrawView.as_view()),
+]

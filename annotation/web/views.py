@@ -1,0 +1,77 @@
+"""The worker's pages and their images. They go by the address alone and set no cookie."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.http import require_safe
+
+from annotation.campaigns import arrivals
+from annotation.marketplaces import MARKETPLACES
+from annotation.marketplaces.base import MarketplaceError, TurnedAway
+from annotation.marketplaces.wording import describe_task
+from annotation.models import Listing
+from annotation.pages.examples import example_page
+from annotation.stages import STAGES
+from annotation.workers import tokens
+from datasets.images.files import derivative_response
+from datasets.models import Project
+
+
+@require_safe
+@never_cache
+def work(request: HttpRequest, token: str) -> HttpResponse:
+    worker = tokens.worker_for(token)
+    if worker is None:
+        return render(request, "work/dead_link.html", status=403)
+    context = {"worker": worker, "token": token, "stage_names": list(STAGES)}
+    return render(request, "work/work.html", {"project": worker.project, **context})
+
+
+@require_safe
+@never_cache
+@xframe_options_exempt
+def join(request: HttpRequest, key: str) -> HttpResponse:
+    """Where a marketplace sends its workers."""
+    listing = Listing.objects.filter(key=key).select_related("campaign__project").first()
+    if listing is None:
+        return _turn_away(request, "This task no longer exists. Please return it.", status=404)
+    campaign = listing.campaign
+    market = MARKETPLACES[campaign.marketplace].title
+    try:
+        visit = arrivals.arrive(listing, request.GET)
+    except TurnedAway as refusal:
+        return _turn_away(request, str(refusal), status=403)
+    except MarketplaceError:
+        text = f"We could not reach {market} to check your place. Please reload in a moment."
+        return _turn_away(request, text, status=503)
+    if visit is None:
+        pitch = describe_task(campaign)
+        return show_example(request, campaign.project, campaign.stage, pitch=pitch)
+    context = {
+        "project": campaign.project,
+        "worker": visit.worker,
+        "token": tokens.visit_token(visit),
+        "stage_names": [campaign.stage],
+        "marketplace": market,
+    }
+    return render(request, "work/work.html", context)
+
+
+def show_example(request: HttpRequest, project: Project, stage: str, **extra: Any) -> HttpResponse:
+    context = {"page": example_page(project, STAGES[stage]), "stage_names": [stage]}
+    return render(request, "work/example.html", {"project": project, **context, **extra})
+
+
+@require_safe
+def media(request: HttpRequest, token: str, position: str, name: str) -> HttpResponse:
+    image = tokens.image_for(token, int(position))
+    if image is None:
+        raise Http404
+    return derivative_response(image.sha256, name)
+
+
+def _turn_away(request: HttpRequest, message: str, *, status: int) -> HttpResponse:
+    return render(request, "work/turned_away.html", {"message": message}, status=status)

@@ -1,0 +1,67 @@
+"""Erases who a worker is. Their votes and their pay stay, under their pseudonym."""
+
+import re
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.models import CampaignEvent, GroupMember, Payment, Visit, Worker
+from annotation.models.workers import erased_id, new_link_key
+from annotation.questions import slots
+from common.errors import Refusal
+from datasets import changes
+
+ERASED = "(erased)"
+
+
+@transaction.atomic
+def erase_identity(worker: Worker, *, owner: User) -> None:
+    """For good. What they and curators wrote goes too, since it may name them."""
+    changes.lock_project(worker.project)
+    worker.lock()
+    if worker.erased_at:
+        return
+    _refuse_while_they_are_needed(worker)
+    _strike_from_campaigns(worker)
+    worker.reports.update(text=ERASED)
+    worker.events.exclude(actor=None).exclude(reason="").update(reason=ERASED)
+    worker.visits.exclude(reason="").update(reason=ERASED)
+    GroupMember.objects.filter(worker=worker).delete()
+
+    worker.name = worker.pseudonym
+    worker.external_id = worker.external_id and erased_id(worker.project, worker.external_id)
+    worker.link_key = new_link_key()
+    worker.erased_at = worker.revoked_at = timezone.now()
+    worker.save(update_fields=["name", "external_id", "link_key", "erased_at", "revoked_at"])
+    worker.log("identity erased", "", actor=owner)
+    slots.release_pages(worker.assignments.all())
+
+
+def _refuse_while_they_are_needed(worker: Worker) -> None:
+    if worker.is_curator:
+        raise Refusal("This is a member's own work. Remove them on the Members page instead.")
+    # The marketplace would name them again, and their task would be taken for a stranger's.
+    if worker.visits.filter(listing__isnull=False, listing__ended_at=None).exists():
+        raise Refusal("A campaign still follows a task of theirs. Close it, and let it wind up.")
+    owed = Q(payments__state__in=Payment.OPEN) | Q(state__in=(*Visit.AT_WORK, *Visit.UNDECIDED))
+    if worker.visits.filter(owed | ~Q(problem="")).exists():
+        raise Refusal("They may still be owed money. Settle that on the campaign's page first.")
+
+
+def _strike_from_campaigns(worker: Worker) -> None:
+    """Payments are logged as "... for NAME", and differences as "Task ... of ID"."""
+    name = re.compile(rf"(?<= for ){re.escape(worker.name)}(?=\.( |$)).*", re.DOTALL)
+    for event in CampaignEvent.objects.filter(campaign__project=worker.project):
+        if (struck := name.sub(f"{worker.pseudonym}.", event.what)) != event.what:
+            CampaignEvent.objects.filter(pk=event.pk).update(what=struck)
+    if worker.external_id:
+        for pk, differences in worker.project.campaigns.values_list("id", "differences"):
+            struck_out = [
+                text.replace(worker.external_id, worker.pseudonym) for text in differences
+            ]
+            if struck_out != differences:
+                worker.project.campaigns.filter(pk=pk).update(differences=struck_out)
+        paid = Payment.objects.filter(visit__worker=worker)
+        paid.exclude(problem="").update(problem="")

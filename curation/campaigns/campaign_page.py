@@ -1,0 +1,63 @@
+"""A campaign as its curator sees it: money, tasks, wages, and what waits for a decision."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count, Sum
+
+from annotation import money
+from annotation.campaigns import decisions, invited, quoting, wages
+from annotation.ledger import reconciling
+from annotation.models import Campaign, Payment, Visit
+from curation.campaigns.rows import CampaignRow
+
+ROWS_SHOWN = 50
+TASK_STATES = {
+    "At work": [Visit.State.STARTED],
+    "Saved here": [Visit.State.SAVED],
+    "Submitted": [Visit.State.SUBMITTED, Visit.State.REJECTING],
+    "Approved": [Visit.State.APPROVED],
+    "Paid": [Visit.State.PAID],
+    "Not paid": [Visit.State.ABANDONED, Visit.State.REJECTED],
+}
+
+
+def campaign_context(campaign: Campaign) -> dict[str, Any]:
+    counts = Counter(dict(campaign.visits.values_list("state").annotate(Count("id"))))
+    lapsed = invited.lapsed(campaign).count()
+    counts.update({Visit.State.STARTED: -lapsed, Visit.State.ABANDONED: lapsed})
+    undecided = decisions.open_visits(campaign).select_related("worker")
+    visits = undecided.prefetch_related("payments")[:ROWS_SHOWN]
+    payments = campaign.payments.select_related("visit__worker").order_by("-id")
+    context = {
+        "row": CampaignRow(campaign),
+        "campaign": campaign,
+        "tasks": {name: sum(counts[s] for s in of) for name, of in TASK_STATES.items()},
+        "open_visits": [(v, v.listing_id and decisions.bonus_carrier(v)) for v in visits],
+        "open_payments": decisions.open_payments(campaign)[:ROWS_SHOWN],
+        "wages": wages.measure(campaign),
+        "waiting_bonuses": campaign.payments.filter(state=Payment.State.WAITING).aggregate(
+            count=Count("id"), amount=Sum("amount")
+        ),
+        "payments": payments[:ROWS_SHOWN],
+        "events": campaign.events.select_related("actor").order_by("-id")[:ROWS_SHOWN],
+        "reconciliation": reconciling.last_job(campaign),
+        "needs_one_vote_consent": quoting.ONE_VOTE in quoting.objections_to_recruiting(campaign),
+    }
+    if campaign.is_pilot and campaign.state != Campaign.State.CLOSED:
+        context["pilot"] = _pilot(campaign)
+    if not campaign.is_remote:
+        for name, state in (("payout", Payment.State.SENT), ("owed", Payment.State.INTENDED)):
+            people = invited.owed(campaign, state)
+            context[name] = people and {"people": people, "total": sum(p.amount for p in people)}
+    return context
+
+
+def _pilot(campaign: Campaign) -> dict[str, Any]:
+    if (seconds := wages.measured_task_seconds(campaign)) is None:
+        return {"seconds": None}
+    return {
+        "seconds": seconds,
+        "wage": money.hourly(campaign.reward, seconds),
+        "objection": next(quoting.objections_to_wage(campaign, seconds), ""),
+    }

@@ -1,0 +1,101 @@
+"""What the API's views share: who may call them, how they refuse, and how they page."""
+
+import re
+from typing import Any, TypeVar, cast
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from rest_framework import exceptions, serializers, status
+from rest_framework.authentication import SessionAuthentication
+from rest_framework.generics import GenericAPIView
+from rest_framework.pagination import CursorPagination
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from common.errors import Refusal
+from curation.common.access import Access, find_access
+from curation.common.addresses import site_url
+from curation.common.authentication import CuratorTokenAuthentication
+from datasets.labels import history
+from datasets.models import Project
+
+Reader = TypeVar("Reader", bound=serializers.Serializer[Any])
+
+
+class Pages(CursorPagination):
+    """By id, so that paging skips nothing while the labels change."""
+
+    ordering = "id"
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+    def paginate_queryset(
+        self, queryset: QuerySet[Any, Any], request: Request, view: Any = None
+    ) -> Any:
+        self.count = queryset.count()
+        cursor = self.decode_cursor(request)
+        if cursor and cursor.position and not re.fullmatch(r"[0-9]{1,18}", str(cursor.position)):
+            raise exceptions.NotFound(self.invalid_cursor_message)
+        return super().paginate_queryset(queryset, request, view)
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"count": self.count, **super().get_paginated_response(data).data})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        paged = super().get_paginated_response_schema(schema)
+        paged["properties"]["count"] = {"type": "integer"}
+        return paged
+
+
+class SiteView(GenericAPIView[Any]):
+    authentication_classes = [CuratorTokenAuthentication, SessionAuthentication]
+    permission_classes = []
+    pagination_class: type[Pages] | None = Pages
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def absolute(self, path: str) -> str:
+        return site_url(self.request) + path
+
+    def body(self, kind: type[Reader]) -> dict[str, Any]:
+        reader = kind(data=self.request.data)
+        reader.is_valid(raise_exception=True)
+        return dict(reader.validated_data)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, history.Conflict):
+            return Response({"detail": str(exc)}, status.HTTP_409_CONFLICT)
+        if isinstance(exc, Refusal):
+            return Response({"detail": str(exc)}, status.HTTP_400_BAD_REQUEST)
+        return super().handle_exception(exc)
+
+
+class ProjectView(SiteView):
+    """Closed to all but curators, unless a subclass says otherwise."""
+
+    to_read = Access.CURATOR
+    to_write = Access.CURATOR
+    project: Project
+    access: Access
+
+    def check_permissions(self, request: Request) -> None:
+        found = find_access(request.user, self.kwargs["slug"], request.resolver_match)
+        needed = self.to_read if request.method in SAFE_METHODS else self.to_write
+        if found and found[1] >= needed:
+            self.project, self.access = found
+        elif not request.user.is_authenticated:
+            raise exceptions.NotAuthenticated
+        elif found:
+            raise exceptions.PermissionDenied(f"That needs the role of {needed.name.lower()}.")
+        else:
+            raise exceptions.NotFound
+
+
+class FileView(ProjectView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        # "Accept: application/zip" must not be refused for want of a JSON answer.
+        return super().perform_content_negotiation(request, force=True)

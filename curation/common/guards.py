@@ -1,0 +1,84 @@
+"""Lets a page be seen only by those whose access to the project is enough."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from common.errors import Refusal
+from curation.common.access import Access, find_access
+from datasets.images.files import CACHED_SECONDS
+from datasets.labels import history
+from datasets.models import Project
+
+View = Callable[..., HttpResponseBase]
+
+
+class ProjectRequest(HttpRequest):
+    access: Access
+    # For a curator's page: the project's revision from before the page read any label.
+    revision: int
+
+
+def curator(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def decider(request: HttpRequest, project: Project) -> history.Decider:
+    """A page that has refreshed a part of itself sends that part's revision too."""
+    seen = [int(n) for n in request.POST.getlist("seen") if n.isdecimal() and len(n) < 19]
+    return history.Decider(project, curator(request), max(seen, default=0))
+
+
+def open_to(least: Access) -> Callable[[View], View]:
+    """Turns the address's slug into the project, and a refusal into a message on the page."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: ProjectRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            found = find_access(request.user, slug, request.resolver_match)
+            if found is None or found[1] < least:
+                if not request.user.is_authenticated:
+                    return redirect("signed-out")
+                # 403 would confirm that a private project exists.
+                raise PermissionDenied if found else Http404
+            project, request.access = found
+            if request.access.can_curate:
+                request.revision = history.revision(project)
+            try:
+                return _outdating_pictures(view(request, project, **kwargs), request, project)
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+                return go_back(request, project)
+
+        return guarded
+
+    return decorate
+
+
+def _outdating_pictures(
+    response: HttpResponseBase, request: HttpRequest, project: Project
+) -> HttpResponseBase:
+    """Browsers keep pictures for a day, but only under the same cookies (`Vary: Cookie`)."""
+    name, count = f"pictures-{project.pk}", str(project.pictures_remade)
+    if request.COOKIES.get(name, "0") != count:
+        response.set_cookie(name, count, max_age=CACHED_SECONDS, httponly=True, samesite="Lax")
+    return response
+
+
+public_view = open_to(Access.PUBLIC)
+project_view = open_to(Access.CURATOR)
+owner_view = open_to(Access.OWNER)
+
+
+def go_back(request: HttpRequest, project: Project) -> HttpResponseBase:
+    referrer = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(referrer, {request.get_host()})
+    return redirect(referrer if is_ours else project)

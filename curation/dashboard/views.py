@@ -1,0 +1,50 @@
+"""A project's home page and its buttons."""
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from annotation.workers import invitations, tokens
+from curation.common.guards import ProjectRequest, curator, go_back, project_view, public_view
+from curation.common.polling import render_live
+from curation.dashboard.overview import dashboard_context
+from curation.removing.views import what_is_left
+from curation.study import changes
+from datasets.models import Project
+from jobs.kinds import cancel_job
+from jobs.models import Job
+from ml.background import outline_jobs
+
+
+@public_view
+def dashboard(request: ProjectRequest, project: Project) -> HttpResponse:
+    if project.removed_at:
+        return what_is_left(request, project)
+    if not request.access.can_curate:
+        return redirect("images", project.slug)
+    context = {"project": project, **dashboard_context(project, curator(request))}
+    return render_live(
+        request, "curation/dashboard/dashboard.html", "curation/dashboard/_dashboard.html", context
+    )
+
+
+@project_view
+def annotate(request: HttpRequest, project: Project) -> HttpResponse:
+    return redirect(tokens.worker_path(invitations.curator_as_worker(project, curator(request))))
+
+
+@require_POST
+@project_view
+def retry_outlines(request: HttpRequest, project: Project) -> HttpResponse:
+    if "grabcut" in request.POST:
+        changes.adjust_rules(project, outlines={"method": "grabcut"})
+    outline_jobs.try_again(project)
+    return redirect(project)
+
+
+@require_POST
+@project_view
+def cancel(request: HttpRequest, project: Project, job_id: int) -> HttpResponseBase:
+    cancel_job(get_object_or_404(Job, pk=job_id, project_id=project.pk, exclusive=False))
+    return go_back(request, project)

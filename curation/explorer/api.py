@@ -1,0 +1,140 @@
+"""Images, regions and statistics, under the explorer's filters."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from curation.common.access import Access
+from curation.common.api import ProjectView
+from curation.common.embargo import embargo_for
+from curation.filters.explorer import ExplorerFilters, read_api_filters, select
+from datasets.exporters.base import snapshot
+from datasets.models import Image, Outline, Presence, Region, Review
+from datasets.statistics.heatmaps import heatmaps
+from datasets.statistics.report import gather_statistics
+from datasets.subsets import Sight, Subset
+
+REGION_NEEDS = ("material", "fine_label", "outline")
+
+
+class OutlineSerializer(serializers.ModelSerializer[Outline]):
+    class Meta:
+        model = Outline
+        fields = ["segmentation", "area", "origin", "method", "review"]
+
+
+class RegionSerializer(serializers.ModelSerializer[Region]):
+    material = serializers.CharField(source="material.name")
+    fine_label = serializers.CharField(source="fine_label.name", allow_null=True)
+    fine_label_origin = serializers.CharField(source="fine_origin")
+    box_xyxy = serializers.ListField(child=serializers.FloatField())
+    outline = OutlineSerializer(allow_null=True)
+
+    class Meta:
+        model = Region
+        fields = [
+            *("id", "image", "material", "fine_label", "fine_label_origin", "box_xyxy"),
+            *("extreme_points", "origin", "review", "score", "model_version", "audit", "outline"),
+        ]
+
+
+class ImageSerializer(serializers.ModelSerializer[Image]):
+    presence = serializers.SerializerMethodField(
+        help_text="By material. One that is missing is unknown"
+    )
+    page_url = serializers.SerializerMethodField(help_text="Add thumbnail.jpg for a picture")
+
+    class Meta:
+        model = Image
+        fields = [
+            *("id", "source_name", "width", "height", "split", "sha256"),
+            *(*Image.METADATA_FIELDS, "extra", "presence", "page_url"),
+        ]
+
+    def get_presence(self, image: Image) -> dict[str, str]:
+        return {presence.material.name: presence.state for presence in image.presences.all()}
+
+    def get_page_url(self, image: Image) -> str:
+        view = self.context["view"]
+        return str(view.absolute(reverse("image", args=[view.project.slug, image.pk])))
+
+
+class DatasetView(ProjectView):
+    to_read = Access.PUBLIC
+
+    def sight(self) -> Sight:
+        return embargo_for(self.project, self.access).sight
+
+    def subset(self) -> Subset:
+        filters = read_api_filters(self.project, self.request.query_params)
+        return select(self.project, filters, self.sight())
+
+
+def with_presence(images: QuerySet[Image], sight: Sight) -> QuerySet[Image]:
+    live = Presence.objects.filter(sight.labels, material__retired=False).select_related("material")
+    return images.prefetch_related(Prefetch("presences", live.order_by("material__position")))
+
+
+@extend_schema(tags=["dataset"], parameters=[ExplorerFilters])
+class ImageListView(DatasetView, ListAPIView[Image]):
+    """The selected images."""
+
+    serializer_class = ImageSerializer
+
+    def get_queryset(self) -> QuerySet[Image]:
+        subset = self.subset()
+        return with_presence(subset.images(), subset.sight)
+
+
+@extend_schema(tags=["dataset"])
+class ImageView(DatasetView):
+    serializer_class = ImageSerializer
+
+    def get(self, request: Request, slug: str, image_id: int) -> Response:
+        """One image."""
+        image = get_object_or_404(
+            with_presence(self.project.images.all(), self.sight()), pk=image_id
+        )
+        return Response(self.get_serializer(image).data)
+
+
+@extend_schema(tags=["dataset"], parameters=[ExplorerFilters])
+class RegionListView(DatasetView, ListAPIView[Region]):
+    """The selected regions."""
+
+    serializer_class = RegionSerializer
+
+    def get_queryset(self) -> QuerySet[Region]:
+        return self.subset().regions().select_related(*REGION_NEEDS)
+
+
+@extend_schema(tags=["dataset"])
+class RegionView(DatasetView):
+    serializer_class = RegionSerializer
+
+    def get(self, request: Request, slug: str, region_id: int) -> Response:
+        """One region. Curators also find those that are rejected or voted out."""
+        regions = Region.objects.filter(project=self.project).exclude(review=Review.REPLACED)
+        shown = (
+            regions if self.access.can_curate else regions.exportable().filter(self.sight().labels)
+        )
+        return Response(self.get_serializer(get_object_or_404(shown, pk=region_id)).data)
+
+
+@extend_schema(tags=["dataset"], parameters=[ExplorerFilters], responses=OpenApiTypes.OBJECT)
+class StatisticsView(DatasetView):
+    def get(self, request: Request, slug: str) -> Response:
+        """The statistics of the selection, as `impasto stats --json` gives them."""
+        with snapshot():
+            subset = self.subset()
+            maps: list[Any] = [heatmap.document() for heatmap in heatmaps(subset)]
+            return Response(asdict(gather_statistics(subset)) | {"heatmaps": maps})

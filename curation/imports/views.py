@@ -1,0 +1,153 @@
+"""Adding images from the browser, each import's page, and the near-duplicates that imports find."""
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from common.errors import Refusal
+from curation.common.downloads import table_response
+from curation.common.guards import curator, go_back, project_view
+from curation.common.polling import render_live
+from curation.imports import background
+from curation.imports.background import Order, import_job
+from curation.imports.encoding_form import EncodingsForm
+from curation.imports.foreground import DEFAULT_SEARCH_LIMIT
+from curation.imports.reports import abridged, findings_table
+from curation.projects.views import refused_as_json
+from datasets.images.pixels import MAX_FILE_BYTES
+from datasets.importers.metadata.museums import SEARCHABLE
+from datasets.importers.planning import MAX_FILES
+from datasets.importers.sources.uploads import receive_upload
+from datasets.labels import review
+from datasets.models import Project
+from jobs.models import Job
+
+IMPORTS_SHOWN = 10
+PAIRS_PER_PAGE = 20
+
+
+class UploadForm(forms.Form):
+    name = forms.CharField(max_length=1000, strip=False)
+    # An empty file is taken, so that the import's report names it with the others.
+    file = forms.FileField(allow_empty_file=True)
+
+
+class WebSourceForm(forms.Form):
+    museum = forms.ChoiceField(choices=[(name, name) for name in SEARCHABLE], required=False)
+    words = forms.CharField(max_length=200, required=False)
+    address = forms.CharField(max_length=2000, required=False)
+    limit = forms.IntegerField(min_value=1, max_value=MAX_FILES, required=False)
+
+
+@project_view
+def add_images(request: HttpRequest, project: Project) -> HttpResponse:
+    context = {
+        "project": project,
+        "max_file_bytes": MAX_FILE_BYTES,
+        "museums": SEARCHABLE.values(),
+        "search_limit": DEFAULT_SEARCH_LIMIT,
+        "is_empty": not project.images.exists(),
+        "imports": import_job.jobs(project.pk)[:IMPORTS_SHOWN],
+    }
+    return render(request, "curation/imports/add_images.html", context)
+
+
+@require_POST
+@project_view
+def upload(request: HttpRequest, project: Project) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES)
+    if not form.is_valid():
+        return refused_as_json(form)
+    received = receive_upload(project, form.cleaned_data["name"], form.cleaned_data["file"])
+    return JsonResponse({"id": received.pk})
+
+
+@require_POST
+@project_view
+def import_uploads(request: HttpRequest, project: Project) -> HttpResponse:
+    upload_ids = [int(pk) for pk in request.POST.get("uploads", "").split(",") if pk.isdecimal()]
+    job = background.start_import(project, Order(upload_ids=upload_ids))
+    return JsonResponse({"url": reverse("import", args=[project.slug, job.pk])})
+
+
+@require_POST
+@project_view
+def import_from_the_web(request: HttpRequest, project: Project) -> HttpResponse:
+    form = WebSourceForm(request.POST)
+    if not form.is_valid():
+        raise Refusal(
+            "{}: {}".format(*next((f.capitalize(), e[0]) for f, e in form.errors.items()))
+        )
+    asked = form.cleaned_data
+    source = f"{asked['museum']}:{asked['words']}" if asked["museum"] else asked["address"]
+    job = background.start_from_the_web(project, source, asked["limit"], user=curator(request))
+    return redirect("import", project.slug, job.pk)
+
+
+@require_POST
+@project_view
+def import_starter(request: HttpRequest, project: Project) -> HttpResponse:
+    return redirect("import", project.slug, background.start_with_paintings(project).pk)
+
+
+@project_view
+def import_page(request: HttpRequest, project: Project, import_id: int) -> HttpResponse:
+    job = _job(project, import_id)
+    found = job.result.get("preview", job.result)
+    wanted = found.get("encodings_wanted", [])
+    encodings = EncodingsForm(job.arguments, wanted, request.POST or None)
+    if request.method == "POST":
+        if "read_again" in request.POST and encodings.is_valid():
+            job = background.read_again(project, job, encodings.cleaned_data)
+        else:
+            job = background.go_on(project, job)
+        return redirect("import", project.slug, job.pk)
+    context = {
+        "project": project,
+        "job": job,
+        "found": found,
+        "refusals": abridged(found.get("refused", [])),
+        "encodings": encodings,
+        "has_images": project.images.exists(),
+        "duplicate_count": 0 if job.is_active else review.open_duplicates(project).count(),
+        "is_final": not job.is_active,
+    }
+    return render_live(
+        request, "curation/imports/import.html", "curation/imports/_import.html", context
+    )
+
+
+@project_view
+def findings(request: HttpRequest, project: Project, import_id: int) -> HttpResponse:
+    if not (result := _job(project, import_id).result):
+        raise Http404
+    return table_response(project, findings_table(result.get("preview", result)))
+
+
+@project_view
+def duplicates(request: HttpRequest, project: Project) -> HttpResponse:
+    pairs = review.open_duplicates(project).select_related("looks_like").order_by("id")
+    page = Paginator(pairs, PAIRS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "project": project,
+        "page": page,
+        "pairs": [(later, (later.looks_like, later)) for later in page],
+    }
+    return render(request, "curation/imports/duplicates.html", context)
+
+
+@require_POST
+@project_view
+def settle_duplicate(request: HttpRequest, project: Project, image_id: int) -> HttpResponseBase:
+    later = get_object_or_404(project.images, pk=image_id)
+    pair = {str(image.pk): image for image in (later, later.looks_like) if image}
+    review.settle_duplicate(later, set_aside=pair.get(request.POST.get("aside", "")))
+    return go_back(request, project)
+
+
+def _job(project: Project, import_id: int) -> Job:
+    return get_object_or_404(import_job.jobs(project.pk), pk=import_id)

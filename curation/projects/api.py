@@ -1,0 +1,90 @@
+"""Projects, their taxonomies, and what their owners say and decide about them."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from curation.common.access import Access, visible_projects
+from curation.common.api import ProjectView, SiteView
+from curation.common.embargo import embargo_for
+from curation.members.publishing import PUBLISHING_FIELDS, save_publishing
+from datasets.labels import history
+from datasets.models import Material, Project
+from datasets.projects import lifecycle
+
+
+class MaterialSerializer(serializers.ModelSerializer[Material]):
+    fine_labels = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Material
+        fields = ["category_id", "name", "description", "fine_labels"]
+
+    def get_fine_labels(self, material: Material) -> list[str]:
+        return [label.name for label in material.fine_labels.all() if not label.retired]
+
+
+class ProjectSerializer(serializers.ModelSerializer[Project]):
+    class Meta:
+        model = Project
+        fields = ["slug", "name", *PUBLISHING_FIELDS]
+        read_only_fields = ["slug"]
+        extra_kwargs = {"name": {"required": False}}
+
+
+class ProjectDetailSerializer(ProjectSerializer):
+    access = serializers.SerializerMethodField(help_text="Yours: public, viewer, curator or owner")
+    revision = serializers.SerializerMethodField(help_text="The `seen` of your next decision")
+    materials = serializers.SerializerMethodField()
+    withheld = serializers.SerializerMethodField(
+        help_text="What the public is not shown for now, and until when"
+    )
+
+    class Meta(ProjectSerializer.Meta):
+        fields = [*ProjectSerializer.Meta.fields, "access", "revision", "materials", "withheld"]
+
+    def get_access(self, project: Project) -> str:
+        return str(self.context["view"].access.name.lower())
+
+    def get_revision(self, project: Project) -> int:
+        return history.revision(project)
+
+    def get_withheld(self, project: Project) -> str | None:
+        return embargo_for(project).notice or None
+
+    @extend_schema_field(MaterialSerializer(many=True))
+    def get_materials(self, project: Project) -> Any:
+        live = project.materials.filter(retired=False).prefetch_related("fine_labels")
+        return MaterialSerializer(live, many=True).data
+
+
+@extend_schema(tags=["projects"])
+class ProjectListView(SiteView, ListAPIView[Project]):
+    """Your projects, and the published ones."""
+
+    serializer_class = ProjectSerializer
+
+    def get_queryset(self) -> Any:
+        return visible_projects(self.request.user)
+
+
+@extend_schema(tags=["projects"])
+class ProjectDetailView(ProjectView):
+    to_read, to_write = Access.PUBLIC, Access.OWNER
+    serializer_class = ProjectDetailSerializer
+
+    def get(self, request: Request, slug: str) -> Response:
+        """A project and its taxonomy."""
+        return Response(self.get_serializer(self.project).data)
+
+    def patch(self, request: Request, slug: str) -> Response:
+        """Rename the project, describe it, publish it or make it private. For owners."""
+        values = self.body(ProjectSerializer)
+        if "name" in values:
+            lifecycle.rename(self.project, values.pop("name"))
+        save_publishing(self.project, values)
+        return self.get(request, slug)

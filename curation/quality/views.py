@@ -1,0 +1,84 @@
+"""Gold, and the evidence of agreement."""
+
+from functools import partial
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.quality import gold
+from annotation.questions import agreement as evidence
+from annotation.stages import LABELLING_STAGES
+from curation.common.guards import curator, decider, go_back, project_view
+from curation.common.polling import render_live
+from curation.common.remembering import remembered
+from curation.quality.gold_page import curators_answers, gold_context
+from curation.review import disputes
+from curation.review.decisions import deciding
+from datasets.models import Project
+
+
+@project_view
+def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
+    stage = LABELLING_STAGES.get(request.GET.get("stage", ""), LABELLING_STAGES["presence"])
+    materials = project.materials.filter(retired=False)
+    material = next((m for m in materials if m.name == request.GET.get("material")), None)
+    context = {
+        "project": project,
+        "stages": LABELLING_STAGES.values(),
+        "stage": stage,
+        "chosen": material,
+    }
+    context |= gold_context(project, stage, material, request.GET.get("page"))
+    return render(request, "curation/quality/gold.html", context)
+
+
+@require_POST
+@project_view
+def answer_to_gold(request: HttpRequest, project: Project, answer_id: int) -> HttpResponseBase:
+    answer = get_object_or_404(curators_answers(project), pk=answer_id)
+    disputes.settle(answer.question, answer.choice, as_gold=True, by=decider(request, project))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def retire_gold(request: HttpRequest, project: Project, gold_id: int) -> HttpResponseBase:
+    gold.retire(get_object_or_404(project.golds, pk=gold_id), curator=curator(request))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def set_exhaustive(
+    request: HttpRequest, project: Project, gold_id: int, is_exhaustive: bool
+) -> HttpResponseBase:
+    boxes = get_object_or_404(gold.live_gold(project), pk=gold_id, question__stage="clicks")
+    with deciding(decider(request, project), [boxes.question.image_id], is_undoable=False):
+        gold.set_exhaustive(boxes, is_exhaustive=is_exhaustive)
+    return go_back(request, project)
+
+
+@project_view
+def agreement(request: HttpRequest, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        disputes.start_analysis(project)
+        return redirect("agreement", project.slug)
+    context = {
+        "project": project,
+        "tables": [
+            (
+                stage,
+                remembered(
+                    project, ("agreement", name), partial(evidence.agreement, project, name)
+                ),
+            )
+            for name, stage in LABELLING_STAGES.items()
+            if stage.is_voted_on
+        ],
+        "analysis": disputes.doubts_job.jobs(project.pk).first(),
+    }
+    return render_live(
+        request, "curation/quality/agreement.html", "curation/quality/_analysis.html", context
+    )

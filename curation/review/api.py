@@ -1,0 +1,252 @@
+"""Curating: the regions to review, decisions on labels, their history, and undoing."""
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from common.errors import Refusal
+from curation.common.api import ProjectView
+from curation.explorer.api import REGION_NEEDS, RegionSerializer
+from curation.filters.explorer import read_api_filters
+from curation.filters.grid import MAX_ID, GridFilters, select_for_review
+from curation.review import decisions
+from curation.review.bulk import judged_otherwise
+from curation.review.label_history import presence_history, region_history
+from datasets.labels.history import Decider
+from datasets.masks.strokes import Stroke
+from datasets.models import Decision, Image, Region
+
+Method = TypeVar("Method", bound=Callable[..., Response])
+
+MAX_STROKES = 200
+MAX_STROKE_POINTS = 10_000
+
+
+class SeenSerializer(serializers.Serializer[Any]):
+    seen = serializers.IntegerField(
+        default=0,
+        min_value=0,
+        max_value=MAX_ID,
+        help_text="The project's `revision`, read before the labels. If another curator has "
+        "changed one of them since, the answer is 409 and nothing changes.",
+    )
+
+
+class RegionsSerializer(SeenSerializer):
+    regions = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=MAX_ID),
+        min_length=1,
+        max_length=decisions.MAX_REGIONS,
+    )
+    keep_verdicts = serializers.BooleanField(
+        default=False,
+        help_text="Leave out the rejected regions or, when rejecting, the accepted ones",
+    )
+
+
+class VerdictSerializer(RegionsSerializer):
+    verdict = serializers.ChoiceField(decisions.VERDICTS)
+
+
+class LabelsSerializer(serializers.Serializer[Any]):
+    material = serializers.CharField(max_length=200)
+    fine_label = serializers.CharField(
+        max_length=200, default=None, allow_null=True, allow_blank=True
+    )
+
+
+class RelabelSerializer(RegionsSerializer, LabelsSerializer):
+    pass
+
+
+class PointsSerializer(SeenSerializer):
+    extreme_points = serializers.JSONField(help_text="Four [x, y] pairs, in any order")
+
+
+class MoveSerializer(PointsSerializer):
+    replace_outline = serializers.BooleanField(
+        default=False,
+        help_text="Let a machine's outline replace one that a person drew, corrected or approved",
+    )
+
+
+class NewRegionSerializer(PointsSerializer, LabelsSerializer):
+    pass
+
+
+class StrokeSerializer(serializers.Serializer[Any]):
+    polygon = serializers.ListField(
+        child=serializers.FloatField(),
+        max_length=2 * MAX_STROKE_POINTS,
+        help_text="x1, y1, x2, y2, ...",
+    )
+    cuts = serializers.BooleanField(default=False, help_text="Cut its area away, not add it")
+
+
+class CorrectionSerializer(SeenSerializer):
+    strokes = serializers.ListField(child=StrokeSerializer(), min_length=1, max_length=MAX_STROKES)
+    start_afresh = serializers.BooleanField(
+        default=False, help_text="Ignore the outline that it has"
+    )
+
+
+class PresenceDecisionSerializer(SeenSerializer):
+    material = serializers.CharField(max_length=200)
+    present = serializers.BooleanField(help_text="False also rejects the material's regions there")
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(allow_null=True, help_text="Null if it changed nothing")
+    regions = serializers.ListField(child=serializers.IntegerField(), help_text="Changed or new")
+    spared = serializers.ListField(
+        child=serializers.IntegerField(), help_text="Left out by `keep_verdicts`"
+    )
+
+
+class EntrySerializer(serializers.Serializer[Any]):
+    at = serializers.DateTimeField(allow_null=True)
+    worker = serializers.CharField(source="worker.pseudonym", allow_null=True)
+    curator = serializers.CharField(allow_null=True)
+    what = serializers.CharField()
+    status = serializers.CharField(allow_null=True, help_text="An answer's, such as counted")
+    decision_id = serializers.IntegerField(allow_null=True, help_text="Set if it can be undone")
+
+
+def decision_schema(request: Any) -> Callable[[Method], Method]:
+    conflict = OpenApiResponse(description="Another decision came first; `detail` says whose.")
+    return extend_schema(
+        tags=["curation"], request=request, responses={200: DecisionSerializer, 409: conflict}
+    )
+
+
+class CurationView(ProjectView):
+    pagination_class = None
+
+    def image(self) -> Image:
+        return get_object_or_404(self.project.images, pk=self.kwargs["image_id"])
+
+    def region(self) -> Region:
+        return get_object_or_404(self.project.regions, pk=self.kwargs["region_id"])
+
+    def asked(self, kind: type[SeenSerializer]) -> tuple[Decider, dict[str, Any]]:
+        body = self.body(kind)
+        return Decider(self.project, self.user, body["seen"]), body
+
+    def sparing(
+        self, by: Decider, body: dict[str, Any], *, keep: bool
+    ) -> tuple[set[int], set[int]]:
+        """The regions to decide on, and those to leave as they are."""
+        named = set(body["regions"])
+        spared = judged_otherwise(by, named, keep=keep) if body["keep_verdicts"] else set()
+        return named - spared, spared
+
+    def decided(self, decision: Decision, spared: Collection[int] = ()) -> Response:
+        changed = decision.changes.exclude(region=None).order_by("region_id") if decision.pk else []
+        regions = [change.region_id for change in changed]
+        return Response({"id": decision.pk, "regions": regions, "spared": sorted(spared)})
+
+
+@extend_schema(tags=["curation"], parameters=[GridFilters])
+class ReviewListView(ProjectView, ListAPIView[Region]):
+    """Regions under the curators' filters, unreviewed model-made ones too."""
+
+    serializer_class = RegionSerializer
+
+    def get_queryset(self) -> QuerySet[Region]:
+        filters = read_api_filters(self.project, self.request.query_params, GridFilters)
+        return select_for_review(self.project, filters).select_related(*REGION_NEEDS)
+
+
+class VerdictView(CurationView):
+    @decision_schema(VerdictSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Accept or reject regions, or approve their outlines."""
+        by, body = self.asked(VerdictSerializer)
+        with transaction.atomic():
+            regions, spared = self.sparing(by, body, keep=body["verdict"] != "reject")
+            return self.decided(decisions.judge(by, regions, body["verdict"]), spared)
+
+
+class RelabelView(CurationView):
+    @decision_schema(RelabelSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Relabel regions. One of another material is rejected, and a copy takes its place."""
+        by, body = self.asked(RelabelSerializer)
+        labels = decisions.find_labels(self.project, body["material"], body["fine_label"])
+        with transaction.atomic():
+            regions, spared = self.sparing(by, body, keep=True)
+            return self.decided(decisions.relabel(by, regions, *labels), spared)
+
+
+class NewRegionView(CurationView):
+    @decision_schema(NewRegionSerializer)
+    def post(self, request: Request, slug: str, image_id: int) -> Response:
+        """Add a region. Its outline follows."""
+        image, (by, body) = self.image(), self.asked(NewRegionSerializer)
+        labels = decisions.find_labels(self.project, body["material"], body["fine_label"])
+        return self.decided(decisions.add_region(by, image, *labels, body["extreme_points"]))
+
+
+class PresenceView(CurationView):
+    @decision_schema(PresenceDecisionSerializer)
+    def post(self, request: Request, slug: str, image_id: int) -> Response:
+        """Say that a material is present or absent, whatever the votes."""
+        image, (by, body) = self.image(), self.asked(PresenceDecisionSerializer)
+        material, _ = decisions.find_labels(self.project, body["material"], None)
+        return self.decided(decisions.set_presence(by, image, material, present=body["present"]))
+
+
+class PointsView(CurationView):
+    @decision_schema(MoveSerializer)
+    def post(self, request: Request, slug: str, region_id: int) -> Response:
+        """Move a region's extreme points. A machine's outline is made again; a person's stays."""
+        region, (by, body) = self.region(), self.asked(MoveSerializer)
+        points, replace = body["extreme_points"], body["replace_outline"]
+        return self.decided(decisions.move_points(by, region, points, replace_outline=replace))
+
+
+class OutlineView(CurationView):
+    @decision_schema(CorrectionSerializer)
+    def post(self, request: Request, slug: str, region_id: int) -> Response:
+        """Correct a region's outline with polygons, applied in order."""
+        region, (by, body) = self.region(), self.asked(CorrectionSerializer)
+        strokes, afresh = [Stroke(**stroke) for stroke in body["strokes"]], body["start_afresh"]
+        return self.decided(decisions.correct_outline(by, region, strokes, start_afresh=afresh))
+
+
+class UndoView(CurationView):
+    @decision_schema(None)
+    def post(self, request: Request, slug: str, decision_id: int) -> Response:
+        """Take a decision back."""
+        decision = get_object_or_404(self.project.decisions, pk=decision_id)
+        return self.decided(decisions.undo(decision, curator=self.user))
+
+
+class RegionHistoryView(CurationView):
+    @extend_schema(tags=["curation"], responses=EntrySerializer(many=True))
+    def get(self, request: Request, slug: str, region_id: int) -> Response:
+        """Every answer and decision behind a region."""
+        return Response(EntrySerializer(region_history(self.region()), many=True).data)
+
+
+class PresenceHistoryView(CurationView):
+    @extend_schema(
+        tags=["curation"],
+        parameters=[OpenApiParameter("material", required=True)],
+        responses=EntrySerializer(many=True),
+    )
+    def get(self, request: Request, slug: str, image_id: int) -> Response:
+        """Every answer and decision behind a material's presence."""
+        image, name = self.image(), request.query_params.get("material", "")
+        if not name:
+            raise Refusal("Say which material, as in ?material=wood.")
+        material, _ = decisions.find_labels(self.project, name, None)
+        return Response(EntrySerializer(presence_history(image, material), many=True).data)

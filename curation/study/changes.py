@@ -1,0 +1,111 @@
+"""Changes a running study: first what would happen, then the change itself."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from django.db import transaction
+
+from annotation.previews import Preview
+from common.errors import Refusal
+from curation.study import previews
+from datasets import changes
+from datasets.models import Project
+from datasets.projects.studies import identify_labels, load_study, save_study
+from datasets.study.files import read_study
+from datasets.study.rules import Rules
+from datasets.study.taxonomy import Label, Study
+from jobs.models import Job
+
+
+@dataclass(frozen=True)
+class Proposal:
+    differences: list[str]
+    preview: Preview | Job
+
+
+def with_preset_rules(project: Project, preset: str) -> Study:
+    return under_preset(load_study(project), preset)
+
+
+def under_preset(study: Study, preset: str) -> Study:
+    """Its own taxonomy, models and consent under a preset's way of asking."""
+    own = {name: getattr(study.rules, name) for name in ("outlines", "models", "consent")}
+    return replace(study, rules=read_study(preset).rules.model_copy(update=own))
+
+
+def propose(project: Project, study: Study) -> Proposal:
+    study, current = identify_labels(project, study), load_study(project)
+    differences = _rule_differences(current, study) + _label_differences(current, study)
+    return Proposal(differences, previews.of_study(project, study))
+
+
+@transaction.atomic
+def change_study(project: Project, study: Study, *, seen_revision: int) -> None:
+    changes.lock_project(project)
+    if project.revision != seen_revision:
+        raise Refusal("The study was changed after you opened this page. Look it over again.")
+    previews.stop(project)
+    save_study(project, study)
+
+
+@transaction.atomic
+def adjust_rules(project: Project, **sections: dict[str, Any]) -> None:
+    """For settings that reopen nothing, and so need no preview."""
+    changes.lock_project(project)
+    document = project.rules.model_dump()
+    for name, values in sections.items():
+        document[name] |= values
+    save_study(project, replace(load_study(project), rules=Rules.model_validate(document)))
+
+
+def _rule_differences(old: Study, new: Study) -> list[str]:
+    def settings(study: Study) -> dict[str, Any]:
+        return {
+            f"{type(study.rules).model_fields[name].title}, "
+            f"{str(type(section).model_fields[key].title).lower()}": value
+            for name, section in study.rules
+            for key, value in section
+        }
+
+    def shown(value: Any) -> str:
+        return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+    before = settings(old)
+    return [
+        f"{title}: reworded, so workers are asked to consent again"
+        if title.startswith("Consent")
+        else f"{title}: {shown(before[title])} → {shown(value)}"
+        for title, value in settings(new).items()
+        if value != before[title]
+    ]
+
+
+def _label_differences(old: Study, new: Study) -> list[str]:
+    removal = "Its answers stay stored, but it leaves the exports until you add it back."
+    lines = _compare(old.materials, new.materials, "material", removal)
+    for material in new.materials:
+        before = old.materials_by_id.get(material.id or 0)
+        had, what = before.fine_labels if before else (), f"fine label of {material.name}:"
+        lines += _compare(had, material.fine_labels, what, "Regions that have it keep it.")
+    return lines
+
+
+def _compare(old: tuple[Label, ...], new: tuple[Label, ...], what: str, removal: str) -> list[str]:
+    remaining = {label.id: label for label in old}
+    lines = []
+    for label in new:
+        before = remaining.pop(label.id, None)
+        if before is None:
+            answers = ", with its answers" if label.id else ""
+            lines.append(f"{'Restore' if label.id else 'Add'} {what} “{label.name}”{answers}")
+            continue
+        if before.name != label.name:
+            lines.append(f"Rename {what} “{before.name}” to “{label.name}”, keeping its answers")
+        if before.description != label.description:
+            lines.append(f"Reword the description of “{label.name}”")
+    kept = [label for label in old if label.id not in remaining]
+    places = {label.id: place for place, label in enumerate(new)}
+    if moved := [b for a, b in pairwise(kept) if places[b.id] < places[a.id]]:
+        lines.append(f"Move {what} “{moved[0].name}” up the list")
+    return lines + [f"Remove {what} “{label.name}”. {removal}" for label in remaining.values()]

@@ -1,0 +1,64 @@
+"""The settings page: edit, see the effect, confirm."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+
+from common.errors import Refusal
+from curation.common.guards import project_view
+from curation.study import changes
+from curation.study.form import StudyForm
+from datasets.models import Project
+from datasets.projects.studies import load_study
+from datasets.study.files import PRESETS, study_toml
+from datasets.study.taxonomy import Study
+
+NOT_CARRIED = ("csrfmiddlewaretoken", "confirm", "edit", "revision")
+OUTDATED = "The study was changed after you opened this page. Look your changes over again."
+
+
+@project_view
+def study_settings(request: HttpRequest, project: Project) -> HttpResponse:
+    # A preset may also be posted alone, with nothing typed.
+    typed = request.POST if request.POST.keys() - {*NOT_CARRIED, "preset"} else None
+    form, preset = StudyForm(load_study(project), typed), request.POST.get("preset", "")
+    if "edit" not in request.POST and not form.errors and (typed or preset in PRESETS):
+        study = form.study if typed else form.current
+        if preset in PRESETS:
+            study = changes.under_preset(study, preset)
+        try:
+            return _confirm(request, project, study)
+        except Refusal as refusal:
+            if not typed:
+                raise
+            form.add_error(None, str(refusal))
+    return render(request, "curation/study/settings.html", {"project": project, "form": form})
+
+
+@project_view
+def study_file(request: HttpRequest, project: Project) -> HttpResponse:
+    disposition = content_disposition_header(True, f"{project.slug}.toml")
+    return HttpResponse(
+        study_toml(load_study(project)),
+        content_type="application/toml; charset=utf-8",
+        headers={"Content-Disposition": disposition},
+    )
+
+
+def _confirm(request: HttpRequest, project: Project, study: Study) -> HttpResponse:
+    """A preview that the study has since left behind is shown again, as it now is."""
+    revision = project.revision
+    if "confirm" in request.POST:
+        if request.POST.get("revision") == str(revision):
+            changes.change_study(project, study, seen_revision=revision)
+            messages.success(request, "The study was changed.")
+            return redirect("settings", project.slug)
+        messages.warning(request, OUTDATED)
+    carried = [item for item in request.POST.lists() if item[0] not in NOT_CARRIED]
+    context = {
+        "project": project,
+        "proposal": changes.propose(project, study),
+        "carried": [*carried, ("revision", [revision])],
+    }
+    return render(request, "curation/study/preview.html", context)

@@ -1,0 +1,122 @@
+"""The models page, a version's page, and their buttons."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from annotation.questions import audits
+from common.errors import Refusal
+from curation.common.guards import curator, go_back, project_view
+from curation.common.polling import render_live
+from curation.study import changes
+from curation.training.models_page import borrowable, models_context
+from curation.training.version_page import version_context
+from datasets.models import Project
+from ml.background import model_jobs
+from ml.inference.suggestions import SUGGESTERS
+from ml.kinds import KINDS, REGION_FINDERS
+from ml.training import versions
+
+
+@project_view
+def model_list(request: HttpRequest, project: Project) -> HttpResponse:
+    context = {"project": project, **models_context(project, curator(request))}
+    return render_live(
+        request, "curation/training/models.html", "curation/training/_models.html", context
+    )
+
+
+@project_view
+def version(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
+    found = get_object_or_404(project.model_versions, pk=version_id)
+    context = {"project": project, **version_context(found)}
+    return render_live(
+        request, "curation/training/version.html", "curation/training/_version.html", context
+    )
+
+
+@require_POST
+@project_view
+def train(request: HttpRequest, project: Project) -> HttpResponse:
+    kind = KINDS.get(request.POST.get("kind", ""))
+    if kind is None:
+        raise Refusal("Choose a model to train.")
+    sources = {str(source.pk): source for source in borrowable(project, kind, curator(request))}
+    if (chosen := request.GET.get("start_from", "")) and chosen not in sources:
+        raise Refusal("That version is no longer the current one of a project of yours.")
+    method, source = request.GET.get("method"), sources.get(chosen)
+    return redirect(
+        model_jobs.start_training(project, kind.name, method=method, started_from=source)
+    )
+
+
+@require_POST
+@project_view
+def resume(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
+    return redirect(
+        model_jobs.resume_training(get_object_or_404(project.model_versions, pk=version_id))
+    )
+
+
+@require_POST
+@project_view
+def promote(request: HttpRequest, project: Project, version_id: int) -> HttpResponseBase:
+    found = get_object_or_404(project.model_versions, pk=version_id)
+    verdict = f"{found.verdict} Chosen by {curator(request)} on {timezone.now():%d %b %Y}."
+    versions.make_current(found, verdict=verdict, replace_regions=True)
+    if found.densify_owed:
+        model_jobs.start_densifying(project, found.kind)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def densify(request: HttpRequest, project: Project) -> HttpResponseBase:
+    if (kind := request.POST.get("kind", "")) not in REGION_FINDERS:
+        raise Refusal("Choose a model whose regions to add.")
+    model_jobs.start_densifying(project, kind)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def suggest(request: HttpRequest, project: Project) -> HttpResponseBase:
+    if (kind := request.POST.get("kind", "")) not in SUGGESTERS:
+        raise Refusal("Choose a model whose suggestions to add.")
+    model_jobs.start_suggesting(project, kind)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def map_images(request: HttpRequest, project: Project) -> HttpResponseBase:
+    model_jobs.start_mapping(project)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def analyse(request: HttpRequest, project: Project, version_id: int) -> HttpResponseBase:
+    model_jobs.start_analysing(get_object_or_404(project.model_versions, pk=version_id))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def switch_loop(request: HttpRequest, project: Project) -> HttpResponse:
+    changes.adjust_rules(project, models={"retrain": "on" in request.POST})
+    return redirect("models", project.slug)
+
+
+@require_POST
+@project_view
+def audit(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
+    found = get_object_or_404(project.model_versions, pk=version_id)
+    if "stop" in request.POST:
+        audits.stop_audit(project, str(found))
+    elif not audits.request_audit(project, str(found), is_sample="all" not in request.POST):
+        messages.info(request, "All of those regions are in the audit already.")
+    return redirect(found)

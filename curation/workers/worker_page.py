@@ -1,0 +1,44 @@
+"""Workers as a curator sees them: standing, accuracy, speed and recent work."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.models import Standing, Worker
+from annotation.stages import STAGES, stages_of
+from annotation.stages.base import Stage
+from curation.common.cards import answer_cards, choice_names
+
+RECENT_ANSWERS = 18
+EVENTS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class StageRow:
+    stage: Stage
+    standing: Standing
+
+
+def stage_rows(worker: Worker, stages: list[Stage]) -> list[StageRow]:
+    stored = {standing.stage: standing for standing in worker.standings.all()}
+    return [StageRow(stage, stored.get(stage.name, Standing())) for stage in stages]
+
+
+def worker_context(worker: Worker) -> dict[str, Any]:
+    names = choice_names(worker.project)
+    related = ("question__image", "question__material", "question__region")
+    recent = worker.answers.select_related(*related).order_by("-id")
+    stages, sheets = stages_of(worker.project), []
+    for stage in stages:
+        answers = recent.filter(assignment__stage=stage.name)[:RECENT_ANSWERS]
+        sheets.append((stage, [card for answer in answers for card in answer_cards(answer, names)]))
+    return {
+        "worker": worker,
+        "rows": stage_rows(worker, stages),
+        # Boxes first: they are what a curator can best judge by eye.
+        "sheets": sorted(sheets, key=lambda sheet: sheet[0].is_voted_on),
+        "events": [
+            (event, STAGES.get(event.stage))
+            for event in worker.events.select_related("actor").order_by("-id")[:EVENTS_SHOWN]
+        ],
+        "removal_request": worker.reports.filter(image=None, resolved_at=None).first(),
+    }

@@ -1,0 +1,66 @@
+"""JPEG 2000 (ISO 15444-1), boxed or bare, through OpenJPEG, which also applies its profile."""
+
+import os
+import struct
+import threading
+from pathlib import Path
+
+from common.errors import Refusal
+from datasets.images.pixels.decoded import (
+    BANDS_LEFT_OUT,
+    Damaged,
+    Decoded,
+    from_samples,
+    interpreted,
+)
+from datasets.images.pixels.limits import MAX_PIXELS_AT_ONCE, NO_STANDARD_RANGE, check_size
+
+START, END = b"\xff\x4f\xff\x51", b"\xff\xd9"
+# The SIZ segment: right, bottom, left, top, the number of components, and the first one's depth.
+SIZE = struct.Struct(">8xIIII16xHB")
+SIGNED = 0x80
+ENUMERATED_CMYK = b"\0\0\0\x0c"
+OPACITY = (1, 2)
+
+# OpenJPEG needs some 16 bytes for a pixel, so all cores share one picture.
+_one_at_a_time = threading.Lock()
+
+
+def read(original: Path) -> Decoded:
+    import imagecodecs
+
+    data = original.read_bytes()
+    boxes = {b"jp2c": memoryview(data)} if data.startswith(START) else _boxes(memoryview(data))
+    # OpenJPEG decodes as far as it can, and says nothing of the rest.
+    if not bytes(boxes.get(b"jp2c", b"")[-64:]).rstrip(b"\0").endswith(END):
+        raise Damaged("its data has no end")
+    right, bottom, left, top, components, depth = SIZE.unpack_from(boxes[b"jp2c"])
+    check_size(right - left, bottom - top, components, most_pixels=MAX_PIXELS_AT_ONCE)
+    header = _boxes(boxes.get(b"jp2h", memoryview(b"")))
+    if b"pclr" in header:
+        depth = header[b"pclr"][3]
+    if depth & SIGNED or depth >= 16:
+        raise Refusal(NO_STANDARD_RANGE)
+    with _one_at_a_time:
+        samples = imagecodecs.jpeg2k_decode(data, numthreads=os.cpu_count())
+
+    image = from_samples(samples, depth + 1)
+    is_cmyk = header.get(b"colr", b"")[3:7] == ENUMERATED_CMYK
+    colours = 4 if is_cmyk else 3 if image.bands >= 3 else 1
+    channels = struct.iter_unpack(">HHH", header.get(b"cdef", b"")[2:])
+    kept = colours + any(kind in OPACITY for _, kind, _ in channels)
+    notes = (BANDS_LEFT_OUT,) if image.bands > kept else ()
+    return Decoded(interpreted(image[:kept], colours, None), notes)
+
+
+def _boxes(data: memoryview) -> dict[bytes, memoryview]:
+    """The contents of the first box of each type."""
+    boxes: dict[bytes, memoryview] = {}
+    while len(data) >= 8:
+        (length, kind), start = struct.unpack_from(">I4s", data), 8
+        if length == 1:
+            (length,), start = struct.unpack_from(">Q", data, start), 16
+        end = max(length or len(data), start)
+        boxes.setdefault(kind, data[start:end])
+        data = data[end:]
+    return boxes

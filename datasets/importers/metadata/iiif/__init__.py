@@ -1,0 +1,4 @@
+from datasets.importers.metadata.iiif.manifests import canvases, is_iiif
+from datasets.importers.metadata.iiif.nodes import Node
+
+__all__ = ["Node", "canvases", "is_iiif"]

@@ -1,0 +1,217 @@
+"""A curator's own work on regions: adding, moving, outlining and relabelling.
+
+Each also accepts the region, so that no recount or model changes it afterwards. Points or strokes
+that change nothing are no edit, and accept nothing.
+"""
+
+from collections.abc import Collection, Sequence
+from operator import itemgetter
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from common.errors import Refusal
+from datasets import geometry, masks
+from datasets.changes import lock_project
+from datasets.labels import review
+from datasets.masks.strokes import Stroke, apply_strokes, extreme_points_of
+from datasets.models import FineLabel, Image, Material, Origin, Outline, Project, Region, Review
+
+MIN_SIDE_PIXELS = 1
+# Storing an outline as polygons can move its edge by this much.
+EDGE_TOLERANCE_PIXELS = 1
+# Below this, a box and an outline's extent are not of the same thing.
+MIN_FIT_IOU = 0.5
+
+
+def handles(region: Region) -> geometry.Points:
+    """What a curator moves. A box that came without clicks is held by the middles of its sides."""
+    x0, y0, x1, y1 = region.box_xyxy
+    x, y = (x0 + x1) / 2, (y0 + y1) / 2
+    return region.extreme_points or [[x, y0], [x1, y], [x, y1], [x0, y]]
+
+
+def has_persons_outline(region: Region) -> bool:
+    """One that a person drew, corrected or approved, here or before it was imported."""
+    outline = getattr(region, "outline", None)
+    return bool(outline and (outline.origin != Origin.MODEL or outline.review == Review.ACCEPTED))
+
+
+@transaction.atomic
+def add_region(
+    image: Image, material: Material, label: FineLabel | None, points: object, *, curator: User
+) -> Region:
+    lock_project(image.project)
+    region = Region(project=image.project, image=image, material=material)
+    _set_box(region, _clean_points(points, image), are_clicked=True)
+    _set_fine_label(region, label)
+    # A retry after a lost reply.
+    for twin in Region.objects.filter(image=image, material=material, fine_label=label).standing():
+        if (twin.origin, twin.extreme_points) == (region.origin, region.extreme_points):
+            return twin
+    region.save()
+    review.review_region(region, keep=True, curator=curator)
+    return region
+
+
+@transaction.atomic
+def move_points(
+    region: Region, raw: object, *, replace_outline: bool = False, curator: User
+) -> None:
+    """A machine's outline is made again. A person's stays, unless it is to be replaced."""
+    _lock(region)
+    points, held = _clean_points(raw, region.image), handles(region)
+    box = geometry.box_around(points)
+    # The middle of a side is not where the material touches it, so it is never stored as a click.
+    are_clicked = bool(region.extreme_points) or not any(point in held for point in points)
+    if sorted(points) == sorted(held) or (not are_clicked and box == region.box_xyxy):
+        return
+
+    review.review_region(region, keep=True, curator=curator)
+    if has_persons_outline(region) and not replace_outline:
+        _check_fit(region, box)
+    else:
+        region.outline_owed, region.outline_error = True, ""
+        Outline.objects.filter(region=region).delete()
+    _set_box(region, points, are_clicked=are_clicked)
+    region.save()
+
+
+@transaction.atomic
+def correct_outline(
+    region: Region, strokes: Sequence[Stroke], *, start_afresh: bool, curator: User
+) -> None:
+    """On each side where that moves the outline's extent, the box and its point follow."""
+    _lock(region)
+    size_wh, old = region.image.size_wh, Outline.objects.filter(region=region).first()
+    base = old.segmentation if old and not start_afresh else []
+    try:
+        segmentation = apply_strokes(base, strokes, size_wh)
+    except ValueError as error:
+        raise Refusal(str(error)) from error
+    if (
+        old
+        and masks.runs_iou(*(masks.runs_of(s, size_wh) for s in (old.segmentation, segmentation)))
+        == 1
+    ):
+        return
+
+    review.review_region(region, keep=True, curator=curator)
+    old_box = masks.segmentation_box_xyxy(base, size_wh) if base else region.box_xyxy
+    if points := _following(region, old_box, extreme_points_of(segmentation, size_wh)):
+        _set_box(region, points, are_clicked=bool(region.extreme_points))
+    region.outline_owed, region.outline_error = False, ""
+    region.save()
+    Outline(
+        region=region,
+        segmentation=segmentation,
+        area=masks.segmentation_area(segmentation, size_wh),
+        method=_corrected(old.method) if old and base else "drawn",
+        origin=Origin.CURATOR,
+        review=Review.ACCEPTED,
+    ).save()
+
+
+@transaction.atomic
+def relabel(
+    project: Project,
+    ids: Collection[int],
+    material: Material,
+    label: FineLabel | None,
+    *,
+    curator: User,
+) -> None:
+    """A region of another material is rejected, and a copy of it takes the new one.
+
+    The votes, audit and bonus of the first are about the material that it claimed to be.
+    """
+    chosen = review.without_relabelled(review.lock_regions(project, ids))
+    regions = list(chosen.select_related("outline").order_by("id"))
+    mistaken = [region.pk for region in regions if region.material_id != material.pk]
+    kept = [r if r.material_id == material.pk else _copy(r, material) for r in regions]
+    for region in kept:
+        _set_fine_label(region, label)
+    Region.objects.bulk_update(kept, ["fine_state", "fine_label", "fine_origin"])
+    review.review_regions(project, mistaken, keep=False, curator=curator)
+    review.review_regions(project, [region.pk for region in kept], keep=True, curator=curator)
+
+
+def _lock(region: Region) -> None:
+    review.lock_regions(region.project, [region.pk])
+    region.refresh_from_db()
+
+
+def _check_fit(region: Region, box_xyxy: geometry.Box) -> None:
+    extent = masks.segmentation_box_xyxy(region.outline.segmentation, region.image.size_wh)
+    if geometry.box_iou(box_xyxy, extent) < min(
+        MIN_FIT_IOU, geometry.box_iou(region.box_xyxy, extent)
+    ):
+        raise Refusal(
+            "Its outline is a person's, and would not fit that box. "
+            "Correct the outline instead, or have it replaced."
+        )
+
+
+def _following(
+    region: Region, old_box: geometry.Box, extremes: geometry.Points
+) -> geometry.Points | None:
+    """None if no side has moved. On a side that has not, a person's click stays."""
+    new_box, sides = geometry.box_around(extremes), range(4)
+    moved = [abs(new_box[side] - old_box[side]) > EDGE_TOLERANCE_PIXELS for side in sides]
+    if not any(moved):
+        return None
+    box = [(new_box if moved[side] else region.box_xyxy)[side] for side in sides]
+    points = []
+    for side in sides:
+        axis, candidates = side % 2, (not moved[side] and region.extreme_points) or extremes
+        point = list((min if side < 2 else max)(candidates, key=itemgetter(axis)))
+        point[axis] = box[side]
+        point[1 - axis] = min(max(point[1 - axis], box[1 - axis]), box[3 - axis])
+        points.append(point)
+    return points
+
+
+def _corrected(method: str) -> str:
+    """It still names the model behind it, which must not be scored against it."""
+    return f"{method.removesuffix('corrected').rstrip(', ')[:29]}, corrected".lstrip(", ")
+
+
+def _clean_points(raw: object, image: Image) -> geometry.Points:
+    try:
+        return geometry.clean_extreme_points(raw, image.size_wh)
+    except ValueError as error:
+        raise Refusal(f"{error}.".capitalize()) from error
+
+
+def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> None:
+    x0, y0, x1, y1 = geometry.box_around(points)
+    if min(x1 - x0, y1 - y0) < MIN_SIDE_PIXELS:
+        raise Refusal("Those points span less than a pixel. Put them at the four extremes.")
+    region.x0, region.y0, region.x1, region.y1 = x0, y0, x1, y1
+    region.extreme_points = points if are_clicked else None
+    region.origin, region.score = Origin.CURATOR, None
+
+
+def _set_fine_label(region: Region, label: FineLabel | None) -> None:
+    """With no label, one that it had is cleared; if it had none, workers may still give one."""
+    if label or region.fine_label_id:
+        region.fine_label, region.fine_origin = label, Origin.CURATOR
+        region.fine_state = Region.FineState.LABELLED if label else Region.FineState.UNDECIDED
+
+
+def _copy(region: Region, material: Material) -> Region:
+    outline = getattr(region, "outline", None)
+    shape = ("x0", "y0", "x1", "y1", "extreme_points", "is_crowd")
+    provenance = ("origin", "model_version", "score")
+    copy = Region.objects.create(
+        project_id=region.project_id,
+        image_id=region.image_id,
+        material=material,
+        relabelled_from=region,
+        outline_owed=outline is None,
+        **{field: getattr(region, field) for field in (*shape, *provenance)},
+    )
+    if outline:
+        outline.region = copy
+        outline.save(force_insert=True)
+    return copy

@@ -1,0 +1,31 @@
+"""One child process of `impasto up`: `web SOCKET_FD`, `worker QUEUE` or `beat`."""
+
+import os
+import socket
+import sys
+import threading
+
+from impasto.processes import roles
+
+
+def main(role: str, argument: str = "") -> None:
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    if role == "web":
+        roles.serve_embedded(socket.socket(fileno=int(argument)))
+    elif role == "worker":
+        roles.work([argument])
+    else:
+        roles.schedule()
+
+
+def exit_with_parent() -> None:
+    """The parent holds our standard input open, so its end reaches us even after kill -9.
+
+    Stopping dead is safe: all work owed is in the database.
+    """
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,79 @@
+"""The site's processes: a web server, Celery workers and beat. None of these calls returns."""
+
+import os
+import socket
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import django
+from django.db import connection
+
+WEB_THREADS = 8
+
+
+def serve_embedded(listener: socket.socket) -> None:
+    """One process, which the supervisor restarts."""
+    import waitress
+
+    from impasto.wsgi import application  # isort: skip  It sets Django up.
+    from impasto.web.limits import MAX_UPLOAD_BYTES
+
+    waitress.serve(
+        application,
+        sockets=[listener],
+        threads=WEB_THREADS,
+        connection_limit=500,
+        asyncore_use_poll=True,
+        max_request_body_size=MAX_UPLOAD_BYTES,
+        clear_untrusted_proxy_headers=False,
+    )
+
+
+def serve_deployed(bind: str, processes: int) -> None:
+    """Becomes gunicorn, so that a container's signals reach it."""
+    options = [f"--bind={bind}", f"--workers={processes}", f"--threads={WEB_THREADS}"]
+    connection.close()
+    arguments = ["-P", "-m", "gunicorn", "--config=python:impasto.processes.gunicorn", *options]
+    os.execve(sys.executable, [sys.executable, *arguments, "impasto.wsgi"], child_environment())
+
+
+def child_environment() -> dict[str, str]:
+    """For `python -P`, so that a `datasets` folder where the user stands cannot shadow ours."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+
+
+def work(queues: Sequence[str]) -> None:
+    """One task at a time. For more, start more of these."""
+    # Or torch's threads spin, and two models at once each run many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if list(queues) == ["train"]:
+        # It takes every core for many minutes, and people are waiting for the other queues.
+        os.nice(15)
+    options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    names = f"--queues={','.join(queues)}", f"--hostname={queues[0]}-{os.getpid()}@%h"
+    _celery(queues, "worker", *names, *options)
+
+
+def schedule() -> None:
+    _celery(["beat"], "beat")
+
+
+def _celery(roles: Sequence[str], *arguments: str) -> None:
+    from celery import signals
+    from celery.exceptions import SecurityWarning
+
+    from impasto.celery import app
+
+    def keep_our_logging(**kwargs: Any) -> None:
+        """Celery leaves logging alone if this signal has a receiver."""
+
+    django.setup()
+    from jobs.pulses import start_pulse
+
+    signals.setup_logging.connect(keep_our_logging)
+    start_pulse(roles)
+    # Celery's warning about root is about pickled messages; ours are JSON.
+    warnings.simplefilter("ignore", SecurityWarning)
+    app.start(["--quiet", *arguments])

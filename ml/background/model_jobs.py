@@ -1,0 +1,173 @@
+"""The models' long work as jobs, and the loop that starts some of them by itself."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+
+from common.errors import Refusal
+from common.progress import PhasedProgress, Progress
+from datasets import changes
+from datasets.models import Origin, Project, Region, Split
+from jobs.kinds import JobKind, job_kind
+from jobs.models import Job
+from ml.inference import cues, densifying, map_files, suggestions
+from ml.kinds import KINDS
+from ml.kinds.base import ModelKind
+from ml.models import ModelVersion
+from ml.training import analyses, memory, runs, versions
+
+
+@job_kind("train", queue="train")
+def train_job(job: Job, progress: Progress) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=job.arguments["version_id"])
+    runs.train(version, noting_phases(version, progress))
+    return {}
+
+
+# These are in the training queue too: each can take an hour, and outlines must not wait for them.
+@job_kind("densify", queue="train")
+@memory.given_back()
+def densify_job(job: Job, progress: Progress) -> dict[str, Any]:
+    project = Project.objects.get(pk=job.project_id)
+    return asdict(densifying.densify(project, job.arguments["kind"], _as_one_phase(progress)))
+
+
+@job_kind("map", queue="train")
+@memory.given_back()
+def map_job(job: Job, progress: Progress) -> dict[str, Any]:
+    project = Project.objects.get(pk=job.project_id)
+    return {"mapped": map_files.map_project(project, _as_one_phase(progress))}
+
+
+@job_kind("analyse", queue="train")
+@memory.given_back()
+def analyse_job(job: Job, progress: Progress) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=job.arguments["version_id"])
+    analyses.analyse(version, _as_one_phase(progress))
+    return {}
+
+
+@job_kind("suggest", queue="train")
+@memory.given_back()
+def suggest_job(job: Job, progress: Progress) -> dict[str, Any]:
+    project, kind = Project.objects.get(pk=job.project_id), job.arguments["kind"]
+    return {"suggested": suggestions.suggest(project, kind, _as_one_phase(progress))}
+
+
+# Somebody is waiting for this one, and it takes a second.
+@job_kind("cues", queue="infer")
+@memory.given_back(keep_models=True)
+def cues_job(job: Job, progress: Progress) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=job.arguments["version_id"])
+    region = Region.objects.filter(pk=job.arguments["region_id"]).first()
+    if region and not cues.store_cue(version, region):
+        raise Refusal(f"{version} of {version.project} has learnt none of this project's labels.")
+    return {}
+
+
+def noting_phases(version: ModelVersion, progress: Progress) -> PhasedProgress:
+    def report(phase: str, done: int, total: int) -> None:
+        progress(done, total)
+        if phase != version.phase:
+            version.phase = phase
+            version.save(update_fields=["phase"])
+
+    return report
+
+
+@transaction.atomic
+def start_training(
+    project: Project, kind: str, *, is_queued: bool = True, **options: Any
+) -> ModelVersion:
+    """Unless `is_queued`, the caller runs the job."""
+    return _give_job(versions.new_version(project, kind, **options), is_queued=is_queued)
+
+
+@transaction.atomic
+def resume_training(version: ModelVersion, *, is_queued: bool = True) -> ModelVersion:
+    changes.lock_project(version.project)
+    latest = versions.versions_of(version.project, version.kind)[0]
+    versions.refuse_if_training([latest])
+    if latest != version or latest.ready_at:
+        raise Refusal("Only the latest version can be resumed, and only if it did not finish.")
+    return _give_job(version, is_queued=is_queued)
+
+
+@transaction.atomic
+def start_densifying(project: Project, kind: str) -> None:
+    version = versions.require_version(project, kind)
+    densifying.refuse_during_an_audit(version)
+    if _start_once(densify_job, project, f"Adding the regions of {version}", kind=kind):
+        versions.versions_of(project, kind).update(densify_owed=False)
+
+
+def start_mapping(project: Project) -> None:
+    _start_once(map_job, project, f"Mapping with {versions.require_version(project, 'materials')}")
+
+
+def start_suggesting(project: Project, kind: str) -> None:
+    title = f"Suggesting {KINDS[kind].suggests} with {versions.require_version(project, kind)}"
+    _start_once(suggest_job, project, title, kind=kind)
+
+
+def start_finding_cues(version: ModelVersion, region: Region) -> None:
+    _start_once(
+        cues_job, region.project, "Finding cues", version_id=version.pk, region_id=region.pk
+    )
+
+
+def start_analysing(version: ModelVersion) -> None:
+    if not version.ready_at:
+        raise Refusal(f"{version} did not finish training.")
+    _start_once(analyse_job, version.project, f"Analysing {version}", version_id=version.pk)
+
+
+def last_job(job_kind: JobKind, project: Project, **arguments: Any) -> Job | None:
+    same = {f"arguments__{name}": value for name, value in arguments.items()}
+    return job_kind.jobs(project.pk).filter(**same).first()
+
+
+def count_new_regions(project: Project, kind: str) -> int:
+    """People's, since the last run began: a failed one too, or it would be tried for ever."""
+    last = versions.versions_of(project, kind).values_list("last_region_id", flat=True).first()
+    new = Region.objects.filter(project=project, pk__gt=last or 0).exportable()
+    return new.exclude(origin=Origin.MODEL).count()
+
+
+def keep_learning() -> None:
+    for project in Project.objects.filter(rules_document__models__retrain=True):
+        for kind in KINDS.values():
+            is_due = count_new_regions(project, kind.name) >= project.rules.models.retrain_after
+            if is_due and kind.is_in_use(project) and _has_other_labels(project, kind):
+                with suppress(Refusal):
+                    start_training(project, kind.name, is_automatic=True)
+    for version in ModelVersion.objects.filter(densify_owed=True).select_related("project"):
+        with suppress(Refusal):
+            start_densifying(version.project, version.kind)
+
+
+def _has_other_labels(project: Project, kind: ModelKind) -> bool:
+    """New regions may be none that it learns from, and the same run would give the same model."""
+    last = versions.versions_of(project, kind.name).values_list("data", flat=True).first() or {}
+    return kind.regions(project, Split.TRAIN).count() != last.get("regions")
+
+
+@transaction.atomic
+def _start_once(job_kind: JobKind, project: Project, title: str, **arguments: Any) -> Job | None:
+    """None if the same is already under way."""
+    changes.lock_project(project)
+    last = last_job(job_kind, project, **arguments)
+    return None if last and last.is_active else job_kind.start(project.pk, title, **arguments)
+
+
+def _as_one_phase(progress: Progress) -> PhasedProgress:
+    return lambda phase, done, total: progress(done, total)
+
+
+def _give_job(version: ModelVersion, *, is_queued: bool) -> ModelVersion:
+    start = train_job.start if is_queued else train_job.start_in_foreground
+    version.job = start(version.project_id, f"Training {version}", version_id=version.pk)
+    version.save(update_fields=["job"])
+    return version

@@ -1,0 +1,48 @@
+"""What every outline method takes and gives.
+
+Coordinates are continuous, in the upright full-size image, from the top-left corner of its
+top-left pixel: a box over pixel columns 3 to 5 has x0=3 and x1=6.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from common.errors import Refusal
+from datasets.masks import MaskPatch
+
+# Whole pixels (x0, y0, x1, y1), inside the image and not empty.
+Window: TypeAlias = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A region's box and, unless it was imported without them, its four clicks in any order."""
+
+    box_xyxy: tuple[float, float, float, float]
+    extreme_points_xy: tuple[tuple[float, float], ...] | None
+
+
+class Picture(Protocol):
+    """An image that may be too large to hold in memory."""
+
+    @property
+    def key(self) -> str:
+        """A hash of the content, for caches."""
+
+    @property
+    def size_wh(self) -> tuple[int, int]: ...
+
+    def read(self, window_xyxy: Window, max_side: int) -> NDArray[np.uint8]:
+        """The window as H x W x 3 RGB, shrunk if need be so that no side exceeds `max_side`."""
+
+
+class Outliner(Protocol):
+    def outline(self, picture: Picture, prompt: Prompt) -> MaskPatch:
+        """The region's mask: never empty, within the box rounded outwards, the same every time."""
+
+
+class WeightsUnavailable(Refusal):
+    """A model's weights could not be loaded. The message is one line and names the fix."""

@@ -1,0 +1,57 @@
+"""Loading through transformers: from disk where the files are there, from the hub otherwise."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from transformers.utils import logging as transformers_logging
+
+from ml.vision.nets import hardware
+
+Loaded = TypeVar("Loaded")
+
+
+def read_pretrained(read: Callable[..., Loaded], name_or_folder: str, **options: Any) -> Loaded:
+    """Calls a `from_pretrained`, quietly. Whatever that raises is left to the caller."""
+    folder = Path(name_or_folder).expanduser()
+    source = str(folder) if folder.is_dir() else name_or_folder
+    with _quiet_transformers():
+        try:
+            # Asking the hub first would stall every start on a machine with no network.
+            return read(source, local_files_only=True, **options)
+        # A tokenizer whose files are not in the cache raises the second.
+        except (OSError, ValueError):
+            return read(source, local_files_only=False, **options)
+
+
+def read_model(model_class: Any, name_or_folder: str) -> Any:
+    """On the device. Raises ValueError, among others, if the checkpoint is of another model."""
+    model, report = read_pretrained(
+        model_class.from_pretrained, name_or_folder, dtype=torch.float32, output_loading_info=True
+    )
+    # transformers fills what a checkpoint lacks with random numbers, and only warns.
+    if report["missing_keys"]:
+        raise ValueError(f"{name_or_folder} lacks {len(report['missing_keys'])} tensors")
+    return model.to(hardware.device())
+
+
+def names_a_folder(name_or_folder: str) -> bool:
+    folder = Path(name_or_folder).expanduser()
+    return folder.is_dir() or folder.is_absolute()
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    """Hides progress bars, and warnings about the parts of a checkpoint that are not needed."""
+    verbosity = transformers_logging.get_verbosity()
+    had_progress_bars = transformers_logging.is_progress_bar_enabled()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+        if had_progress_bars:
+            transformers_logging.enable_progress_bar()

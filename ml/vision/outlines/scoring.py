@@ -1,0 +1,109 @@
+"""How closely an outline method recovers known masks.
+
+The measures are those of Table 3 in van Zuijlen et al., "Materials in Paintings", 2021.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datasets.masks import Segmentation, encode_patch
+from ml.vision.base import Outliner, Picture, Prompt
+from ml.vision.examples import Example, Instance
+from ml.vision.true_masks import extreme_pixels_xy, mask_iou
+
+_RESAMPLES = 2000
+
+
+class SegmentScore(NamedTuple):
+    picture_key: str
+    class_index: int
+    iou: float
+
+
+@dataclass(frozen=True)
+class OutlineScores:
+    """Every IoU is from 0 to 1."""
+
+    # Each segment counts once.
+    mean_iou: float
+    # 95%, by resampling pictures. From a single picture it has no width.
+    mean_iou_interval: tuple[float, float]
+    # The paper's mIOU: each class that has a segment counts once.
+    class_mean_iou: float
+    iou_by_class: tuple[float | None, ...]
+    segment_count: int
+
+
+def score_outlines(
+    outliner: Outliner,
+    examples: Sequence[Example],
+    *,
+    class_count: int,
+    seed: int,
+    progress: Callable[[str, int, int], None] = lambda phase, done, total: None,
+) -> OutlineScores:
+    """Prompts with an instance's own clicks if it has them, and else with its extreme pixels.
+
+    Instances without a segmentation are passed over. Raises ValueError if that leaves none.
+    """
+    segments = [
+        (example.picture, instance, instance.segmentation)
+        for example in examples
+        for instance in example.instances
+        if instance.segmentation
+    ]
+    results: list[SegmentScore] = []
+    for picture, instance, truth in segments:
+        iou = stored_iou(outliner, picture, prompt_for(instance, picture.size_wh), truth)
+        results.append(SegmentScore(picture.key, instance.class_index, iou))
+        progress("Scoring", len(results), len(segments))
+    return summarise(results, class_count=class_count, seed=seed)
+
+
+def prompt_for(instance: Instance, size_wh: tuple[int, int]) -> Prompt:
+    if instance.segmentation and not instance.extreme_points_xy:
+        return exact_prompt(instance.segmentation, size_wh)
+    return Prompt(instance.box_xyxy, instance.extreme_points_xy)
+
+
+def exact_prompt(segmentation: Segmentation, size_wh: tuple[int, int]) -> Prompt:
+    """The tight box and the extreme pixels: what a perfect worker would give."""
+    pixels_xy = extreme_pixels_xy(segmentation, size_wh).tolist()
+    (x0, _), (_, y0), (x1, _), (_, y1) = pixels_xy
+    return Prompt((x0, y0, x1 + 1, y1 + 1), tuple((x, y) for x, y in pixels_xy))
+
+
+def stored_iou(outliner: Outliner, picture: Picture, prompt: Prompt, truth: Segmentation) -> float:
+    """Of the outline as it would be stored: polygons differ a little from the mask."""
+    stored = encode_patch(outliner.outline(picture, prompt), picture.size_wh)
+    return mask_iou(stored, truth, picture.size_wh)
+
+
+def summarise(results: Sequence[SegmentScore], *, class_count: int, seed: int) -> OutlineScores:
+    if not results:
+        raise ValueError("There are no outlines to score against.")
+    picture_keys, classes, ious = map(np.array, zip(*results, strict=True))
+    by_class = {int(index): float(ious[classes == index].mean()) for index in np.unique(classes)}
+    return OutlineScores(
+        mean_iou=float(ious.mean()),
+        mean_iou_interval=_bootstrap_interval(ious, picture_keys, seed),
+        class_mean_iou=sum(by_class.values()) / len(by_class),
+        iou_by_class=tuple(by_class.get(index) for index in range(class_count)),
+        segment_count=len(results),
+    )
+
+
+def _bootstrap_interval(
+    ious: NDArray[np.float64], picture_keys: NDArray[np.str_], seed: int
+) -> tuple[float, float]:
+    """Segments of one picture are alike, so whole pictures are drawn."""
+    _, groups, counts = np.unique(picture_keys, return_inverse=True, return_counts=True)
+    sums, rng = np.bincount(groups, ious), np.random.default_rng(seed)
+    draws = (rng.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
+    means = [sums[drawn].sum() / counts[drawn].sum() for drawn in draws]
+    low, high = np.percentile(means, [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,77 @@
+import json
+from decimal import Decimal
+
+import pytest
+from django.apps import apps
+
+from annotation.rehearsal.running import Script, rehearse
+from annotation.rehearsal.truth import read_scenes
+from common.errors import Refusal
+from datasets.importers.coco.document import read_coco
+from tests.support.exports import export
+from tests.support.study import add_region, make_project
+
+IMAGES = 60
+
+
+@pytest.fixture
+def truth(tmp_path):
+    document = {
+        "categories": [{"id": 1, "name": "wood"}],
+        "images": [{"id": n, "file_name": f"{n}.jpg"} for n in range(IMAGES)],
+        "annotations": [
+            {"image_id": n, "category_id": 1, "bbox": [n, 50, 200, 150]}
+            for n in range(0, IMAGES, 2)
+        ],
+    }
+    (tmp_path / "truth.json").write_text(json.dumps(document))
+    return tmp_path / "truth.json"
+
+
+def row_counts():
+    return {model: model.objects.count() for model in apps.get_models()}
+
+
+def test_a_rehearsal_stops_spammers_gets_the_labels_right_and_stores_nothing(
+    transactional_db, truth
+):
+    project = make_project("paper", images=IMAGES, quality={"gold_rate": 0.15})
+    before = row_counts()
+    script = Script(careful=8, sloppy=0, spammers=3, leavers=1, gold=25, hourly_wage=Decimal(10))
+    stages = rehearse(project, truth, script).stages
+
+    assert row_counts() == before
+    presence = stages["presence"]
+    assert (presence.settled, presence.unsettled) == (IMAGES, 0)
+    assert 2 * IMAGES < presence.votes < 4 * IMAGES
+    assert presence.cost == pytest.approx(Decimal(presence.hours) * 10, abs=Decimal("0.06"))
+    for stage in stages.values():
+        assert stage.accuracy >= 0.8
+        assert stage.workers["careful"].suspended == 0
+    assert presence.workers["spammer"].stopped_early == 3
+
+
+def test_with_one_vote_and_no_test_spammers_spoil_the_labels_the_same_way_each_run(
+    transactional_db, truth
+):
+    project = make_project("solo", images=IMAGES, presence={"page_size": 5})
+    script = Script(careful=2, sloppy=0, spammers=9, leavers=0, seed=3)
+    result = rehearse(project, truth, script)
+
+    assert result.stages["presence"].accuracy < 0.8
+    assert rehearse(project, truth, script) == result
+
+
+def test_a_truth_file_about_other_images_is_refused(db, truth):
+    project = make_project("solo")
+    project.images.update(source_name="other.png")
+    with pytest.raises(Refusal, match="No file_name"):
+        rehearse(project, truth, Script())
+
+
+def test_the_projects_own_export_serves_as_the_truth(solo, tmp_path):
+    add_region(solo.images.get(), (10, 20, 110, 220))
+    export(solo, "coco", tmp_path)
+    [scene] = read_scenes(solo, read_coco(tmp_path / "annotations.json"))
+    [[instance]] = scene.instances.values()
+    assert instance.box_xyxy == (10, 20, 110, 220)

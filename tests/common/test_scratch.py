@@ -1,0 +1,24 @@
+import subprocess
+import sys
+
+from common.scratch import scratch_folder
+
+KILLED = """
+import os, signal, sys
+from pathlib import Path
+from datasets.scratch import scratch_folder
+with scratch_folder(Path(sys.argv[1])) as folder:
+    (folder / "half.zip").write_text("half")
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_what_a_killed_process_left_is_cleared_and_what_is_in_use_is_not(tmp_path):
+    (tmp_path / "mine.zip").write_text("mine")
+    with scratch_folder(tmp_path) as in_use:
+        (in_use / "busy.zip").write_text("busy")
+        subprocess.run([sys.executable, "-c", KILLED, tmp_path], check=False)
+        assert len(list(tmp_path.rglob("half.zip"))) == 1
+        with scratch_folder(tmp_path):
+            assert {file.name for file in tmp_path.rglob("*.zip")} == {"mine.zip", "busy.zip"}
+    assert [file.name for file in tmp_path.iterdir()] == ["mine.zip"]

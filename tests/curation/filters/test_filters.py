@@ -1,0 +1,166 @@
+"""Filters, as the explorer, the grid and the API share them."""
+
+import re
+from html import unescape
+
+import pytest
+
+from curation.filters.search import read_search
+from curation.review import grid_views
+from tests.support.study import LARGE_BOX, label, make_project, mark, model_region, vote
+
+
+@pytest.mark.parametrize(
+    ("search", "filters"),
+    [
+        ("velvet, 1600-1700", {"fine_label": "velvety", "year_from": 1600, "year_to": 1700}),
+        ("Silk 17th century", {"fine_label": "silky/satiny", "year_from": 1600, "year_to": 1699}),
+        (
+            "1660s,GLASS, van  Gogh",
+            {"material": "glass", "year_from": 1660, "year_to": 1669, "text": "van Gogh"},
+        ),
+        ("A lady in lace", {"text": "A lady in lace"}),
+        ("1975.1.12", {"text": "1975.1.12"}),
+        (" , ", {}),
+    ],
+)
+def test_a_search_is_read_as_labels_years_and_words(db, search, filters):
+    assert read_search(make_project("paper", materials=["fabric", "glass"]), search) == filters
+
+
+def test_each_filter_chooses_its_images_and_regions(gallery, script_for):
+    script = script_for(gallery)
+    cases = [
+        ({}, "queen collar empty unasked", "velvety gem lace"),
+        ({"material": "Gem"}, "queen", "gem"),
+        ({"material": "gem", "unreviewed": "true"}, "queen unasked", "gem gem"),
+        ({"fine_label": "lace"}, "collar", "lace"),
+        ({"artist": "brun elisabeth"}, "queen", "velvety gem"),
+        ({"title": "уТРО"}, "collar", "lace"),
+        ({"title": ".*"}, "", ""),
+        ({"title": "\\[(%_"}, "", ""),
+        ({"gallery": "north"}, "collar", "lace"),
+        ({"text": "queen south"}, "queen", "velvety gem"),
+        ({"year_from": 1655, "year_to": 1700}, "queen", "velvety gem"),
+        ({"year_from": 1656}, "collar", "lace"),
+        ({"split": "test", "material": ""}, "empty", ""),
+        ({"search": "lace, 1600-1700"}, "", ""),
+    ]
+    for filters, images, regions in cases:
+        names = [row["source_name"][:-4] for row in script.get("images", **filters)["results"]]
+        labels = [
+            row["fine_label"] or row["material"]
+            for row in script.get("regions", **filters)["results"]
+        ]
+        assert (sorted(names), labels) == (sorted(images.split()), regions.split()), filters
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("material=cheese", "fabric, gem"),
+        ("year_from=soon", "year_from"),
+        ("year_from=1700&year_to=1600", "Swap them"),
+        ("covering=5", "Choose a material"),
+        ("title=%00", "title"),
+    ],
+)
+def test_a_bad_filter_is_named_and_never_ignored_silently(gallery, owner, query, cause):
+    refused = owner.get(f"/api/projects/gallery/images?{query}")
+    assert (refused.status_code, cause in refused.json()["detail"]) == (400, True)
+    assert cause in owner.get(f"/p/gallery/statistics?{query}", follow=True).text
+
+
+def test_a_script_is_told_when_its_search_and_its_filters_clash(gallery, owner):
+    query = "material=gem&search=fabric"
+    assert (
+        "also sets “material”"
+        in owner.get(f"/api/projects/gallery/images?{query}").json()["detail"]
+    )
+    assert owner.get(f"/p/gallery/images?{query}")["Location"].endswith("?material=fabric")
+    assert owner.get("/api/projects/gallery/images?cursor=cD1hYmM=").status_code == 404
+
+
+def test_a_search_leads_to_an_address_worth_sharing(gallery, owner):
+    reply = owner.get("/p/gallery/review?search=velvet&artist=&origin=import&order=least_agreed")
+    assert (
+        reply["Location"] == "/p/gallery/review?origin=import&fine_label=velvety&order=least_agreed"
+    )
+
+
+def test_the_api_pages_through_everything_once(gallery, script_for):
+    script, seen = script_for(gallery), []
+    page = script.get("images", page_size=3)
+    while seen.extend(row["id"] for row in page["results"]) or page["next"]:
+        page = script.client.get(page["next"]).json()
+    assert (page["count"], seen) == (4, sorted(gallery.images.values_list("id", flat=True)))
+
+
+@pytest.fixture
+def voted(db):
+    """Two workers draw one box, and one of them another. Its label gets four votes of five."""
+    project = make_project("paper", clicks={"workers": 2})
+    vote(project, "yyyy")
+    return project, mark(project, LARGE_BOX), mark(project, LARGE_BOX, (500, 400, 510, 410))
+
+
+def test_the_grids_filters(voted, script_for):
+    project, first, second = voted
+    label(project, "natural wood", "processed wood", *["natural wood"] * 3)
+    large, small = project.regions.order_by("id").values_list("id", flat=True)
+    image = project.images.get()
+    sure = model_region(image, score=0.9, model_version="detector v2", review="accepted").pk
+    unsure, failed = model_region(image, score=0.5).pk, model_region(image, audit="failed").pk
+    rejected = model_region(image, review="rejected").pk
+    voter = project.workers.last()
+
+    cases = [
+        ({}, [large, small, sure, unsure, failed]),
+        ({"origin": "worker"}, [large, small]),
+        ({"worker": first.pseudonym}, [large]),
+        ({"worker": second.pseudonym}, [large, small]),
+        ({"worker": voter.pseudonym}, [large]),
+        ({"model_version": "detector v2"}, [sure]),
+        ({"min_score": 0.9}, [sure]),
+        ({"max_score": 0.5}, [unsure]),
+        ({"max_agreement": 0.8}, [large, small]),
+        ({"max_agreement": 0.5}, [small]),
+        ({"review": "accepted"}, [sure]),
+        ({"review": "rejected"}, [rejected]),
+        ({"review": "left_out"}, [failed]),
+        ({"fine_label": "natural wood", "review": "unreviewed"}, [large]),
+    ]
+    script = script_for(project)
+    for filters, expected in cases:
+        assert script.ids("review", **filters) == expected, filters
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"),
+    [
+        ("newest", [4, 3, 2, 1, 0]),
+        ("lowest_score", [4, 2, 0, 3, 1]),
+        ("highest_score", [3, 2, 0, 4, 1]),
+    ],
+)
+def test_reviewing_as_one_scrolls_skips_no_region(solo, owner, monkeypatch, order, expected):
+    monkeypatch.setattr(grid_views, "TILES_AT_A_TIME", 2)
+    ids = [model_region(solo.images.get(), score=score).pk for score in (0.7, None, 0.7, 0.9, 1e-5)]
+    more, seen = f"?review=unreviewed&order={order}", []
+    while more:
+        html = owner.get(f"/p/solo/review{more}").text
+        seen += map(int, re.findall(r'data-id="(\d+)"', html))
+        solo.regions.filter(pk__in=seen).update(review="accepted")
+        more = (link := re.search(r'hx-get="(.*?)"', html)) and unescape(link[1])
+    assert seen == [ids[at] for at in expected]
+
+
+@pytest.mark.parametrize("page", ["review", "regions", "images", "statistics", "heatmaps"])
+def test_a_page_of_many_takes_no_more_statements_than_a_fixed_few(
+    db, owner, page, django_assert_max_num_queries
+):
+    project = make_project("solo", images=30)
+    for image in project.images.all():
+        model_region(image, review="accepted")
+    with django_assert_max_num_queries(22):
+        assert owner.get(f"/p/solo/{page}").status_code == 200

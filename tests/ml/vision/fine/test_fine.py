@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from ml.vision import fine
+from ml.vision.fine import stimuli
+from ml.vision.fine.scoring import score_labels
+from ml.vision.nets import hardware
+from ml.vision.nets.training import Run
+from tests.support.experiments import SMALL_FINE
+from tests.support.shapes import SIZE_WH, shapes_example
+
+
+def test_f1_of_a_case_worked_out_on_paper():
+    # Class 0: 2 right of 3, and 1 false alarm. Class 1: 1 right of 3, one of them unanswered.
+    rows = [(0, 0, 0), (0, 0, 0), (1, 0, 2), (1, 1, 1), (2, 1, 0), (2, 1, None)]
+    scores = score_labels(rows, class_count=3, seed=0)
+    assert scores.f1_by_class == pytest.approx([4 / 6, 2 / 4, None])
+    assert (scores.mean_f1.value, scores.accuracy.value) == pytest.approx((7 / 12, 0.5))
+    assert scores.confusion == [[2, 0, 1], [1, 1, 0], [0, 0, 0]]
+    assert scores.mean_f1.low < 7 / 12 < scores.mean_f1.high
+
+
+def test_the_stimulus_keeps_what_is_over_one_and_a_half_deviations():
+    # The mean is 1.4 and the deviation 2.65, which puts the mark at 5.4.
+    evidence, rgb = [[0] * 7 + [1, 5, 8]], np.full((1, 10, 3), 7, np.uint8)
+    assert stimuli.only_cues(evidence, rgb)[0, :, 0].tolist() == [128] * 9 + [7]
+
+
+@pytest.mark.weights
+def test_the_cues_for_each_class_lie_on_its_own_shape(tmp_path, monkeypatch):
+    # Trained on so few, the cues follow bfloat16's rounding, which differs between processors.
+    monkeypatch.setattr(hardware, "low_precision", lambda: None)
+    settings, examples = fine.Settings(**SMALL_FINE), [shapes_example(seed) for seed in range(10)]
+    weights = fine.train(examples, class_count=3, settings=settings, run=Run(0, tmp_path))
+    model, unseen = fine.load(weights, class_count=3, settings=settings), shapes_example(99)
+    assert model.is_learnt == [True, True, False]
+    for instance in unseen.instances:
+        evidence = model.grad_cam((unseen.picture, (0, 0, *SIZE_WH)), instance.class_index)
+        shown = stimuli.cue_mask(evidence, unseen.picture.rgb)
+        x0, y0, x1, y1 = instance.box_xyxy
+        assert shown[y0:y1, x0:x1].sum() / shown.sum() > 0.7

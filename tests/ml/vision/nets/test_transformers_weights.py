@@ -1,0 +1,17 @@
+import pytest
+
+from ml.vision.nets.transformers_weights import read_pretrained
+
+
+@pytest.mark.parametrize("complaint", [OSError, ValueError], ids=["model", "tokenizer"])
+def test_the_hub_is_asked_once_the_cache_has_failed(complaint):
+    asked = []
+
+    def read(source, *, local_files_only):
+        asked.append("cache" if local_files_only else "hub")
+        if local_files_only:
+            raise complaint
+        return source
+
+    assert read_pretrained(read, "museum/model") == "museum/model"
+    assert asked == ["cache", "hub"]
