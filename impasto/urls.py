@@ -10,7 +10,6 @@ urlpatterns = [
         SpectacularSwaggerSplitView.as_view(template_name="api_docs.html"),
         name="api-docs",
     ),
-    path("api/", include("curation.api_urls")),
     path("admin/", operator_site.urls),
     path("", include("annotation.web.urls")),
     path("", include("curation.urls")),

@@ -1,14 +1,18 @@
 from django.urls import path
 
-from curation.explorer import correction_views
-from curation.removing import views
+from curation.removing import api, views
 
-removing_patterns = [
+pages = [
     path("housekeeping", views.housekeeping, name="housekeeping"),
     path("rename", views.rename, name="rename"),
     path("remove", views.remove_project, name="remove-project"),
     path("remove/choose", views.choose_images, name="choose-to-remove"),
     path("remove/images", views.remove_images, name="remove-images"),
     path("remove/imports/<int:imported_id>", views.remove_import, name="remove-import"),
-    path("images/<int:image_id>/correct", correction_views.correct_image, name="correct-image"),
+]
+calls = [
+    path("removal", api.ProjectRemovalView.as_view()),
+    path("images/removal", api.ImageRemovalView.as_view()),
+    path("imports", api.ImportListView.as_view()),
+    path("imports/<int:imported_id>/removal", api.ImportRemovalView.as_view()),
 ]

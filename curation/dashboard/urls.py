@@ -1,0 +1,10 @@
+from django.urls import path
+
+from curation.dashboard import views
+
+pages = [
+    path("", views.dashboard, name="dashboard"),
+    path("annotate", views.annotate, name="annotate"),
+    path("outlines/retry", views.retry_outlines, name="retry-outlines"),
+    path("jobs/<int:job_id>/cancel", views.cancel, name="cancel-job"),
+]

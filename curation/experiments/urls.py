@@ -1,0 +1,15 @@
+from django.urls import path
+
+from curation.experiments import views
+
+EXPERIMENT = "experiments/<int:experiment_id>"
+
+pages = [
+    path("experiments", views.experiment_list, name="experiments"),
+    path("experiments/new", views.new, name="new-experiment"),
+    path(EXPERIMENT, views.experiment, name="experiment"),
+    path(f"{EXPERIMENT}/stop", views.switch, {"is_on": False}, "stop-experiment"),
+    path(f"{EXPERIMENT}/resume", views.switch, {"is_on": True}, "resume-experiment"),
+    path(f"{EXPERIMENT}/<slug:table>.csv", views.table, name="experiment-table"),
+    path(f"{EXPERIMENT}/results.zip", views.archive, name="experiment-archive"),
+]

@@ -1,0 +1,17 @@
+from django.urls import path
+
+from curation.imports import views
+
+IMAGE = "images/<int:image_id>"
+
+pages = [
+    path("add", views.add_images, name="add-images"),
+    path("uploads", views.upload),
+    path("imports", views.import_uploads),
+    path("imports/web", views.import_from_the_web, name="import-from-the-web"),
+    path("imports/starter", views.import_starter, name="import-starter"),
+    path("imports/<int:import_id>", views.import_page, name="import"),
+    path("imports/<int:import_id>/findings.csv", views.findings, name="import-findings"),
+    path("duplicates", views.duplicates, name="duplicates"),
+    path(f"{IMAGE}/duplicate", views.settle_duplicate, name="settle-duplicate"),
+]
