@@ -5,13 +5,13 @@ from datetime import timedelta
 from annotation import marketplaces
 from annotation.campaigns import arrivals, paying, rounds
 from annotation.ledger import entries
-from annotation.models import Assignment, Campaign, Listing, Payment, Visit
+from annotation.models import Campaign, Listing, Page, Payment, Task
 from datasets.models import Project
 from jobs.clock import AT_ONCE, pull_back
 
 
 def pull_back_timers() -> None:
-    leased = Assignment.objects.filter(state=Assignment.State.LEASED)
+    leased = Page.objects.filter(state=Page.State.LEASED)
     for project in Project.objects.filter(pk__in=leased.values("worker__project")):
         lease = timedelta(minutes=project.rules.leases.minutes)
         pull_back(leased.filter(worker__project=project), "expires_at", ahead=lease)
@@ -27,7 +27,7 @@ def pull_back_timers() -> None:
         _pull_back_payments(campaign)
     for campaign in live.remote():
         allowed = marketplaces.remote_of(campaign).time_allowed(campaign) + arrivals.GRACE
-        pull_back(campaign.visits.filter(state__in=Visit.AT_WORK), "deadline", ahead=allowed)
+        pull_back(campaign.tasks.filter(state__in=Task.AT_WORK), "deadline", ahead=allowed)
 
 
 def _pull_back_payments(campaign: Campaign) -> None:

@@ -11,7 +11,7 @@ from django.db.models import Max, Model
 from django.utils import timezone
 
 from annotation.consensus.rules import Agreement, Collect, Threshold, rule_document
-from annotation.models import Answer, Assignment, Question, Standing, Worker
+from annotation.models import Answer, Page, Question, Standing, Worker
 from annotation.workers import consent
 from benchmarks.projects import new_project
 from datasets.models import Outline, Presence, Project, Region
@@ -144,10 +144,10 @@ def _add_votes(project: Project, workers: range) -> None:
     pages = (questions.count() // PAGE + 1) * VOTES
     done = {"stage": "presence", "state": "submitted", "saved_answers": PAGE, "seconds": 60}
     times = dict.fromkeys(("expires_at", "submitted_at"), timezone.now())
-    empty: dict[str, Any] = {"question_ids": [], "gold_ids": [], "page": []}
+    empty: dict[str, Any] = {"question_ids": [], "gold_ids": [], "items": []}
     whose = Sql(f"{workers.start} + n.n % {len(workers)}")
-    insert(Assignment, numbers(pages), worker=whose, **done | times | empty)
-    first_page = next_id(Assignment) - pages
+    insert(Page, numbers(pages), worker=whose, **done | times | empty)
+    first_page = next_id(Page) - pages
 
     page = f"((q.id - {first_question}) / {PAGE} * {VOTES} + n.n)"
     vote = {
@@ -158,7 +158,7 @@ def _add_votes(project: Project, workers: range) -> None:
     }
     its = f"annotation_question q, {numbers(VOTES)} WHERE q.project_id = {project.pk}"
     by_the_crowd = {"worker": Sql(f"{workers.start} + {page} % {len(workers)}")}
-    on_its_page = {"assignment": Sql(f"{first_page} + {page}")}
+    on_its_page = {"page": Sql(f"{first_page} + {page}")}
     insert(Answer, f"{its} AND q.state = 'decided'", **vote | by_the_crowd | on_its_page)
 
     last = project.questions.filter(state="open").order_by("-place")

@@ -5,7 +5,7 @@ from decimal import Decimal
 from django.db.models import Sum
 
 from annotation.campaigns import decisions, wages
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 from annotation.money import ZERO
 
 
@@ -13,16 +13,16 @@ def owed(campaign: Campaign) -> Decimal:
     """Payments that are yet to be made, and the pay of the tasks that await a decision."""
     open_payments = campaign.payments.filter(state__in=Payment.OPEN)
     in_ledger = open_payments.aggregate(total=Sum("amount"))["total"] or ZERO
-    return in_ledger + sum((visit.unpaid for visit in _undecided(campaign)), ZERO)
+    return in_ledger + sum((task.unpaid for task in _undecided(campaign)), ZERO)
 
 
 def not_reserved(campaign: Campaign) -> Decimal:
     """The most that it would cost to pay what is not in the ledger yet, with fees."""
-    unpaid = [visit.unpaid for visit in _undecided(campaign)]
+    unpaid = [task.unpaid for task in _undecided(campaign)]
     earned = wages.measure(campaign)
     for_tasks = sum((amount + campaign.most_bonus_fee(amount) for amount in unpaid), ZERO)
     return for_tasks + (earned.top_up_cost if earned else ZERO)
 
 
-def _undecided(campaign: Campaign) -> list[Visit]:
-    return list(decisions.open_visits(campaign).prefetch_related("payments"))
+def _undecided(campaign: Campaign) -> list[Task]:
+    return list(decisions.open_tasks(campaign).prefetch_related("payments"))

@@ -6,15 +6,15 @@ from django.utils import timezone
 
 from annotation import marketplaces
 from annotation.ledger import allowances, budget, entries
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 from common.errors import Refusal
 
 MAX_REASON_LENGTH = 1000
 DECIDED = "That has been decided already, or has changed. Look at it again."
 
 
-def open_visits(campaign: Campaign) -> QuerySet[Visit]:
-    waiting = campaign.visits.filter(state__in=[Visit.State.SUBMITTED, Visit.State.ABANDONED])
+def open_tasks(campaign: Campaign) -> QuerySet[Task]:
+    waiting = campaign.tasks.filter(state__in=[Task.State.SUBMITTED, Task.State.ABANDONED])
     return waiting.exclude(problem="").order_by("id")
 
 
@@ -22,55 +22,55 @@ def open_payments(campaign: Campaign) -> QuerySet[Payment]:
     return campaign.payments.filter(state__in=Payment.OPEN).exclude(problem="").order_by("id")
 
 
-def approve(visit: Visit, *, curator: User) -> None:
-    with budget.changing(visit), allowances.spending(visit.campaign, curator=curator):
-        _require(visit.state == Visit.State.SUBMITTED)
-        entries.approve(visit, actor=curator)
+def approve(task: Task, *, curator: User) -> None:
+    with budget.changing(task), allowances.spending(task.campaign, curator=curator):
+        _require(task.state == Task.State.SUBMITTED)
+        entries.approve(task, actor=curator)
         # Its state says whether its place covers it.
-        visit.save()
+        task.save()
 
 
-def reject(visit: Visit, *, curator: User, reason: str) -> None:
-    if not visit.listing_id:
+def reject(task: Task, *, curator: User, reason: str) -> None:
+    if not task.listing_id:
         raise Refusal("An invited worker's page is always paid. Top up the budget and approve it.")
-    market = marketplaces.remote_of(visit.campaign)
+    market = marketplaces.remote_of(task.campaign)
     reason = _checked(reason, least_length=market.least_reason_length)
-    with budget.changing(visit):
-        _require(visit.state == Visit.State.SUBMITTED)
-        visit.state, visit.problem = Visit.State.REJECTING, ""
-        visit.reason, visit.decided_by = reason, curator
+    with budget.changing(task):
+        _require(task.state == Task.State.SUBMITTED)
+        task.state, task.problem = Task.State.REJECTING, ""
+        task.reason, task.decided_by = reason, curator
 
 
-def bonus_carrier(visit: Visit) -> Visit | None:
+def bonus_carrier(task: Task) -> Task | None:
     """The submission under which unpaid work could be paid as a bonus."""
-    if marketplaces.remote_of(visit.campaign).pays_bonus_on_abandoned:
-        return visit
-    paid = visit.worker.visits.filter(campaign=visit.campaign, state=Visit.State.PAID)
+    if marketplaces.remote_of(task.campaign).pays_bonus_on_abandoned:
+        return task
+    paid = task.worker.tasks.filter(campaign=task.campaign, state=Task.State.PAID)
     return paid.order_by("id").last()
 
 
-def compensate(visit: Visit, *, curator: User, is_by_hand: bool = False) -> None:
+def compensate(task: Task, *, curator: User, is_by_hand: bool = False) -> None:
     """Pay for abandoned work as a bonus, or record that the curator has paid it another way."""
-    carrier = visit if is_by_hand else bonus_carrier(visit)
+    carrier = task if is_by_hand else bonus_carrier(task)
     if carrier is None:
         raise Refusal("A bonus has to go with a paid task, and this worker has none.")
-    with budget.changing(visit), allowances.spending(visit.campaign, curator=curator):
-        _require(visit.state == Visit.State.ABANDONED and bool(visit.problem))
+    with budget.changing(task), allowances.spending(task.campaign, curator=curator):
+        _require(task.state == Task.State.ABANDONED and bool(task.problem))
         details = {"fee": 0, "is_by_hand": True} if is_by_hand else {"carrier": carrier}
-        kind = Payment.Kind.LATE_WORK if visit.is_paid_for() else Payment.Kind.COMPENSATION
-        payment = entries.intend(visit, kind, visit.unpaid, actor=curator, **details)
+        kind = Payment.Kind.LATE_WORK if task.is_paid_for() else Payment.Kind.COMPENSATION
+        payment = entries.intend(task, kind, task.unpaid, actor=curator, **details)
         if is_by_hand:
-            entries.mark_paid(payment, visit.campaign)
-        visit.problem, visit.decided_by = "", curator
+            entries.mark_paid(payment, task.campaign)
+        task.problem, task.decided_by = "", curator
 
 
-def leave_unpaid(visit: Visit, *, curator: User, reason: str) -> None:
+def leave_unpaid(task: Task, *, curator: User, reason: str) -> None:
     reason = _checked(reason)
-    with budget.changing(visit):
-        _require(visit.state == Visit.State.ABANDONED and bool(visit.problem))
-        visit.problem, visit.reason, visit.decided_by = "", reason, curator
+    with budget.changing(task):
+        _require(task.state == Task.State.ABANDONED and bool(task.problem))
+        task.problem, task.reason, task.decided_by = "", reason, curator
         # For a round to give back what was kept for it.
-        visit.campaign.due_at = visit.campaign.due_at or timezone.now()
+        task.campaign.due_at = task.campaign.due_at or timezone.now()
 
 
 def confirm_paid(payment: Payment, *, curator: User) -> None:
@@ -96,12 +96,12 @@ def retry(payment: Payment, *, curator: User) -> None:
 def cancel(payment: Payment, *, curator: User, reason: str) -> None:
     """For a bonus that the marketplace keeps refusing. Compensation returns to the list."""
     reason = _checked(reason)
-    with budget.changing(payment.visit):
+    with budget.changing(payment.task):
         unsent = _in_state(payment, Payment.State.INTENDED).exclude(kind=Payment.Kind.REWARD)
         _require(bool(unsent.update(state=Payment.State.CANCELLED, problem="", actor=curator)))
         if payment.kind in Payment.IN_PLACE_OF_REWARD:
-            payment.visit.problem = "Their work is unpaid: the bonus for it was cancelled."
-        payment.visit.campaign.log(f"Cancelled: {_name(payment)}. {reason}", actor=curator)
+            payment.task.problem = "Their work is unpaid: the bonus for it was cancelled."
+        payment.task.campaign.log(f"Cancelled: {_name(payment)}. {reason}", actor=curator)
 
 
 def _in_state(payment: Payment, state: Payment.State) -> QuerySet[Payment]:
@@ -109,7 +109,7 @@ def _in_state(payment: Payment, state: Payment.State) -> QuerySet[Payment]:
 
 
 def _name(payment: Payment) -> str:
-    return f"{str(payment).lower()} for {payment.visit.worker}"
+    return f"{str(payment).lower()} for {payment.task.worker}"
 
 
 def _require(is_as_seen: bool) -> None:

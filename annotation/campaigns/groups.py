@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from annotation.campaigns.task_progress import can_work
 from annotation.marketplaces.base import RemoteMarketplace
-from annotation.models import Campaign, GroupMember, Standing, Visit
+from annotation.models import Campaign, GroupMember, Standing, Task
 from annotation.stages import STAGES
 from annotation.workers import consent
 
@@ -44,7 +44,7 @@ def apply(change: Change, campaign: Campaign, market: RemoteMarketplace) -> None
 
 def _wanted(campaign: Campaign) -> set[tuple[str, int]]:
     stage, project = STAGES[campaign.stage], campaign.project
-    theirs = Visit.objects.filter(worker=OuterRef("pk"))
+    theirs = Task.objects.filter(worker=OuterRef("pk"))
     # An id that was only ever claimed may be nobody's.
     is_real = Exists(theirs.filter(Q(is_verified=True) | Q(submitted_at__isnull=False)))
     workers = project.workers.filter(is_real, marketplace=campaign.marketplace, erased_at=None)

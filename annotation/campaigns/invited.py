@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.ledger import budget, entries, restored
 from annotation.marketplaces.invitations import Invitations
 from annotation.marketplaces.wording import describe_pay
-from annotation.models import Assignment, Campaign, Payment, Visit, Worker
+from annotation.models import Campaign, Page, Payment, Task, Worker
 from annotation.money import ZERO
 from annotation.quality.admission import Closed
 from annotation.stages.base import Stage
@@ -46,60 +46,60 @@ def pays_for(campaign: Campaign, stage: Stage) -> bool:
     return campaign.stage == stage.name and campaign.state != Campaign.State.CLOSED
 
 
-def reserve_page(worker: Worker, campaign: Campaign, stage: Stage) -> tuple[Visit | None, str]:
+def reserve_page(worker: Worker, campaign: Campaign, stage: Stage) -> tuple[Task | None, str]:
     """The task, and what to tell the worker of its pay. Raises OnHold."""
     if not pays_for(campaign, stage):
         return None, "This page is not paid"
     with budget.balanced(campaign):
         if campaign.state != Campaign.State.RUNNING or budget.places_allowed(campaign) < 1:
             raise OnHold
-        visit = campaign.visits.create(
+        task = campaign.tasks.create(
             worker=worker, is_verified=True, questions_left=campaign.questions_per_task
         )
-    return visit, f"This page pays {describe_pay(campaign)}"
+    return task, f"This page pays {describe_pay(campaign)}"
 
 
-def settle_page(page: Assignment, visit: Visit) -> None:
-    visit.saved_at = visit.submitted_at = timezone.now()
-    visit.seconds = page.seconds
-    visit.save()
+def settle_page(page: Page, task: Task) -> None:
+    task.saved_at = task.submitted_at = timezone.now()
+    task.seconds = page.seconds
+    task.save()
     try:
-        with budget.changing(visit):
-            if visit.share_done:
-                entries.approve(visit)
+        with budget.changing(task):
+            if task.share_done:
+                entries.approve(task)
             else:
-                visit.state = Visit.State.ABANDONED
+                task.state = Task.State.ABANDONED
     except budget.OverBudget:
-        with budget.changing(visit):
-            visit.state = Visit.State.SUBMITTED
-            visit.problem = "It came after its reservation had ended, and the budget was used up."
+        with budget.changing(task):
+            task.state = Task.State.SUBMITTED
+            task.problem = "It came after its reservation had ended, and the budget was used up."
 
 
-def lapsed(campaign: Campaign) -> QuerySet[Visit]:
+def lapsed(campaign: Campaign) -> QuerySet[Task]:
     """The tasks whose pay is still reserved, though their page has lapsed."""
-    started = campaign.visits.filter(state=Visit.State.STARTED, listing=None)
-    return started.filter(pages__state=Assignment.State.LAPSED)
+    started = campaign.tasks.filter(state=Task.State.STARTED, listing=None)
+    return started.filter(pages__state=Page.State.LAPSED)
 
 
 def release_lapsed(campaign: Campaign) -> None:
     now = timezone.now()
     # One that lapsed before its time was given back.
     is_over = Q(pages__expires_at__gt=now) | Q(pages__expires_at__lt=now - GRACE)
-    for visit in lapsed(campaign).filter(is_over):
-        with budget.changing(visit):
-            if visit.state == Visit.State.STARTED:
-                visit.state = Visit.State.ABANDONED
+    for task in lapsed(campaign).filter(is_over):
+        with budget.changing(task):
+            if task.state == Task.State.STARTED:
+                task.state = Task.State.ABANDONED
 
 
 def owed(campaign: Campaign, state: Payment.State) -> list[Owed]:
     """By worker. `INTENDED` is for the next payout, `SENT` in the one being made."""
-    payments = campaign.payments.filter(state=state, visit__listing=None).order_by("visit__worker")
-    by_worker = payments.values_list("visit__worker__name", "visit__worker__pseudonym")
+    payments = campaign.payments.filter(state=state, task__listing=None).order_by("task__worker")
+    by_worker = payments.values_list("task__worker__name", "task__worker__pseudonym")
     return [Owed(*row) for row in by_worker.annotate(Sum("amount"))]
 
 
 def total(campaign: Campaign, state: Payment.State) -> Decimal:
-    payments = campaign.payments.filter(state=state, visit__listing=None)
+    payments = campaign.payments.filter(state=state, task__listing=None)
     return payments.aggregate(total=Sum("amount"))["total"] or ZERO
 
 
@@ -123,8 +123,8 @@ def end_payout(campaign: Campaign, *, is_paid: bool, seen_total: Decimal, curato
         if not amount or amount != seen_total:
             raise Refusal("That payout has already been ended.")
         if is_paid:
-            rewarded = payout.filter(kind=Payment.Kind.REWARD).values("visit")
-            campaign.visits.filter(pk__in=rewarded).update(state=Visit.State.PAID)
+            rewarded = payout.filter(kind=Payment.Kind.REWARD).values("task")
+            campaign.tasks.filter(pk__in=rewarded).update(state=Task.State.PAID)
             payout.update(state=Payment.State.PAID, paid_at=timezone.now(), is_by_hand=True)
             campaign.spent += amount
         else:
@@ -134,4 +134,4 @@ def end_payout(campaign: Campaign, *, is_paid: bool, seen_total: Decimal, curato
 
 
 def _payout(campaign: Campaign) -> QuerySet[Payment]:
-    return campaign.payments.filter(state=Payment.State.SENT, visit__listing=None)
+    return campaign.payments.filter(state=Payment.State.SENT, task__listing=None)

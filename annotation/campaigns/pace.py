@@ -5,7 +5,7 @@ from statistics import median
 
 from django.db.models import Q
 
-from annotation.models import Assignment
+from annotation.models import Page
 from annotation.stages.base import Stage
 from datasets.models import Project
 
@@ -24,8 +24,8 @@ class Pace:
 
 def measure_pace(project: Project, stage: Stage) -> Pace:
     """The median over recent pages: workers' if there are enough, else curators' own."""
-    timed = Assignment.objects.filter(
-        Q(visit=None) | Q(visit__is_verified=True),
+    timed = Page.objects.filter(
+        Q(task=None) | Q(task__is_verified=True),
         worker__project=project,
         worker__voided_at=None,
         stage=stage.name,

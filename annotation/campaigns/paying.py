@@ -18,7 +18,7 @@ from annotation.marketplaces.base import (
     Survey,
     Throttled,
 )
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 
 Kind, State = Payment.Kind, Payment.State
 
@@ -38,15 +38,13 @@ def payments_due(campaign: Campaign) -> QuerySet[Payment]:
     """The longest waiting first. A bonus waits for its task's reward, and any other bonus on it."""
     unsettled = [State.SENT, State.UNKNOWN]
     in_doubt = Payment.objects.filter(carrier=OuterRef("carrier"), state__in=unsettled)
-    may_send = ~Q(carrier__state__in=Visit.UNDECIDED) & ~Exists(in_doubt)
+    may_send = ~Q(carrier__state__in=Task.UNDECIDED) & ~Exists(in_doubt)
     is_due = Q(state__in=unsettled) | Q(Q(kind=Kind.REWARD) | may_send, state=State.INTENDED)
     return campaign.payments.filter(is_due, due_at__lte=timezone.now()).order_by("due_at", "id")
 
 
 def pay(payment: Payment, market: RemoteMarketplace) -> None:
-    if payment.kind in Payment.IN_PLACE_OF_REWARD and _is_submitted_after_all(
-        payment.visit, market
-    ):
+    if payment.kind in Payment.IN_PLACE_OF_REWARD and _is_submitted_after_all(payment.task, market):
         return
     # It may have been decided by a curator, or overtaken by another bonus on its task.
     if not payments_due(payment.campaign).filter(pk=payment.pk, state=payment.state).exists():
@@ -63,20 +61,20 @@ def pay(payment: Payment, market: RemoteMarketplace) -> None:
         raise
 
 
-def reject(visit: Visit, market: RemoteMarketplace) -> None:
+def reject(task: Task, market: RemoteMarketplace) -> None:
     try:
-        market.reject(visit)
-        state, problem = Visit.State.REJECTED, ""
+        market.reject(task)
+        state, problem = Task.State.REJECTED, ""
     except Refused as refusal:
-        state, problem = Visit.State.SUBMITTED, f"It could not be rejected. {refusal}"
-    with budget.changing(visit):
-        if visit.state == Visit.State.REJECTING:
-            visit.state, visit.problem = state, problem
+        state, problem = Task.State.SUBMITTED, f"It could not be rejected. {refusal}"
+    with budget.changing(task):
+        if task.state == Task.State.REJECTING:
+            task.state, task.problem = state, problem
 
 
 def settle_box_bonuses(campaign: Campaign) -> None:
     for payment in campaign.payments.filter(state=State.WAITING, due_at__lte=timezone.now()):
-        amount = min(payment.amount, box_bonuses.count_accepted(payment.visit) * campaign.box_bonus)
+        amount = min(payment.amount, box_bonuses.count_accepted(payment.task) * campaign.box_bonus)
         with budget.balanced(campaign):
             waiting = campaign.payments.filter(pk=payment.pk, state=State.WAITING)
             if amount:
@@ -86,18 +84,18 @@ def settle_box_bonuses(campaign: Campaign) -> None:
                 waiting.update(state=State.CANCELLED)
 
 
-def _is_submitted_after_all(visit: Visit, market: RemoteMarketplace) -> bool:
+def _is_submitted_after_all(task: Task, market: RemoteMarketplace) -> bool:
     """Its listing may have ended, and then no survey would tell us."""
-    assert visit.listing
-    verifying.take_submissions(Survey(visit.listing, market.submissions(visit.listing)), market)
-    visit.refresh_from_db(fields=["state"])
-    return visit.state in Visit.UNDECIDED
+    assert task.listing
+    verifying.take_submissions(Survey(task.listing, market.submissions(task.listing)), market)
+    task.refresh_from_db(fields=["state"])
+    return task.state in Task.UNDECIDED
 
 
 def _pay_reward(payment: Payment, market: RemoteMarketplace) -> None:
-    market.approve(payment.visit)
-    with budget.changing(payment.visit):
-        entries.mark_reward_paid(payment.visit)
+    market.approve(payment.task)
+    with budget.changing(payment.task):
+        entries.mark_reward_paid(payment.task)
 
 
 def _pay_bonus(payment: Payment, market: RemoteMarketplace) -> None:

@@ -14,7 +14,7 @@ from annotation import marketplaces, money
 from annotation.campaigns.pace import MIN_TIMED_PAGES, Pace, measure_pace
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.base import Account, Marketplace
-from annotation.models import Campaign, Question, Standing, Visit
+from annotation.models import Campaign, Question, Standing, Task
 from annotation.quality import admission
 from annotation.stages import STAGES
 
@@ -72,11 +72,11 @@ def quote(campaign: Campaign) -> Quote:
     campaign.page_size = stage.rules_in(rules).page_size
     campaign.max_boxes = campaign.questions_per_task * stage.most_boxes(rules)
     campaign.expected_seconds = task_seconds(campaign.questions_per_task, pace, market)
-    earlier = Visit.objects.filter(
+    earlier = Task.objects.filter(
         campaign__in=project.campaigns.filter(
             stage=stage.name, marketplace=market.name, endpoint=market.endpoint
         ),
-        state__in=Visit.ACCEPTED,
+        state__in=Task.ACCEPTED,
     )
     # A curator who confirmed a pilot gets one, even if the times have come in since.
     campaign.is_pilot |= earlier.count() < MIN_TIMED_PAGES or not pace.is_from_crowd

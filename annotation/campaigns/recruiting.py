@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.campaigns import steering
 from annotation.ledger import budget
 from annotation.marketplaces.base import NotFound, RemoteMarketplace, Survey
-from annotation.models import HAS_OPEN_SLOT, Campaign, Listing, Question, Visit
+from annotation.models import HAS_OPEN_SLOT, Campaign, Listing, Question, Task
 from annotation.stages import STAGES
 
 Wanted = Listing.Wanted
@@ -89,7 +89,7 @@ def follow_survey(survey: Survey, market: RemoteMarketplace) -> None:
         _want(same, Wanted.CLOSED)
     elif listing.wanted != Wanted.OPEN and survey.is_recruiting:
         same.update(is_in_step=False)
-    elif survey.is_over and not listing.visits.filter(state__in=Visit.UNDECIDED).exists():
+    elif survey.is_over and not listing.tasks.filter(state__in=Task.UNDECIDED).exists():
         can_grow = listing.wanted != Wanted.CLOSED and listing.places < market.places_per_listing
         if not can_grow:
             _end(listing)
@@ -101,7 +101,7 @@ def ending_if_gone(listing: Listing) -> Iterator[None]:
     try:
         yield
     except NotFound:
-        worked_on = listing.visits.exclude(state=Visit.State.ABANDONED)
+        worked_on = listing.tasks.exclude(state=Task.State.ABANDONED)
         if listing.wanted != Wanted.CLOSED or worked_on.exists():
             raise
         _end(listing)
@@ -130,7 +130,7 @@ def _want(listings: QuerySet[Listing], wanted: Listing.Wanted) -> None:
 
 def _vacancies(listings: QuerySet[Listing]) -> dict[int, int]:
     """By listing, oldest first."""
-    taken = Count("visits", filter=~Q(visits__state=Visit.State.ABANDONED))
+    taken = Count("tasks", filter=~Q(tasks__state=Task.State.ABANDONED))
     rows = listings.annotate(taken=taken).order_by("id").values_list("id", "places", "taken")
     return {pk: max(0, places - taken) for pk, places, taken in rows}
 
@@ -155,7 +155,7 @@ def _tasks_wanted(campaign: Campaign) -> int:
     slots = free.aggregate(total=Sum("free", default=0), most=Max("free", default=0))
 
     campaigns = Campaign.objects.filter(**same_stage)
-    at_work = Visit.objects.filter(campaign__in=campaigns, state=Visit.State.STARTED)
+    at_work = Task.objects.filter(campaign__in=campaigns, state=Task.State.STARTED)
     in_hand = at_work.values_list("questions_left", "campaign__page_size")
     promised = sum(max(0, left - page_size) for left, page_size in in_hand)
     real_share = STAGES[campaign.stage].real_share(campaign.project.rules)

@@ -18,7 +18,7 @@ from annotation import marketplaces
 from annotation.campaigns import debts, groups, invited, paying, recruiting, steering, verifying
 from annotation.ledger import allowances, budget, reconciling
 from annotation.marketplaces.base import Processing, RemoteMarketplace
-from annotation.models import Campaign, Listing, Payment, Visit
+from annotation.models import Campaign, Listing, Payment, Task
 from common.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ class Round:
             return
         is_informed = self.attempt(partial(self.hear, market))
         self.each(paying.payments_due(campaign), partial(paying.pay, market=market))
-        rejecting = campaign.visits.filter(state=Visit.State.REJECTING)
+        rejecting = campaign.tasks.filter(state=Task.State.REJECTING)
         self.each(rejecting, partial(paying.reject, market=market))
         if campaign.state != Campaign.State.CLOSED:
             change = partial(groups.apply, campaign=campaign, market=market)
@@ -165,9 +165,9 @@ def _take_survey(listing: Listing, market: RemoteMarketplace) -> None:
 
 def _is_wound_up(campaign: Campaign) -> bool:
     # Invited workers' other payments wait for the curator, not for a round.
-    ours_to_do = Q(state=Payment.State.WAITING) | Q(visit__listing__isnull=False)
+    ours_to_do = Q(state=Payment.State.WAITING) | Q(task__listing__isnull=False)
     return campaign.state == Campaign.State.CLOSED and not (
         campaign.listings.filter(ended_at=None).exists()
-        or campaign.visits.filter(listing=None, state=Visit.State.STARTED).exists()
+        or campaign.tasks.filter(listing=None, state=Task.State.STARTED).exists()
         or campaign.payments.filter(ours_to_do, state__in=Payment.OPEN).exists()
     )

@@ -111,11 +111,11 @@ def pause_if_unsound(campaign: Campaign) -> None:
 
 def _count_fruitless(campaign: Campaign) -> int:
     useful = Answer.objects.filter(
-        assignment__visit=OuterRef("pk"), status__in=[Answer.Status.COUNTED, Answer.Status.PENDING]
+        page__task=OuterRef("pk"), status__in=[Answer.Status.COUNTED, Answer.Status.PENDING]
     )
-    approved = campaign.visits.filter(approved_at__gt=campaign.resumed_at).order_by("-approved_at")
+    approved = campaign.tasks.filter(approved_at__gt=campaign.resumed_at).order_by("-approved_at")
     latest = approved.annotate(is_useful=Exists(useful))[:FRUITLESS_WINDOW]
-    return sum(visit.is_cut_short and not visit.is_useful for visit in latest)
+    return sum(task.is_cut_short and not task.is_useful for task in latest)
 
 
 def _note(campaign: Campaign, what: str, actor: User | None) -> None:

@@ -1,7 +1,7 @@
 """The ledger and a payout as tables. They name workers, so they are no part of a dataset."""
 
 from annotation.campaigns import invited
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 from datasets.exporters.base import CHUNK_SIZE, Table
 from datasets.models import Project
 
@@ -34,8 +34,8 @@ LEDGER_COLUMNS = {
 
 def ledger_table(project: Project) -> Table:
     """A row for each payment, and one for each task that has none."""
-    visits = Visit.objects.filter(campaign__project=project).order_by("id", "payments__id")
-    rows = visits.values_list(*LEDGER_COLUMNS.values()).iterator(CHUNK_SIZE)
+    tasks = Task.objects.filter(campaign__project=project).order_by("id", "payments__id")
+    rows = tasks.values_list(*LEDGER_COLUMNS.values()).iterator(CHUNK_SIZE)
     return Table("ledger", list(LEDGER_COLUMNS), rows)
 
 

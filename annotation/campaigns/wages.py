@@ -13,7 +13,7 @@ from annotation.campaigns import quoting
 from annotation.campaigns.pace import measure_pace
 from annotation.ledger import allowances, budget, entries
 from annotation.marketplaces import MARKETPLACES
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 from annotation.stages import STAGES
 from common.errors import Refusal
 
@@ -28,7 +28,7 @@ class Wages:
     timed_tasks: int
     median_seconds: float
     median_wage: Decimal
-    # By visit id.
+    # By task id.
     top_ups: dict[int, Decimal]
     top_up_cost: Decimal
 
@@ -37,19 +37,19 @@ def measure(campaign: Campaign) -> Wages | None:
     """From tasks that were done in full. Those cut short, or of short pages, are quick."""
     is_wage = Q(payments__kind__in=COUNTED_AS_WAGE) & ~Q(payments__state=Payment.State.CANCELLED)
     paid = _accepted(campaign).annotate(pay=Sum("payments__amount", filter=is_wage))
-    visits = list(paid.order_by("id"))
-    shares = {visit.pk: _share_of_a_task(visit, campaign) for visit in visits}
-    whole = [visit for visit in visits if shares[visit.pk] == 1 and visit.seconds is not None]
+    tasks = list(paid.order_by("id"))
+    shares = {task.pk: _share_of_a_task(task, campaign) for task in tasks}
+    whole = [task for task in tasks if shares[task.pk] == 1 and task.seconds is not None]
     if len(whole) < MIN_TIMED_TASKS:
         return None
-    seconds = median(visit.seconds or 0 for visit in whole)
+    seconds = median(task.seconds or 0 for task in whole)
     fair_pay = money.pay_for(seconds, hourly_wage=campaign.wage_floor)
-    shortfalls = {v.pk: money.round_up(fair_pay * shares[v.pk]) - v.pay for v in visits}
+    shortfalls = {v.pk: money.round_up(fair_pay * shares[v.pk]) - v.pay for v in tasks}
     # Nobody can be paid whose identity was erased.
-    erased = set(campaign.visits.exclude(worker__erased_at=None).values_list("id", flat=True))
+    erased = set(campaign.tasks.exclude(worker__erased_at=None).values_list("id", flat=True))
     top_ups = {pk: amount for pk, amount in shortfalls.items() if amount > 0 and pk not in erased}
     cost = sum((a + campaign.most_bonus_fee(a) for a in top_ups.values()), money.ZERO)
-    wage = money.hourly(median(visit.pay for visit in whole), seconds)
+    wage = money.hourly(median(task.pay for task in whole), seconds)
     return Wages(len(whole), seconds, wage, top_ups, cost)
 
 
@@ -81,18 +81,18 @@ def pay_top_up(campaign: Campaign, *, seen_cost: Decimal, curator: User) -> None
         wages = measure(campaign)
         if wages is None or not wages.top_ups or wages.top_up_cost != seen_cost:
             raise Refusal("The top-up has changed since you saw it. Look at it again.")
-        for visit in campaign.visits.filter(state__in=Visit.ACCEPTED):
-            if amount := wages.top_ups.get(visit.pk):
-                entries.intend(visit, Payment.Kind.TOP_UP, amount, actor=curator)
+        for task in campaign.tasks.filter(state__in=Task.ACCEPTED):
+            if amount := wages.top_ups.get(task.pk):
+                entries.intend(task, Payment.Kind.TOP_UP, amount, actor=curator)
         what = f"Topped up {len(wages.top_ups)} tasks, for at most {campaign.show(seen_cost)}."
         campaign.log(what, actor=curator)
 
 
-def _accepted(campaign: Campaign) -> QuerySet[Visit]:
-    return campaign.visits.filter(state__in=Visit.ACCEPTED, is_verified=True, answers__gt=0)
+def _accepted(campaign: Campaign) -> QuerySet[Task]:
+    return campaign.tasks.filter(state__in=Task.ACCEPTED, is_verified=True, answers__gt=0)
 
 
-def _share_of_a_task(visit: Visit, campaign: Campaign) -> Decimal:
+def _share_of_a_task(task: Task, campaign: Campaign) -> Decimal:
     """One that was seen through is whole even with a tutorial or some short pages in it."""
-    share = min(Decimal(1), Decimal(visit.answers) / campaign.questions_per_task)
-    return Decimal(1) if not visit.questions_left and 2 * share >= 1 else share
+    share = min(Decimal(1), Decimal(task.answers) / campaign.questions_per_task)
+    return Decimal(1) if not task.questions_left and 2 * share >= 1 else share

@@ -74,8 +74,8 @@ def read_responses(
         "worker__pseudonym",
         "worker__user",
         "content",
-        "assignment__seconds",
-        "assignment__saved_answers",
+        "page__seconds",
+        "page__saved_answers",
     )
     each = [
         Response(

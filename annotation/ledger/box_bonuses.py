@@ -4,37 +4,37 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
-from annotation.models import Answer, Assignment, Payment, Question, RemovedBoxes, Visit
+from annotation.models import Answer, Page, Payment, Question, RemovedBoxes, Task
 from datasets.models import Region
 
-REAL_WORK = (Assignment.Kind.WORK, Assignment.Kind.TRIAL)
+REAL_WORK = (Page.Kind.WORK, Page.Kind.TRIAL)
 
 
-def count_drawn(visit: Visit) -> int:
-    return _drawn(_real_work(visit, Answer.objects.all())) + _removed(visit, "drawn")
+def count_drawn(task: Task) -> int:
+    return _drawn(_real_work(task, Answer.objects.all())) + _removed(task, "drawn")
 
 
-def count_accepted(visit: Visit) -> int:
-    return _accepted(_real_work(visit, Answer.objects.all())) + _removed(visit, "accepted")
+def count_accepted(task: Task) -> int:
+    return _accepted(_real_work(task, Answer.objects.all())) + _removed(task, "accepted")
 
 
 def keep_count(going: QuerySet[Answer]) -> None:
     """Call it before these answers are deleted, so that unsettled bonuses lose nothing."""
-    settled = Payment.objects.filter(visit=OuterRef("pk"), kind=Payment.Kind.BOXES).exclude(
+    settled = Payment.objects.filter(task=OuterRef("pk"), kind=Payment.Kind.BOXES).exclude(
         state__in=[Payment.State.WAITING, Payment.State.CANCELLED]
     )
-    theirs = Visit.objects.filter(pk__in=going.values("assignment__visit"))
-    for visit in theirs.filter(~Exists(settled), campaign__box_bonus__gt=0):
-        answers = _real_work(visit, going)
+    theirs = Task.objects.filter(pk__in=going.values("page__task"))
+    for task in theirs.filter(~Exists(settled), campaign__box_bonus__gt=0):
+        answers = _real_work(task, going)
         # Until the marketplace says who drew them, nobody has had the chance to accept any.
-        accepted = _accepted(answers) if visit.is_verified else _drawn(answers)
-        RemovedBoxes.objects.create(visit=visit, drawn=_drawn(answers), accepted=accepted)
+        accepted = _accepted(answers) if task.is_verified else _drawn(answers)
+        RemovedBoxes.objects.create(task=task, drawn=_drawn(answers), accepted=accepted)
 
 
-def keep_count_of_unsaved(page: Assignment, visit: Visit, contents: list[dict[str, Any]]) -> None:
+def keep_count_of_unsaved(page: Page, task: Task, contents: list[dict[str, Any]]) -> None:
     """For answers about images that were removed while their page was open."""
     if page.kind in REAL_WORK and (count := sum(len(c.get("instances", ())) for c in contents)):
-        RemovedBoxes.objects.create(visit=visit, drawn=count, accepted=count)
+        RemovedBoxes.objects.create(task=task, drawn=count, accepted=count)
 
 
 def _drawn(answers: QuerySet[Answer]) -> int:
@@ -60,9 +60,9 @@ def _accepted(answers: QuerySet[Answer]) -> int:
     return in_regions + _drawn(without_regions)
 
 
-def _removed(visit: Visit, which: str) -> int:
-    return int(visit.removed_boxes.aggregate(boxes=Sum(which, default=0))["boxes"])
+def _removed(task: Task, which: str) -> int:
+    return int(task.removed_boxes.aggregate(boxes=Sum(which, default=0))["boxes"])
 
 
-def _real_work(visit: Visit, answers: QuerySet[Answer]) -> QuerySet[Answer]:
-    return answers.filter(assignment__visit=visit, assignment__kind__in=REAL_WORK)
+def _real_work(task: Task, answers: QuerySet[Answer]) -> QuerySet[Answer]:
+    return answers.filter(page__task=task, page__kind__in=REAL_WORK)

@@ -11,7 +11,7 @@ from decimal import Decimal
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 from annotation.money import ZERO
 from common.errors import Refusal
 
@@ -37,13 +37,13 @@ def balanced(campaign: Campaign) -> Iterator[None]:
 
 
 @contextmanager
-def changing(visit: Visit) -> Iterator[None]:
-    """`balanced`, for a change to one visit and its payments. The visit is saved at the end."""
+def changing(task: Task) -> Iterator[None]:
+    """`balanced`, for a change to one task and its payments. The task is saved at the end."""
     with transaction.atomic():
-        visit.lock()
-        with balanced(visit.campaign):
+        task.lock()
+        with balanced(task.campaign):
             yield
-            visit.save()
+            task.save()
 
 
 def reserved(campaign: Campaign) -> Decimal:
@@ -60,30 +60,30 @@ def places_allowed(campaign: Campaign) -> int:
     if not campaign.is_pilot:
         return affordable
     listed = campaign.listings.filter(ended_at=None).aggregate(n=Sum("places", default=0))["n"]
-    others = campaign.visits.filter(Q(listing=None) | Q(listing__ended_at__isnull=False))
-    used = listed + others.exclude(state=Visit.State.ABANDONED).count()
+    others = campaign.tasks.filter(Q(listing=None) | Q(listing__ended_at__isnull=False))
+    used = listed + others.exclude(state=Task.State.ABANDONED).count()
     return min(affordable, Campaign.PILOT_TASKS - used)
 
 
 def _places_held(campaign: Campaign) -> int:
     """A listed place is held until it is paid: until then it can be returned, and taken again."""
 
-    def visits(state: Visit.State) -> Count:
-        return Count("visits", filter=Q(visits__state=state))
+    def tasks(state: Task.State) -> Count:
+        return Count("tasks", filter=Q(tasks__state=state))
 
     live = campaign.listings.filter(ended_at=None).annotate(
-        paid=visits(Visit.State.PAID), approved=visits(Visit.State.APPROVED)
+        paid=tasks(Task.State.PAID), approved=tasks(Task.State.APPROVED)
     )
     rows = live.values_list("places", "paid", "approved")
     listed = sum(max(places - paid, approved) for places, paid, approved in rows)
-    return listed + campaign.visits.filter(listing=None, state=Visit.State.STARTED).count()
+    return listed + campaign.tasks.filter(listing=None, state=Task.State.STARTED).count()
 
 
 def _owed(campaign: Campaign) -> Decimal:
     covered_by_a_place = Q(
         kind__in=[Payment.Kind.REWARD, Payment.Kind.BOXES],
-        visit__state=Visit.State.APPROVED,
-        visit__listing__isnull=False,
-        visit__listing__ended_at=None,
+        task__state=Task.State.APPROVED,
+        task__listing__isnull=False,
+        task__listing__ended_at=None,
     )
     return cost_of(campaign.payments.filter(state__in=Payment.OPEN).exclude(covered_by_a_place))

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from annotation.ledger import box_bonuses
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 
 Kind, State = Payment.Kind, Payment.State
 
@@ -16,28 +16,28 @@ Kind, State = Payment.Kind, Payment.State
 BOX_REVIEW_PERIOD = timedelta(days=2)
 
 
-def approve(visit: Visit, *, actor: User | None = None) -> None:
+def approve(task: Task, *, actor: User | None = None) -> None:
     """Record the intent to pay its reward."""
-    campaign, now = visit.campaign, timezone.now()
-    compensation = visit.payments.filter(kind__in=Payment.IN_PLACE_OF_REWARD)
+    campaign, now = task.campaign, timezone.now()
+    compensation = task.payments.filter(kind__in=Payment.IN_PLACE_OF_REWARD)
     compensation.filter(state=State.INTENDED).update(state=State.CANCELLED)
     # It is too late to take that back, so it stands as something extra.
     compensation.exclude(state=State.CANCELLED).update(kind=Kind.TOP_UP)
 
-    amount = campaign.reward if visit.listing_id else visit.earned
-    intend(visit, Kind.REWARD, amount, fee=campaign.reward_fee, actor=actor)
-    if drawn := campaign.box_bonus and min(box_bonuses.count_drawn(visit), campaign.max_boxes):
+    amount = campaign.reward if task.listing_id else task.earned
+    intend(task, Kind.REWARD, amount, fee=campaign.reward_fee, actor=actor)
+    if drawn := campaign.box_bonus and min(box_bonuses.count_drawn(task), campaign.max_boxes):
         due_at = now + BOX_REVIEW_PERIOD
-        intend(visit, Kind.BOXES, drawn * campaign.box_bonus, state=State.WAITING, due_at=due_at)
-    visit.state, visit.approved_at = Visit.State.APPROVED, now
-    visit.problem, visit.decided_by = "", actor
+        intend(task, Kind.BOXES, drawn * campaign.box_bonus, state=State.WAITING, due_at=due_at)
+    task.state, task.approved_at = Task.State.APPROVED, now
+    task.problem, task.decided_by = "", actor
 
 
-def intend(visit: Visit, kind: Payment.Kind, amount: Decimal, **fields: Any) -> Payment:
-    campaign = visit.campaign
+def intend(task: Task, kind: Payment.Kind, amount: Decimal, **fields: Any) -> Payment:
+    campaign = task.campaign
     campaign.due_at = campaign.due_at or timezone.now()
-    defaults = {"carrier": visit, "fee": campaign.most_bonus_fee(amount)}
-    return campaign.payments.create(visit=visit, kind=kind, amount=amount, **defaults | fields)
+    defaults = {"carrier": task, "fee": campaign.most_bonus_fee(amount)}
+    return campaign.payments.create(task=task, kind=kind, amount=amount, **defaults | fields)
 
 
 def mark_paid(payment: Payment, campaign: Campaign) -> None:
@@ -48,14 +48,14 @@ def mark_paid(payment: Payment, campaign: Campaign) -> None:
         campaign.spent += payment.cost
 
 
-def mark_reward_paid(visit: Visit) -> None:
-    if visit.state not in Visit.ACCEPTED:
-        approve(visit)
-    rewards = visit.payments.filter(kind=Kind.REWARD).exclude(state=State.CANCELLED)
-    mark_paid(rewards.get(), visit.campaign)
-    visit.state = Visit.State.PAID
+def mark_reward_paid(task: Task) -> None:
+    if task.state not in Task.ACCEPTED:
+        approve(task)
+    rewards = task.payments.filter(kind=Kind.REWARD).exclude(state=State.CANCELLED)
+    mark_paid(rewards.get(), task.campaign)
+    task.state = Task.State.PAID
 
 
-def cancel_unsent(visit: Visit) -> None:
-    unsent = visit.payments.filter(state__in=[State.WAITING, State.INTENDED])
+def cancel_unsent(task: Task) -> None:
+    unsent = task.payments.filter(state__in=[State.WAITING, State.INTENDED])
     unsent.update(state=State.CANCELLED, problem="")

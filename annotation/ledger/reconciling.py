@@ -10,13 +10,13 @@ from django.utils import timezone
 from annotation import marketplaces
 from annotation.ledger import restored
 from annotation.marketplaces.base import RemoteMarketplace, Status, Submission
-from annotation.models import Campaign, Listing, Visit
+from annotation.models import Campaign, Listing, Task
 from annotation.models.workers import erased_id
 from common.progress import Progress, no_progress
 from jobs.kinds import job_kind
 from jobs.models import Job
 
-State = Visit.State
+State = Task.State
 
 # What each of our states allows there; None is no submission at all.
 AGREES: dict[str, tuple[Status | None, ...]] = {
@@ -60,7 +60,7 @@ def reconcile(campaign: Campaign, progress: Progress = no_progress) -> list[str]
         progress(done, len(listings))
         if listing.external_id in there:
             differences += _compare_listing(listing, market)
-        elif not listing.ended_at or listing.visits.exists():
+        elif not listing.ended_at or listing.tasks.exists():
             differences.append(f"{market.title} no longer has the listing {listing}.")
     same = Campaign.objects.filter(pk=campaign.pk)
     same.update(differences=differences, reconciled_at=timezone.now())
@@ -70,33 +70,31 @@ def reconcile(campaign: Campaign, progress: Progress = no_progress) -> list[str]
 
 
 def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[str]:
-    project, visits = listing.campaign.project, listing.visits.select_related("worker")
-    ours = {(visit.external_id, visit.worker.external_id): visit for visit in visits}
+    project, tasks = listing.campaign.project, listing.tasks.select_related("worker")
+    ours = {(task.external_id, task.worker.external_id): task for task in tasks}
     erased = set(project.workers.exclude(erased_at=None).values_list("external_id", flat=True))
     submissions = {}
     for each in market.submissions(listing):
         stand_in = erased_id(project, each.worker_id)
         submissions[each.id, stand_in if stand_in in erased else each.worker_id] = each
     for key in sorted(submissions.keys() | ours.keys()):
-        submission, visit = submissions.get(key), ours.get(key)
-        task = f"Task {key[0]} of {key[1]}"
+        submission, task = submissions.get(key), ours.get(key)
+        name = f"Task {key[0]} of {key[1]}"
         status = submission and submission.status
         if status == Status.PROCESSING:
             continue
-        if status not in AGREES[visit.state if visit else State.ABANDONED]:
-            here, there = visit.state if visit else "unknown", status.value if status else "unknown"
-            yield f"{task} is {here} here, and {there} on {market.title}."
+        if status not in AGREES[task.state if task else State.ABANDONED]:
+            here, there = task.state if task else "unknown", status.value if status else "unknown"
+            yield f"{name} is {here} here, and {there} on {market.title}."
         if submission and status != Status.WORKING:
-            yield from (
-                f"{task}: {d}" for d in _compare_bonuses(listing, submission, visit, market)
-            )
+            yield from (f"{name}: {d}" for d in _compare_bonuses(listing, submission, task, market))
 
 
 def _compare_bonuses(
-    listing: Listing, submission: Submission, visit: Visit | None, market: RemoteMarketplace
+    listing: Listing, submission: Submission, task: Task | None, market: RemoteMarketplace
 ) -> Iterator[str]:
     there = Counter(market.bonuses_paid(submission.id))
-    here = visit.bonuses_paid() if visit else Counter[Decimal]()
+    here = task.bonuses_paid() if task else Counter[Decimal]()
     show = listing.campaign.show
     for amount in (there - here).elements():
         yield f"{market.title} has paid a bonus of {show(amount)} that is not paid in the ledger."

@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from django.http import QueryDict
 
-from annotation.models import Campaign, Listing, Payment, Visit
+from annotation.models import Campaign, Listing, Payment, Task
 from annotation.money import ZERO
 from common.errors import Refusal
 
@@ -213,14 +213,14 @@ class RemoteMarketplace(Marketplace):
         """Raises TurnedAway."""
 
     @abstractmethod
-    def handover(self, visit: Visit) -> Handover: ...
+    def handover(self, task: Task) -> Handover: ...
 
     @abstractmethod
-    def approve(self, visit: Visit) -> None:
+    def approve(self, task: Task) -> None:
         """Returns only if the reward is paid."""
 
     @abstractmethod
-    def reject(self, visit: Visit) -> None: ...
+    def reject(self, task: Task) -> None: ...
 
     @abstractmethod
     def prepare_bonus(self, payment: Payment, *, reason: str) -> PreparedBonus: ...

@@ -26,7 +26,7 @@ from annotation.marketplaces.base import (
 )
 from annotation.marketplaces.mturk_client import call, call_once, each
 from annotation.marketplaces.wording import describe_task
-from annotation.models import Campaign, GroupMember, Listing, Payment, Visit
+from annotation.models import Campaign, GroupMember, Listing, Payment, Task
 from annotation.money import CENT
 
 SUBMIT_ORIGINS = ("https://www.mturk.com", "https://workersandbox.mturk.com")
@@ -186,15 +186,15 @@ class MTurk(RemoteMarketplace):
         worker_id = read_id(query, "workerId", WORKER_ID)
         return Arrival(worker_id, read_id(query, "assignmentId", ENTITY_ID), origin)
 
-    def handover(self, visit: Visit) -> Handover:
-        fields = {"assignmentId": visit.external_id, mturk_xml.RECEIPT_FIELD: visit.receipt}
-        return Handover(f"{visit.return_to}/mturk/externalSubmit", "post", fields)
+    def handover(self, task: Task) -> Handover:
+        fields = {"assignmentId": task.external_id, mturk_xml.RECEIPT_FIELD: task.receipt}
+        return Handover(f"{task.return_to}/mturk/externalSubmit", "post", fields)
 
-    def approve(self, visit: Visit) -> None:
-        _decide("approve_assignment", visit, Status.APPROVED)
+    def approve(self, task: Task) -> None:
+        _decide("approve_assignment", task, Status.APPROVED)
 
-    def reject(self, visit: Visit) -> None:
-        _decide("reject_assignment", visit, Status.REJECTED, RequesterFeedback=visit.reason)
+    def reject(self, task: Task) -> None:
+        _decide("reject_assignment", task, Status.REJECTED, RequesterFeedback=task.reason)
 
     def prepare_bonus(self, payment: Payment, *, reason: str) -> PreparedBonus:
         def send() -> None:
@@ -234,11 +234,11 @@ def _requirement(type_id: str, comparator: str, **values: Any) -> dict[str, Any]
     return {"QualificationTypeId": type_id, "Comparator": comparator, **guard, **values}
 
 
-def _decide(operation: str, visit: Visit, wanted: Status, **parameters: str) -> None:
+def _decide(operation: str, task: Task, wanted: Status, **parameters: str) -> None:
     try:
-        call(operation, AssignmentId=visit.external_id, **parameters)
+        call(operation, AssignmentId=task.external_id, **parameters)
     except Refused:
         # Repeating a decision is an error, so this may be our own first try.
-        found = call("get_assignment", AssignmentId=visit.external_id)["Assignment"]
+        found = call("get_assignment", AssignmentId=task.external_id)["Assignment"]
         if STATUSES[found["AssignmentStatus"]] != wanted:
             raise

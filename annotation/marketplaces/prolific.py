@@ -30,7 +30,7 @@ from annotation.marketplaces.base import (
 )
 from annotation.marketplaces.prolific_client import call, call_once, each
 from annotation.marketplaces.wording import describe_task, usual_content_warning
-from annotation.models import Campaign, GroupMember, Listing, Payment, Visit
+from annotation.models import Campaign, GroupMember, Listing, Payment, Task
 from annotation.money import from_cents, to_cents
 
 PROJECT_SETTING = "IMPASTO_PROLIFIC_PROJECT"
@@ -193,17 +193,17 @@ class Prolific(RemoteMarketplace):
         if found["status"] not in ("ACTIVE", "RESERVED"):
             raise TurnedAway(f"On Prolific this submission is already {found['status'].lower()}.")
 
-    def handover(self, visit: Visit) -> Handover:
-        code = _completion_code(visit.campaign)
-        return Handover(f"{visit.return_to}/submissions/complete", "get", {"cc": code}, code)
+    def handover(self, task: Task) -> Handover:
+        code = _completion_code(task.campaign)
+        return Handover(f"{task.return_to}/submissions/complete", "get", {"cc": code}, code)
 
-    def approve(self, visit: Visit) -> None:
-        _decide(visit, Status.APPROVED, {"action": "APPROVE"})
+    def approve(self, task: Task) -> None:
+        _decide(task, Status.APPROVED, {"action": "APPROVE"})
 
-    def reject(self, visit: Visit) -> None:
-        category = "OTHER" if visit.answers else "NO_DATA"
-        decision = {"action": "REJECT", "rejection_category": category, "message": visit.reason}
-        _decide(visit, Status.REJECTED, decision)
+    def reject(self, task: Task) -> None:
+        category = "OTHER" if task.answers else "NO_DATA"
+        decision = {"action": "REJECT", "rejection_category": category, "message": task.reason}
+        _decide(task, Status.REJECTED, decision)
 
     def prepare_bonus(self, payment: Payment, *, reason: str) -> PreparedBonus:
         carrier = payment.carrier
@@ -285,8 +285,8 @@ def _completion_code(campaign: Campaign) -> str:
     return campaign.key[-8:].upper()
 
 
-def _decide(visit: Visit, wanted: Status, decision: dict[str, str]) -> None:
-    path = f"submissions/{visit.external_id}"
+def _decide(task: Task, wanted: Status, decision: dict[str, str]) -> None:
+    path = f"submissions/{task.external_id}"
     try:
         status = call("POST", f"{path}/transition", decision)["status"]
     except Refused:

@@ -1,8 +1,8 @@
 from annotation.models.allowances import Allowance, Funding
 from annotation.models.campaigns import Campaign, CampaignEvent, GroupMember, Listing
 from annotation.models.experiments import Experiment, Trial
-from annotation.models.ledger import Payment, Visit
-from annotation.models.questions import HAS_OPEN_SLOT, Answer, Assignment, Gold, Question
+from annotation.models.ledger import Payment, Task
+from annotation.models.questions import HAS_OPEN_SLOT, Answer, Gold, Page, Question
 from annotation.models.removals import RemovedBoxes
 from annotation.models.workers import ConsentVersion, Report, Standing, Worker, WorkerEvent
 
@@ -10,7 +10,6 @@ __all__ = [
     "HAS_OPEN_SLOT",
     "Allowance",
     "Answer",
-    "Assignment",
     "Campaign",
     "CampaignEvent",
     "ConsentVersion",
@@ -19,13 +18,14 @@ __all__ = [
     "Gold",
     "GroupMember",
     "Listing",
+    "Page",
     "Payment",
     "Question",
     "RemovedBoxes",
     "Report",
     "Standing",
+    "Task",
     "Trial",
-    "Visit",
     "Worker",
     "WorkerEvent",
 ]

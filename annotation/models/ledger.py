@@ -13,7 +13,7 @@ from annotation.models.fields import MoneyField
 from annotation.models.workers import Worker
 
 
-class Visit(models.Model):
+class Task(models.Model):
     """One worker at one paid task: a HIT's assignment, a Prolific submission, an invited page.
 
     Change it only under its worker's lock.
@@ -36,9 +36,9 @@ class Visit(models.Model):
     ACCEPTED = (State.APPROVED, State.PAID)
     UNDECIDED = (State.SUBMITTED, State.APPROVED, State.REJECTING)
 
-    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="visits", db_index=False)
-    listing = models.ForeignKey(Listing, models.PROTECT, null=True, related_name="visits")
-    worker = models.ForeignKey(Worker, models.PROTECT, related_name="visits")
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="tasks", db_index=False)
+    listing = models.ForeignKey(Listing, models.PROTECT, null=True, related_name="tasks")
+    worker = models.ForeignKey(Worker, models.PROTECT, related_name="tasks")
     external_id = models.CharField(max_length=64, blank=True)
     return_to = models.CharField(max_length=100, blank=True, help_text="The marketplace's origin")
     receipt = models.CharField(max_length=24, default=new_key, help_text="Shown once it is saved")
@@ -66,15 +66,15 @@ class Visit(models.Model):
     class Meta:
         constraints = [
             # A returned assignment's id passes to the next worker.
-            models.UniqueConstraint(fields=["listing", "external_id", "worker"], name="one_visit")
+            models.UniqueConstraint(fields=["listing", "external_id", "worker"], name="one_task")
         ]
-        indexes = [models.Index(fields=["campaign", "state"], name="visit_by_state")]
+        indexes = [models.Index(fields=["campaign", "state"], name="task_by_state")]
 
     def __str__(self) -> str:
         return self.external_id or f"task {self.pk}"
 
     def lock(self) -> None:
-        """Take the worker's lock and read the visit afresh."""
+        """Take the worker's lock and read the task afresh."""
         self.worker.lock()
         fixed = ("campaign", "listing", "worker")
         self.refresh_from_db(fields=[f.name for f in self._meta.fields if f.name not in fixed])
@@ -137,9 +137,9 @@ class Payment(models.Model):
     OPEN = (State.WAITING, State.INTENDED, State.SENT, State.UNKNOWN)
 
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="payments", db_index=False)
-    visit = models.ForeignKey(Visit, models.PROTECT, related_name="payments")
+    task = models.ForeignKey(Task, models.PROTECT, related_name="payments")
     carrier = models.ForeignKey(
-        Visit,
+        Task,
         models.PROTECT,
         related_name="carried_payments",
         help_text="The submission that the marketplace files it under",
@@ -163,12 +163,12 @@ class Payment(models.Model):
         constraints = [
             # Nobody is paid twice for one task, whichever way.
             models.UniqueConstraint(
-                fields=["visit"],
+                fields=["task"],
                 condition=Q(kind__in=["reward", "compensation"]) & ~Q(state="cancelled"),
                 name="one_reward",
             ),
             models.UniqueConstraint(
-                fields=["visit"],
+                fields=["task"],
                 condition=Q(kind="boxes") & ~Q(state="cancelled"),
                 name="one_box_bonus",
             ),

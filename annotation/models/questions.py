@@ -4,7 +4,7 @@ from django.db.models import F, Q
 
 from annotation.consensus.rules import DOUBTFUL, UNDECIDED
 from annotation.models.experiments import Trial
-from annotation.models.ledger import Visit
+from annotation.models.ledger import Task
 from annotation.models.workers import Worker
 from datasets.models import Image, Material, Project, Region
 
@@ -113,7 +113,7 @@ class Gold(models.Model):
         return f"Gold: {self.question}"
 
 
-class Assignment(models.Model):
+class Page(models.Model):
     """A page of questions leased to one worker. While `leased`, it holds their slots."""
 
     class State(models.TextChoices):
@@ -128,14 +128,14 @@ class Assignment(models.Model):
         # Real questions, whose answers count only once a curator has qualified the worker by eye.
         TRIAL = "trial"
 
-    worker = models.ForeignKey(Worker, models.CASCADE, related_name="assignments", db_index=False)
-    visit = models.ForeignKey(Visit, models.PROTECT, null=True, related_name="pages")
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="pages", db_index=False)
+    task = models.ForeignKey(Task, models.PROTECT, null=True, related_name="pages")
     pay = models.CharField(max_length=100, blank=True, help_text="As an invited worker was told")
     stage = models.CharField(max_length=20)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.WORK)
     question_ids = models.JSONField(help_text="In the order of the page")
     gold_ids = models.JSONField(help_text="For each position: its gold, or null")
-    page = models.JSONField(help_text="What the worker was shown; answers are checked against it")
+    items = models.JSONField(help_text="What the worker was shown; answers are checked against it")
     state = models.CharField(max_length=10, choices=State, default=State.LEASED)
     leased_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
@@ -149,8 +149,8 @@ class Assignment(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["worker", "state", "stage"], name="assignment_by_worker"),
-            models.Index(fields=["state", "expires_at"], name="assignment_by_expiry"),
+            models.Index(fields=["worker", "state", "stage"], name="page_by_worker"),
+            models.Index(fields=["state", "expires_at"], name="page_by_expiry"),
         ]
 
     def __str__(self) -> str:
@@ -178,7 +178,7 @@ class Answer(models.Model):
 
     question = models.ForeignKey(Question, models.RESTRICT, related_name="answers", db_index=False)
     worker = models.ForeignKey(Worker, models.RESTRICT, related_name="answers")
-    assignment = models.ForeignKey(Assignment, models.RESTRICT, related_name="answers")
+    page = models.ForeignKey(Page, models.RESTRICT, related_name="answers")
     content = models.JSONField()
     choice = models.CharField(max_length=40, help_text="The content, as a vote")
     weight = models.FloatField(null=True, help_text="When cast, if under a weighted rule")

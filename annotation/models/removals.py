@@ -1,12 +1,12 @@
 from django.db import models
 
-from annotation.models.ledger import Visit
+from annotation.models.ledger import Task
 
 
 class RemovedBoxes(models.Model):
     """Boxes of a task that were drawn on images which have gone. They still earn their bonus."""
 
-    visit = models.ForeignKey(Visit, models.PROTECT, related_name="removed_boxes")
+    task = models.ForeignKey(Task, models.PROTECT, related_name="removed_boxes")
     drawn = models.PositiveIntegerField()
     accepted = models.PositiveIntegerField()
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from annotation.models import (
-    Assignment,
     Gold,
+    Page,
     Question,
 )
 from annotation.pages.situation import Situation
@@ -18,7 +18,7 @@ from annotation.questions import queues
 from annotation.stages import STAGES
 from datasets.study.rules import Rules
 
-Kind = Assignment.Kind
+Kind = Page.Kind
 
 
 class Entry(NamedTuple):
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
 
 def compose(
-    kind: Assignment.Kind,
+    kind: Page.Kind,
     situation: Situation,
     rules: Rules,
     *,

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.models import Answer, Assignment, Question, Report
+from annotation.models import Answer, Page, Question, Report
 from datasets.models import Image
 
 
@@ -21,7 +21,7 @@ class Reason(StrEnum):
     REMOVED = "removed"
 
 
-def find(page: Assignment) -> dict[int, Reason]:
+def find(page: Page) -> dict[int, Reason]:
     """By position."""
     questions = Question.objects.filter(pk__in=page.question_ids).only("id")
     return reasons(page, with_causes(questions, page.worker_id))
@@ -36,7 +36,7 @@ def with_causes(questions: QuerySet[Question], worker: Any) -> QuerySet[Any]:
     )
 
 
-def reasons(page: Assignment, questions: Iterable[Any]) -> dict[int, Reason]:
+def reasons(page: Page, questions: Iterable[Any]) -> dict[int, Reason]:
     """By position. `questions` are all that are left of the page's, from `with_causes`."""
     by_id = {question.pk: question for question in questions}
     each = (_reason(by_id.get(pk)) for pk in page.question_ids)

@@ -1,6 +1,6 @@
 """Leases pages of questions to workers.
 
-Locks are taken in one order everywhere: project, worker, assignment, questions by id, campaign.
+Locks are taken in one order everywhere: project, worker, page, questions by id, campaign.
 """
 
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.campaigns import invited, task_progress
-from annotation.models import Assignment, Question, Visit, Worker
+from annotation.models import Page, Question, Task, Worker
 from annotation.pages import contents, gone_items
 from annotation.pages.situation import read_situation
 from annotation.quality import admission
@@ -19,17 +19,17 @@ from annotation.workers import consent
 
 
 def lease_page(
-    worker: Worker, stage: Stage, *, after: int | None = None, visit: Visit | None = None
-) -> Assignment | None:
+    worker: Worker, stage: Stage, *, after: int | None = None, task: Task | None = None
+) -> Page | None:
     """The page that the worker already holds, or else a new one; None if there is no work.
 
     `after` is the page in hand, when asking for the one to follow it. Raises `admission.Closed`.
-    A marketplace's `visit` ends, and is paid, when there is no more for its worker.
+    A marketplace's `task` ends, and is paid, when there is no more for its worker.
     """
     try:
         # Or two tabs could each lease a slot of the same question.
         with worker.turn():
-            page = _lease(worker, stage, after, visit)
+            page = _lease(worker, stage, after, task)
     except invited.OnHold:
         # The page in hand is paid for, and stays theirs.
         raise
@@ -37,11 +37,11 @@ def lease_page(
         # Again, since the refusal may have given it up, and it must come before other locks.
         with worker.turn():
             slots.release_pages(slots.held_pages(worker).filter(stage=stage.name))
-        if not visit or not consent.is_current(worker, worker.project.rules):
+        if not task or not consent.is_current(worker, worker.project.rules):
             raise
         page = None
-    if visit and not page and not after:
-        task_progress.end_if_out_of_work(visit)
+    if task and not page and not after:
+        task_progress.end_if_out_of_work(task)
     return page
 
 
@@ -49,35 +49,33 @@ def bring_back_skipped(worker: Worker, stage: Stage) -> None:
     worker.standings.filter(stage=stage.name).update(skipped_ids=[])
 
 
-def renew_lease(assignment: Assignment) -> str:
+def renew_lease(page: Page) -> str:
     """Extend the lease if it is live, and return the page's state."""
-    same = Assignment.objects.filter(pk=assignment.pk)
-    same.filter(state=Assignment.State.LEASED).update(expires_at=_expiry(assignment.worker))
+    same = Page.objects.filter(pk=page.pk)
+    same.filter(state=Page.State.LEASED).update(expires_at=_expiry(page.worker))
     return same.values_list("state", flat=True).get()
 
 
-def _lease(
-    worker: Worker, stage: Stage, after: int | None, visit: Visit | None
-) -> Assignment | None:
-    if visit:
-        visit.lock()
+def _lease(worker: Worker, stage: Stage, after: int | None, task: Task | None) -> Page | None:
+    if task:
+        task.lock()
     rules, situation = worker.project.rules, read_situation(worker, stage)
     kind = admission.next_kind(worker, stage, situation.standing, rules)
 
     # A link or a task can hold no more than two: `after` excludes one, and the other is returned.
     held = list(slots.held_pages(worker).filter(stage=stage.name)) if situation.holds_pages else []
     for page in held:
-        if page.pk != after and (not visit or page.visit_id == visit.pk):
+        if page.pk != after and (not task or page.task_id == task.pk):
             return _with_gone_marked(page) if situation.has_reported else page
     # What follows a tutorial, test or trial depends on how it went.
-    if after and kind != Assignment.Kind.WORK:
+    if after and kind != Page.Kind.WORK:
         return None
-    in_hand = [*held, *worker.assignments.filter(pk=after)] if after else held
+    in_hand = [*held, *worker.pages.filter(pk=after)] if after else held
 
     size, pay = stage.rules_in(rules).page_size, ""
-    campaign = invited.campaign_for(worker, stage) if situation.pays_invited and not visit else None
-    if visit:
-        size = task_progress.next_page_size(visit, is_prefetch=bool(after))
+    campaign = invited.campaign_for(worker, stage) if situation.pays_invited and not task else None
+    if task:
+        size = task_progress.next_page_size(task, is_prefetch=bool(after))
     elif campaign and invited.pays_for(campaign, stage):
         size = campaign.page_size
     excluded_ids = [pk for page in in_hand for pk in page.question_ids]
@@ -87,25 +85,25 @@ def _lease(
     if not entries:
         return None
     if campaign:
-        visit, pay = invited.reserve_page(worker, campaign, stage)
-    page = worker.assignments.create(
-        visit=visit,
+        task, pay = invited.reserve_page(worker, campaign, stage)
+    page = worker.pages.create(
+        task=task,
         pay=pay,
         stage=stage.name,
         kind=kind,
         question_ids=[entry.question.pk for entry in entries],
         gold_ids=[entry.gold_id for entry in entries],
-        page=stage.show([entry.question for entry in entries], rules),
+        items=stage.show([entry.question for entry in entries], rules),
         expires_at=_expiry(worker),
     )
     Question.objects.filter(pk__in=page.slot_question_ids).update(held=F("held") + 1)
     return page
 
 
-def _with_gone_marked(page: Assignment) -> Assignment:
+def _with_gone_marked(page: Page) -> Page:
     """In memory only."""
     for position, reason in gone_items.find(page).items():
-        page.page[position]["gone"] = reason
+        page.items[position]["gone"] = reason
     return page
 
 

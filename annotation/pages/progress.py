@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Sum
 
-from annotation.models import Assignment, Campaign, Question, Worker
+from annotation.models import Campaign, Page, Question, Worker
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
 from annotation.questions import queues, slots
@@ -15,7 +15,7 @@ from datasets.models import Project
 # A worker is told "1,000+" beyond this, which keeps the count cheap in a large study.
 COUNT_UP_TO = 1000
 CLOSED = "closed"
-Kind = Assignment.Kind
+Kind = Page.Kind
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def study_progress(project: Project, counts: dict[tuple[str, str], int]) -> list
 
 
 def worker_progress(worker: Worker, asked_about: list[Stage]) -> list[WorkerProgress]:
-    answered = dict(worker.assignments.values_list("stage").annotate(Sum("saved_answers")))
+    answered = dict(worker.pages.values_list("stage").annotate(Sum("saved_answers")))
     rules, stages = worker.project.rules, []
     for stage in asked_about:
         name = stage.name
@@ -99,7 +99,7 @@ def has_work(worker: Worker, stage: Stage) -> bool:
 
 
 def _waiting(worker: Worker, stage: Stage) -> int:
-    in_hand = slots.held_pages(worker).filter(stage=stage.name).defer("page")
+    in_hand = slots.held_pages(worker).filter(stage=stage.name).defer("items")
     held_ids = [pk for page in in_hand for pk in page.slot_question_ids]
     free = queues.unanswered_by(standing_of(worker, stage)).exclude(pk__in=held_ids)
     return free[:COUNT_UP_TO].count() + len(held_ids)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, FilteredRelation, Q, QuerySet
 
 from annotation.marketplaces.invitations import Invitations
-from annotation.models import Assignment, Campaign, Gold, Report, Standing, Worker
+from annotation.models import Campaign, Gold, Page, Report, Standing, Worker
 from annotation.prepared import Prepared
 from annotation.stages.base import Stage
 
@@ -31,7 +31,7 @@ def read_situation(worker: Worker, stage: Stage) -> Situation:
 
 @Prepared
 def _with_situation(stage: str, *, worker: Any, project: Any) -> QuerySet[Any]:
-    held = Assignment.objects.filter(worker=worker, state=Assignment.State.LEASED, stage=stage)
+    held = Page.objects.filter(worker=worker, state=Page.State.LEASED, stage=stage)
     paying = Campaign.objects.filter(project=project, marketplace=Invitations.name)
     known: QuerySet[Any] = Worker.objects.filter(pk=worker).annotate(
         standing=FilteredRelation("standings", condition=Q(standings__stage=stage)),

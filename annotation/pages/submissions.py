@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotation import tasks
 from annotation.campaigns import task_progress
 from annotation.ledger import box_bonuses
-from annotation.models import Answer, Assignment, Gold, Question, Standing, Worker
+from annotation.models import Answer, Gold, Page, Question, Standing, Worker
 from annotation.pages import gone_items
 from annotation.pages.gone_items import Reason
 from annotation.prepared import Prepared
@@ -65,20 +65,20 @@ class AlreadySubmitted(Refusal):
     pass
 
 
-def submit_page(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) -> Assignment:
+def submit_page(worker: Worker, page_id: int, answers: Sequence[Submitted]) -> Page:
     """Items with no answer are asked again. A refused page stays open, to be sent once mended.
 
-    Raises Assignment.DoesNotExist if the page is not this worker's.
+    Raises Page.DoesNotExist if the page is not this worker's.
     """
     with worker.turn():
-        return _submit(worker, assignment_id, answers)
+        return _submit(worker, page_id, answers)
 
 
-def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) -> Assignment:
-    page, standing = _lock_page(worker, assignment_id)
+def _submit(worker: Worker, page_id: int, answers: Sequence[Submitted]) -> Page:
+    page, standing = _lock_page(worker, page_id)
     replies = _check(page, answers)
     digest = _digest(replies)
-    if page.state == Assignment.State.SUBMITTED:
+    if page.state == Page.State.SUBMITTED:
         if digest != page.submission_digest:
             raise AlreadySubmitted("This page was already saved with other answers, which stand.")
         return page
@@ -94,7 +94,7 @@ def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) ->
     _count_votes(page, questions, rows, replies, standing)
     Answer.objects.bulk_create(rows.values())
 
-    page.state, page.submitted_at = Assignment.State.SUBMITTED, timezone.now()
+    page.state, page.submitted_at = Page.State.SUBMITTED, timezone.now()
     page.submission_digest, page.saved_answers = digest, len(rows)
     page.seconds = _seconds_spent(page, standing, answers)
     queues.move_bookmark(standing)
@@ -103,26 +103,26 @@ def _submit(worker: Worker, assignment_id: int, answers: Sequence[Submitted]) ->
     queues.note_skipped(standing, left_out, has_answered=bool(rows))
     page.notice = f"{_describe_unsaved(page, unsaved)} {record_page(standing, page, rules)}".strip()
     page.save(update_fields=RECEIPT_FIELDS)
-    if page.visit:
+    if page.task:
         removed = [replies[at].content for at in unsaved if unsaved[at] == Reason.REMOVED]
-        box_bonuses.keep_count_of_unsaved(page, page.visit, removed)
-        task_progress.credit_page(page, page.visit, excused=excused)
+        box_bonuses.keep_count_of_unsaved(page, page.task, removed)
+        task_progress.credit_page(page, page.task, excused=excused)
     return page
 
 
-def _lock_page(worker: Worker, assignment_id: int) -> tuple[Assignment, Standing]:
+def _lock_page(worker: Worker, page_id: int) -> tuple[Page, Standing]:
     """With the worker's standing in its stage, from the same statement."""
-    for page in _page_with_standing(pk=assignment_id, worker=worker.pk):
+    for page in _page_with_standing(pk=page_id, worker=worker.pk):
         standing = getattr(page, "standing", None) or Standing(stage=page.stage)
         page.worker = standing.worker = worker
         return page, standing
-    raise Assignment.DoesNotExist
+    raise Page.DoesNotExist
 
 
 @Prepared
 def _page_with_standing(*, pk: Any, worker: Any) -> QuerySet[Any]:
     in_its_stage = Q(worker__standings__stage=F("stage"))
-    pages: QuerySet[Any] = Assignment.objects.filter(pk=pk, worker=worker).annotate(
+    pages: QuerySet[Any] = Page.objects.filter(pk=pk, worker=worker).annotate(
         standing=FilteredRelation("worker__standings", condition=in_its_stage)
     )
     return pages.select_related("standing").select_for_update(no_key=True, of=["self"])
@@ -134,7 +134,7 @@ def _lock_questions(*, ids: list[Any], worker: Any) -> QuerySet[Any]:
 
 
 def _new_answers(
-    page: Assignment, replies: dict[int, Reply], answers: Sequence[Submitted]
+    page: Page, replies: dict[int, Reply], answers: Sequence[Submitted]
 ) -> dict[int, Answer]:
     """By position."""
     return {
@@ -142,7 +142,7 @@ def _new_answers(
             question_id=page.question_ids[answer.position],
             gold_id=page.gold_ids[answer.position],
             worker=page.worker,
-            assignment=page,
+            page=page,
             content=replies[answer.position].content,
             choice=replies[answer.position].choice,
             seconds=answer.seconds,
@@ -152,29 +152,29 @@ def _new_answers(
 
 
 def _grade_gold(
-    page: Assignment, rows: dict[int, Answer], replies: dict[int, Reply], rules: Rules
+    page: Page, rows: dict[int, Answer], replies: dict[int, Reply], rules: Rules
 ) -> None:
     golds = Gold.objects.in_bulk([row.gold_id for row in rows.values() if row.gold_id])
     for position, row in rows.items():
         if not row.gold_id:
             continue
-        stage, item = LABELLING_STAGES[page.stage], page.page[position]
+        stage, item = LABELLING_STAGES[page.stage], page.items[position]
         grade = stage.grade(replies[position], golds[row.gold_id], item, rules)
         row.status = Answer.Status.GOLD
-        if page.kind == Assignment.Kind.TUTORIAL:
+        if page.kind == Page.Kind.TUTORIAL:
             page.feedback.append({"position": position, **asdict(grade)})
         else:
             row.score, row.is_right = grade.score, grade.is_right
 
 
 def _count_votes(
-    page: Assignment,
+    page: Page,
     questions: dict[int, Question],
     rows: dict[int, Answer],
     replies: dict[int, Reply],
     standing: Standing,
 ) -> None:
-    visit = page.visit
+    task = page.task
     slots = {
         position: questions[pk]
         for position, pk in enumerate(page.question_ids)
@@ -182,16 +182,16 @@ def _count_votes(
     }
     for position, question in slots.items():
         row = rows.get(position)
-        if page.state == Assignment.State.LEASED:
+        if page.state == Page.State.LEASED:
             question.held -= 1
         if position not in replies:
             question.rank = Question.Rank.PASSED_OVER
         if not row:
             continue
         row.weight = tallies.weigh(question, row.choice, standing.record)
-        if visit is None or visit.is_verified:
+        if task is None or task.is_verified:
             tallies.cast(question, row, standing)
-        elif visit.awaits_verification:
+        elif task.awaits_verification:
             row.status = Answer.Status.PENDING
             question.held += 1
         else:
@@ -202,14 +202,14 @@ def _count_votes(
 
 
 def _count_excused(
-    page: Assignment,
+    page: Page,
     replies: dict[int, Reply],
     gone: dict[int, Reason],
     rows: dict[int, Answer],
 ) -> int:
     """The items that are paid for though they have no answer."""
     # One can hold any number of lapsed copies of a page, so those earn only where work was done.
-    is_live = page.state == Assignment.State.LEASED
+    is_live = page.state == Page.State.LEASED
     excused = [
         position
         for position, reason in gone.items()
@@ -223,12 +223,12 @@ def _count_excused(
 
 def _reports_in_earnest(worker: Worker, *, answers_now: int) -> bool:
     """Reporting is no way to be paid without working."""
-    answers = worker.assignments.aggregate(total=Sum("saved_answers", default=0))["total"]
+    answers = worker.pages.aggregate(total=Sum("saved_answers", default=0))["total"]
     most = max(answers + answers_now, REPORTS_ALWAYS_PAID)
     return bool(worker.reports.exclude(image=None).count() <= most)
 
 
-def _describe_unsaved(page: Assignment, unsaved: dict[int, Reason]) -> str:
+def _describe_unsaved(page: Page, unsaved: dict[int, Reason]) -> str:
     if not unsaved:
         return ""
     why = "; ".join(WHY_NOT_SAVED[reason] for reason in sorted(set(unsaved.values())))
@@ -237,7 +237,7 @@ def _describe_unsaved(page: Assignment, unsaved: dict[int, Reason]) -> str:
     return f"Saved, except for {count_of(len(unsaved), 'answer')}: {why}."
 
 
-def _seconds_spent(page: Assignment, standing: Standing, answers: Sequence[Submitted]) -> float:
+def _seconds_spent(page: Page, standing: Standing, answers: Sequence[Submitted]) -> float:
     """A browser can claim any time, but no more can have passed than the server saw pass."""
     # A prefetched page is leased while the one before it is still being worked on.
     began = max(page.leased_at, standing.last_page_at or page.leased_at)
@@ -249,17 +249,17 @@ def _seconds_spent(page: Assignment, standing: Standing, answers: Sequence[Submi
     return min(sum(claimed), elapsed) if claimed else elapsed
 
 
-def _check(assignment: Assignment, answers: Sequence[Submitted]) -> dict[int, Reply]:
-    stage = STAGES[assignment.stage]
+def _check(page: Page, answers: Sequence[Submitted]) -> dict[int, Reply]:
+    stage = STAGES[page.stage]
     replies, causes = {}, {}
     for answer in answers:
-        if not 0 <= answer.position < len(assignment.page):
-            causes[answer.position] = f"the page has only {len(assignment.page)} items"
+        if not 0 <= answer.position < len(page.items):
+            causes[answer.position] = f"the page has only {len(page.items)} items"
         elif answer.position in replies:
             causes[answer.position] = "it was sent twice"
         else:
             try:
-                item = assignment.page[answer.position]
+                item = page.items[answer.position]
                 replies[answer.position] = stage.check(answer.content, item)
             except ValueError as error:
                 causes[answer.position] = str(error)

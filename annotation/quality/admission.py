@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Assignment, Standing, Worker
+from annotation.models import Page, Standing, Worker
 from annotation.quality import gold_supply
 from annotation.stages.base import Stage
 from annotation.workers import consent
@@ -10,14 +10,14 @@ from common.errors import Refusal
 from datasets.models import Project
 from datasets.study.rules import Rules
 
-Kind = Assignment.Kind
+Kind = Page.Kind
 
 
 class Closed(Refusal):
     """This worker gets no page in this stage. The message is for them."""
 
 
-def next_kind(worker: Worker, stage: Stage, standing: Standing, rules: Rules) -> Assignment.Kind:
+def next_kind(worker: Worker, stage: Stage, standing: Standing, rules: Rules) -> Page.Kind:
     """Raises Closed."""
     if worker.voided_at:
         raise Closed("The researchers have ended your part in this study.")
@@ -51,9 +51,9 @@ def on_trial(project: Project, stage: Stage) -> QuerySet[Worker]:
     """Candidates whose trial work no curator has judged yet."""
     return project.workers.filter(
         voided_at=None,
-        assignments__stage=stage.name,
-        assignments__kind=Kind.TRIAL,
-        assignments__saved_answers__gt=0,
+        pages__stage=stage.name,
+        pages__kind=Kind.TRIAL,
+        pages__saved_answers__gt=0,
         standings__stage=stage.name,
         standings__state=Standing.State.CANDIDATE,
     ).order_by("id")
@@ -91,13 +91,13 @@ def _active(project: Project) -> QuerySet[Worker]:
     return project.workers.filter(user=None, revoked_at=None, withdrawn_at=None, voided_at=None)
 
 
-def _exams(stage: Stage) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(stage=stage.name, kind__in=[Kind.TUTORIAL, Kind.TEST])
+def _exams(stage: Stage) -> QuerySet[Page]:
+    return Page.objects.filter(stage=stage.name, kind__in=[Kind.TUTORIAL, Kind.TEST])
 
 
 def _next_for_candidate(
     worker: Worker, stage: Stage, standing: Standing, rules: Rules
-) -> Assignment.Kind:
+) -> Page.Kind:
     supply = gold_supply.unseen_by(worker, stage)
     # Someone who was sent to the test must pass it: using up the gold is no way round.
     is_committed = standing.set_by_curator or _exams(stage).filter(worker=worker).exists()
@@ -112,7 +112,7 @@ def _next_for_candidate(
     if stage.is_voted_on and not is_committed:
         return Kind.WORK
     if not stage.is_voted_on:
-        trial = worker.answers.filter(assignment__stage=stage.name, assignment__kind=Kind.TRIAL)
+        trial = worker.answers.filter(page__stage=stage.name, page__kind=Kind.TRIAL)
         if trial.count() < stage.rules_in(rules).test_size:
             return Kind.TRIAL
     raise Closed(

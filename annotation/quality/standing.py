@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from annotation.consensus.accuracy import Accuracy
-from annotation.models import Assignment, Gold, Standing, Worker
+from annotation.models import Gold, Page, Standing, Worker
 from annotation.quality import gold_supply
 from annotation.stages import STAGES
 from annotation.stages.base import ANY_CLASS, Stage
@@ -18,7 +18,7 @@ from datasets.models import Project
 from datasets.study.rules import Rules
 
 State = Standing.State
-Kind = Assignment.Kind
+Kind = Page.Kind
 
 # Below this many answers to gold, even a wide interval can be moved by a slip or two.
 MIN_MARKS_TO_SUSPEND = 10
@@ -51,7 +51,7 @@ def progress_in_test(standing: Standing, rules: Rules) -> TestProgress:
     return TestProgress(length, length - left, stage.rules_in(rules).min_accuracy)
 
 
-def record_page(standing: Standing, page: Assignment, rules: Rules) -> str:
+def record_page(standing: Standing, page: Page, rules: Rules) -> str:
     """Take a submitted page into account. Returns what to tell the worker, if anything."""
     stage, notice = STAGES[page.stage], ""
     if page.saved_answers and not standing.worker.is_curator:
@@ -196,8 +196,8 @@ def _refresh_record(standing: Standing, stage: Stage, rules: Rules) -> None:
 def _note_unscored(standing: Standing) -> None:
     """A box that matches no gold is no error, but an honest worker's will match now and then."""
     to_gold = standing.worker.answers.filter(
-        gold__isnull=False, pk__gt=standing.record_after_id, assignment__stage=standing.stage
-    ).exclude(assignment__kind=Kind.TUTORIAL)
+        gold__isnull=False, pk__gt=standing.record_after_id, page__stage=standing.stage
+    ).exclude(page__kind=Kind.TUTORIAL)
     scores = list(to_gold.order_by("-id").values_list("score", flat=True)[:UNSCORED_RUN_TO_FLAG])
     misses_gold = scores == [None] * UNSCORED_RUN_TO_FLAG
     if misses_gold and not standing.misses_gold:

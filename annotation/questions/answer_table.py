@@ -16,11 +16,11 @@ COLUMNS = {
     "choice": "choice",
     "content": "content",
     "status": "status",
-    "page_kind": "assignment__kind",
+    "page_kind": "page__kind",
     "weight": "weight",
     "gold_score": "score",
     "seconds": "seconds",
-    "submitted_at": "assignment__submitted_at",
+    "submitted_at": "page__submitted_at",
 }
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.consensus.rules import Verdict, Weighted, rule_from
 from annotation.consensus.weights import vote_weight
-from annotation.models import Answer, Assignment, Question, Standing
+from annotation.models import Answer, Page, Question, Standing
 from annotation.questions import queues
 from annotation.stages import STAGES
 
@@ -55,7 +55,7 @@ def weigh(question: Question, choice: str, record: Mapping[str, tuple[int, int]]
 
 def cast(question: Question, answer: Answer, standing: Standing) -> None:
     """Count a new answer if its worker may vote, and set its status. See `_may_still_count`."""
-    is_real_work = answer.assignment.kind == Assignment.Kind.WORK
+    is_real_work = answer.page.kind == Page.Kind.WORK
     if standing.worker.voided_at:
         answer.status = Answer.Status.VOID
     elif standing.state == Standing.State.QUALIFIED or (
@@ -147,5 +147,5 @@ def _may_still_count() -> Q:
     standing = Standing.objects.filter(worker=OuterRef("worker"), stage=OuterRef("question__stage"))
     is_suspended = Exists(standing.filter(state=Standing.State.SUSPENDED))
     is_qualified = Exists(standing.filter(state=Standing.State.QUALIFIED))
-    is_real_work = ~Q(assignment__kind=Assignment.Kind.TRIAL)
+    is_real_work = ~Q(page__kind=Page.Kind.TRIAL)
     return Q(status=Answer.Status.SURPLUS) & ~is_suspended & (is_real_work | is_qualified)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from annotation.campaigns.pace import measure_pace
-from annotation.models import Assignment, Question, Worker
+from annotation.models import Page, Question, Worker
 from annotation.pages import leases, submissions
 from annotation.pipeline import catch_up
 from annotation.quality.admission import Closed
@@ -103,21 +103,21 @@ def _run_stage(
             manner = crowd[page.worker]
             if random.random() >= manner.leaving_chance:
                 _hand_in(copy, page, manner, seconds)
-                pages_done[page.worker] += page.kind == Assignment.Kind.WORK
+                pages_done[page.worker] += page.kind == Page.Kind.WORK
         # What the sweeper does once the leavers' leases have run out.
-        slots.release_pages(Assignment.objects.all())
+        slots.release_pages(Page.objects.all())
         catch_up(copy.project)
     progress(total - still_open.count(), total)
 
 
-def _lease(worker: Worker, stage: Stage) -> Assignment | None:
+def _lease(worker: Worker, stage: Stage) -> Page | None:
     try:
         return leases.lease_page(worker, stage)
     except Closed:
         return None
 
 
-def _hand_in(copy: Copy, page: Assignment, manner: Manner, seconds: float) -> None:
+def _hand_in(copy: Copy, page: Page, manner: Manner, seconds: float) -> None:
     image_ids = dict(Question.objects.filter(pk__in=page.question_ids).values_list("id", "image"))
     answers = [
         submissions.Submitted(
@@ -126,7 +126,7 @@ def _hand_in(copy: Copy, page: Assignment, manner: Manner, seconds: float) -> No
             seconds * manner.pace,
         )
         for position, (question_id, item) in enumerate(
-            zip(page.question_ids, page.page, strict=True)
+            zip(page.question_ids, page.items, strict=True)
         )
     ]
     submissions.submit_page(page.worker, page.pk, answers)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from django.db.models import Count, Sum
 
 from annotation.consensus.boxes import match_boxes
-from annotation.models import Answer, Assignment, Question, Standing, Worker
+from annotation.models import Answer, Page, Question, Standing, Worker
 from annotation.rehearsal.crowd import Manner
 from annotation.rehearsal.staging import Copy
 from annotation.rehearsal.truth import SAME_INSTANCE_IOU
@@ -101,7 +101,7 @@ SCORERS = {"presence": _score_presence, "clicks": _score_clicks, "fine": _score_
 def _fates(stage: str, crowd: dict[Worker, Manner]) -> dict[str, Fate]:
     standings = Standing.objects.filter(stage=stage)
     states = dict(standings.values_list("worker_id", "state"))
-    work = Assignment.objects.filter(stage=stage, kind=Assignment.Kind.WORK, saved_answers__gt=0)
+    work = Page.objects.filter(stage=stage, kind=Page.Kind.WORK, saved_answers__gt=0)
     pages = dict(work.values_list("worker_id").annotate(Count("id")))
     fates = {}
     for name in sorted({manner.name for manner in crowd.values()}):

@@ -19,7 +19,7 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotation.campaigns import task_progress
-from annotation.models import Assignment, Visit, Worker
+from annotation.models import Page, Task, Worker
 from annotation.pages import gone_items, leases, progress, submissions
 from annotation.quality import admission, standing
 from annotation.questions import queues, slots
@@ -41,8 +41,8 @@ def _shared(serializer_class: type[Serializer[Any]]) -> Serializer[Any]:
     return serializer_class()
 
 
-def _lease_state(page: Assignment, state: str) -> Response:
-    gone = {} if state == Assignment.State.SUBMITTED else gone_items.find(page)
+def _lease_state(page: Page, state: str) -> Response:
+    gone = {} if state == Page.State.SUBMITTED else gone_items.find(page)
     listed = [{"position": position, "reason": reason} for position, reason in gone.items()]
     return Response({"state": state, "gone": listed})
 
@@ -67,12 +67,12 @@ class WorkerView(APIView):
         return cast(Caller, self.request.auth).worker
 
     @property
-    def visit(self) -> Visit | None:
-        return cast(Caller, self.request.auth).visit
+    def task(self) -> Task | None:
+        return cast(Caller, self.request.auth).task
 
     @property
-    def pages(self) -> QuerySet[Assignment]:
-        return (self.visit.pages if self.visit else self.worker.assignments).all()
+    def pages(self) -> QuerySet[Page]:
+        return (self.task.pages if self.task else self.worker.pages).all()
 
     def parse(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
         return dict(_shared(serializer_class).run_validation(self.request.data))
@@ -110,8 +110,8 @@ class StagesView(WorkerView):
     @extend_schema(responses=serializers.StageProgressSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The stages, with this worker's progress in each."""
-        visit, project = self.visit, self.worker.project
-        theirs = [STAGES[visit.campaign.stage]] if visit else stages_of(project)
+        task, project = self.task, self.worker.project
+        theirs = [STAGES[task.campaign.stage]] if task else stages_of(project)
         stages = progress.worker_progress(self.worker, theirs)
         skipped = {s.stage for s in self.worker.standings.all() if queues.skipped_lately(s)}
         rows = [asdict(stage) | {"has_skipped": stage.name in skipped} for stage in stages]
@@ -127,15 +127,15 @@ class LeaseView(TurnView):
         """Lease a page, or get back the one already held. 204 means that there is no work now."""
         asked = self.parse(serializers.LeaseRequestSerializer)
         stage = STAGES[asked["stage"]]
-        if self.visit and stage.name != self.visit.campaign.stage:
+        if self.task and stage.name != self.task.campaign.stage:
             raise admission.Closed(f"{stage.title} is no part of this task.")
         if asked["with_skipped"]:
             leases.bring_back_skipped(self.worker, stage)
-        page = leases.lease_page(self.worker, stage, after=asked.get("after"), visit=self.visit)
+        page = leases.lease_page(self.worker, stage, after=asked.get("after"), task=self.task)
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
         shown = _shared(serializers.PageSerializer).to_representation(page)
-        if page.kind == Assignment.Kind.TEST:
+        if page.kind == Page.Kind.TEST:
             theirs = standing.standing_of(self.worker, stage)
             shown["test"] = asdict(standing.progress_in_test(theirs, self.worker.project.rules))
         return Response(shown)
@@ -145,7 +145,7 @@ class PageStateView(WorkerView):
     @extend_schema(responses=serializers.LeaseStateSerializer)
     def get(self, request: Request, page_id: int) -> Response:
         """What has become of a page. Asking does not extend its lease."""
-        page = get_object_or_404(self.pages.defer("page"), pk=page_id)
+        page = get_object_or_404(self.pages.defer("items"), pk=page_id)
         return _lease_state(page, page.state)
 
 
@@ -162,7 +162,7 @@ class ReleaseView(WorkerView):
     def post(self, request: Request, page_id: int) -> Response:
         """Give a page's slots back at once."""
         page = get_object_or_404(self.pages, pk=page_id)
-        slots.release_pages(Assignment.objects.filter(pk=page.pk))
+        slots.release_pages(Page.objects.filter(pk=page.pk))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -179,11 +179,11 @@ class SubmitView(TurnView):
         """Save a page's answers. Sending the same answers again returns the first receipt."""
         sent = self.parse(serializers.SubmissionSerializer)
         answers = [submissions.Submitted(**answer) for answer in sent["answers"]]
-        if self.visit or page_id > serializers.MAX_ID:
+        if self.task or page_id > serializers.MAX_ID:
             get_object_or_404(self.pages.only("id"), pk=page_id)
         try:
             page = submissions.submit_page(self.worker, page_id, answers)
-        except Assignment.DoesNotExist:
+        except Page.DoesNotExist:
             raise Http404 from None
         return Response(_shared(serializers.ReceiptSerializer).to_representation(page))
 
@@ -197,13 +197,13 @@ class ReportView(WorkerView):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class VisitView(WorkerView):
-    @extend_schema(responses=serializers.VisitSerializer)
+class TaskView(WorkerView):
+    @extend_schema(responses=serializers.TaskSerializer)
     def get(self, request: Request) -> Response:
         """How far a marketplace's task has come and, once it is saved, how to hand it in."""
-        if self.visit is None:
+        if self.task is None:
             raise Http404
-        return Response(serializers.VisitSerializer(task_progress.progress_of(self.visit)).data)
+        return Response(serializers.TaskSerializer(task_progress.progress_of(self.task)).data)
 
 
 class ConsentView(WorkerView):
@@ -233,6 +233,6 @@ class WithdrawView(WorkerView):
         """Take back consent and stop. Call it again to ask for removal later."""
         consent.withdraw(self.worker, **self.parse(serializers.WithdrawalSerializer))
         slots.release_pages(slots.held_pages(self.worker))
-        if self.visit:
-            task_progress.end_if_out_of_work(self.visit)
+        if self.task:
+            task_progress.end_if_out_of_work(self.task)
         return Response(status=status.HTTP_204_NO_CONTENT)

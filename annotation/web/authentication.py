@@ -5,14 +5,14 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from annotation.models import Visit, Worker
+from annotation.models import Task, Worker
 from annotation.workers import tokens
 
 
 class Caller(NamedTuple):
     worker: Worker
     # Set for a marketplace's worker, whose token reaches only this task's pages.
-    visit: Visit | None = None
+    task: Task | None = None
 
 
 class WorkerTokenAuthentication(BaseAuthentication):
@@ -25,8 +25,8 @@ class WorkerTokenAuthentication(BaseAuthentication):
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if worker := tokens.worker_for(token, locked=self.locks):
             return None, Caller(worker)
-        if visit := tokens.visit_for(token):
-            return None, Caller(visit.worker, visit)
+        if task := tokens.task_for(token):
+            return None, Caller(task.worker, task)
         raise AuthenticationFailed("This link no longer works. Ask whoever sent it for a new one.")
 
     def authenticate_header(self, request: Request) -> str:

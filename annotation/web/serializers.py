@@ -3,7 +3,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotation.models import Assignment, Report, Visit
+from annotation.models import Page, Report, Task
 from annotation.pages.gone_items import Reason
 from annotation.stages import STAGES
 from annotation.workers import tokens
@@ -41,20 +41,20 @@ class TestSerializer(serializers.Serializer[Any]):
     pass_mark = serializers.FloatField()
 
 
-class PageSerializer(serializers.Serializer[Assignment]):
+class PageSerializer(serializers.Serializer[Page]):
     id = serializers.IntegerField()
     stage = serializers.CharField()
-    kind = serializers.ChoiceField(Assignment.Kind.values)
+    kind = serializers.ChoiceField(Page.Kind.values)
     expires_at = serializers.DateTimeField()
     pay = serializers.CharField(help_text="For an invited worker, if the stage has had a campaign")
-    items = serializers.ListField(source="page", child=serializers.DictField())
+    items = serializers.ListField(child=serializers.DictField())
     media = serializers.SerializerMethodField(
         help_text="Add `<position>/thumbnail.jpg` or `<position>/tiles/<level>/<x>_<y>.jpg`"
     )
     test = TestSerializer(required=False, help_text="Only on a page of a test")
 
-    def get_media(self, assignment: Assignment) -> str:
-        return tokens.media_path(assignment)
+    def get_media(self, page: Page) -> str:
+        return tokens.media_path(page)
 
 
 class AnswerSerializer(serializers.Serializer[Any]):
@@ -84,7 +84,7 @@ class FeedbackSerializer(serializers.Serializer[Any]):
     own_boxes = serializers.JSONField()
 
 
-class ReceiptSerializer(serializers.Serializer[Assignment]):
+class ReceiptSerializer(serializers.Serializer[Page]):
     id = serializers.IntegerField()
     saved_answers = serializers.IntegerField()
     submitted_at = serializers.DateTimeField()
@@ -99,9 +99,9 @@ class HandoverSerializer(serializers.Serializer[Any]):
     code = serializers.CharField(help_text="To type in on the marketplace, if it takes one")
 
 
-class VisitSerializer(serializers.Serializer[Any]):
+class TaskSerializer(serializers.Serializer[Any]):
     marketplace = serializers.CharField()
-    state = serializers.ChoiceField(Visit.State.values)
+    state = serializers.ChoiceField(Task.State.values)
     pay = serializers.CharField()
     share_done = serializers.FloatField()
     is_cut_short = serializers.BooleanField()
@@ -134,7 +134,7 @@ class GoneSerializer(serializers.Serializer[Any]):
 
 
 class LeaseStateSerializer(serializers.Serializer[Any]):
-    state = serializers.ChoiceField(Assignment.State.values)
+    state = serializers.ChoiceField(Page.State.values)
     gone = GoneSerializer(many=True, help_text="Items that have left the page")
 
 

@@ -41,19 +41,19 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
     campaign = listing.campaign
     market = MARKETPLACES[campaign.marketplace].title
     try:
-        visit = arrivals.arrive(listing, request.GET)
+        task = arrivals.arrive(listing, request.GET)
     except TurnedAway as refusal:
         return _turn_away(request, str(refusal), status=403)
     except MarketplaceError:
         text = f"We could not reach {market} to check your place. Please reload in a moment."
         return _turn_away(request, text, status=503)
-    if visit is None:
+    if task is None:
         pitch = describe_task(campaign)
         return show_example(request, campaign.project, campaign.stage, pitch=pitch)
     context = {
         "project": campaign.project,
-        "worker": visit.worker,
-        "token": tokens.visit_token(visit),
+        "worker": task.worker,
+        "token": tokens.task_token(task),
         "stage_names": [campaign.stage],
         "marketplace": market,
     }

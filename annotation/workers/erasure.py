@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.models import CampaignEvent, GroupMember, Payment, Visit, Worker
+from annotation.models import CampaignEvent, GroupMember, Payment, Task, Worker
 from annotation.models.workers import erased_id, new_link_key
 from annotation.questions import slots
 from common.errors import Refusal
@@ -27,7 +27,7 @@ def erase_identity(worker: Worker, *, owner: User) -> None:
     _strike_from_campaigns(worker)
     worker.reports.update(text=ERASED)
     worker.events.exclude(actor=None).exclude(reason="").update(reason=ERASED)
-    worker.visits.exclude(reason="").update(reason=ERASED)
+    worker.tasks.exclude(reason="").update(reason=ERASED)
     GroupMember.objects.filter(worker=worker).delete()
 
     worker.name = worker.pseudonym
@@ -36,17 +36,17 @@ def erase_identity(worker: Worker, *, owner: User) -> None:
     worker.erased_at = worker.revoked_at = timezone.now()
     worker.save(update_fields=["name", "external_id", "link_key", "erased_at", "revoked_at"])
     worker.log("identity erased", "", actor=owner)
-    slots.release_pages(worker.assignments.all())
+    slots.release_pages(worker.pages.all())
 
 
 def _refuse_while_they_are_needed(worker: Worker) -> None:
     if worker.is_curator:
         raise Refusal("This is a member's own work. Remove them on the Members page instead.")
     # The marketplace would name them again, and their task would be taken for a stranger's.
-    if worker.visits.filter(listing__isnull=False, listing__ended_at=None).exists():
+    if worker.tasks.filter(listing__isnull=False, listing__ended_at=None).exists():
         raise Refusal("A campaign still follows a task of theirs. Close it, and let it wind up.")
-    owed = Q(payments__state__in=Payment.OPEN) | Q(state__in=(*Visit.AT_WORK, *Visit.UNDECIDED))
-    if worker.visits.filter(owed | ~Q(problem="")).exists():
+    owed = Q(payments__state__in=Payment.OPEN) | Q(state__in=(*Task.AT_WORK, *Task.UNDECIDED))
+    if worker.tasks.filter(owed | ~Q(problem="")).exists():
         raise Refusal("They may still be owed money. Settle that on the campaign's page first.")
 
 
@@ -63,5 +63,5 @@ def _strike_from_campaigns(worker: Worker) -> None:
             ]
             if struck_out != differences:
                 worker.project.campaigns.filter(pk=pk).update(differences=struck_out)
-        paid = Payment.objects.filter(visit__worker=worker)
+        paid = Payment.objects.filter(task__worker=worker)
         paid.exclude(problem="").update(problem="")

@@ -79,7 +79,7 @@ def revoke_link(worker: Worker, *, curator: User) -> None:
     worker.revoked_at = timezone.now()
     worker.save(update_fields=["revoked_at"])
     worker.log("link revoked", "", actor=curator)
-    slots.release_pages(worker.assignments.all())
+    slots.release_pages(worker.pages.all())
 
 
 def reissue_link(worker: Worker, *, curator: User) -> None:

@@ -3,14 +3,14 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.models import Assignment, Question, Report
+from annotation.models import Page, Question, Report
 from annotation.questions import slots
 from common.errors import Refusal
 from datasets.labels import review
 from datasets.models import Project
 
 
-def report_image(page: Assignment, position: int, text: str) -> None:
+def report_image(page: Page, position: int, text: str) -> None:
     """The image leaves every page of that worker's (see `gone_items`), and is on no new one."""
     if position >= len(page.question_ids):
         raise Refusal(f"The page has only {len(page.question_ids)} items.")

@@ -6,9 +6,12 @@ from django.core.signing import BadSignature, Signer
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from annotation.models import Assignment, Visit, Worker
+from annotation.models import Page, Task, Worker
 from annotation.prepared import Prepared
 from datasets.models import Image
+
+# It salts the tokens that workers hold, so it cannot change.
+TASK_PURPOSE = "visit"
 
 
 def worker_token(worker: Worker) -> str:
@@ -35,20 +38,20 @@ def _live_worker(locked: bool, *, pk: Any, link_key: Any) -> QuerySet[Worker]:
     return live.select_related("project", "consent")
 
 
-def visit_token(visit: Visit) -> str:
-    return _sign("visit", visit.pk, visit.worker)
+def task_token(task: Task) -> str:
+    return _sign(TASK_PURPOSE, task.pk, task.worker)
 
 
-def visit_for(token: str) -> Visit | None:
-    pk, link_key = _unsign("visit", token)
-    live = Visit.objects.filter(pk=pk, worker__link_key=link_key)
+def task_for(token: str) -> Task | None:
+    pk, link_key = _unsign(TASK_PURPOSE, token)
+    live = Task.objects.filter(pk=pk, worker__link_key=link_key)
     related = ("campaign", "worker__project", "worker__consent")
     return live.select_related(*related).first() if pk else None
 
 
-def media_path(assignment: Assignment) -> str:
+def media_path(page: Page) -> str:
     """Followed by `<position>/thumbnail.jpg` or `<position>/tiles/...`."""
-    return f"/work/media/{_sign('media', assignment.pk, assignment.worker)}/"
+    return f"/work/media/{_sign('media', page.pk, page.worker)}/"
 
 
 def example_media_path(question_ids: list[int]) -> str:
@@ -71,7 +74,7 @@ def _questions_shown(token: str) -> tuple[list[int], int | None]:
         return list(_signer("example").unsign_object(token)), None
     except BadSignature:
         pk, link_key = _unsign("media", token)
-    pages = Assignment.objects.filter(pk=pk, worker__link_key=link_key, worker__revoked_at=None)
+    pages = Page.objects.filter(pk=pk, worker__link_key=link_key, worker__revoked_at=None)
     return pages.values_list("question_ids", "worker").first() or ([], None)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import Count
 
-from annotation.models import Answer, Assignment, Question
+from annotation.models import Answer, Page, Question
 from annotation.pipeline import projects_behind
 from annotation.questions import planning
 from benchmarks.servers import wait_for
@@ -65,8 +65,8 @@ def totals(project: Project) -> dict[str, int]:
 
 
 def _lost_or_doubled(acknowledged: Acknowledged) -> Iterator[str]:
-    stored = {(a.assignment_id, a.question_id): a.content for a in Answer.objects.all()}
-    pages = Assignment.objects.in_bulk(acknowledged)
+    stored = {(a.page_id, a.question_id): a.content for a in Answer.objects.all()}
+    pages = Page.objects.in_bulk(acknowledged)
     for pk, (contents, saved) in acknowledged.items():
         found = (
             [stored.get((pk, question), {}) for question in pages[pk].question_ids]
@@ -91,7 +91,7 @@ def _miscounted(project: Project) -> Iterator[str]:
     counted = defaultdict(list)
     for answer in Answer.objects.filter(status=Answer.Status.COUNTED):
         counted[answer.question_id].append(answer)
-    leased = Assignment.objects.filter(state=Assignment.State.LEASED)
+    leased = Page.objects.filter(state=Page.State.LEASED)
     held = Counter(pk for page in leased for pk in page.slot_question_ids)
     presence = {(p.image_id, p.material_id): p.state for p in Presence.objects.all()}
     boxes = defaultdict(list)

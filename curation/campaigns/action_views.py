@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from annotation.campaigns import invited, steering, wages
 from annotation.ledger import reconciling
 from annotation.marketplaces import MARKETPLACES
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 from common.errors import Refusal
 from curation.campaigns.form import read_amount
 from curation.common.guards import curator, project_view
@@ -88,7 +88,7 @@ def decide_with_reason(
     context: dict[str, Any] = {
         "project": project,
         "subject": subject,
-        "visit": subject.visit if isinstance(subject, Payment) else subject,
+        "task": subject.task if isinstance(subject, Payment) else subject,
         "market": MARKETPLACES[subject.campaign.marketplace],
         "verb": verb,
         "reason": reason,
@@ -106,9 +106,9 @@ def _campaign(project: Project, campaign_id: int) -> Campaign:
     return get_object_or_404(project.campaigns, pk=campaign_id)
 
 
-def _subject(project: Project, *, visit_id: int = 0, payment_id: int = 0) -> Visit | Payment:
-    if visit_id:
-        return get_object_or_404(Visit, pk=visit_id, campaign__project=project)
+def _subject(project: Project, *, task_id: int = 0, payment_id: int = 0) -> Task | Payment:
+    if task_id:
+        return get_object_or_404(Task, pk=task_id, campaign__project=project)
     return get_object_or_404(Payment, pk=payment_id, campaign__project=project)
 
 

@@ -8,32 +8,32 @@ from django.db.models import Count, Sum
 from annotation import money
 from annotation.campaigns import decisions, invited, quoting, wages
 from annotation.ledger import reconciling
-from annotation.models import Campaign, Payment, Visit
+from annotation.models import Campaign, Payment, Task
 from curation.campaigns.rows import CampaignRow
 
 ROWS_SHOWN = 50
 TASK_STATES = {
-    "At work": [Visit.State.STARTED],
-    "Saved here": [Visit.State.SAVED],
-    "Submitted": [Visit.State.SUBMITTED, Visit.State.REJECTING],
-    "Approved": [Visit.State.APPROVED],
-    "Paid": [Visit.State.PAID],
-    "Not paid": [Visit.State.ABANDONED, Visit.State.REJECTED],
+    "At work": [Task.State.STARTED],
+    "Saved here": [Task.State.SAVED],
+    "Submitted": [Task.State.SUBMITTED, Task.State.REJECTING],
+    "Approved": [Task.State.APPROVED],
+    "Paid": [Task.State.PAID],
+    "Not paid": [Task.State.ABANDONED, Task.State.REJECTED],
 }
 
 
 def campaign_context(campaign: Campaign) -> dict[str, Any]:
-    counts = Counter(dict(campaign.visits.values_list("state").annotate(Count("id"))))
+    counts = Counter(dict(campaign.tasks.values_list("state").annotate(Count("id"))))
     lapsed = invited.lapsed(campaign).count()
-    counts.update({Visit.State.STARTED: -lapsed, Visit.State.ABANDONED: lapsed})
-    undecided = decisions.open_visits(campaign).select_related("worker")
-    visits = undecided.prefetch_related("payments")[:ROWS_SHOWN]
-    payments = campaign.payments.select_related("visit__worker").order_by("-id")
+    counts.update({Task.State.STARTED: -lapsed, Task.State.ABANDONED: lapsed})
+    undecided = decisions.open_tasks(campaign).select_related("worker")
+    tasks = undecided.prefetch_related("payments")[:ROWS_SHOWN]
+    payments = campaign.payments.select_related("task__worker").order_by("-id")
     context = {
         "row": CampaignRow(campaign),
         "campaign": campaign,
         "tasks": {name: sum(counts[s] for s in of) for name, of in TASK_STATES.items()},
-        "open_visits": [(v, v.listing_id and decisions.bonus_carrier(v)) for v in visits],
+        "open_tasks": [(v, v.listing_id and decisions.bonus_carrier(v)) for v in tasks],
         "open_payments": decisions.open_payments(campaign)[:ROWS_SHOWN],
         "wages": wages.measure(campaign),
         "waiting_bonuses": campaign.payments.filter(state=Payment.State.WAITING).aggregate(

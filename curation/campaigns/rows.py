@@ -11,7 +11,7 @@ from annotation.campaigns import debts, decisions, invited, recruiting, wages
 from annotation.ledger import budget, restored
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.base import Marketplace
-from annotation.models import HAS_OPEN_SLOT, Assignment, Campaign, Payment, Visit
+from annotation.models import HAS_OPEN_SLOT, Campaign, Page, Payment, Task
 from annotation.stages import STAGES
 from annotation.stages.base import Stage
 from common.wording import count_of
@@ -40,7 +40,7 @@ class CampaignRow:
     @cached_property
     def decision_count(self) -> int:
         campaign = self.campaign
-        return decisions.open_visits(campaign).count() + decisions.open_payments(campaign).count()
+        return decisions.open_tasks(campaign).count() + decisions.open_payments(campaign).count()
 
     @property
     def is_over(self) -> bool:
@@ -106,8 +106,8 @@ class CampaignRow:
 
     def _has_people_at_work(self) -> bool:
         # An invited worker's task is a page, and outlasts it.
-        is_live = Q(listing__isnull=False) | Q(pages__state=Assignment.State.LEASED)
-        return self.campaign.visits.filter(is_live, state__in=Visit.AT_WORK).exists()
+        is_live = Q(listing__isnull=False) | Q(pages__state=Page.State.LEASED)
+        return self.campaign.tasks.filter(is_live, state__in=Task.AT_WORK).exists()
 
     def _held_for_lapsed_pages(self) -> str:
         if not (count := invited.lapsed(self.campaign).count()):

@@ -7,7 +7,7 @@ from annotation.ledger import restored
 from curation.campaigns import action_views, allowance_views, views
 
 CAMPAIGN = "campaigns/<int:campaign_id>"
-TASK = "tasks/<int:visit_id>"
+TASK = "tasks/<int:task_id>"
 PAYMENT = "payments/<int:payment_id>"
 
 STEERING: dict[str, action_views.Action] = {

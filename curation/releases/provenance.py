@@ -40,13 +40,13 @@ def wages(project: Project) -> Section:
     payments = Payment.objects.filter(campaign__in=campaigns)
     paid, rows = payments.filter(state=Payment.State.PAID), []
     for campaign in campaigns:
-        if paid_tasks := paid.filter(campaign=campaign).values("visit").distinct().count():
+        if paid_tasks := paid.filter(campaign=campaign).values("task").distinct().count():
             earned = measure(campaign)
             wage = f"{campaign.show(earned.median_wage)} an hour" if earned else "Too few to say"
             where = MARKETPLACES[campaign.marketplace].title
             rows.append((STAGES[campaign.stage].title, where, paid_tasks, wage))
     kinds = set(paid.values_list("kind", flat=True).distinct())
-    owed = payments.filter(state__in=Payment.OPEN).values("visit").distinct().count()
+    owed = payments.filter(state__in=Payment.OPEN).values("task").distinct().count()
     paragraphs = stated(
         f"A wage is a task's median pay, paid or owed, over its median time, "
         f"from {MIN_TIMED_TASKS} or more whole tasks."

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Max, Min, QuerySet
 
-from annotation.models import Answer, Assignment, Question
+from annotation.models import Answer, Page, Question
 from annotation.questions.agreement import agreement
 from annotation.stages import EXPERIMENT_STAGES, STAGES, VOTED_STAGE_NAMES
 from common.wording import count_of
@@ -75,7 +75,7 @@ def _counted(project: Project) -> QuerySet[Answer]:
 def _testing(project: Project) -> str:
     graded = Answer.objects.filter(worker__project=project, is_right__isnull=False)
     # A tutorial tells the answer, and tests nobody.
-    graded = graded.exclude(assignment__kind=Assignment.Kind.TUTORIAL)
+    graded = graded.exclude(page__kind=Page.Kind.TUTORIAL)
     tested = set(graded.values_list("worker", flat=True).distinct())
     if not tested:
         return "Nobody was tested on questions whose answers were known."

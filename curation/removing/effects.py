@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef
 
 from annotation import money
 from annotation.campaigns import debts
-from annotation.models import Assignment, Question
+from annotation.models import Page, Question
 from common.wording import count_of
 from curation.removing import imported_labels, whole_project, work_in_progress
 from curation.removing.rows import Rows
@@ -161,7 +161,7 @@ def _subject(target: Target, image_count: int) -> str:
 
 
 def _count_open_pages(project: Project, parts: list[Rows]) -> int:
-    leased = Assignment.objects.filter(worker__project=project, state=Assignment.State.LEASED)
+    leased = Page.objects.filter(worker__project=project, state=Page.State.LEASED)
     pages, count = list(leased.values_list("question_ids", flat=True)), 0
     for start in range(0, len(pages), PAGES_PER_QUERY):
         some = pages[start : start + PAGES_PER_QUERY]

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.campaigns import steering
-from annotation.models import Assignment, Campaign, Experiment, Visit, Worker
+from annotation.models import Campaign, Experiment, Page, Task, Worker
 from curation.removing import work_in_progress
 from datasets.images import leftovers
 from datasets.models import Import, Project
@@ -26,7 +26,7 @@ def live_campaigns(project: Project) -> QuerySet[Campaign]:
 
 def unpaid_workers(project: Project) -> QuerySet[Worker]:
     """Those whom the ledger does not name."""
-    return project.workers.filter(~Exists(Visit.objects.filter(worker=OuterRef("pk"))))
+    return project.workers.filter(~Exists(Task.objects.filter(worker=OuterRef("pk"))))
 
 
 def lent_versions(project: Project) -> QuerySet[ModelVersion]:
@@ -79,10 +79,10 @@ def empty(project: Project) -> None:
 
 def forget_workers(project: Project) -> None:
     """Whoever may still send a page is kept until then."""
-    open_pages = Assignment.objects.filter(
+    open_pages = Page.objects.filter(
         worker=OuterRef("pk"), submitted_at=None, expires_at__gt=timezone.now() - LATE_PAGES
     )
     if worker_ids := list(unpaid_workers(project).filter(~Exists(open_pages)).values_list("id")):
-        used_ids.note_last_ids(Assignment, Worker)
+        used_ids.note_last_ids(Page, Worker)
     for (pk,) in worker_ids:
         Worker.objects.filter(pk=pk).delete()

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation.consensus.rules import NO, YES
-from annotation.models import Assignment, Question
+from annotation.models import Page, Question
 from annotation.models.questions import DOUBTED_FROM
 from annotation.quality import gold
 from annotation.questions import agreement
@@ -107,7 +107,7 @@ def start_analysis(project: Project) -> None:
 
 def analyse_busy_projects() -> None:
     """Those with invited workers, where answers have come in since the last analysis."""
-    submitted = Assignment.objects.filter(worker__project=OuterRef("pk"), worker__user=None)
+    submitted = Page.objects.filter(worker__project=OuterRef("pk"), worker__user=None)
     for project in Project.objects.filter(Exists(submitted)):
         last = doubts_job.jobs(project.pk).first()
         if last is None or (

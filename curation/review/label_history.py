@@ -65,7 +65,7 @@ def _answered(project: Project, answers: QuerySet[Answer]) -> Iterator[Entry]:
     names = choice_names(project)
     for answer in (
         answers.filter(gold=None, question__trial=None)
-        .select_related("worker", "assignment", "question")
+        .select_related("worker", "page", "question")
         .order_by("id")
     ):
         if "instances" in answer.content:
@@ -74,9 +74,7 @@ def _answered(project: Project, answers: QuerySet[Answer]) -> Iterator[Entry]:
         else:
             stage = STAGES[answer.question.stage].title.lower()
             what = f"voted “{names.get(answer.choice, answer.choice)}” in {stage}"
-        yield Entry(
-            answer.assignment.submitted_at, what, worker=answer.worker, status=answer.status
-        )
+        yield Entry(answer.page.submitted_at, what, worker=answer.worker, status=answer.status)
 
 
 def _decided(project: Project, changes: QuerySet[Change]) -> Iterator[Entry]:

@@ -124,8 +124,8 @@ def erase(request: HttpRequest, project: Project, worker_id: int) -> HttpRespons
 
 def _render_workers(request: HttpRequest, project: Project) -> HttpResponse:
     people = project.workers.annotate(
-        answer_count=Sum("assignments__saved_answers", default=0),
-        last_seen=Max("assignments__submitted_at"),
+        answer_count=Sum("pages__saved_answers", default=0),
+        last_seen=Max("pages__submitted_at"),
     ).prefetch_related("standings")
     page = Paginator(people.order_by("id"), WORKERS_PER_PAGE).get_page(request.GET.get("page"))
     stages, site = stages_of(project), site_url(request)

@@ -29,7 +29,7 @@ def worker_context(worker: Worker) -> dict[str, Any]:
     recent = worker.answers.select_related(*related).order_by("-id")
     stages, sheets = stages_of(worker.project), []
     for stage in stages:
-        answers = recent.filter(assignment__stage=stage.name)[:RECENT_ANSWERS]
+        answers = recent.filter(page__stage=stage.name)[:RECENT_ANSWERS]
         sheets.append((stage, [card for answer in answers for card in answer_cards(answer, names)]))
     return {
         "worker": worker,

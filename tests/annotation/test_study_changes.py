@@ -72,7 +72,7 @@ def test_a_new_material_is_asked_about_and_a_removed_one_is_not(db):
     assert (effect.added, effect.cancelled) == (2, 2)
 
     change_study(project, materials=other.materials)
-    assert [i["material"]["name"] for i in lease(new_worker(project), "presence").page] == [
+    assert [i["material"]["name"] for i in lease(new_worker(project), "presence").items] == [
         "smoke"
     ] * 2
 

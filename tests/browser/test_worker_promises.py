@@ -191,7 +191,7 @@ def test_half_an_instance_is_skipped_only_when_agreed_and_does_not_come_straight
 
 def test_withdrawing_and_then_removal_under_a_changed_text(impasto, new_page, link):
     change = """
-from annotation import tokens
+from annotation.workers import tokens
 from tests.support.study import change_study
 change_study(tokens.worker_for({!r}).project, consent={{"contact": "Another lab"}})"""
     impasto.run("shell", "--command", change.format(link.rpartition("/")[2]))

@@ -6,7 +6,7 @@ from common.scratch import scratch_folder
 KILLED = """
 import os, signal, sys
 from pathlib import Path
-from datasets.scratch import scratch_folder
+from common.scratch import scratch_folder
 with scratch_folder(Path(sys.argv[1])) as folder:
     (folder / "half.zip").write_text("half")
     os.kill(os.getpid(), signal.SIGKILL)

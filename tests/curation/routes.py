@@ -82,7 +82,7 @@ GROUPS = {
             "pause-campaign close-campaign hasten-bonuses confirm-restored",
         ),
         *under(
-            f"{PAGE}tasks/<visit_id>/",
+            f"{PAGE}tasks/<task_id>/",
             "approve-task compensate paid-by-hand reject-task leave-unpaid",
         ),
         *under(

@@ -148,7 +148,7 @@ class History(RuleBasedStateMachine):
         if not worker.voided_at and (page := lease(worker, stage)):
             order = sorted(page.question_ids)
             chosen = [pick(habit, order.index(pk)) for pk in page.question_ids]
-            submit(page, [reply(stage, *each) for each in zip(page.page, chosen, strict=True)])
+            submit(page, [reply(stage, *each) for each in zip(page.items, chosen, strict=True)])
 
     @rule(worker=picks)
     def undo_or_restore_a_worker(self, worker):

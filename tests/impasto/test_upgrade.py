@@ -16,8 +16,9 @@ FIXTURE = Path(__file__).parents[1] / "fixtures/homes/format-1"
 TAKE_BACK = """
 import json
 from django.db import transaction
-from curation import deciding
-from datasets import history, projects
+from curation.review import decisions
+from datasets.labels import history
+from datasets.projects import lifecycle as projects
 from datasets.models import Presence
 
 by = history.Decider(projects.require_project("study"), projects.operator())
@@ -27,11 +28,11 @@ def show():
     print(json.dumps(known))
 
 with transaction.atomic():
-    deciding.judge(by, list(by.project.regions.values_list("id", flat=True)), "reject")
+    decisions.judge(by, list(by.project.regions.values_list("id", flat=True)), "reject")
     show()
     transaction.set_rollback(True)
 for decision in history.undoable(by.project).order_by("-id"):
-    deciding.undo(decision, curator=by.curator)
+    decisions.undo(decision, curator=by.curator)
 show()
 """
 

@@ -11,13 +11,13 @@ from kombu.utils.imports import symbol_by_name
 
 from annotation import tasks
 from annotation.campaigns import decisions, rounds
-from annotation.models import Assignment, Campaign
+from annotation.models import Campaign, Page
 from impasto.celery import app
 from jobs import clock, pulses, sweeping
 from jobs.models import Job, Pulse
 from tests.support.markets import (
     YES,
-    Task,
+    Sitting,
     curator,
     one_vote_project,
     pass_time,
@@ -79,10 +79,10 @@ def test_an_idle_page_lapses_after_its_usual_time(solo):
     lease(new_worker(solo), "presence")
     pass_time(hours=-1)
     tasks.sweep()
-    assert states(Assignment.objects) == ["leased"]
+    assert states(Page.objects) == ["leased"]
     pass_time(minutes=solo.rules.leases.minutes)
     tasks.sweep()
-    assert states(Assignment.objects) == ["lapsed"]
+    assert states(Page.objects) == ["lapsed"]
 
 
 def test_a_page_takes_no_negative_time(solo):
@@ -93,8 +93,8 @@ def test_a_page_takes_no_negative_time(solo):
 
 def test_rounds_and_payments_go_on(prolific):
     campaign = start_campaign(one_vote_project(2), "prolific")
-    Task(prolific, 1).work().give_back()
-    decisions.compensate(decisions.open_visits(run_rounds(campaign)).get(), curator=curator())
+    Sitting(prolific, 1).work().give_back()
+    decisions.compensate(decisions.open_tasks(run_rounds(campaign)).get(), curator=curator())
     pass_time(hours=-1)
     tasks.sweep()
     rounds.run_round(campaign.pk)
@@ -113,8 +113,8 @@ def test_a_rounds_claim_outlives_a_small_skew_but_not_the_hour(solo, ahead, is_k
 
 def test_a_task_that_was_never_submitted_is_given_up_after_its_usual_time(mturk):
     campaign = start_campaign(one_vote_project(2), "mturk")
-    Task(mturk, 1).work()
+    Sitting(mturk, 1).work()
     pass_time(hours=-1)
     tasks.sweep()
     pass_time(mturk, minutes=41)
-    assert states(run_rounds(campaign).visits) == ["abandoned"]
+    assert states(run_rounds(campaign).tasks) == ["abandoned"]

@@ -5,7 +5,7 @@ import json
 from PIL import Image
 
 from annotation.experiments import running
-from annotation.models import Assignment
+from annotation.models import Page
 from annotation.pipeline import catch_up
 from tests.support.shapes import shapes_example
 from tests.support.study import lease, new_worker, submit
@@ -35,9 +35,9 @@ def stroke(*points, radius=10, erases=False):
 def choose(project, wanted, *, seconds=2.0, elapsed=None):
     """A new worker answers a page. `wanted` gives the condition to choose for an item."""
     page = lease(new_worker(project), "comparison")
-    sides = ["left" if item["left"].endswith(wanted(item)) else "right" for item in page.page]
+    sides = ["left" if item["left"].endswith(wanted(item)) else "right" for item in page.items]
     submit(page, [{"side": side, "response_seconds": seconds} for side in sides])
-    Assignment.objects.filter(pk=page.pk).update(seconds=(elapsed or seconds) * len(sides))
+    Page.objects.filter(pk=page.pk).update(seconds=(elapsed or seconds) * len(sides))
     return page
 
 

@@ -9,7 +9,7 @@ from django.db.models import DateTimeField, F
 from django.test import Client
 
 from annotation.campaigns import rounds, steering
-from annotation.models import Assignment, Campaign
+from annotation.models import Campaign, Page
 from annotation.pipeline import catch_up
 from datasets.projects import lifecycle
 from tests.stand_ins.mturk import MTurkStandIn
@@ -103,7 +103,7 @@ class ProlificSide:
 SIDES = {side.name: side for side in (MTurkSide, ProlificSide)}
 
 
-class Task:
+class Sitting:
     """One worker's browser at one task."""
 
     def __init__(self, side, number):
@@ -159,7 +159,7 @@ def on_gold(*, is_right):
     """Content for `Task.answer`."""
 
     def content(page, position):
-        truth = truths(Assignment.objects.get(pk=page["id"]))[position]
+        truth = truths(Page.objects.get(pk=page["id"]))[position]
         return {"present": bool(truth) == is_right}
 
     return content

@@ -100,7 +100,7 @@ def label(project, *names):
 
 
 def option_id(page, name):
-    return next(option["id"] for option in page.page[0]["options"] if option["name"] == name)
+    return next(option["id"] for option in page.items[0]["options"] if option["name"] == name)
 
 
 def make_region(project, box=LARGE_BOX):

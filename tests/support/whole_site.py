@@ -79,7 +79,7 @@ def fill_project(solo, tmp_path):
         "report_id": worker.reports.create(image=region.image, text="Dark").pk,
         "version_id": version.pk,
         "campaign_id": campaign.pk,
-        "visit_id": campaign.visits.get().pk,
+        "task_id": campaign.tasks.get().pk,
         "payment_id": campaign.payments.get().pk,
         "decision_id": decisions.relabel(
             Decider(solo, operator), [region.pk], region.material, None

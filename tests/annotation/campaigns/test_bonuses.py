@@ -10,7 +10,7 @@ from annotation.models import Campaign, Payment
 from common.errors import Refusal
 from datasets.labels import review
 from tests.support.markets import (
-    Task,
+    Sitting,
     curator,
     one_vote_project,
     paid_here,
@@ -27,10 +27,10 @@ def slow_campaign(side, minutes=(8, 10, 30)):
     """Paid tasks that took so long, for 1.00 each, under a floor of 9.00."""
     campaign = start_campaign(one_vote_project(2 * len(minutes)), side.name)
     for number in range(len(minutes)):
-        Task(side, number).work().hand_in()
-    for visit, taken in zip(run_rounds(campaign).visits.order_by("id"), minutes, strict=True):
-        visit.seconds = taken * 60
-        visit.save()
+        Sitting(side, number).work().hand_in()
+    for task, taken in zip(run_rounds(campaign).tasks.order_by("id"), minutes, strict=True):
+        task.seconds = taken * 60
+        task.save()
     return campaign
 
 
@@ -147,13 +147,13 @@ def test_after_an_old_backup_is_restored_nobody_is_paid_again(side):
 
 def test_reconciling_lists_each_difference(side):
     campaign = slow_campaign(side)
-    first, second, _ = campaign.visits.order_by("id")
+    first, second, _ = campaign.tasks.order_by("id")
     assert reconciling.reconcile(campaign) == []
 
-    campaign.visits.filter(pk=first.pk).update(state="rejected")
+    campaign.tasks.filter(pk=first.pk).update(state="rejected")
     Payment.objects.create(
         campaign=campaign,
-        visit=second,
+        task=second,
         carrier=second,
         kind="top_up",
         amount=2,
@@ -176,7 +176,7 @@ def test_accepted_boxes_earn_a_bonus_after_the_time_for_review(side):
     campaign = start_campaign(project, side.name, stage="clicks", box_bonus="0.05")
     assert campaign.reserved > campaign.reward + campaign.reward_fee + Decimal("0.25")
     drawn = boxes((10, 10, 90, 90), (200, 10, 290, 90), (400, 10, 490, 90))
-    Task(side, 1).work(drawn).hand_in()
+    Sitting(side, 1).work(drawn).hand_in()
     run_rounds(campaign, 2)
     assert bonuses(side) == []
 
@@ -189,17 +189,17 @@ def test_accepted_boxes_earn_a_bonus_after_the_time_for_review(side):
 
 def test_unpaid_work_is_compensated_once_by_its_share(side):
     campaign = start_campaign(one_vote_project(20), side.name, pages=4)
-    Task(side, 1).work().hand_in()
-    left = Task(side, 1)
+    Sitting(side, 1).work().hand_in()
+    left = Sitting(side, 1)
     left.arrive()
     left.answer(left.lease())
     left.give_back()
     pass_time(side, hours=1)
-    (visit,) = decisions.open_visits(run_rounds(campaign))
+    (task,) = decisions.open_tasks(run_rounds(campaign))
 
-    decisions.compensate(visit, curator=curator())
+    decisions.compensate(task, curator=curator())
     with pytest.raises(Refusal, match="decided already"):
-        decisions.compensate(visit, curator=curator(), is_by_hand=True)
+        decisions.compensate(task, curator=curator(), is_by_hand=True)
     run_rounds(campaign)
     assert bonuses(side) == [Decimal("0.25")]
     assert reconciling.reconcile(campaign) == []
@@ -209,7 +209,7 @@ def test_boxes_that_await_a_second_worker_keep_their_bonus(prolific):
     project = make_project("solo", clicks={"workers": 2})
     vote(project, "y")
     campaign = start_campaign(project, "prolific", stage="clicks", box_bonus="0.05")
-    Task(prolific, 1).work(boxes((10, 10, 90, 90))).hand_in()
+    Sitting(prolific, 1).work(boxes((10, 10, 90, 90))).hand_in()
     run_rounds(campaign)
     steering.hasten_box_bonuses(campaign, curator=curator())
     run_rounds(campaign)
@@ -224,5 +224,5 @@ def test_short_pages_do_not_flatter_the_median_wage(db):
             project.images.create(sha256=f"{round_} {n}", source_name="n", width=9, height=9)
         run_rounds(campaign)
         page = submit(lease(worker, "presence"), {"present": False})
-        campaign.visits.filter(pages=page).update(seconds=60 * page.saved_answers)
+        campaign.tasks.filter(pages=page).update(seconds=60 * page.saved_answers)
     assert wages.measure(campaign).median_wage == Decimal(6)

@@ -20,7 +20,7 @@ from tests.stand_ins.server import Unavailable
 from tests.support import market_worker
 from tests.support.markets import (
     SITE,
-    Task,
+    Sitting,
     curator,
     draft_campaign,
     one_vote_project,
@@ -92,7 +92,7 @@ class Rounds:
 def play_one(side, dice):
     """Returns the task and what its worker did."""
     task, (manner,) = (
-        Task(side, dice.randrange(WORKERS)),
+        Sitting(side, dice.randrange(WORKERS)),
         dice.choices([*MANNERS], MANNERS.values()),
     )
     if manner == "submits no work":
@@ -130,22 +130,22 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
     rounds.until(crowd_is_done)
     steering.close(campaign, curator=curator())
     pass_time(side, hours=1)
-    rounds.until(lambda: not campaign.visits.filter(state__in=["started", "saved"]).exists())
+    rounds.until(lambda: not campaign.tasks.filter(state__in=["started", "saved"]).exists())
 
     # Nobody who finished is unpaid and unlisted.
-    listed = {(v.external_id, v.worker.external_id) for v in decisions.open_visits(campaign)}
+    listed = {(v.external_id, v.worker.external_id) for v in decisions.open_tasks(campaign)}
     returned = {(t.id, t.worker_id) for t, manner in played if manner == "finishes and returns it"}
     finished = {(task.id, task.worker_id) for task, manner in played if manner == "finishes"}
     assert returned - finished <= listed
 
     # The curator now pays everyone: doubtful tasks, returned ones, and a top-up for each.
     def decide():
-        for visit in decisions.open_visits(campaign):
-            if visit.state == "submitted":
-                decisions.approve(visit, curator=curator())
+        for task in decisions.open_tasks(campaign):
+            if task.state == "submitted":
+                decisions.approve(task, curator=curator())
             else:
-                is_by_hand = decisions.bonus_carrier(visit) is None
-                decisions.compensate(visit, curator=curator(), is_by_hand=is_by_hand)
+                is_by_hand = decisions.bonus_carrier(task) is None
+                decisions.compensate(task, curator=curator(), is_by_hand=is_by_hand)
         # A bonus is in doubt only if it is not there, so the comparison below would show a repeat.
         for payment in decisions.open_payments(campaign).filter(state="unknown"):
             decisions.confirm_unpaid(payment, curator=curator())
@@ -153,7 +153,7 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
         return campaign.due_at is None
 
     rounds.until(decide)
-    campaign.visits.update(seconds=500)
+    campaign.tasks.update(seconds=500)
     wages.pay_top_up(campaign, seen_cost=wages.measure(campaign).top_up_cost, curator=curator())
     rounds.until(decide)
 

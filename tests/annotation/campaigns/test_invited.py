@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from annotation.campaigns import decisions, invited, steering
-from annotation.models import Assignment, Worker
+from annotation.models import Page, Worker
 from annotation.questions import slots
 from annotation.workers import invitations
 from common.errors import Refusal
@@ -45,7 +45,7 @@ def test_a_page_sent_twice_is_owed_once(solo):
 def test_curators_are_not_paid(solo):
     campaign = start_campaign(solo, "invitations")
     submit(lease(invitations.curator_as_worker(solo, curator()), "presence"), YES)
-    assert not campaign.visits.exists()
+    assert not campaign.tasks.exists()
 
 
 def test_nobody_works_unpaid_without_being_told(db):
@@ -55,7 +55,7 @@ def test_nobody_works_unpaid_without_being_told(db):
     steering.pause(campaign, curator=curator())
     with pytest.raises(invited.OnHold):
         lease(worker, "presence", after=in_hand)
-    assert submit(lease(worker, "presence"), YES).visit.state == "approved"
+    assert submit(lease(worker, "presence"), YES).task.state == "approved"
 
     steering.close(campaign, curator=curator())
     assert submit(lease(worker, "presence"), YES).pay == "This page is not paid"
@@ -74,18 +74,18 @@ def test_a_reservation_outlasts_the_lease_and_later_work_is_still_owed(db):
 
     submit(lease(new_worker(project), "presence"), YES)
     assert submit(late, YES).saved_answers == 2
-    (visit,) = decisions.open_visits(campaign)
+    (task,) = decisions.open_tasks(campaign)
     with pytest.raises(Refusal, match="Top it up"):
-        decisions.approve(visit, curator=curator())
+        decisions.approve(task, curator=curator())
     steering.top_up(campaign, amount=Decimal(1), seen_budget=Decimal(1), curator=curator())
-    decisions.approve(visit, curator=curator())
-    assert states(campaign.visits) == ["approved"] * 2
+    decisions.approve(task, curator=curator())
+    assert states(campaign.tasks) == ["approved"] * 2
 
 
 def test_a_page_that_is_given_back_frees_its_pay_at_once(solo):
     campaign = start_campaign(solo, "invitations")
     lease(new_worker(solo), "presence")
-    slots.release_pages(Assignment.objects.all())
+    slots.release_pages(Page.objects.all())
     assert run_rounds(campaign).reserved == 0
 
 
@@ -103,7 +103,7 @@ def test_a_payout_covers_only_what_was_owed_when_it_began(db, client):
     invited.end_payout(campaign, is_paid=True, seen_total=Decimal(2), curator=curator())
     with pytest.raises(Refusal, match="already been ended"):
         invited.end_payout(campaign, is_paid=True, seen_total=Decimal(2), curator=curator())
-    assert states(campaign.visits) == ["paid", "paid", "approved"]
+    assert states(campaign.tasks) == ["paid", "paid", "approved"]
     assert (campaign.spent, campaign.reserved) == (2, 1)
 
 

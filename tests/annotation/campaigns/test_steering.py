@@ -6,11 +6,11 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from annotation.campaigns import quoting, steering
-from annotation.models import Assignment, Campaign
+from annotation.models import Campaign, Page
 from common.errors import Refusal
 from tests.support.gold import make_gold_project
 from tests.support.markets import (
-    Task,
+    Sitting,
     curator,
     draft_campaign,
     on_gold,
@@ -106,18 +106,18 @@ def test_a_first_campaign_is_a_capped_pilot_which_supplies_the_times(side):
     with pytest.raises(Refusal, match="Wait for the pilot"):
         steering.end_pilot(campaign, curator=curator())
     for number in range(10):
-        Task(side, number).work().hand_in()
+        Sitting(side, number).work().hand_in()
     run_rounds(campaign, 3)
     assert side.vacancies() == 0
 
-    Assignment.objects.update(seconds=600)
+    Page.objects.update(seconds=600)
     with pytest.raises(Refusal, match="under the floor"):
         steering.end_pilot(campaign, curator=curator())
-    Assignment.objects.update(seconds=50)
-    campaign.visits.update(seconds=600)
+    Page.objects.update(seconds=50)
+    campaign.tasks.update(seconds=600)
     with pytest.raises(Refusal, match="under the floor"):
         steering.end_pilot(campaign, curator=curator())
-    campaign.visits.update(seconds=60)
+    campaign.tasks.update(seconds=60)
     steering.end_pilot(campaign, curator=curator())
     run_rounds(campaign)
     assert side.vacancies() == 40
@@ -132,7 +132,7 @@ def test_a_campaign_that_buys_nothing_pauses_itself(side):
     campaign = start_campaign(project, side.name, pages=3)
     for number in range(10):
         assert campaign.state == "running"
-        Task(side, number).work(on_gold(is_right=False)).hand_in()
+        Sitting(side, number).work(on_gold(is_right=False)).hand_in()
         run_rounds(campaign)
     assert (campaign.state, side.vacancies()) == ("paused", 0)
     steering.resume(campaign, curator=curator())
@@ -150,7 +150,7 @@ def test_two_marketplaces_share_the_demand(mturk, prolific):
 def test_confirming_a_pilot_starts_a_pilot(prolific, client):
     project = one_vote_project(200)
     first = start_campaign(project, "prolific", is_pilot=True)
-    tasks = [Task(prolific, n).work() for n in range(5)]
+    tasks = [Sitting(prolific, n).work() for n in range(5)]
     steering.close(first, curator=curator())
     run_rounds(first)
     client.force_login(curator())

@@ -19,7 +19,7 @@ from curation.filters.grid import select_for_review
 from datasets.labels import editing, review
 from datasets.projects import lifecycle
 from tests.support.experiments import choose, open_experiment, stroke
-from tests.support.markets import Task, paid_here, paid_there, run_rounds, start_campaign
+from tests.support.markets import Sitting, paid_here, paid_there, run_rounds, start_campaign
 from tests.support.pictures import extreme_points
 from tests.support.study import add_region, answer, lease, make_project, new_worker
 
@@ -52,7 +52,7 @@ def test_it_takes_consent_then_so_many_answers_and_changes_no_label(db, stage):
     with pytest.raises(Closed, match="consent"):
         lease(project.workers.create(name="Unasked"), stage)
     first = answer(project, stage, ANSWERS[stage], new_worker(project))
-    assert (first.page[0]["prompt"], lease(first.worker, stage)) == ("About wood", None)
+    assert (first.items[0]["prompt"], lease(first.worker, stage)) == ("About wood", None)
     answer(project, stage, ANSWERS[stage], new_worker(project))
     assert lease(new_worker(project), stage) is None
     assert (len(read_responses(experiment).each), list(project.regions.values())) == (2, before)
@@ -67,7 +67,7 @@ def test_a_campaign_recruits_for_it_and_pays(side, stage):
     project = with_regions(2)
     experiment = open_experiment(project, stage)
     campaign = start_campaign(project, side.name, stage=stage, pages=1)
-    task = Task(side, 1)
+    task = Sitting(side, 1)
     task.work(ANSWERS[stage])
     task.hand_in()
     run_rounds(campaign, 2)
@@ -88,7 +88,7 @@ def test_stopping_and_rejecting_cancel_questions_and_moving_a_region_changes_non
     assert lease(new_worker(project), "brush") is None
     running.switch(experiment, is_on=True)
     catch_up(project)
-    assert [i["box"] for i in lease(new_worker(project), "brush").page] == [[100, 100, 300, 250]]
+    assert [i["box"] for i in lease(new_worker(project), "brush").items] == [[100, 100, 300, 250]]
 
 
 def test_agreement_and_the_overlay_by_a_field_of_the_images(db):
@@ -136,7 +136,7 @@ def test_sides_are_shuffled_and_the_hasty_are_left_out(db, client):
     choose(project, lambda item: "B", seconds=0.99)
     # This one's browser claims more time than the server saw pass.
     choose(project, lambda item: "B", seconds=5, elapsed=0.3)
-    assert {item["left"][-1] for page in pages for item in page.page} == {"A", "B"}
+    assert {item["left"][-1] for page in pages for item in page.items} == {"A", "B"}
 
     results = results_of(experiment)
     a, b = results.groups[0].shares.values()

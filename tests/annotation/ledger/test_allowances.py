@@ -9,11 +9,11 @@ from django.db.models import Sum
 from annotation.campaigns import decisions, steering, wages
 from annotation.ledger import allowances
 from annotation.marketplaces import MARKETPLACES
-from annotation.models import Campaign, Visit
+from annotation.models import Campaign, Task
 from common.errors import Refusal
 from tests.support.api import add_member
 from tests.support.markets import (
-    Task,
+    Sitting,
     curator,
     draft_campaign,
     one_vote_project,
@@ -116,10 +116,10 @@ def test_a_budget_once_set_pays_everybody_whatever_the_allowance(
     allow(ada, "20")
     campaign = run_rounds(start(project, ada if is_her_own else curator(), "20"))
     allow(ada, "0")
-    Task(prolific, 1).work().hand_in()
-    Task(prolific, 2).work().give_back()
+    Sitting(prolific, 1).work().hand_in()
+    Sitting(prolific, 2).work().give_back()
     wind_up(campaign)
-    decisions.compensate(decisions.open_visits(campaign).get(), curator=ada)
+    decisions.compensate(decisions.open_tasks(campaign).get(), curator=ada)
     run_rounds(campaign)
     assert len(paid_there(prolific)) == 2
     assert paid_here(campaign) == paid_there(prolific)
@@ -132,7 +132,7 @@ def test_what_was_put_in_first_is_spent_first_and_the_rest_comes_back(project, a
     campaign = start(project, ada, "2")
     top_up(campaign, bo, "20"), top_up(campaign, curator(), "50")
     run_rounds(campaign)
-    Task(prolific, 1).work().hand_in(), Task(prolific, 2).work().hand_in()
+    Sitting(prolific, 1).work().hand_in(), Sitting(prolific, 2).work().hand_in()
     wind_up(campaign)
     assert (used(ada), used(bo)) == (2, 2 * TASK_COST - 2)
 
@@ -140,10 +140,10 @@ def test_what_was_put_in_first_is_spent_first_and_the_rest_comes_back(project, a
 def test_what_was_kept_for_a_debt_comes_back_if_it_is_left_unpaid(project, ada, prolific):
     allow(ada, "20")
     campaign = run_rounds(start(project, ada, "20"))
-    Task(prolific, 1).work().give_back()
+    Sitting(prolific, 1).work().give_back()
     wind_up(campaign)
     assert TASK_COST <= used(ada) < 2
-    decisions.leave_unpaid(campaign.visits.get(), curator=ada, reason="A test run")
+    decisions.leave_unpaid(campaign.tasks.get(), curator=ada, reason="A test run")
     run_rounds(campaign)
     assert used(ada) == 0
 
@@ -152,11 +152,11 @@ def test_what_came_back_cannot_be_spent_twice(project, ada, prolific):
     allow(ada, "20")
     campaign = run_rounds(start(project, ada, "20"))
     for number in range(3):
-        Task(prolific, number).work().hand_in()
+        Sitting(prolific, number).work().hand_in()
     wind_up(campaign)
     start(project, ada, 20 - 3 * TASK_COST)
 
-    Visit.objects.update(seconds=800)
+    Task.objects.update(seconds=800)
     cost = wages.measure(campaign).top_up_cost
     with pytest.raises(Refusal, match="allowance"):
         wages.pay_top_up(campaign, seen_cost=cost, curator=ada)

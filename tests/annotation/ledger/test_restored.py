@@ -5,7 +5,7 @@ from annotation.ledger import reconciling, restored
 from annotation.models import Campaign
 from common.errors import Refusal
 from tests.support.markets import (
-    Task,
+    Sitting,
     curator,
     one_vote_project,
     paid_here,
@@ -18,7 +18,7 @@ from tests.support.study import answer, new_worker
 
 def test_a_restored_campaign_does_nothing_until_it_is_reconciled(side):
     campaign = start_campaign(one_vote_project(4), side.name, pages=1)
-    Task(side, 1).work().hand_in()
+    Sitting(side, 1).work().hand_in()
     restored.hold_all(Campaign)
     run_rounds(campaign, 2)
     assert (campaign.state, campaign.payments.count(), bool(paid_there(side))) == (

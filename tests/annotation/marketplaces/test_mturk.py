@@ -12,7 +12,7 @@ from annotation.marketplaces.mturk_client import call
 from annotation.models import Answer, Question
 from tests.support.gold import make_gold_project
 from tests.support.markets import (
-    Task,
+    Sitting,
     curator,
     on_gold,
     one_vote_project,
@@ -33,7 +33,7 @@ def statuses(**of):
 def test_answers_hold_their_slots_and_settle_nothing_until_mturk_confirms(mturk):
     project = one_vote_project(2)
     campaign = start_campaign(project, "mturk")
-    task = Task(mturk, 1).work()
+    task = Sitting(mturk, 1).work()
     run_rounds(campaign)
     assert (statuses(), presence_states(project)) == (["pending"], [])
     assert lease(new_worker(project), "presence") is None
@@ -47,35 +47,35 @@ def test_answers_hold_their_slots_and_settle_nothing_until_mturk_confirms(mturk)
 def test_slots_return_at_the_deadline_in_an_outage_and_a_late_word_still_counts(mturk):
     project = one_vote_project(2)
     campaign = start_campaign(project, "mturk")
-    Task(mturk, 1).work().hand_in()
+    Sitting(mturk, 1).work().hand_in()
     mturk.server.fail_next("ListReviewableHITs", "error", times=3)
     pass_time(mturk, hours=1)
-    assert states(run_rounds(campaign).visits) == ["saved"]
+    assert states(run_rounds(campaign).tasks) == ["saved"]
     assert statuses() == ["unverified"]
     assert not Question.objects.filter(held__gt=0).exists()
 
-    assert states(run_rounds(campaign).visits) == ["paid"]
+    assert states(run_rounds(campaign).tasks) == ["paid"]
     assert presence_states(project) == ["present"] * 2
 
 
 def test_two_workers_share_an_assignment_id_and_pay_goes_to_the_one_mturk_names(mturk):
     campaign = start_campaign(one_vote_project(4), "mturk")
-    first = Task(mturk, 1).work()
+    first = Sitting(mturk, 1).work()
     first.give_back()
-    second = Task(mturk, 2).work({"present": False}).hand_in()
+    second = Sitting(mturk, 2).work({"present": False}).hand_in()
     assert first.id == second.id
     run_rounds(campaign)
 
     assert statuses(worker__external_id=first.worker_id, choice="yes") == ["unverified"]
     assert statuses(worker__external_id=second.worker_id, choice="no") == ["counted"]
     assert [payment.worker_id for payment in mturk.server.payments] == [second.worker_id]
-    assert [visit.worker.name for visit in decisions.open_visits(campaign)] == [first.worker_id]
+    assert [task.worker.name for task in decisions.open_tasks(campaign)] == [first.worker_id]
 
 
 def test_a_false_id_is_caught_at_verification_and_leaves_no_mark_on_its_owner(mturk):
     project = make_gold_project(images=200, yes=40, no=40)
     campaign = start_campaign(project, "mturk", pages=5, reward="2.00")
-    task, victim = Task(mturk, 1), mturk.worker_id(2)
+    task, victim = Sitting(mturk, 1), mturk.worker_id(2)
     task.work(on_gold(is_right=False), url=task.url.replace(task.worker_id, victim)).hand_in()
     assert project.workers.get().standings.get().state == "suspended"
     run_rounds(campaign, 2)
@@ -83,7 +83,7 @@ def test_a_false_id_is_caught_at_verification_and_leaves_no_mark_on_its_owner(mt
     standing = project.workers.get(external_id=victim).standings.get()
     assert (standing.state, standing.failed_tests, standing.record) == ("candidate", 0, {})
     assert (statuses(), mturk.members(campaign, "excluded")) == (["unverified"], set())
-    (doubtful,) = decisions.open_visits(campaign)
+    (doubtful,) = decisions.open_tasks(campaign)
     assert (doubtful.worker.name, mturk.server.payments) == (task.worker_id, [])
 
     decisions.approve(doubtful, curator=curator())
@@ -96,15 +96,15 @@ def test_a_false_id_is_caught_at_verification_and_leaves_no_mark_on_its_owner(mt
 def test_answers_do_not_count_without_our_receipt(mturk, receipt):
     project = one_vote_project(2)
     campaign = start_campaign(project, "mturk")
-    mturk.hand_in(Task(mturk, 1).work().id, {"receipt": receipt})
+    mturk.hand_in(Sitting(mturk, 1).work().id, {"receipt": receipt})
     run_rounds(campaign)
     assert (statuses(), presence_states(project)) == (["unverified"], [])
-    assert "without our receipt" in decisions.open_visits(campaign).get().problem
+    assert "without our receipt" in decisions.open_tasks(campaign).get().problem
 
 
 def test_a_receipt_is_good_for_its_own_assignment_only(mturk):
     campaign = start_campaign(one_vote_project(4), "mturk")
-    honest, idle = Task(mturk, 1).work().hand_in(), Task(mturk, 1)
+    honest, idle = Sitting(mturk, 1).work().hand_in(), Sitting(mturk, 1)
     mturk.hand_in(idle.id, honest.get("task")["handover"]["values"])
     run_rounds(campaign)
     assert [payment.submission_id for payment in mturk.server.payments] == [honest.id]
@@ -123,7 +123,7 @@ def test_a_receipt_is_good_for_its_own_assignment_only(mturk):
 )
 def test_work_is_submitted_to_the_two_known_origins_only(mturk, origin, is_known):
     start_campaign(one_vote_project(2), "mturk")
-    task = Task(mturk, 1)
+    task = Sitting(mturk, 1)
     url = f"{task.url}&turkSubmitTo={origin}"
     assert task.arrive(url).status_code == (200 if is_known else 403)
     if is_known:
@@ -133,7 +133,7 @@ def test_work_is_submitted_to_the_two_known_origins_only(mturk, origin, is_known
 
 def test_a_tasks_token_reaches_only_its_own_stage_and_pages(mturk):
     start_campaign(one_vote_project(4), "mturk")
-    first, second = Task(mturk, 1), Task(mturk, 1)
+    first, second = Sitting(mturk, 1), Sitting(mturk, 1)
     first.arrive(), second.arrive()
     page = first.lease()
     assert second.lease()["id"] != page["id"]
@@ -146,7 +146,7 @@ def test_a_tasks_token_reaches_only_its_own_stage_and_pages(mturk):
 def test_a_hoarder_is_not_paid_twice_running_for_nothing(mturk):
     project = one_vote_project(6)
     start_campaign(project, "mturk")
-    hoarded = [Task(mturk, 1) for _ in range(3)]
+    hoarded = [Sitting(mturk, 1) for _ in range(3)]
     for _ in range(3):
         answer(project, "presence", {"present": False})
     assert [task.work().get("task")["state"] for task in hoarded] == ["saved", *["abandoned"] * 2]
@@ -154,14 +154,14 @@ def test_a_hoarder_is_not_paid_twice_running_for_nothing(mturk):
 
 def test_another_hits_id_is_turned_away(mturk):
     campaign = start_campaign(one_vote_project(4), "mturk")
-    task = Task(mturk, 1)
+    task = Sitting(mturk, 1)
     assert task.arrive(task.url.replace("hitId=", "hitId=X")).status_code == 403
-    assert not campaign.visits.exists()
+    assert not campaign.tasks.exists()
 
 
 def test_made_up_arrivals_are_limited_and_cost_nothing(mturk):
     campaign = start_campaign(one_vote_project(40), "mturk", budget="1.20")
-    task = Task(mturk, 1)
+    task = Sitting(mturk, 1)
     replies = [task.arrive(task.url.replace(task.id, f"MADEUP{n}")).status_code for n in range(22)]
     assert replies == [200] * 20 + [403] * 2
     assert run_rounds(campaign).reserved == campaign.place_cost
@@ -169,10 +169,10 @@ def test_made_up_arrivals_are_limited_and_cost_nothing(mturk):
 
 def test_an_approval_that_fails_is_not_paid_is_shown_and_is_tried_again(mturk, monkeypatch):
     campaign = start_campaign(one_vote_project(2), "mturk")
-    Task(mturk, 1).work().hand_in()
+    Sitting(mturk, 1).work().hand_in()
     balance, mturk.server.balance = mturk.server.balance, 0
     run_rounds(campaign)
-    assert (states(campaign.visits), campaign.spent) == (["approved"], 0)
+    assert (states(campaign.tasks), campaign.spent) == (["approved"], 0)
     assert "MTurk said" in decisions.open_payments(campaign).get().problem
 
     mturk.server.balance = balance
@@ -198,7 +198,7 @@ def test_hits_that_outlive_their_time_are_replaced_and_ones_expired_by_hand_are_
 
 def test_finished_hits_leave_the_list_that_is_polled(mturk):
     campaign = start_campaign(one_vote_project(2), "mturk")
-    Task(mturk, 1).work().hand_in()
+    Sitting(mturk, 1).work().hand_in()
     run_rounds(campaign, 3)
     mturk.server.calls.clear()
     run_rounds(campaign)
@@ -229,17 +229,17 @@ def test_boto3_is_not_even_imported_until_mturk_is_set_up():
 def test_five_returns_do_not_shut_a_hit(mturk):
     campaign = start_campaign(one_vote_project(40), "mturk", budget="1.20")
     for number in range(5):
-        task = Task(mturk, number)
+        task = Sitting(mturk, number)
         task.arrive()
         task.give_back()
         run_rounds(campaign)
-    assert Task(mturk, 9).arrive().status_code == 200
+    assert Sitting(mturk, 9).arrive().status_code == 200
 
 
 def test_work_never_submitted_under_a_false_id_leaves_no_mark(mturk):
     project = make_gold_project(images=200, yes=40, no=40)
     campaign = start_campaign(project, "mturk", pages=5, reward="2.00", budget="10.00")
-    task, victim = Task(mturk, 1), mturk.worker_id(2)
+    task, victim = Sitting(mturk, 1), mturk.worker_id(2)
     task.work(on_gold(is_right=False), url=task.url.replace(task.worker_id, victim)).give_back()
     pass_time(mturk, hours=3)
     run_rounds(campaign, 2)

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from django.db.models import F
 
-from annotation.models import Answer, Assignment, Standing
+from annotation.models import Answer, Page, Standing
 from annotation.pages import gone_items
 from annotation.pipeline import catch_up
 from annotation.questions import queues, slots
@@ -66,7 +66,7 @@ def test_the_page_that_was_to_follow_is_made_afresh_without_it(db):
     submit(page, [None, YES])
 
     following = lease(worker, "presence")
-    assert (len(following.page), image_at(following, 0)) == (1, spared)
+    assert (len(following.items), image_at(following, 0)) == (1, spared)
 
 
 def test_reported_gold_is_no_mistake(db):
@@ -108,7 +108,7 @@ def test_one_report_is_not_paid_for_each_lapsed_copy_of_its_page(db):
     project = one_vote_project(1, page_size=1)
     campaign, worker = start_campaign(project, "invitations"), new_worker(project)
     lapsed = lease(worker, "presence")
-    slots.release_pages(Assignment.objects.all())
+    slots.release_pages(Page.objects.all())
     page = lease(worker, "presence")
     report_image(page, 0, "Upsetting.")
     submit(page, []), submit(lapsed, [])
@@ -139,7 +139,7 @@ def test_a_page_whose_images_were_removed_or_put_on_hold_is_saved_and_paid(db):
 def test_a_lapsed_page_tells_what_was_answered_elsewhere(db, elsewhere, saved, notice):
     worker = new_worker(make_project("paper", images=2))
     lapsed = lease(worker, "presence")
-    slots.release_pages(Assignment.objects.all())
+    slots.release_pages(Page.objects.all())
     submit(lease(worker, "presence"), elsewhere)
 
     status = WorkerScript(worker).post(f"pages/{lapsed.pk}/renew").json()

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation import tasks
-from annotation.models import Answer, Assignment
+from annotation.models import Answer, Page
 from annotation.pages import leases
 from annotation.pipeline import catch_up
 from annotation.quality.standing import standing_of
@@ -28,7 +28,7 @@ YES, NO = {"present": True}, {"present": False}
 
 
 def let_leases_run_out():
-    Assignment.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    Page.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     tasks.sweep()
 
 
@@ -41,7 +41,7 @@ def test_a_page_holds_forty_images_and_one_material_and_the_last_may_be_short(db
     project = make_project("solo", images=45, materials=("wood", "sky"))
     worker, shapes = new_worker(project), []
     while page := lease(worker, "presence"):
-        shapes.append(({item["material"]["name"] for item in page.page}, len(page.page)))
+        shapes.append(({item["material"]["name"] for item in page.items}, len(page.items)))
         submit(page, NO)
     catch_up(project)
 
@@ -54,7 +54,7 @@ def test_part_answered_questions_go_first(db):
     worker = new_worker(project)
     first = lease(worker, "presence")
     second = lease(worker, "presence", after=first)
-    slots.release_pages(Assignment.objects.filter(pk=first.pk))
+    slots.release_pages(Page.objects.filter(pk=first.pk))
     submit(second, YES)
 
     assert lease(new_worker(project), "presence").question_ids == second.question_ids
@@ -91,7 +91,7 @@ def test_the_slots_of_workers_who_leave_return(db):
     for _ in range(5):
         assert lease(new_worker(project), "presence")
     assert lease(new_worker(project), "presence") is None
-    assert Assignment.objects.latest("id").expires_at < timezone.now() + timedelta(minutes=6)
+    assert Page.objects.latest("id").expires_at < timezone.now() + timedelta(minutes=6)
 
     let_leases_run_out()
     let_leases_run_out()
@@ -101,7 +101,7 @@ def test_the_slots_of_workers_who_leave_return(db):
 
 def test_a_renewed_lease_outlasts_the_sweep(solo):
     page = lease(new_worker(solo), "presence")
-    Assignment.objects.update(expires_at=timezone.now())
+    Page.objects.update(expires_at=timezone.now())
     assert leases.renew_lease(page) == "leased"
     tasks.sweep()
     assert question(solo, "presence").held == 1

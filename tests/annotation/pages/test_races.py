@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.consensus.rules import rule_from
-from annotation.models import Answer, Assignment, Question, Worker
+from annotation.models import Answer, Page, Question, Worker
 from annotation.pipeline import advance_one_batch, catch_up
 from annotation.prepared import Prepared
 from annotation.questions import queues, slots
@@ -132,7 +132,7 @@ def test_a_submission_that_races_its_own_expiry_frees_the_slot_once(transactiona
     project = make_project("paper", images=4, presence={"page_size": 1})
     leased = [lease(new_worker(project), "presence") for _ in range(WORKERS)]
     steps = [lambda page=page: submit(page, YES) for page in leased]
-    steps += [lambda: slots.release_pages(Assignment.objects.all())] * 2
+    steps += [lambda: slots.release_pages(Page.objects.all())] * 2
     together(lambda step: step(), steps)
 
     assert list(Question.objects.values_list("tally", "held")) == [({"yes": 2}, 0)] * 4

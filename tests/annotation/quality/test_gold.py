@@ -91,7 +91,7 @@ def test_the_api_shows_gold_like_any_question_and_says_nothing_of_it_afterwards(
 def test_leasing_a_page_again_shows_the_same_gold_with_the_same_questions(db):
     worker = qualified(make_gold_project(images=60, yes=20, no=20))
     first = lease(worker, "presence")
-    slots.release_pages(worker.assignments.all())
+    slots.release_pages(worker.pages.all())
     assert set(lease(worker, "presence").question_ids) == set(first.question_ids)
 
 

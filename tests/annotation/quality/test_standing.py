@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation.models import Assignment, Gold, Standing
+from annotation.models import Gold, Page, Standing
 from annotation.pages import submissions
 from annotation.pipeline import catch_up
 from annotation.quality import admission, gold
@@ -224,7 +224,7 @@ def test_speed_is_flagged_by_both_clocks_and_an_all_no_page_is_normal(
     worker = new_worker(make_gold_project(images=80, presence={"min_seconds": 0.25}))
     for _ in range(2):
         page, began = lease(worker, "presence"), timezone.now() - timedelta(seconds=elapsed)
-        Assignment.objects.update(leased_at=began)
+        Page.objects.update(leased_at=began)
         Standing.objects.update(last_page_at=began)
         answers = [submissions.Submitted(at, {"present": False}, claimed) for at in range(40)]
         submissions.submit_page(worker, page.pk, answers)

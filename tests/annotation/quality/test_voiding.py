@@ -1,7 +1,7 @@
 import pytest
 
 from annotation import previews
-from annotation.models import Answer, Assignment
+from annotation.models import Answer, Page
 from annotation.pipeline import catch_up
 from annotation.quality import voiding
 from annotation.quality.admission import Closed
@@ -41,9 +41,7 @@ def flags(project):
 
 
 def everything():
-    return [
-        list(model.objects.order_by("id").values()) for model in (Answer, Assignment, Region)
-    ] + [
+    return [list(model.objects.order_by("id").values()) for model in (Answer, Page, Region)] + [
         list(
             Presence.objects.order_by("image", "material").values(
                 "image", "material", "state", "votes"

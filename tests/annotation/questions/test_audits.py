@@ -50,10 +50,10 @@ def test_the_sample_comes_in_shuffled_sets_of_ten_of_each_material(db):
     worker = new_worker(project)
     for _ in range(3):
         page = answer(project, "audit", {"label": "good"}, worker)
-        names = [item["material"]["name"] for item in page.page]
+        names = [item["material"]["name"] for item in page.items]
         assert Counter(names) == {"wood": 10, "glass": 10}
         assert sorted(names) != names != sorted(names, reverse=True)
-        assert "score" not in str(page.page)
+        assert "score" not in str(page.items)
 
 
 def test_asking_again_adds_nothing_and_verifying_all_adds_the_rest(db):

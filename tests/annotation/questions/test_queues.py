@@ -57,7 +57,7 @@ def test_a_question_that_gains_a_slot_is_asked_of_those_whose_bookmark_had_passe
     assert lease(late, "presence") is None
 
     if reopen == "release":
-        slots.release_pages(holder.worker.assignments.all())
+        slots.release_pages(holder.worker.pages.all())
     elif reopen == "vote":
         submit(holder, {"present": False})
     else:

@@ -69,8 +69,8 @@ class TestEveryStage:
 
     def test_shows_nothing_that_identifies_the_image(self, page, solo):
         image = solo.images.get()
-        assert image.source_name not in json.dumps(page.page)
-        assert image.sha256 not in json.dumps(page.page)
+        assert image.source_name not in json.dumps(page.items)
+        assert image.sha256 not in json.dumps(page.items)
 
     def test_refuses_an_empty_answer_and_leaves_the_page_open(self, page):
         with pytest.raises(BadAnswers):

@@ -12,7 +12,7 @@ from annotation.workers import invitations, tokens
 from annotation.workers.erasure import erase_identity
 from common.errors import Refusal
 from tests.support.markets import (
-    Task,
+    Sitting,
     curator,
     one_vote_project,
     pass_time,
@@ -54,7 +54,7 @@ def test_an_invited_workers_name_goes_and_their_vote_and_pay_stay(solo):
 def test_a_marketplace_id_goes_and_reconciling_does_not_bring_it_back(side):
     project = one_vote_project(2)
     campaign = start_campaign(project, side.name, pages=1)
-    task = Task(side, 1).work().hand_in()
+    task = Sitting(side, 1).work().hand_in()
     steering.close(run_rounds(campaign, 2), curator=curator())
     for _ in range(3):
         pass_time(side, hours=2)
@@ -70,7 +70,7 @@ def test_a_marketplace_id_goes_and_reconciling_does_not_bring_it_back(side):
     project.images.create(sha256="new", width=8, height=6)
     catch_up(project)
     start_campaign(project, side.name, pages=1)
-    assert Task(side, 1).arrive().status_code == 403
+    assert Sitting(side, 1).arrive().status_code == 403
     assert (project.workers.count(), campaign.payments.count()) == (1, 1)
     assert task.worker_id not in every_row()
 
@@ -78,6 +78,6 @@ def test_a_marketplace_id_goes_and_reconciling_does_not_bring_it_back(side):
 def test_nobody_is_erased_while_the_marketplace_can_name_them_again(side):
     project = one_vote_project(4)
     start_campaign(project, side.name, pages=1)
-    Task(side, 1).work()
+    Sitting(side, 1).work()
     with pytest.raises(Refusal, match="still follows"):
         erase_identity(project.workers.get(), owner=curator())

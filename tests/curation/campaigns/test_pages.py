@@ -2,7 +2,7 @@ import pytest
 
 from annotation.models import Campaign
 from annotation.workers import tokens
-from tests.support.markets import Task, one_vote_project, pass_time, run_rounds, start_campaign
+from tests.support.markets import Sitting, one_vote_project, pass_time, run_rounds, start_campaign
 
 FORM = {"title": "Wood", "pages": 1, "reward": "1", "wage_floor": "9", "budget": "20"}
 NEW = "/p/solo/campaigns/new?stage=presence&marketplace="
@@ -48,14 +48,14 @@ def test_a_marketplace_that_is_down_is_a_message(solo, owner, prolific):
 
 def test_what_waits_for_the_curator_is_on_the_page_and_the_dashboard(owner, prolific):
     campaign = start_campaign(one_vote_project(4), "prolific", title="<script>")
-    prolific.hand_in(Task(prolific, 1).id, {})
-    Task(prolific, 2).work().give_back()
+    prolific.hand_in(Sitting(prolific, 1).id, {})
+    Sitting(prolific, 2).work().give_back()
     pass_time(prolific, minutes=1)
     page = owner.get(run_rounds(campaign).get_absolute_url()).text
     assert ("For you to decide (2)" in page, "<script>" in page) == (True, False)
     assert "needs you" in owner.get("/p/solo/").text
 
-    address = f"/p/solo/tasks/{campaign.visits.get(state='submitted').pk}/reject-task"
+    address = f"/p/solo/tasks/{campaign.tasks.get(state='submitted').pk}/reject-task"
     refused = owner.post(address, {"reason": "Too short for Prolific"}).text
     assert ("of 100 to" in refused, "Too short for Prolific" in refused) == (True, True)
 
@@ -63,6 +63,6 @@ def test_what_waits_for_the_curator_is_on_the_page_and_the_dashboard(owner, prol
 def test_a_marketplaces_worker_has_no_personal_link(owner, prolific):
     project = one_vote_project(2)
     start_campaign(project, "prolific")
-    Task(prolific, 1).arrive()
+    Sitting(prolific, 1).arrive()
     assert "/work/" not in owner.get("/p/solo/workers").text
     assert owner.get(tokens.worker_path(project.workers.get())).status_code == 403

@@ -6,11 +6,11 @@ import pytest
 from bs4 import BeautifulSoup
 
 from annotation.campaigns import decisions, invited, steering, wages
-from annotation.models import Visit
+from annotation.models import Task
 from annotation.questions import slots
 from tests.support.markets import (
     YES,
-    Task,
+    Sitting,
     curator,
     one_vote_project,
     paid_here,
@@ -73,16 +73,16 @@ def test_a_page_that_comes_after_the_last_payout_is_shown_and_paid(dashboard, bu
     submit(late, YES)
     run_rounds(campaign)
     assert "needs you €1.00 owed" in dashboard()
-    for visit in decisions.open_visits(campaign):
+    for task in decisions.open_tasks(campaign):
         steering.top_up(campaign, amount=Decimal(1), seen_budget=Decimal(1), curator=curator())
-        decisions.approve(visit, curator=curator())
+        decisions.approve(task, curator=curator())
     pay_out(campaign, 1)
     assert (run_rounds(campaign).spent, dashboard()) == (2, "")
 
 
 def test_a_page_that_comes_after_its_task_was_compensated_is_shown_and_paid(dashboard, prolific):
     campaign = start_campaign(one_vote_project(4), "prolific", pages=2)
-    task = Task(prolific, 1)
+    task = Sitting(prolific, 1)
     task.arrive()
     task.answer(task.lease())
     late = task.lease()
@@ -90,7 +90,7 @@ def test_a_page_that_comes_after_its_task_was_compensated_is_shown_and_paid(dash
     close(campaign)
     for answer_late in (True, False):
         assert "needs you £0.50 owed" in dashboard()
-        decisions.compensate(decisions.open_visits(campaign).get(), curator=curator())
+        decisions.compensate(decisions.open_tasks(campaign).get(), curator=curator())
         assert "£0.50 owed" in dashboard()
         run_rounds(campaign)
         assert dashboard() == ""
@@ -103,10 +103,10 @@ def test_a_page_that_comes_after_its_task_was_compensated_is_shown_and_paid(dash
 def test_pay_under_the_floor_stays_until_it_is_topped_up(dashboard, side):
     campaign = start_campaign(one_vote_project(6), side.name)
     for number in range(3):
-        Task(side, number).work().hand_in()
+        Sitting(side, number).work().hand_in()
     close(campaign)
     assert dashboard() == ""
-    Visit.objects.update(seconds=401)
+    Task.objects.update(seconds=401)
     assert "under your wage floor" in dashboard()
     wages.pay_top_up(campaign, seen_cost=wages.measure(campaign).top_up_cost, curator=curator())
     run_rounds(campaign)
@@ -140,7 +140,7 @@ def test_workers_turned_away_beside_an_abandoned_page_are_seen(dashboard, terms,
 def test_a_marketplaces_budget_used_up_by_an_abandoned_task_is_seen(dashboard, side):
     campaign = start_campaign(one_vote_project(8), side.name, budget="2.00")
     assert "Recruiting" in dashboard()
-    Task(side, 1).arrive()
+    Sitting(side, 1).arrive()
     run_rounds(campaign)
     assert ("needs you" in dashboard(), "the budget is used up" in dashboard()) == (True, True)
 

@@ -126,7 +126,7 @@ def test_the_datasheet_is_written_from_the_data_and_names_no_worker(
         make_region(project)
     campaign = start_campaign(project, "invitations", stage="fine")
     label(project, *["natural wood"] * 3)
-    campaign.visits.update(seconds=60)
+    campaign.tasks.update(seconds=60)
     campaign.payments.update(state=Payment.State.PAID, amount="0.25")
     project.workers.update(external_id="5f00MARKET")
     version = ready_version(project)

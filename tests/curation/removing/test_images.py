@@ -67,7 +67,7 @@ def test_the_preview_counts_just_what_then_goes(solo, tmp_path):
     assert all(gone.values())
     assert (after["Cue"], after["Decision"], preview.going["exports"]) == (0, 0, 1)
     assert not any(map(is_stored, files))
-    kept = ("Release", "Payment", "Visit", "Worker", "Assignment", "ModelVersion")
+    kept = ("Release", "Payment", "Task", "Worker", "Page", "ModelVersion")
     assert [after[model] for model in kept] == [before[model] for model in kept]
     assert names_in(solo) == ["2.jpg"]
 

@@ -17,7 +17,7 @@ from datasets.labels import review
 from datasets.projects import lifecycle
 from tests.support.exports import read_csv
 from tests.support.markets import (
-    Task,
+    Sitting,
     curator,
     one_vote_project,
     paid_here,
@@ -91,7 +91,7 @@ def test_lapsed_copies_of_a_page_are_not_paid_for_being_sent_empty(db):
     start_campaign(project, "invitations")
     worker = new_worker(project)
     lapsed = lease(worker, "presence")
-    slots.release_pages(worker.assignments.all())
+    slots.release_pages(worker.pages.all())
     submit(lease(worker, "presence"), YES)
     remove(named(project, "0.jpg"))
     submit(lapsed, [])
@@ -103,7 +103,7 @@ def test_work_that_awaits_the_marketplace_is_paid_after_the_project_is_removed(m
     project = make_project("solo")
     answer(project, "presence", YES)
     campaign = start_campaign(project, "mturk", stage="clicks", box_bonus="0.10")
-    task = Task(mturk, 1).work(TWO_BOXES)
+    task = Sitting(mturk, 1).work(TWO_BOXES)
     assert Answer.objects.filter(status="pending").exists()
 
     assert remove(Target.of_project(project)).campaigns_closed == 1

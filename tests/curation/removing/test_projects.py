@@ -26,7 +26,7 @@ ARCHIVE = "/api/projects/solo/releases/v1/dataset.zip"
 OUTLASTING = {
     *("User", "Permission", "ContentType", "Project", "ProjectName", "Member", "Release"),
     *("Material", "FineLabel", "Leftover", "LastId", "Worker", "Standing", "ConsentVersion"),
-    *("Assignment", "WorkerEvent", "Campaign", "CampaignEvent", "Visit", "Payment"),
+    *("Page", "WorkerEvent", "Campaign", "CampaignEvent", "Task", "Payment"),
 }
 
 

@@ -68,7 +68,7 @@ def test_a_260_megapixel_file_is_read_in_a_fraction_of_its_780_megabytes(tmp_pat
     pyvips.Image.black(20_000, 13_000, bands=3).jpegsave(str(path))
     script = f"""
 from pathlib import Path
-from ml.pictures import FilePicture
+from ml.data.pictures import FilePicture
 picture = FilePicture(Path({str(path)!r}), "huge")
 picture.read((0, 0, 20_000, 13_000), 1024)
 picture.read((19_000, 12_000, 20_000, 13_000), 1024)

@@ -260,9 +260,9 @@ def test_shares_can_be_searched_and_the_overlay_can_single_out_a_material(projec
 
 def test_voters_are_shown_no_prediction(project, client):
     worker = new_worker(project)
-    before = lease(new_worker(project), "presence").page[0].keys()
+    before = lease(new_worker(project), "presence").items[0].keys()
     densifying.densify(project, "materials", quiet)
     page = lease(worker, "presence")
-    assert page.page[0].keys() == before == {"material", "image"}
+    assert page.items[0].keys() == before == {"material", "image"}
     assert client.get(f"{tokens.media_path(page)}0/map.png").status_code == 404
     assert client.get(f"/p/solo/images/{project.images.get().pk}/map.png").status_code == 302

@@ -111,7 +111,7 @@ def test_an_unknown_method_is_refused_with_the_choices():
 def test_only_sam_imports_torch():
     script = """
 import sys
-from ml.vision.outliners import load_outliner
+from ml.vision.outlines.methods import load_outliner
 load_outliner("grabcut"), load_outliner("grabcut-box")
 print("torch" in sys.modules)
 """
