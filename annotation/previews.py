@@ -114,7 +114,7 @@ def preview(
 
 
 def images_per_try(project: Project) -> int:
-    return max(1, QUESTIONS_PER_TRY // project.materials.filter(retired=False).count())
+    return max(1, QUESTIONS_PER_TRY // project.materials.live().count())
 
 
 @transaction.atomic

@@ -62,7 +62,7 @@ def train(folder: Path, method: str, seed: int) -> "ModelVersion":
 def report(version: "ModelVersion", annotations: Path) -> None:
     from datasets.models import Split
     from ml.data.examples import read_examples
-    from ml.kinds import KINDS
+    from ml.kinds import MODEL_KINDS
     from ml.kinds.detector import detect
     from ml.training import weights
     from ml.vision.detectors.scoring import score_detections
@@ -78,7 +78,7 @@ def report(version: "ModelVersion", annotations: Path) -> None:
     print("|---|---|---|---|---|---|")
     for source, ids in sorted(by_source.items()):
         images = project.images.filter(source_name__in=ids).order_by("id")
-        regions = KINDS["detector"].regions(project, Split.TEST)
+        regions = MODEL_KINDS["detector"].regions(project, Split.TEST)
         examples = read_examples(images, regions, material_ids)
         pictures, model = [example.picture for example in examples], weights.load_model(version)
         found = list(detect(version, model, pictures, material_ids, lambda *_: None))

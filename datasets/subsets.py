@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import Q, QuerySet
 
-from datasets.models import Image, Material, Presence, Project, Region
+from datasets.models import IN_STUDY, Image, Material, Presence, Project, Region
 from datasets.models.labels import VOUCHED_FOR
 
 
@@ -42,7 +42,7 @@ class Subset:
         return cls(project, project.images.all(), regions, with_unreviewed, sight)
 
     def materials(self) -> QuerySet[Material]:
-        return self.project.materials.filter(retired=False)
+        return self.project.materials.live()
 
     def images(self) -> QuerySet[Image]:
         return self.chosen_images.order_by("id")
@@ -52,7 +52,7 @@ class Subset:
 
     def presences_in(self, images: Iterable[Image | int]) -> QuerySet[Presence]:
         """For a few of its images, this is quicker than narrowing `presences`."""
-        return Presence.objects.filter(self.sight.labels, image__in=images, material__retired=False)
+        return Presence.objects.filter(self.sight.labels, IN_STUDY, image__in=images)
 
     def regions(self) -> QuerySet[Region]:
         regions = self.chosen_regions.order_by("id")

@@ -48,15 +48,15 @@ class JobKind:
         return Job.objects.create(kind=self.name, project_id=project_id, **details, **claim)
 
 
-KINDS: dict[str, JobKind] = {}
+JOB_KINDS: dict[str, JobKind] = {}
 
 
 def job_kind(name: str, *, queue: str, exclusive: bool = False) -> Callable[[Work], JobKind]:
     """Declare a kind of job. Use it in an app's `tasks` module, which every worker imports."""
 
     def register(work: Work) -> JobKind:
-        KINDS[name] = JobKind(name, queue, work, exclusive)
-        return KINDS[name]
+        JOB_KINDS[name] = JobKind(name, queue, work, exclusive)
+        return JOB_KINDS[name]
 
     return register
 

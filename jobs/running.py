@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from common.errors import GPU_IS_FULL, Refusal, is_out_of_gpu_memory
 from common.outages import is_outage
-from jobs.kinds import KINDS
+from jobs.kinds import JOB_KINDS
 from jobs.models import Job
 from jobs.sweeping import MAX_ATTEMPTS
 
@@ -72,7 +72,7 @@ def run_job(job_id: int) -> None:
     job = Job.objects.get(pk=job_id, attempt_token=token)
     try:
         with attempting(job, is_retried=True) as attempt:
-            attempt.result = KINDS[job.kind].work(job, attempt.progress)
+            attempt.result = JOB_KINDS[job.kind].work(job, attempt.progress)
     except (Stopped, Refusal):
         return
     except Exception:

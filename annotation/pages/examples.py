@@ -5,7 +5,7 @@ from typing import Any
 from annotation.models import Question
 from annotation.stages.base import Stage
 from annotation.workers import tokens
-from datasets.models import Project
+from datasets.models import IN_STUDY, Project
 
 # Always the same few, since anyone with the address can see them.
 MAX_ITEMS = 8
@@ -14,7 +14,7 @@ MAX_ITEMS = 8
 def example_page(project: Project, stage: Stage) -> dict[str, Any] | None:
     """Shaped like a leased page. None if the stage has no question yet."""
     shown = project.questions.filter(
-        stage=stage.name, image__on_hold=False, material__retired=False, golds=None
+        IN_STUDY, stage=stage.name, image__on_hold=False, golds=None
     ).exclude(state=Question.State.CANCELLED)
     first = shown.order_by("id").first()
     if first is None:

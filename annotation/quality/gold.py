@@ -17,7 +17,7 @@ from annotation.stages.fine import NOT_MATERIAL
 from common.errors import Refusal
 from datasets import changes
 from datasets.labels import derived, review
-from datasets.models import Image, Material, Origin, Project, Region
+from datasets.models import IN_STUDY, Image, Material, Origin, Project, Region
 
 UNANIMOUS_VOTES = 5
 
@@ -31,10 +31,10 @@ def candidates(project: Project) -> QuerySet[Question]:
     return project.questions.filter(
         ~Exists(Gold.objects.filter(question=OuterRef("pk"))),
         labelled_by_votes(),
+        IN_STUDY,
         state=Question.State.DECIDED,
         votes__gte=UNANIMOUS_VOTES,
         dissent=0,
-        material__retired=False,
     ).exclude(outcome__in=[NOT_MATERIAL, UNDECIDED])
 
 

@@ -16,7 +16,7 @@ from annotation.questions import tallies as counting
 from annotation.questions.recounts import BATCH_SIZE
 from annotation.stages import VOTED_STAGE_NAMES
 from common.progress import Progress, no_progress
-from datasets.models import Origin, Presence, Project, Region
+from datasets.models import IN_STUDY, Origin, Presence, Project, Region
 
 # With fewer answers a worker's error rates are noise, and so would the doubts be.
 MIN_VOTES_TO_ANALYSE = 100
@@ -38,11 +38,7 @@ class Agreement:
 def agreement(project: Project, stage: str) -> list[Agreement]:
     """For the stage and then each material, on the questions that were given all their votes."""
     sample = project.questions.filter(
-        stage=stage,
-        gets_all_votes=True,
-        state=Question.State.DECIDED,
-        votes__gt=1,
-        material__retired=False,
+        IN_STUDY, stage=stage, gets_all_votes=True, state=Question.State.DECIDED, votes__gt=1
     )
     tallies: dict[str, list[consensus.Tally]] = defaultdict(list)
     for name, tally in sample.order_by("material__position").values_list("material__name", "tally"):
@@ -63,9 +59,9 @@ def labelled_by_votes() -> Q:
 
 def disputed(project: Project) -> QuerySet[Question]:
     """Split or doubted votes that no curator has settled, the most doubtful first."""
-    return project.questions.filter(
-        IS_SPLIT_OR_DOUBTED, labelled_by_votes(), material__retired=False
-    ).order_by("-doubt", "-dissent", "id")
+    return project.questions.filter(IS_SPLIT_OR_DOUBTED, labelled_by_votes(), IN_STUDY).order_by(
+        "-doubt", "-dissent", "id"
+    )
 
 
 def find_doubts(project: Project, progress: Progress = no_progress) -> int:
@@ -80,7 +76,7 @@ def find_doubts(project: Project, progress: Progress = no_progress) -> int:
     pools = [counted.filter(question__stage="presence")]
     pools += [
         counted.exclude(question__stage="presence").filter(question__material=material)
-        for material in project.materials.filter(retired=False)
+        for material in project.materials.live()
     ]
     doubts: dict[int, tuple[str, float]] = {}
     for done, pool in enumerate(pools):

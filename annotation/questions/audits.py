@@ -14,7 +14,7 @@ from annotation.questions.draws import draw_for
 from annotation.stages.audit import BAD, GOOD
 from common.errors import Refusal
 from datasets import changes
-from datasets.models import Image, Origin, Project, Region, Review
+from datasets.models import IN_STUDY, Image, Origin, Project, Region, Review
 from datasets.models.labels import RegionQuerySet
 
 PER_MATERIAL_IN_A_SET = 10
@@ -108,7 +108,7 @@ def _precision(name: str, tallies: dict[str, Counter[str]]) -> Precision:
 def _regions_of(project: Project, model_version: str) -> RegionQuerySet:
     """Not a copy that a curator gave another material, which the model did not say."""
     its = Region.objects.filter(project=project, model_version=model_version, relabelled_from=None)
-    return its.filter(material__retired=False)
+    return its.filter(IN_STUDY)
 
 
 def _plan_again(project: Project, regions: QuerySet[Region]) -> None:

@@ -58,7 +58,7 @@ def read_scenes(project: Project, coco: CocoFile) -> list[Scene]:
                 where = f"{coco.name}, annotation {annotation.get('id', 'with no id')}"
                 raise Refusal(f"{where}: {str(error).rstrip('.')}.") from error
             # Where the file gives no fine label, any will serve as the one to be found.
-            options = [label for label in region.material.fine_labels.all() if not label.retired]
+            options = region.material.live_fine_labels
             label = region.fine_label if region.fine_label in options else None
             label = label or (random.choice(options) if options else None)
             instance = Instance(region.box_xyxy, label.name if label else None)

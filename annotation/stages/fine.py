@@ -97,8 +97,7 @@ class FineStage(LabellingStage):
 def options_for(material: Material) -> list[dict[str, str]]:
     options = [
         {"id": str(label.pk), "name": label.name, "description": label.description}
-        for label in material.fine_labels.all()
-        if not label.retired
+        for label in material.live_fine_labels
     ]
     other = {"name": f"not {material.name}", "description": "The box marks something else."}
     return [*options, {"id": NOT_MATERIAL, **other}]

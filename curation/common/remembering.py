@@ -46,7 +46,7 @@ def remembered(project: Project, about: object, work_out: Callable[[], Value]) -
     """`about` names the figure, with all that it depends on beside the project's rows."""
     if not project.is_large:
         return work_out()
-    named = repr((project.pk, project.created_at, project.revision, about))
+    named = repr((project.pk, project.created_at, project.study_revision, about))
     key = hashlib.sha256(named.encode()).hexdigest()
     memory = cache.get(key) or _memorise(key, work_out)
     with _lock:

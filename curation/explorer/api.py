@@ -18,7 +18,7 @@ from curation.common.api import ProjectView
 from curation.common.embargo import embargo_for
 from curation.filters.explorer import ExplorerFilters, read_api_filters, select
 from datasets.exporters.base import snapshot
-from datasets.models import Image, Outline, Presence, Region, Review
+from datasets.models import IN_STUDY, Image, Outline, Presence, Region, Review
 from datasets.statistics.heatmaps import heatmaps
 from datasets.statistics.report import gather_statistics
 from datasets.subsets import Sight, Subset
@@ -80,7 +80,7 @@ class DatasetView(ProjectView):
 
 
 def with_presence(images: QuerySet[Image], sight: Sight) -> QuerySet[Image]:
-    live = Presence.objects.filter(sight.labels, material__retired=False).select_related("material")
+    live = Presence.objects.filter(sight.labels, IN_STUDY).select_related("material")
     return images.prefetch_related(Prefetch("presences", live.order_by("material__position")))
 
 

@@ -15,7 +15,7 @@ from curation.explorer.map_overlay import legend, map_of
 from datasets.images.tiles import describe_pyramid
 from datasets.labels import editing
 from datasets.labels.history import image_revision
-from datasets.models import Image, Material, Origin, Presence, Region, Review
+from datasets.models import IN_STUDY, Image, Material, Origin, Presence, Region, Review
 from datasets.subsets import Subset
 
 # A stage and a subject key.
@@ -69,9 +69,7 @@ def readers_context(image: Image, subset: Subset) -> dict[str, Any]:
 
 def curators_context(image: Image) -> dict[str, Any]:
     seen = image_revision(image)
-    regions = _in_order(
-        image.regions.filter(material__retired=False).exclude(review=Review.REPLACED)
-    )
+    regions = _in_order(image.regions.filter(IN_STUDY).exclude(review=Review.REPLACED))
     questions = {(q.stage, q.subject_key): q for q in image.questions.all()}
     live_gold = Gold.objects.filter(question__image=image, retired_at=None).select_related(
         "question"
@@ -83,7 +81,7 @@ def curators_context(image: Image) -> dict[str, Any]:
         "regions": [_region_row(region, questions, gold) for region in regions],
         "presence": [row for row in presence if row.evidence],
         "unasked": [row.material for row in presence if not row.evidence],
-        "materials": image.project.materials.filter(retired=False).prefetch_related("fine_labels"),
+        "materials": image.project.materials.live().prefetch_related("fine_labels"),
     }
 
 
@@ -133,7 +131,7 @@ def _presence_rows(
 ) -> list[PresenceRow]:
     known = {presence.material_id: presence for presence in image.presences.all()}
     rows = []
-    for material in Material.objects.filter(project=image.project_id, retired=False):
+    for material in image.project.materials.live():
         key = ("presence", subject_key(image.pk, material.pk))
         presence, question = known.get(material.pk), questions.get(key)
         evidence = ""

@@ -34,7 +34,7 @@ def map_overlay(request: ProjectRequest, project: Project, image_id: int) -> Htt
     found = map_of(image_id, readers_subset(request, project, {}))
     if found is None:
         raise Http404
-    only, materials = request.GET.get("only"), project.materials.filter(retired=False)
+    only, materials = request.GET.get("only"), project.materials.live()
     shown = [material for material in materials if only in (None, str(material.pk))]
     return HttpResponse(overlay_png(found, shown), content_type="image/png")
 

@@ -8,7 +8,7 @@ import pyvips
 from django.core.files.storage import default_storage
 
 from curation.common.drawing import HUE_STEP, material_hue
-from datasets.models import Material
+from datasets.models import IN_STUDY, Material
 from datasets.subsets import Subset
 from ml.models import MaterialMap
 
@@ -30,7 +30,7 @@ def map_of(image_id: int, subset: Subset) -> MaterialMap | None:
 
 
 def legend(material_map: MaterialMap) -> list[LegendEntry]:
-    shares = material_map.shares.filter(material__retired=False).select_related("material")
+    shares = material_map.shares.filter(IN_STUDY).select_related("material")
     return [
         LegendEntry(s.material, "#" + _rgb(s.material).hex(), s.share)
         for s in shares.order_by("-share")

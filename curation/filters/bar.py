@@ -65,7 +65,7 @@ def filter_bar(project: Project, filters: Filters, **kept: str) -> dict[str, Any
         "filters": filters,
         "query": query_of(filters),
         "chips": describe(filters, **kept),
-        "materials": project.materials.filter(retired=False).prefetch_related("fine_labels"),
+        "materials": project.materials.live().prefetch_related("fine_labels"),
         "artists": _most_common(project, "artist"),
         "galleries": _most_common(project, "gallery"),
         "splits": Split.values,

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from common.errors import Refusal
 from curation.filters.loose_text import mentions
 from curation.filters.search import read_search
-from datasets.models import FineLabel, Image, Material, Presence, Project, Region, Split
+from datasets.models import IN_STUDY, FineLabel, Image, Material, Presence, Project, Region, Split
 from datasets.models.labels import VOUCHED_FOR
 from datasets.study.taxonomy import name_key
 from datasets.subsets import EVERYTHING, Sight, Subset
@@ -145,13 +145,13 @@ def _about_images(project: Project, filters: Filters, sight: Sight) -> Q:
 def _about_labels(project: Project, filters: Filters) -> Q:
     wanted = Q(material=_material(project, filters)) if "material" in filters else Q()
     if "fine_label" in filters:
-        labels = FineLabel.objects.filter(material__project=project, material__retired=False)
+        labels = FineLabel.objects.filter(IN_STUDY, material__project=project)
         wanted &= Q(fine_label__in=named(labels, filters["fine_label"], "fine label"))
     return wanted
 
 
 def _material(project: Project, filters: Filters) -> Material:
-    return named(project.materials.filter(retired=False), filters["material"], "material")[0]
+    return named(project.materials.live(), filters["material"], "material")[0]
 
 
 def named(labels: QuerySet[Named], name: str, what: str) -> list[Named]:

@@ -26,7 +26,7 @@ from curation.filters.explorer import (
     number_field,
     text_field,
 )
-from datasets.models import Origin, Project, Region, Review
+from datasets.models import IN_STUDY, Origin, Project, Region, Review
 from datasets.models.labels import IN_DOUBT
 
 MAX_ID = 2**63 - 1
@@ -90,7 +90,7 @@ class GridFilters(ExplorerFilters):
 
 def select_for_review(project: Project, filters: Filters) -> QuerySet[Region]:
     """Rejected regions only when they are asked for. Unreviewed model-made ones always."""
-    regions = Region.objects.filter(project=project, material__retired=False)
+    regions = Region.objects.filter(IN_STUDY, project=project)
     if (state := filters.get("review")) == LEFT_OUT:
         regions = regions.filter(IN_DOUBT, review=Review.UNREVIEWED)
     else:

@@ -37,8 +37,8 @@ def read_search(project: Project, search: str) -> dict[str, str | int]:
 
 
 def _labels(project: Project) -> dict[str, Term]:
-    materials = project.materials.filter(retired=False)
-    fine = FineLabel.objects.filter(material__in=materials, retired=False)
+    materials = project.materials.live()
+    fine = FineLabel.objects.live().filter(material__in=materials)
     terms = [("fine_label", label.name) for label in fine]
     terms += [("material", material.name) for material in materials]
     return {name_key(name): (field, name) for field, name in terms}

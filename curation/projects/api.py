@@ -25,7 +25,7 @@ class MaterialSerializer(serializers.ModelSerializer[Material]):
         fields = ["category_id", "name", "description", "fine_labels"]
 
     def get_fine_labels(self, material: Material) -> list[str]:
-        return [label.name for label in material.fine_labels.all() if not label.retired]
+        return [label.name for label in material.live_fine_labels]
 
 
 class ProjectSerializer(serializers.ModelSerializer[Project]):
@@ -58,7 +58,7 @@ class ProjectDetailSerializer(ProjectSerializer):
 
     @extend_schema_field(MaterialSerializer(many=True))
     def get_materials(self, project: Project) -> Any:
-        live = project.materials.filter(retired=False).prefetch_related("fine_labels")
+        live = project.materials.live().prefetch_related("fine_labels")
         return MaterialSerializer(live, many=True).data
 
 

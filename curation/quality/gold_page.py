@@ -14,7 +14,7 @@ from annotation.stages.fine import NOT_MATERIAL
 from curation.common.cards import Card, action, choice_names, describe_tally, region_at
 from curation.common.drawing import DRAWING_NEEDS
 from curation.common.remembering import shortlisted
-from datasets.models import Material, Origin, Presence, Project, Region
+from datasets.models import IN_STUDY, Material, Origin, Presence, Project, Region
 
 PROPOSALS_SHOWN = 12
 CARDS_PER_PAGE = 36
@@ -114,7 +114,7 @@ def _coverage(
             return str(sum(by_class.values()))
         return ", ".join(f"{count} {name}" for name, count in by_class.items())
 
-    return [(material, summary(material)) for material in project.materials.filter(retired=False)]
+    return [(material, summary(material)) for material in project.materials.live()]
 
 
 def _gold_card(project: Project, each: Gold, names: dict[str, str]) -> Card:
@@ -165,7 +165,7 @@ def _recently_settled(project: Project, stage: str, of_material: dict[str, Mater
     )
     if stage == "presence":
         known = Presence.objects.filter(
-            ~Exists(was_gold), image__project=project, material__retired=False, **of_material
+            ~Exists(was_gold), IN_STUDY, image__project=project, **of_material
         ).select_related("image", "material")
         return [
             _offer(project, stage, presence, state, describe_tally(presence.votes, {}))

@@ -22,7 +22,7 @@ from datasets.models import Project
 @project_view
 def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
     stage = LABELLING_STAGES.get(request.GET.get("stage", ""), LABELLING_STAGES["presence"])
-    materials = project.materials.filter(retired=False)
+    materials = project.materials.live()
     material = next((m for m in materials if m.name == request.GET.get("material")), None)
     context = {
         "project": project,

@@ -11,7 +11,7 @@ from common.wording import count_of
 from curation.releases.sections import Section, listing, stated
 from datasets.models import Origin, Project
 from datasets.subsets import Subset
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 
 NO_SCORE = "Not measured here"
 
@@ -75,7 +75,7 @@ def models(subset: Subset) -> Section:
             score = NO_SCORE
             if version := versions.get(name):
                 name = f"{name} ({version.method})"
-                key, title = next(iter(KINDS[version.kind].figure_titles.items()))
+                key, title = next(iter(MODEL_KINDS[version.kind].figure_titles.items()))
                 if figure := (version.scores.get("test") or {}).get("figures", {}).get(key):
                     score = "{} {value:.2f} ({low:.2f} to {high:.2f})".format(title, **figure)
             rows.append((name or "Not recorded", what, count, score))

@@ -10,7 +10,7 @@ from annotation.questions.agreement import agreement
 from annotation.stages import EXPERIMENT_STAGES, STAGES, VOTED_STAGE_NAMES
 from common.wording import count_of
 from curation.releases.sections import Section, listing, stated
-from datasets.models import Project
+from datasets.models import IN_STUDY, Project
 
 LABELLING = [name for name in STAGES if name not in EXPERIMENT_STAGES]
 NOT_MEASURED = "Not measured"
@@ -58,9 +58,7 @@ def votes(project: Project) -> Section:
 
 
 def _settled(project: Project) -> QuerySet[Question]:
-    return project.questions.filter(
-        state=Question.State.DECIDED, stage__in=LABELLING, material__retired=False
-    )
+    return project.questions.filter(IN_STUDY, state=Question.State.DECIDED, stage__in=LABELLING)
 
 
 def _counted(project: Project) -> QuerySet[Answer]:

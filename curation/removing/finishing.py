@@ -63,7 +63,7 @@ def remove_batch(project: Project) -> None:
     work_in_progress.discard_exports(project)
     work_in_progress.start_again(work_in_progress.running_readers(project))
     # Remembered figures and open previews of the study go by this.
-    Project.objects.filter(pk=project.pk).update(revision=F("revision") + 1)
+    Project.objects.filter(pk=project.pk).update(study_revision=F("study_revision") + 1)
     if _count_owed(project):
         return
     if project.removed_at:

@@ -29,7 +29,7 @@ def deciding(
     *,
     is_undoable: bool = True,
 ) -> Iterator[Decision]:
-    with history.deciding(by, image_ids, region_ids, is_undoable=is_undoable) as decision:
+    with history.recording(by, image_ids, region_ids, is_undoable=is_undoable) as decision:
         yield decision
         gold.refuse_if_changed(image_ids)
 
@@ -37,10 +37,10 @@ def deciding(
 def find_labels(
     project: Project, material: str, fine_label: str | None
 ) -> tuple[Material, FineLabel | None]:
-    found = named(project.materials.filter(retired=False), material, "material")[0]
+    found = named(project.materials.live(), material, "material")[0]
     if not fine_label:
         return found, None
-    return found, named(found.fine_labels.filter(retired=False), fine_label, f"kind of {found}")[0]
+    return found, named(found.fine_labels.live(), fine_label, f"kind of {found}")[0]
 
 
 def judge(by: Decider, region_ids: Collection[int], verdict: str) -> Decision:

@@ -43,7 +43,7 @@ def propose(project: Project, study: Study) -> Proposal:
 @transaction.atomic
 def change_study(project: Project, study: Study, *, seen_revision: int) -> None:
     changes.lock_project(project)
-    if project.revision != seen_revision:
+    if project.study_revision != seen_revision:
         raise Refusal("The study was changed after you opened this page. Look it over again.")
     previews.stop(project)
     save_study(project, study)

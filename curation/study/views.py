@@ -48,7 +48,7 @@ def study_file(request: HttpRequest, project: Project) -> HttpResponse:
 
 def _confirm(request: HttpRequest, project: Project, study: Study) -> HttpResponse:
     """A preview that the study has since left behind is shown again, as it now is."""
-    revision = project.revision
+    revision = project.study_revision
     if "confirm" in request.POST:
         if request.POST.get("revision") == str(revision):
             changes.change_study(project, study, seen_revision=revision)

@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 from curation.common.remembering import remembered
 from datasets.models import Member, Project, Region
 from ml.background import model_jobs
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.kinds.base import ModelKind
 from ml.kinds.materials import MaterialsKind
 from ml.models import ModelVersion
@@ -30,7 +30,9 @@ def models_context(project: Project, user: User) -> dict[str, Any]:
     by_version = made.values_list("model_version").annotate(Count("id"))
     region_counts = remembered(project, "by version", lambda: dict(by_version.all()))
     return {
-        "kinds": [_kind_context(project, kind, user, region_counts) for kind in KINDS.values()],
+        "kinds": [
+            _kind_context(project, kind, user, region_counts) for kind in MODEL_KINDS.values()
+        ],
         "loop": project.rules.models,
         "new_regions": remembered(
             project, "new regions", lambda: model_jobs.count_new_regions(project, "detector")

@@ -11,7 +11,7 @@ from curation.common.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.training.models_page import job_context
 from datasets.models import Image, Material, Outline, Region, Split
 from ml.background import model_jobs
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 from ml.training import versions
 
@@ -45,7 +45,7 @@ class Comparison:
 
 
 def version_context(version: ModelVersion) -> dict[str, Any]:
-    project, kind = version.project, KINDS[version.kind]
+    project, kind = version.project, MODEL_KINDS[version.kind]
     current = versions.current(project, version.kind)
     splits = [version.scores.get(split) or {} for split in SPLITS]
     audit = {row.name: row for row in audits.precision(project, str(version))}
@@ -91,7 +91,7 @@ def loss_curve(losses: list[float], planned_steps: int) -> Curve | None:
 
 def _class_names(version: ModelVersion) -> dict[int, str]:
     """By id: today's classes under today's names, then those that it was scored on besides."""
-    names = KINDS[version.kind].classes(version.project)
+    names = MODEL_KINDS[version.kind].classes(version.project)
     for its in filter(None, version.scores.values()):
         for pk, name in zip(its["class_ids"], its["classes"], strict=True):
             names.setdefault(pk, f"{name} (no longer a class)")
@@ -118,7 +118,9 @@ def _comparisons(version: ModelVersion) -> list[Comparison]:
     project = version.project
     shapes = {sample["sha256"]: sample["shapes"] for sample in version.samples}
     materials = project.materials.in_bulk()
-    references = KINDS[version.kind].regions(project, Split.VAL).select_related(*DRAWING_NEEDS)
+    references = (
+        MODEL_KINDS[version.kind].regions(project, Split.VAL).select_related(*DRAWING_NEEDS)
+    )
     return [
         Comparison(
             image,

@@ -17,7 +17,7 @@ from curation.training.version_page import version_context
 from datasets.models import Project
 from ml.background import model_jobs
 from ml.inference.suggestions import SUGGESTERS
-from ml.kinds import KINDS, REGION_FINDERS
+from ml.kinds import MODEL_KINDS, REGION_FINDERS
 from ml.training import versions
 
 
@@ -41,7 +41,7 @@ def version(request: HttpRequest, project: Project, version_id: int) -> HttpResp
 @require_POST
 @project_view
 def train(request: HttpRequest, project: Project) -> HttpResponse:
-    kind = KINDS.get(request.POST.get("kind", ""))
+    kind = MODEL_KINDS.get(request.POST.get("kind", ""))
     if kind is None:
         raise Refusal("Choose a model to train.")
     sources = {str(source.pk): source for source in borrowable(project, kind, curator(request))}

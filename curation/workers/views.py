@@ -146,7 +146,7 @@ def _invite(request: HttpRequest, project: Project, form: InvitationForm) -> Htt
     names, rule, seen = (form.cleaned_data[key] for key in ("names", "rule", "revision"))
     invitations.check_names(project, names)
     inviting.set_contact(project, form.cleaned_data["contact"])
-    if rule == "paper" and seen != project.revision:
+    if rule == "paper" and seen != project.study_revision:
         messages.warning(request, "The study was changed meanwhile. Look it over again.")
         return _ask_for_rule(request, project, names)
     if invitations.needs_rule_choice(project) and not rule:

@@ -40,7 +40,7 @@ def image_revision(image: Image) -> int:
 
 
 @contextmanager
-def deciding(
+def recording(
     by: Decider,
     image_ids: Collection[int],
     region_ids: Collection[int] | None = None,
@@ -97,7 +97,7 @@ def undo(decision: Decision, *, curator: User) -> Decision:
 
     image_ids = {label.image_id for label in earlier}
     region_ids = [label.region_id for label in earlier if label.region_id]
-    with deciding(Decider(project, curator), image_ids, region_ids, is_undoable=False) as undoing:
+    with recording(Decider(project, curator), image_ids, region_ids, is_undoable=False) as undoing:
         undoing.undoes = decision
         for label, state in earlier.items():
             restore(label, state)

@@ -11,6 +11,7 @@ from common.errors import Refusal
 from datasets import changes
 from datasets.labels import derived
 from datasets.models import (
+    IN_STUDY,
     FineLabel,
     Flag,
     Image,
@@ -45,7 +46,7 @@ def review_region(region: Region, *, keep: bool, curator: User) -> None:
 def lock_regions(project: Project, ids: Collection[int]) -> QuerySet[Region]:
     """Takes the project's lock, and checks that the regions are still there to be judged."""
     changes.lock_project(project)
-    live = project.regions.filter(material__retired=False).exclude(review=Review.REPLACED)
+    live = project.regions.filter(IN_STUDY).exclude(review=Review.REPLACED)
     if live.filter(pk__in=ids).count() < len(set(ids)):
         raise Refusal("A region is gone, or a model has replaced it. Reload and look again.")
     return Region.objects.filter(pk__in=ids)

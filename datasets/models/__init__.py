@@ -2,10 +2,19 @@ from datasets.models.aliases import Alias
 from datasets.models.decisions import Change, Decision
 from datasets.models.images import Image, Import, ImportedLabels, Split, Upload
 from datasets.models.labels import Flag, Origin, Outline, Presence, Region, Review
-from datasets.models.projects import FineLabel, Licence, Material, Member, Project, ProjectName
+from datasets.models.projects import (
+    IN_STUDY,
+    FineLabel,
+    Licence,
+    Material,
+    Member,
+    Project,
+    ProjectName,
+)
 from datasets.models.removals import LastId, Leftover, RemovedImage
 
 __all__ = [
+    "IN_STUDY",
     "Alias",
     "Change",
     "Decision",

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from datasets.models.images import Image
-from datasets.models.projects import FineLabel, Material, Project
+from datasets.models.projects import IN_STUDY, FineLabel, Material, Project
 
 
 class Origin(models.TextChoices):
@@ -71,7 +71,7 @@ class RegionQuerySet(models.QuerySet["Region"]):
 
     def standing(self) -> "RegionQuerySet":
         """Not withdrawn, and of a material that is still in the study."""
-        return self.filter(material__retired=False).exclude(review__in=DISCARDED)
+        return self.filter(IN_STUDY).exclude(review__in=DISCARDED)
 
     def exportable(self) -> "RegionQuerySet":
         """Standing, less those in doubt that no curator has restored."""

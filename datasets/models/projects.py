@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Self, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -6,6 +7,11 @@ from django.urls import reverse
 
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH
+
+# For any row that has a material.
+IN_STUDY = models.Q(material__retired=False)
+
+Row = TypeVar("Row", bound="TaxonomyRow")
 
 
 class Licence(models.TextChoices):
@@ -23,7 +29,7 @@ class Project(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     slug = models.SlugField(max_length=MAX_NAME_LENGTH, unique=True, allow_unicode=True)
     rules_document = models.JSONField()
-    revision = models.PositiveIntegerField(default=0, help_text="Counts changes to the study")
+    study_revision = models.PositiveIntegerField(default=0, help_text="Counts changes to the study")
     one_vote_crowd_confirmed = models.BooleanField(
         default=False, help_text="A curator chose to let a single stranger's vote settle a label"
     )
@@ -95,11 +101,18 @@ class Member(models.Model):
         return f"{self.user} in {self.project}"
 
 
+class TaxonomyQuerySet(models.QuerySet[Row]):
+    def live(self) -> Self:
+        return self.filter(retired=False)
+
+
 class TaxonomyRow(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     description = models.CharField(max_length=MAX_DESCRIPTION_LENGTH, blank=True)
     position = models.PositiveIntegerField()
     retired = models.BooleanField(default=False, help_text="Removed from the study")
+
+    objects = TaxonomyQuerySet.as_manager()
 
     class Meta:
         abstract = True
@@ -123,6 +136,11 @@ class Material(TaxonomyRow):
                 name="one_material_name",
             ),
         ]
+
+    @property
+    def live_fine_labels(self) -> list["FineLabel"]:
+        """It makes use of a prefetch, which a filter would not."""
+        return [label for label in self.fine_labels.all() if not label.retired]
 
 
 class FineLabel(TaxonomyRow):

@@ -17,7 +17,7 @@ AnyLabel = TypeVar("AnyLabel", bound=Label)
 
 def load_study(project: Project) -> Study:
     fine_labels = defaultdict(list)
-    for row in FineLabel.objects.filter(material__project=project, retired=False):
+    for row in FineLabel.objects.live().filter(material__project=project):
         fine_labels[row.material_id].append(Label(row.name, row.description, row.pk))
     materials = tuple(
         MaterialLabel(
@@ -28,7 +28,7 @@ def load_study(project: Project) -> Study:
             row.category_id,
             row.supercategory,
         )
-        for row in project.materials.filter(retired=False)
+        for row in project.materials.live()
     )
     return Study(project.rules, materials)
 
@@ -52,7 +52,7 @@ def identify_labels(project: Project, study: Study) -> Study:
 @transaction.atomic
 def save_study(project: Project, study: Study) -> None:
     changes.lock_project(project)
-    live = FineLabel.objects.filter(material__project=project, retired=False)
+    live = FineLabel.objects.live().filter(material__project=project)
     names_before = dict(live.values_list("id", "name"))
     write_study(project, study)
     renamed = [row for row in live if names_before.get(row.pk, row.name) != row.name]
@@ -65,8 +65,8 @@ def write_study(project: Project, study: Study) -> None:
     """Its rows alone. A label that the study lacks is retired, never deleted: answers name it."""
     study = identify_labels(project, study)
     project.rules_document = study.rules.model_dump()
-    project.revision += 1
-    project.save(update_fields=["rules_document", "revision"])
+    project.study_revision += 1
+    project.save(update_fields=["rules_document", "study_revision"])
 
     stored = {row.pk: row for row in project.materials.prefetch_related("fine_labels")}
     taken = {row.category_id for row in stored.values()}

@@ -13,7 +13,7 @@ from datasets.models import Origin, Project, Region, Split
 from jobs.kinds import JobKind, job_kind
 from jobs.models import Job
 from ml.inference import cues, densifying, map_files, suggestions
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.kinds.base import ModelKind
 from ml.models import ModelVersion
 from ml.training import analyses, memory, runs, versions
@@ -108,7 +108,9 @@ def start_mapping(project: Project) -> None:
 
 
 def start_suggesting(project: Project, kind: str) -> None:
-    title = f"Suggesting {KINDS[kind].suggests} with {versions.require_version(project, kind)}"
+    title = (
+        f"Suggesting {MODEL_KINDS[kind].suggests} with {versions.require_version(project, kind)}"
+    )
     _start_once(suggest_job, project, title, kind=kind)
 
 
@@ -138,7 +140,7 @@ def count_new_regions(project: Project, kind: str) -> int:
 
 def keep_learning() -> None:
     for project in Project.objects.filter(rules_document__models__retrain=True):
-        for kind in KINDS.values():
+        for kind in MODEL_KINDS.values():
             is_due = count_new_regions(project, kind.name) >= project.rules.models.retrain_after
             if is_due and kind.is_in_use(project) and _has_other_labels(project, kind):
                 with suppress(Refusal):

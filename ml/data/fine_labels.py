@@ -8,16 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from datasets.models import FineLabel, Project, Region
+from datasets.models import IN_STUDY, FineLabel, Project, Region
 from datasets.study.taxonomy import name_key
 from ml.data.pictures import StoredPicture
 from ml.models import ModelVersion
 
 
 def live_labels(project: Project) -> list[FineLabel]:
-    labels = FineLabel.objects.filter(
-        material__project=project, material__retired=False, retired=False
-    )
+    labels = FineLabel.objects.filter(IN_STUDY, material__project=project, retired=False)
     return list(labels.select_related("material").order_by("material__position", "position"))
 
 

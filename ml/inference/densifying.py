@@ -63,7 +63,7 @@ def refuse_during_an_audit(version: ModelVersion) -> None:
 def _find_everywhere(version: ModelVersion, progress: PhasedProgress) -> dict[int, list[Region]]:
     """Unsaved regions, by image id."""
     project, model = version.project, weights.load_model(version)
-    materials = list(project.materials.filter(retired=False))
+    materials = list(project.materials.live())
     images = list(project.images.order_by("id").only("project", "sha256", "width", "height"))
     found = REGION_FINDERS[version.kind].find_regions(version, model, images, materials, progress)
     return {

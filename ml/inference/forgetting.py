@@ -11,7 +11,7 @@ from datasets.images.repairs import pixels_changed
 from datasets.models import Image, Origin, Outline, Project, Region, Review
 from ml.data import maps
 from ml.inference import densifying
-from ml.kinds import KINDS, REGION_FINDERS
+from ml.kinds import MODEL_KINDS, REGION_FINDERS
 from ml.models import Cue, MaterialMap
 
 
@@ -44,5 +44,7 @@ def _forget_map(image: Image) -> None:
         default_storage.delete(stale.file_name)
         stale.delete()
     image.flags.filter(kind__in=maps.DOUBTS, resolved_at=None).delete()
-    for cached in KINDS["materials"].resources()["context_cache"].glob(f"*/*/{image.sha256}.npy"):
+    for cached in (
+        MODEL_KINDS["materials"].resources()["context_cache"].glob(f"*/*/{image.sha256}.npy")
+    ):
         cached.unlink(missing_ok=True)

@@ -18,7 +18,7 @@ MAX_STEM_BYTES = 200
 def map_project(project: Project, progress: PhasedProgress) -> int:
     """For the overlays, the search and the flags."""
     version, images = versions.require_version(project, "materials"), project.images.order_by("id")
-    materials = list(project.materials.filter(retired=False))
+    materials = list(project.materials.live())
     made = maps.map_images(version, weights.load_model(version), list(images), materials, progress)
     return sum(1 for _ in made)
 
@@ -36,7 +36,7 @@ def write_maps(
     everything = list(project.images.order_by("id"))
     names = file_names(everything)
     images = [image for image in everything if split in (None, image.split)]
-    materials = list(project.materials.filter(retired=False))
+    materials = list(project.materials.live())
     unknown = None if forced else maps.unknown_value(materials)
     with staged_folder(folder, project=project, layout="maps") as destination:
         made = maps.map_images(version, weights.load_model(version), images, materials, progress)

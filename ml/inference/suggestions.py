@@ -2,15 +2,15 @@
 
 from common.progress import PhasedProgress
 from datasets.models import Project
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.training import versions, weights
 
-SUGGESTERS = {name: kind for name, kind in KINDS.items() if kind.suggests}
+SUGGESTERS = {name: kind for name, kind in MODEL_KINDS.items() if kind.suggests}
 
 
 def suggest(project: Project, kind: str, progress: PhasedProgress) -> int:
     version = versions.require_version(project, kind)
-    return KINDS[kind].suggest(version, weights.load_model(version), progress)
+    return MODEL_KINDS[kind].suggest(version, weights.load_model(version), progress)
 
 
 def suggest_with_all(project: Project, progress: PhasedProgress) -> None:

@@ -4,7 +4,9 @@ from ml.kinds.dextr import DextrKind
 from ml.kinds.fine import FineKind
 from ml.kinds.materials import MaterialsKind
 
-KINDS: dict[str, ModelKind] = {
+MODEL_KINDS: dict[str, ModelKind] = {
     kind.name: kind for kind in (DetectorKind(), MaterialsKind(), DextrKind(), FineKind())
 }
-REGION_FINDERS = {name: kind for name, kind in KINDS.items() if isinstance(kind, RegionFinder)}
+REGION_FINDERS = {
+    name: kind for name, kind in MODEL_KINDS.items() if isinstance(kind, RegionFinder)
+}

@@ -73,7 +73,7 @@ class ModelKind(ABC):
 
     def classes(self, project: Project) -> dict[int, str]:
         """Today's, as names by id."""
-        return dict(project.materials.filter(retired=False).values_list("id", "name"))
+        return dict(project.materials.live().values_list("id", "name"))
 
     def suggest(self, version: ModelVersion, model: Any, progress: PhasedProgress) -> int:
         """Fill in what model-made regions lack, as model-made. Returns how many have it."""

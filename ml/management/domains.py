@@ -7,7 +7,7 @@ from common.errors import Refusal
 from common.progress import PhasedProgress
 from datasets.models import Project, Split
 from ml.data.fine_labels import Vocabulary, label_key, live_labels
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.management import foreground
 from ml.models import ModelVersion
 from ml.training import versions, weights
@@ -45,7 +45,7 @@ def compare_domains(first: Project, second: Project, progress: PhasedProgress) -
 
 def _current_or_new(project: Project, progress: PhasedProgress) -> ModelVersion:
     if not versions.current(project, KIND):
-        if shortfall := KINDS[KIND].shortfall(project):
+        if shortfall := MODEL_KINDS[KIND].shortfall(project):
             raise Refusal(f"{project} has no {KIND} model, and cannot train one yet. {shortfall}")
         foreground.train(foreground.begin(project, KIND, is_fresh=False, method=None), progress)
     return versions.require_version(project, KIND)

@@ -8,7 +8,7 @@ from datasets.models import Project
 from jobs import running, sweeping
 from jobs.models import Job
 from ml.background import model_jobs
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 from ml.training import runs, versions
 
@@ -19,7 +19,7 @@ def begin(project: Project, kind: str, *, is_fresh: bool, **options: Any) -> Mod
     if last and last.job and sweeping.end_if_orphaned(last.job):
         last.job.refresh_from_db()
     if last and not is_fresh and last.settings and _was_stopped(last):
-        options["method"] = options["method"] or KINDS[kind].default_method(project)
+        options["method"] = options["method"] or MODEL_KINDS[kind].default_method(project)
         asked = {name: value for name, value in options.items() if value is not None}
         if all(getattr(last, name) == value for name, value in asked.items()):
             return model_jobs.resume_training(last, is_queued=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from common.commands import Outcome
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 
 
@@ -15,7 +15,7 @@ def describe_version(
     note: str = "",
     tables: Sequence[dict[str, Any]] = (),
 ) -> Outcome:
-    kind, lines = KINDS[version.kind], [f"{version} ({version.method})"]
+    kind, lines = MODEL_KINDS[version.kind], [f"{version} ({version.method})"]
     for split, its in scores.items():
         if its is None:
             lines.append(f"  {split}: no labels to score against")

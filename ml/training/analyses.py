@@ -9,7 +9,7 @@ from common.errors import Refusal
 from common.progress import PhasedProgress
 from datasets.models import Split
 from ml.data import examples
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 
 
@@ -17,7 +17,7 @@ def analyse(version: ModelVersion, progress: PhasedProgress) -> list[dict[str, A
     """The tables, which are also kept with the version. This loads torch."""
     from ml.vision.nets.training import Run
 
-    project, kind = version.project, KINDS[version.kind]
+    project, kind = version.project, MODEL_KINDS[version.kind]
     if not kind.analysis_module:
         raise Refusal(f"There are no analyses for the {kind.name} model.")
     regions, images = kind.regions(project, Split.TEST), kind.images(project, Split.TEST)

@@ -6,7 +6,7 @@ from typing import Any
 from common.progress import PhasedProgress
 from datasets.models import Project, Split
 from ml.data.examples import load_examples, read_examples
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 from ml.training import weights
 from ml.vision.examples import Example
@@ -24,7 +24,7 @@ class Benchmark:
     ) -> None:
         """The labels are those of the versions' own project and of every class, unless given."""
         project = project or versions[0].project
-        self.kind, self.split = KINDS[versions[0].kind], split
+        self.kind, self.split = MODEL_KINDS[versions[0].kind], split
         every = self.kind.classes(project)
         self.names = {pk: name for pk, name in every.items() if only is None or pk in only}
         seen = _images_seen_elsewhere(versions, project)

@@ -14,7 +14,7 @@ from common.progress import PhasedProgress
 from datasets import changes
 from datasets.models import Split
 from ml.data import examples
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 from ml.training import evaluation, memory, versions, weights
 
@@ -32,7 +32,7 @@ def train(version: ModelVersion, progress: PhasedProgress) -> None:
 
 
 def _fix_inputs(version: ModelVersion) -> None:
-    project, kind, source = version.project, KINDS[version.kind], version.started_from
+    project, kind, source = version.project, MODEL_KINDS[version.kind], version.started_from
     class_ids = list(kind.classes(project))
     regions = kind.regions(project, Split.TRAIN)
     # With too few labels of its own, a project takes another's weights as they are.
@@ -66,7 +66,10 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
     start_from = weights.read_weights(version.started_from) if version.started_from else None
     if start_from and not version.data["regions"]:
         return start_from
-    module, began = KINDS[version.kind].module(version.method), time.monotonic() - version.seconds
+    module, began = (
+        MODEL_KINDS[version.kind].module(version.method),
+        time.monotonic() - version.seconds,
+    )
     version.hardware = hardware.describe()
 
     def record(losses: list[float]) -> None:
@@ -86,7 +89,7 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
             settings=module.Settings.model_validate(version.settings),
             run=run,
             start_from=start_from,
-            **KINDS[version.kind].resources(),
+            **MODEL_KINDS[version.kind].resources(),
         )
     except Diverged as error:
         raise Refusal(f"{error} Train again with a lower `--set learning_rate=…`.") from None
@@ -129,7 +132,7 @@ def _compare(
         return True, "It became current, as the first version."
     if scores is None or rival_scores is None:
         return False, f"No val image has labels, so it could not be compared with {rival}."
-    kind = KINDS[version.kind]
+    kind = MODEL_KINDS[version.kind]
     new, old = (its["figures"][kind.compared_on]["value"] for its in (scores, rival_scores))
     outcome = "It became current" if new >= old else "It did not become current"
     title = kind.figure_titles[kind.compared_on]

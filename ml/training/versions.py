@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 from common.errors import Refusal
 from datasets import changes
 from datasets.models import Project, Region
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 
 
@@ -30,7 +30,8 @@ def require_version(project: Project, kind: str, number: int | None = None) -> M
     if number:
         raise Refusal(f"{project} has no finished {kind} v{number}.")
     borrowing = (
-        ", with `--start-from PROJECT` to take another project's" * KINDS[kind].is_transferable
+        ", with `--start-from PROJECT` to take another project's"
+        * MODEL_KINDS[kind].is_transferable
     )
     raise Refusal(
         f"{project} has no trained {kind}. Train one on the Models page, or run "
@@ -47,7 +48,7 @@ def new_version(
     **options: Any,
 ) -> ModelVersion:
     """Call it in the transaction that gives the version its job."""
-    kind = KINDS[kind_name]
+    kind = MODEL_KINDS[kind_name]
     changes.lock_project(project)
     earlier = versions_of(project, kind_name)
     unfinished = list(earlier.filter(ready_at=None))
@@ -91,7 +92,7 @@ def make_current(version: ModelVersion, *, verdict: str, replace_regions: bool) 
         .exclude(model_version=str(version))
     )
     version.is_current, version.verdict = True, verdict
-    version.densify_owed = KINDS[version.kind].adds_regions and (
+    version.densify_owed = MODEL_KINDS[version.kind].adds_regions and (
         project.rules.models.retrain or (replace_regions and stale.exists())
     )
     version.save(update_fields=["is_current", "verdict", "densify_owed"])

@@ -7,7 +7,7 @@ from typing import Any
 
 from common.errors import Refusal
 from datasets.images.files import local_copy, store_file
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 
 
@@ -42,7 +42,7 @@ def unload_models() -> None:
 @lru_cache(maxsize=3)
 def _load(key: str) -> Any:
     version = ModelVersion.objects.get(key=key)
-    kind = KINDS[version.kind]
+    kind = MODEL_KINDS[version.kind]
     module = kind.module(version.method)
     settings = module.Settings.model_validate(version.settings)
     return module.load(

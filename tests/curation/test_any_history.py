@@ -115,7 +115,7 @@ class History(RuleBasedStateMachine):
         self.imported = {(self.images[2].pk, self.material(0).pk): "absent"}
 
     def material(self, at):
-        return pick(self.project.materials.filter(retired=False), at)
+        return pick(self.project.materials.live(), at)
 
     def region(self, at):
         return pick(self.project.regions.order_by("id"), at)
@@ -181,7 +181,7 @@ class History(RuleBasedStateMachine):
     @rule(region=picks, material=picks, label=picks)
     def relabel(self, region, material, label):
         material = self.material(material)
-        label = pick([None, *material.fine_labels.filter(retired=False)], label)
+        label = pick([None, *material.fine_labels.live()], label)
         self.decide(decisions.relabel, self.by, [self.region(region).pk], material, label)
 
     @rule(image=picks, material=picks, box=st.sampled_from(BOXES))
@@ -250,7 +250,7 @@ class History(RuleBasedStateMachine):
     @rule(at=picks, how=st.sampled_from(["rename", "drop a label", "add a label"]))
     def edit_a_material(self, at, how):
         study = load_study(self.project)
-        old, mark = pick(study.materials, at), str(self.project.revision)
+        old, mark = pick(study.materials, at), str(self.project.study_revision)
         renamed = tuple(replace(label, name=label.name + mark) for label in old.fine_labels)
         new = {
             "rename": replace(old, name=old.name + mark, description=mark, fine_labels=renamed),
@@ -262,7 +262,7 @@ class History(RuleBasedStateMachine):
         assert how != "rename" or "description" in differences, "a rename hides the rest"
 
     def change(self, study):
-        proposal, seen = study_changes.propose(self.project, study), self.project.revision
+        proposal, seen = study_changes.propose(self.project, study), self.project.study_revision
         self.must_come_true(
             proposal.preview,
             lambda: study_changes.change_study(self.project, study, seen_revision=seen),

@@ -107,7 +107,7 @@ def test_users_text_stays_text_on_every_page(owner, db):
 @pytest.mark.parametrize(("rule", "votes", "states"), [("paper", 5, []), ("keep", 1, ["present"])])
 def test_the_first_invitation_under_solo_asks_for_a_rule(owner, solo, rule, votes, states):
     vote(solo, "y")
-    invitation = {"names": "First\r\n\r\n Second ", "revision": solo.revision}
+    invitation = {"names": "First\r\n\r\n Second ", "revision": solo.study_revision}
     assert "reopens 1 settled question" in owner.post("/p/solo/workers/invite", invitation).text
     assert solo.workers.count() == 1
 

@@ -9,7 +9,7 @@ from kombu import Connection
 from common.errors import Refusal
 from jobs import running, sweeping, tasks
 from jobs.file_broker import Transport
-from jobs.kinds import KINDS, JobKind, cancel_job
+from jobs.kinds import JOB_KINDS, JobKind, cancel_job
 from jobs.models import Job
 from jobs.running import run_job
 from tests.support.site import eventually
@@ -20,8 +20,8 @@ def kind(monkeypatch):
     monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 0.02)
 
     def declare(work, exclusive=False):
-        monkeypatch.setitem(KINDS, "test", JobKind("test", "bulk", work, exclusive))
-        return KINDS["test"]
+        monkeypatch.setitem(JOB_KINDS, "test", JobKind("test", "bulk", work, exclusive))
+        return JOB_KINDS["test"]
 
     return declare
 

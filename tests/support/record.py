@@ -19,7 +19,7 @@ class Record:
     def __init__(self, project, *, said, imported):
         self.project, self.rules = project, project.rules
         self.said, self.imported = said, imported
-        self.live = set(project.materials.filter(retired=False).values_list("id", flat=True))
+        self.live = set(project.materials.live().values_list("id", flat=True))
         self.images = list(project.images.all())
         self.regions = list(project.regions.order_by("id"))
         self.questions = {(q.stage, q.subject_key): q for q in project.questions.all()}

@@ -31,7 +31,7 @@ def match_categories(coco: CocoFile, material_names: list[str]) -> None:
 
 
 def materials_by_category(project: Project, coco: CocoFile) -> dict[int, Material]:
-    live = project.materials.filter(retired=False).prefetch_related("fine_labels")
+    live = project.materials.live().prefetch_related("fine_labels")
     by_name = {name_key(material.name): material for material in live}
     return {c.id: by_name[name_key(c.name)] for c in coco.categories}
 

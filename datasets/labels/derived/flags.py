@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from datasets.labels.derived.presence import PRESENT, Pair
-from datasets.models import Flag, Presence, Project, Region, Review
+from datasets.models import IN_STUDY, Flag, Presence, Project, Region, Review
 from datasets.models.labels import DISCARDED, VOUCHED_FOR
 
 Kind = Flag.Kind
@@ -23,8 +23,8 @@ def open_flags(project: Project) -> QuerySet[Flag]:
         Q(kind__in=FROM_THE_LABELS)
         | Q(doubts_present, Exists(known.filter(state=PRESENT)), ~is_boxed)
         | Q(Exists(known.filter(state=Presence.State.ABSENT)), kind=Kind.MODEL_SEES_IT),
+        IN_STUDY,
         resolved_at=None,
-        material__retired=False,
     )
 
 

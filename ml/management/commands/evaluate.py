@@ -4,7 +4,7 @@ from typing import Any
 from common.commands import BaseCommand, Outcome, count
 from common.errors import Refusal
 from datasets.projects.lifecycle import require_project
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.management import domains
 from ml.management.reports import describe_domains, describe_version
 from ml.training import analyses as analysing
@@ -16,7 +16,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument("kind", metavar="MODEL", choices=KINDS, help=", ".join(KINDS))
+        parser.add_argument(
+            "kind", metavar="MODEL", choices=MODEL_KINDS, help=", ".join(MODEL_KINDS)
+        )
         parser.add_argument(
             "--number", type=count, metavar="N", help="default: the current version"
         )

@@ -3,7 +3,7 @@ from typing import Any
 
 from common.commands import BaseCommand, Outcome, count
 from datasets.projects.lifecycle import require_project
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.management import foreground
 from ml.management.reports import describe_version
 from ml.training import versions
@@ -21,7 +21,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument("kind", metavar="MODEL", choices=KINDS, help=", ".join(KINDS))
+        parser.add_argument(
+            "kind", metavar="MODEL", choices=MODEL_KINDS, help=", ".join(MODEL_KINDS)
+        )
         parser.add_argument(
             "--method", help="detector: dinov2 or faster-rcnn; materials: dinov2 or vgg"
         )

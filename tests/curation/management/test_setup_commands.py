@@ -47,10 +47,10 @@ def test_an_invited_worker_can_start_under_the_rule_as_it_stands(db, preset):
 def test_inviting_again_gives_the_same_links_and_changes_nothing(solo):
     first = impasto("invite", "solo", "Ada", "Ben", "--contact", "The lab")["links"]
     again = impasto("invite", "solo", "Cy", "ada", "Ben", "--contact", "The lab")["links"]
-    revision = solo.revision
+    revision = solo.study_revision
     solo.refresh_from_db()
     assert (again["ada"], again["Ben"]) == (first["Ada"], first["Ben"])
-    assert (solo.workers.count(), solo.revision) == (3, revision)
+    assert (solo.workers.count(), solo.study_revision) == (3, revision)
 
 
 @pytest.mark.parametrize(

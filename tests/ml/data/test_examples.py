@@ -7,7 +7,7 @@ from datasets.models import Outline, Split
 from datasets.projects import lifecycle
 from ml.background import model_jobs
 from ml.data import examples
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.training import evaluation, runs
 from tests.support.models import ready_version
 from tests.support.study import (
@@ -34,7 +34,7 @@ def outlined(region, method="", origin="model"):
 
 
 def test_unreviewed_machine_regions_are_never_learnt_and_passed_ones_never_scored(solo):
-    image, detector = solo.images.get(), KINDS["detector"]
+    image, detector = solo.images.get(), MODEL_KINDS["detector"]
     by_person = add_region(image, origin="worker", support=1)
     passed = {model_region(image, review="accepted"), model_region(image, audit="verified")}
     model_region(image), model_region(image, audit="asked"), model_region(image, audit="failed")
@@ -66,7 +66,7 @@ def test_only_absent_is_a_negative_and_the_record_reads_back_the_same(db):
 
 
 def test_dextr_learns_from_sam_only_until_people_have_made_or_approved_enough(solo):
-    image, dextr = solo.images.get(), KINDS["dextr"]
+    image, dextr = solo.images.get(), MODEL_KINDS["dextr"]
     by_sam = [outlined(add_region(image, origin="worker", support=1), "sam") for _ in range(21)]
     outlined(add_region(image), "grabcut"), outlined(add_region(image), "dextr v1")
     outlined(model_region(image, review="accepted"), "sam"), add_region(image)
@@ -79,7 +79,7 @@ def test_dextr_learns_from_sam_only_until_people_have_made_or_approved_enough(so
     assert set(dextr.regions(solo, Split.TRAIN)) == {imported, *by_sam[:19]}
 
 
-@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+@pytest.mark.parametrize("kind", MODEL_KINDS.values(), ids=MODEL_KINDS)
 def test_too_few_labels_says_how_many_are_needed(solo, kind):
     label = solo.materials.get().fine_labels.first()
     for _ in range(3):
@@ -127,7 +127,7 @@ def test_dextr_is_not_scored_against_its_own_outlines(db):
         outlined(add_region(val), "sam")
     own = outlined(add_region(val), "dextr v1")
     review.approve_outlines(project, [own.pk], curator=lifecycle.operator())
-    references = KINDS["dextr"].regions(project, Split.VAL)
+    references = MODEL_KINDS["dextr"].regions(project, Split.VAL)
     assert list(references.values_list("outline__method", flat=True)) == ["sam"] * 50
 
 

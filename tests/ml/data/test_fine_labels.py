@@ -9,7 +9,7 @@ from datasets.projects import lifecycle
 from datasets.statistics.report import gather_statistics
 from datasets.subsets import Subset
 from ml.inference import suggestions
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.management import domains
 from ml.training import runs, versions
 from tests.support.experiments import SMALL_FINE, save_toys
@@ -41,7 +41,7 @@ def test_suggestions_are_marked_and_never_override_or_teach(db, tmp_path):
 
     guesses.update(review="accepted")
     project.images.update(split="train")
-    assert KINDS["fine"].regions(project, "train").count() == 34 + 1
+    assert MODEL_KINDS["fine"].regions(project, "train").count() == 34 + 1
     counted = gather_statistics(Subset.whole(project)).materials["toy"].fine_labels
     assert counted == {"disc": 17, "square": 17, "kite": 1}
     export(project, "coco", tmp_path / "out")
@@ -73,7 +73,7 @@ def test_one_label_of_each_material_is_too_few(solo):
     label = solo.materials.get().fine_labels.first()
     for _ in range(20):
         add_region(solo.images.get(), fine_label=label, fine_origin="import")
-    assert "two different fine labels" in KINDS["fine"].shortfall(solo)
+    assert "two different fine labels" in MODEL_KINDS["fine"].shortfall(solo)
 
 
 def test_the_outline_condition_hides_what_is_outside_it(gallery):

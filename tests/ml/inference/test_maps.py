@@ -19,7 +19,7 @@ from datasets.models import Outline
 from datasets.projects import lifecycle
 from datasets.projects.studies import load_study
 from ml.inference import densifying, map_files
-from ml.kinds import KINDS
+from ml.kinds import MODEL_KINDS
 from ml.training import weights
 from tests.support.models import ScriptedDetector, ScriptedMapper, ready_version
 from tests.support.study import add_region, change_study, know, lease, make_project, new_worker
@@ -117,7 +117,7 @@ def test_outlines_of_one_material_are_too_few_to_tell_any_apart(project):
     def outline(name):
         region = add_region(project.images.get(), material=name)
         Outline.objects.create(region=region, segmentation=[], area=1, origin="import")
-        return KINDS["materials"].shortfall(project)
+        return MODEL_KINDS["materials"].shortfall(project)
 
     assert "two materials" in [outline("wood") for _ in range(20)][-1]
     assert outline("glass") == ""
