@@ -1,4 +1,4 @@
-# The deployed set-up on one machine. docs/deploying.md says what goes in .env.
+# The deployed set-up on one machine. docs/guides/deploy.md says what goes in .env.
 # compose.gpu.yaml adds a GPU.
 
 x-impasto: &impasto

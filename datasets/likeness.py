@@ -7,7 +7,7 @@ import pyvips
 
 SIDE, FREQUENCIES = 48, 12
 HASH_BYTES = FREQUENCIES**2 // 8
-# Of 144 bits. docs/figures.md has what this finds and misses.
+# Of 144 bits. docs/reference/figures.md has what this finds and misses.
 MAX_DISTANCE = 24
 MAX_ASPECT_RATIO = 1.1
 # A plain or nearly plain picture has no features to compare.

@@ -13,6 +13,6 @@ def has_shared_services() -> bool:
 def require_shared_services() -> None:
     if not has_shared_services():
         raise Refusal(
-            "Separate processes need DATABASE_URL and REDIS_URL; see docs/deploying.md. "
+            "Separate processes need DATABASE_URL and REDIS_URL; see docs/guides/deploy.md. "
             "`impasto up` runs everything without them."
         )

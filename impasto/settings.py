@@ -1,4 +1,4 @@
-"""Every setting comes from the environment; docs/configuration.md lists them."""
+"""Every setting comes from the environment; docs/reference/environment.md lists them."""
 
 import hashlib
 import os

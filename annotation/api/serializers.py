@@ -62,7 +62,7 @@ class AnswerSerializer(serializers.Serializer[Any]):
     content = serializers.DictField(
         help_text='presence: {"present": true}. clicks: {"instances": [[[x, y] × 4], ...]}. '
         'fine: {"label": an option\'s id}. audit: {"label": "good"} or "bad". '
-        "docs/worker-api.md has the experiments' too."
+        "docs/reference/worker-api.md has the experiments' too."
     )
     seconds = serializers.FloatField(required=False, min_value=0, max_value=10**7)
 

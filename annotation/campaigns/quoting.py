@@ -131,7 +131,7 @@ def objections_to_recruiting(campaign: Campaign) -> Iterator[str]:
     if not _is_public_https(settings.IMPASTO_URL):
         yield (
             "Workers need a public HTTPS address for this site. Put it behind a proxy and restart "
-            "with IMPASTO_URL=https://your.domain, as docs/paid-studies.md shows."
+            "with IMPASTO_URL=https://your.domain, as docs/guides/deploy.md shows."
         )
     is_unchecked = stage.is_voted_on and stage.workers_needed(project) == 1
     if (is_unchecked or project.rules.one_vote_settles) and not campaign.accepts_one_vote:

@@ -41,7 +41,8 @@ class ModelKind(ABC):
     # What it learns from, in the plural, and how to get more of them.
     label_name: str
     advice: str
-    # A module of each has Settings, default_settings, train and load; see docs/development.md.
+    # A module of each has Settings, default_settings, train and load.
+    # See docs/how-it-works/development.md.
     methods: Mapping[str, str]
     # By key; the first is the headline.
     figure_titles: Mapping[str, str]

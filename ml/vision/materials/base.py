@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ml.vision.geometry import Grid, pixel_window
 from ml.vision.outlining import Picture, Window
 
-# The probability from which a map is sure of a pixel. Chosen on val; see docs/maps.md.
+# The probability from which a map is sure of a pixel. Chosen on val;
+# see docs/reference/figures.md.
 MIN_CONFIDENCE = 0.8
 _TILE_PX = 1024
 
