@@ -126,6 +126,7 @@ def add_gold(project: "Project") -> None:
     """The simulated workers vote by chance, so the mark is set where they still pass."""
     from annotation.pipeline import catch_up
     from annotation.quality import gold
+    from annotation.stages import STAGES
     from datasets.labels import review
     from datasets.projects import lifecycle
 
@@ -135,7 +136,7 @@ def add_gold(project: "Project") -> None:
     for number, image in enumerate(project.images.order_by("-id")[:GOLD_IMAGES]):
         material = materials[number % len(materials)]
         review.decide_presence(image, material, present=bool(number % 2), curator=curator)
-        gold.make_presence_gold(image, material, curator=curator)
+        gold.from_label(STAGES["presence"], image.presences.get(material=material), curator=curator)
     catch_up(project)
 
 

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from common.errors import GPU_IS_FULL, Refusal, is_out_of_gpu_memory
 from common.outages import is_outage
+from common.progress import Progress, no_progress
 from jobs.kinds import JOB_KINDS
 from jobs.models import Job
 from jobs.sweeping import MAX_ATTEMPTS
@@ -34,12 +35,14 @@ class Attempt:
         self.row = Job.objects.filter(pk=job.pk, attempt_token=job.attempt_token)
         self.result: dict[str, Any] = {}
         self.counts = {"done": 0, "total": 0}
+        self.show: Progress = no_progress
         self.must_stop = False
         self.over = threading.Event()
 
     def progress(self, done: int, total: int) -> None:
         # No write here: the work may be inside a read-only snapshot.
         self.counts = {"done": done, "total": total}
+        self.show(done, total)
         if self.must_stop:
             raise Stopped
 
@@ -57,7 +60,7 @@ class Attempt:
         self.row.update(state=state, finished_at=timezone.now(), **self.counts, **fields)
 
 
-def run_job(job_id: int) -> None:
+def run_job(job_id: int, show: Progress = no_progress) -> None:
     """Run the job if it is still queued, so that a repeated message does nothing."""
     token = uuid.uuid4()
     claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
@@ -72,6 +75,7 @@ def run_job(job_id: int) -> None:
     job = Job.objects.get(pk=job_id, attempt_token=token)
     try:
         with attempting(job, is_retried=True) as attempt:
+            attempt.show = show
             attempt.result = JOB_KINDS[job.kind].work(job, attempt.progress)
     except (Stopped, Refusal):
         return

@@ -15,7 +15,7 @@ from annotation.campaigns.pace import MIN_TIMED_PAGES, Pace, measure_pace
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.base import Account, Marketplace
 from annotation.models import Campaign, Question, Standing, Task
-from annotation.quality import admission
+from annotation.quality import admission, gold_supply
 from annotation.stages import STAGES
 
 PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
@@ -86,7 +86,7 @@ def quote(campaign: Campaign) -> Quote:
         fewest=Sum("needed", default=0),
         most=Sum(stage.workers_needed(project) - F("votes"), default=0),
     )
-    per_task = campaign.questions_per_task * stage.real_share(rules)
+    per_task = campaign.questions_per_task * gold_supply.real_share(project, stage)
     fewest, most = (math.ceil(count / per_task) for count in votes.values())
     objections = [
         *_objections_to_terms(campaign, account),

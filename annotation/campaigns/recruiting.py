@@ -12,6 +12,7 @@ from annotation.campaigns import steering
 from annotation.ledger import budget
 from annotation.marketplaces.base import NotFound, RemoteMarketplace, Survey
 from annotation.models import HAS_OPEN_SLOT, Campaign, Listing, Question, Task
+from annotation.quality import gold_supply
 from annotation.stages import STAGES
 
 Wanted = Listing.Wanted
@@ -158,7 +159,7 @@ def _tasks_wanted(campaign: Campaign) -> int:
     at_work = Task.objects.filter(campaign__in=campaigns, state=Task.State.STARTED)
     in_hand = at_work.values_list("questions_left", "campaign__page_size")
     promised = sum(max(0, left - page_size) for left, page_size in in_hand)
-    real_share = STAGES[campaign.stage].real_share(campaign.project.rules)
+    real_share = gold_supply.real_share(campaign.project, STAGES[campaign.stage])
     left = math.ceil(slots["total"] - promised * real_share)
     # A question that needs two more votes needs two more people, however little else is open.
     tasks = max(

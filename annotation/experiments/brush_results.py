@@ -13,12 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotation.experiments.responses import Group, Response, Responses, by_group
-from annotation.experiments.strokes import paint
+from annotation.experiments.strokes import overlap, paint, paint_all
 from datasets import geometry, masks
 from datasets.exporters.base import Destination, Table, exported_file_name, write_text
 
-# Larger boxes are compared at this size.
-MAX_SIDE = 512
 OVERLAY_CELLS = 128
 
 
@@ -124,22 +122,12 @@ def _painted_by_trial(
     responses: Sequence[Response],
 ) -> Iterator[list[tuple[Response, NDArray[np.bool_]]]]:
     for _, its in groupby(responses, key=lambda response: response.trial.pk):
-        yield [(response, _all_marks(response)) for response in its]
-
-
-def _all_marks(response: Response) -> NDArray[np.bool_]:
-    x0, y0, x1, y1 = window = _window(response)
-    scale = min(1, MAX_SIDE / max(x1 - x0, y1 - y0))
-    together = paint([], window, scale)
-    for mark in response.content["marks"]:
-        together |= paint(mark, window, scale)
-    return together
+        yield [(each, paint_all(each.content["marks"], _window(each))) for each in its]
 
 
 def _pairs(painted: Sequence[tuple[Response, NDArray[np.bool_]]]) -> Iterator[Pair]:
     for (first, a), (second, b) in combinations(painted, 2):
-        either = int(np.count_nonzero(a | b))
-        yield Pair(first, second, int(np.count_nonzero(a & b)) / either if either else None)
+        yield Pair(first, second, overlap(a, b))
 
 
 def _window(response: Response) -> tuple[int, int, int, int]:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.models import Answer, Experiment, Trial
+from django.db.models import Exists, OuterRef
+
+from annotation.models import Answer, Experiment, Gold, Trial
 from datasets.models import Image
 
 OF_THE_REGION = ("label", "material")
@@ -13,6 +15,7 @@ OF_THE_IMAGE = (*Image.METADATA_FIELDS, "century", "split")
 EXTRA = "extra."
 CURATOR = "-curator"
 NO_VALUE = "(none)"
+IS_CATCH_TRIAL = Exists(Gold.objects.filter(question__trial=OuterRef("pk"), retired_at=None))
 
 Group = tuple[str, ...]
 
@@ -62,11 +65,11 @@ def split_fields(experiment: Experiment) -> list[str]:
 def read_responses(
     experiment: Experiment, split_by: Sequence[str] = (), *, with_curators: bool = True
 ) -> Responses:
-    """Not those that came late, are unverified, or are of a worker whose work was undone."""
+    """Not those that came late, are unverified, are of undone work or are to a catch trial."""
     trials = experiment.trials.select_related("region__image", "region__material").in_bulk()
     groups = {pk: tuple(_value(trial, field) for field in split_by) for pk, trial in trials.items()}
     counted = Answer.objects.filter(
-        question__trial__experiment=experiment, status=Answer.Status.COUNTED
+        question__trial__in=experiment.trials.filter(~IS_CATCH_TRIAL), status=Answer.Status.COUNTED
     )
     counted = counted if with_curators else counted.filter(worker__user=None)
     rows = counted.order_by("question__trial", "worker__pseudonym").values_list(

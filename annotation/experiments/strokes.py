@@ -13,6 +13,7 @@ from datasets import geometry
 MAX_MARKS = 100
 MAX_STROKES = 500
 MAX_POINTS = 10_000
+MAX_COMPARED_SIDE = 512
 MIN_RADIUS = 0.5
 
 
@@ -61,6 +62,22 @@ def paint(mark: Mark, window_xyxy: Sequence[int], scale: float = 1) -> NDArray[n
         inside = distances[top - near[1] : bottom - near[1], left - near[0] : right - near[0]]
         mask[top:bottom, left:right][inside <= radius] = not stroke["erases"]
     return mask
+
+
+def paint_all(marks: Sequence[Mark], window_xyxy: Sequence[int]) -> NDArray[np.bool_]:
+    """Together, and at a size that is quick to compare."""
+    x0, y0, x1, y1 = window_xyxy
+    scale = min(1, MAX_COMPARED_SIDE / max(x1 - x0, y1 - y0))
+    together = paint([], window_xyxy, scale)
+    for mark in marks:
+        together |= paint(mark, window_xyxy, scale)
+    return together
+
+
+def overlap(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float | None:
+    """Their intersection over their union. None if both are empty."""
+    either = int(np.count_nonzero(first | second))
+    return int(np.count_nonzero(first & second)) / either if either else None
 
 
 def _clean_stroke(raw: Any, box_xyxy: Sequence[float]) -> Stroke:

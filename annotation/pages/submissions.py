@@ -19,7 +19,7 @@ from annotation.prepared import Prepared
 from annotation.quality.admission import Closed
 from annotation.quality.standing import record_page
 from annotation.questions import queues, tallies
-from annotation.stages import LABELLING_STAGES, STAGES
+from annotation.stages import STAGES
 from annotation.stages.base import Reply
 from common.errors import Refusal
 from common.wording import count_of
@@ -158,7 +158,7 @@ def _grade_gold(
     for position, row in rows.items():
         if not row.gold_id:
             continue
-        stage, item = LABELLING_STAGES[page.stage], page.items[position]
+        stage, item = STAGES[page.stage], page.items[position]
         grade = stage.grade(replies[position], golds[row.gold_id], item, rules)
         row.status = Answer.Status.GOLD
         if page.kind == Page.Kind.TUTORIAL:

@@ -4,21 +4,20 @@ from collections.abc import Collection, Iterator, Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.consensus.rules import UNDECIDED, Collect, rule_document
-from annotation.models import Gold, Question
+from annotation.consensus.rules import Collect, rule_document
+from annotation.models import Answer, Gold, Question
 from annotation.quality import standing
-from annotation.questions.agreement import labelled_by_votes
-from annotation.stages import LABELLING_STAGES
-from annotation.stages.base import Truth, subject_key
-from annotation.stages.fine import NOT_MATERIAL
+from annotation.stages import STAGES
+from annotation.stages.base import Content, Labelled, Stage, Truth
+from annotation.stages.voted import VotedStage
 from common.errors import Refusal
 from datasets import changes
-from datasets.labels import derived, review
-from datasets.models import IN_STUDY, Image, Material, Origin, Project, Region
+from datasets.models import IN_STUDY, Image, Origin, Project, Region
 
+UNSETTLED = "Only a settled label can be gold. Decide it first."
 UNANIMOUS_VOTES = 5
 
 
@@ -26,54 +25,91 @@ def live_gold(project: Project) -> QuerySet[Gold]:
     return project.golds.filter(retired_at=None)
 
 
-def candidates(project: Project) -> QuerySet[Question]:
+def unanimous(project: Project, stage: VotedStage) -> QuerySet[Question]:
     """Questions on which five or more voters all agreed, and which were never gold."""
     return project.questions.filter(
         ~Exists(Gold.objects.filter(question=OuterRef("pk"))),
-        labelled_by_votes(),
+        stage.labelled_by_votes(),
         IN_STUDY,
+        stage=stage.name,
         state=Question.State.DECIDED,
         votes__gte=UNANIMOUS_VOTES,
         dissent=0,
-    ).exclude(outcome__in=[NOT_MATERIAL, UNDECIDED])
+    )
+
+
+def curators_answers(project: Project) -> QuerySet[Answer]:
+    """They give the first gold, before any crowd."""
+    return Answer.objects.filter(
+        worker__project=project, worker__user__isnull=False, status=Answer.Status.COUNTED
+    )
 
 
 @transaction.atomic
-def make_presence_gold(image: Image, material: Material, *, curator: User) -> Gold:
-    changes.lock_project(image.project)
-    gold = _make("presence", image, material, None, curator)
-    # The curator vouches for it, so no recount may take it back.
-    image.presences.filter(material=material).update(by_curator=F("state"))
-    derived.derive([image.pk])
+def make(question: Question, vouched: Content, *, curator: User) -> Gold:
+    """The curator's answer becomes the label too."""
+    changes.lock_project(question.project)
+    stage = STAGES[question.stage]
+    stage.settle(question, vouched, curator)
+    refuse_if_changed([question.image_id])
+    gold = question.golds.filter(retired_at=None).first()
+    truth = stage.truth(question, vouched)
+    if gold and truth and truth.content != gold.truth:
+        truth = stage.truth(question, stage.add_to_gold(gold.truth, vouched))
+    if truth is None:
+        raise Refusal(UNSETTLED)
+    gold = gold or Gold(project=question.project, question=question, made_by=curator)
+    gold.truth, gold.group = truth.content, truth.group
+    gold.save()
+    changes.knowledge_changed(question.project, Image.objects.filter(pk=question.image_id))
     return gold
 
 
 @transaction.atomic
-def make_box_gold(region: Region, *, curator: User) -> Gold:
-    """It joins any gold of the same image and material."""
-    review.review_region(region, keep=True, curator=curator)
-    return _make("clicks", region.image, region.material, None, curator, adding=region)
+def from_label(stage: Stage, row: Labelled, *, curator: User) -> Gold:
+    changes.lock_project(row.image.project)
+    if row.pk:
+        row.refresh_from_db()
+    if not (vouched := stage.offer(row)):
+        raise Refusal(UNSETTLED)
+    return make(question_about(stage, row), vouched, curator=curator)
 
 
-@transaction.atomic
-def make_fine_gold(region: Region, *, curator: User) -> Gold:
-    review.review_region(region, keep=True, curator=curator)
-    gold = _make("fine", region.image, region.material, region, curator)
-    changeable = Region.objects.filter(pk=region.pk, fine_origin__in=[Origin.WORKER, Origin.MODEL])
-    changeable.update(fine_origin=Origin.CURATOR)
-    return gold
+def from_answer(answer: Answer, *, curator: User) -> Gold:
+    if not STAGES[answer.question.stage].can_be_gold(answer.choice):
+        raise Refusal("That answer cannot be gold.")
+    return make(answer.question, answer.content, curator=curator)
+
+
+def question_about(stage: Stage, row: Labelled) -> Question:
+    """It is made if need be: an imported label was never a question."""
+    return Question.objects.get_or_create(
+        project=row.image.project,
+        stage=stage.name,
+        subject_key=stage.key_of(row),
+        defaults={
+            "image": row.image,
+            "material": row.material,
+            "region": row if stage.asks_about_regions else None,
+            "rule": rule_document(Collect(0)),
+            "state": Question.State.CANCELLED,
+            "needed": 0,
+        },
+    )[0]
 
 
 @transaction.atomic
 def set_exhaustive(gold: Gold, *, is_exhaustive: bool) -> None:
     """For answers from now on. Exhaustive takes in the material's other regions there."""
     changes.lock_project(gold.project)
+    question, stage = gold.question, STAGES[gold.question.stage]
+    if not stage.draws_boxes:
+        raise Refusal("Only gold that is boxes can be exhaustive.")
     Gold.objects.filter(pk=gold.pk).update(is_exhaustive=is_exhaustive)
     if is_exhaustive:
-        question = gold.question
         others = Region.objects.filter(image=question.image, material=question.material_id)
         for region in others.exportable().exclude(origin=Origin.MODEL):
-            make_box_gold(region, curator=gold.made_by)
+            from_label(stage, region, curator=gold.made_by)
 
 
 @transaction.atomic
@@ -90,7 +126,7 @@ def outdated(image_ids: Collection[int]) -> Iterator[tuple[Gold, Truth | None]]:
     """Live gold whose label has changed, with what the labels say now."""
     live = Gold.objects.filter(question__image__in=image_ids, retired_at=None)
     for gold in live.select_related("question", "project"):
-        truth = LABELLING_STAGES[gold.question.stage].truth(gold.question, gold.truth)
+        truth = STAGES[gold.question.stage].truth(gold.question, gold.truth)
         if truth is None or truth.content != gold.truth:
             yield gold, truth
 
@@ -113,39 +149,3 @@ def follow_labels(image_ids: Sequence[int], *, with_standings: bool) -> bool:
             gold.pk, gold.truth, gold.group = None, truth.content, truth.group
             gold.save(force_insert=True)
     return bool(changed)
-
-
-def _make(
-    stage: str,
-    image: Image,
-    material: Material,
-    region: Region | None,
-    curator: User,
-    *,
-    adding: Region | None = None,
-) -> Gold:
-    # An imported label was never a question.
-    question, _ = Question.objects.get_or_create(
-        project=image.project,
-        stage=stage,
-        subject_key=subject_key(image.pk, material.pk, region.pk if region else None),
-        defaults={
-            "image": image,
-            "material": material,
-            "region": region,
-            "rule": rule_document(Collect(0)),
-            "state": Question.State.CANCELLED,
-            "needed": 0,
-        },
-    )
-    refuse_if_changed([image.pk])
-    gold = question.golds.filter(retired_at=None).first()
-    gold = gold or Gold(project=image.project, question=question, made_by=curator, truth={})
-    chosen = {"region_ids": [*gold.truth.get("region_ids", []), adding.pk]} if adding else {}
-    truth = LABELLING_STAGES[stage].truth(question, chosen)
-    if truth is None:
-        raise Refusal("Only a settled label can be gold. Decide it first.")
-    gold.truth, gold.group = truth.content, truth.group
-    gold.save()
-    changes.knowledge_changed(image.project, Image.objects.filter(pk=image.pk))
-    return gold

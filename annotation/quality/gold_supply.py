@@ -31,7 +31,12 @@ def usable(project: Project, stage: Stage) -> QuerySet[Gold]:
         question__stage=stage.name,
         question__image__on_hold=False,
         question__material__retired=False,
-    )
+    ).exclude(question__trial__experiment__is_on=False)
+
+
+def real_share(project: Project, stage: Stage) -> float:
+    """The share of a page that is not gold."""
+    return 1 - project.rules.quality.gold_rate * usable(project, stage).exists()
 
 
 def as_picks(golds: QuerySet[Gold]) -> list[Pick]:

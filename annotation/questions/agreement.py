@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.consensus import rules as consensus
 from annotation.consensus.agreement import krippendorff_alpha
@@ -14,18 +14,13 @@ from annotation.models import Answer, Question
 from annotation.models.questions import DOUBTED_FROM, IS_SPLIT_OR_DOUBTED
 from annotation.questions import tallies as counting
 from annotation.questions.recounts import BATCH_SIZE
-from annotation.stages import VOTED_STAGE_NAMES
+from annotation.stages import voted_stages
+from annotation.stages.voted import VotedStage
 from common.progress import Progress, no_progress
-from datasets.models import IN_STUDY, Origin, Presence, Project, Region
+from datasets.models import IN_STUDY, Project
 
 # With fewer answers a worker's error rates are noise, and so would the doubts be.
 MIN_VOTES_TO_ANALYSE = 100
-# The vote that a presence label stands for.
-PRESENCE_CHOICES = {
-    consensus.PRESENT: consensus.YES,
-    consensus.DOUBTFUL: consensus.NO,
-    consensus.ABSENT: consensus.NO,
-}
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class Agreement:
     alpha: float | None
 
 
-def agreement(project: Project, stage: str) -> list[Agreement]:
+def alphas(project: Project, stage: str) -> list[Agreement]:
     """For the stage and then each material, on the questions that were given all their votes."""
     sample = project.questions.filter(
         IN_STUDY, stage=stage, gets_all_votes=True, state=Question.State.DECIDED, votes__gt=1
@@ -48,18 +43,12 @@ def agreement(project: Project, stage: str) -> list[Agreement]:
     return [Agreement(name, len(its), krippendorff_alpha(its)) for name, its in groups]
 
 
-def labelled_by_votes() -> Q:
-    """Questions whose label is still the voters': no curator has overruled or withdrawn it."""
-    presence = Presence.objects.filter(
-        image=OuterRef("image"), material=OuterRef("material"), origin=Origin.WORKER
-    )
-    region = Region.objects.filter(pk=OuterRef("region"), fine_origin=Origin.WORKER).exportable()
-    return (Q(stage="presence") & Q(Exists(presence))) | Q(Exists(region))
-
-
 def disputed(project: Project) -> QuerySet[Question]:
     """Split or doubted votes that no curator has settled, the most doubtful first."""
-    return project.questions.filter(IS_SPLIT_OR_DOUBTED, labelled_by_votes(), IN_STUDY).order_by(
+    unsettled = Q()
+    for name, stage in voted_stages().items():
+        unsettled |= Q(stage.labelled_by_votes(), stage=name)
+    return project.questions.filter(IS_SPLIT_OR_DOUBTED, unsettled, IN_STUDY).order_by(
         "-doubt", "-dissent", "id"
     )
 
@@ -69,24 +58,23 @@ def find_doubts(project: Project, progress: Progress = no_progress) -> int:
 
     Returns how many are doubted.
     """
-    counted = Answer.objects.filter(
-        worker__project=project, status=Answer.Status.COUNTED, question__stage__in=VOTED_STAGE_NAMES
-    )
-    # Yes and no mean the same for every material; each material's fine labels are its own.
-    pools = [counted.filter(question__stage="presence")]
-    pools += [
-        counted.exclude(question__stage="presence").filter(question__material=material)
-        for material in project.materials.live()
-    ]
+    pools = []
+    for name, stage in voted_stages().items():
+        counted = Answer.objects.filter(
+            worker__project=project, status=Answer.Status.COUNTED, question__stage=name
+        )
+        # Votes are pooled across materials only where the options are the same for all.
+        by_material = (counted.filter(question__material=it) for it in project.materials.live())
+        pools += [(stage, pool) for pool in ([counted] if stage.options else by_material)]
     doubts: dict[int, tuple[str, float]] = {}
-    for done, pool in enumerate(pools):
+    for done, (stage, pool) in enumerate(pools):
         progress(done, len(pools))
-        doubts |= _doubts(pool)
+        doubts |= _doubts(stage, pool)
     _store(project, doubts)
     return sum(doubt >= DOUBTED_FROM for _, doubt in doubts.values())
 
 
-def _doubts(answers: QuerySet[Answer]) -> dict[int, tuple[str, float]]:
+def _doubts(stage: VotedStage, answers: QuerySet[Answer]) -> dict[int, tuple[str, float]]:
     """By question: its outcome, and the posterior that this is wrong, where that is over half."""
     rows = list(answers.values_list("question_id", "worker_id", "choice", "question__outcome"))
     if len(rows) < MIN_VOTES_TO_ANALYSE:
@@ -100,7 +88,7 @@ def _doubts(answers: QuerySet[Answer]) -> dict[int, tuple[str, float]]:
     for question_id, posterior in zip(question_ids.tolist(), posteriors.tolist(), strict=True):
         outcome = outcomes[question_id]
         belief = dict(zip(choices.tolist(), posterior, strict=True))
-        doubt = 1 - belief.get(PRESENCE_CHOICES.get(outcome, outcome), 1)
+        doubt = 1 - belief.get(outcome and stage.choice_behind(outcome), 1)
         if doubt > 0.5:
             doubts[question_id] = outcome, doubt
     return doubts

@@ -11,19 +11,13 @@ from django.db.models import Count, QuerySet
 
 from annotation.consensus.accuracy import Accuracy, balanced_accuracy
 from annotation.questions.draws import draw_for
-from annotation.stages.audit import BAD, GOOD
+from annotation.stages.audit import BAD, BY_CURATOR, BY_VOTES, GOOD, AuditStage
 from common.errors import Refusal
 from datasets import changes
 from datasets.models import IN_STUDY, Image, Origin, Project, Region, Review
 from datasets.models.labels import RegionQuerySet
 
 PER_MATERIAL_IN_A_SET = 10
-VERDICTS: dict[str, str] = {
-    Review.ACCEPTED: GOOD,
-    Review.REJECTED: BAD,
-    Region.Audit.VERIFIED: GOOD,
-    Region.Audit.FAILED: BAD,
-}
 
 
 @dataclass(frozen=True)
@@ -77,7 +71,10 @@ def stop_audit(project: Project, model_version: str) -> None:
 
 
 def count_waiting(project: Project, model_version: str) -> int:
-    return _regions_of(project, model_version).awaiting_audit().count()
+    """Not those that are gold, which takes no votes."""
+    gold = project.golds.filter(retired_at=None, question__stage=AuditStage.name)
+    waiting = _regions_of(project, model_version).awaiting_audit()
+    return waiting.exclude(pk__in=gold.values("question__region")).count()
 
 
 def precision(project: Project, model_version: str) -> list[Precision]:
@@ -89,7 +86,7 @@ def precision(project: Project, model_version: str) -> list[Precision]:
         "material__position"
     ):
         # A curator's word wins here too, and a box that they had to redraw was not good.
-        verdict = VERDICTS.get(review) or VERDICTS.get(audit) or "unjudged"
+        verdict = BY_CURATOR.get(review) or BY_VOTES.get(audit) or "unjudged"
         verdict = verdict if origin == Origin.MODEL else BAD
         tallies[name].update({verdict: count, "asked": count})
         tallies[name].update({f"{choice} votes": count * n for choice, n in votes.items()})

@@ -12,12 +12,13 @@ from annotation.pages import leases, submissions
 from annotation.pipeline import catch_up
 from annotation.quality.admission import Closed
 from annotation.questions import slots
-from annotation.rehearsal.crowd import Manner, make_crowd
+from annotation.rehearsal.crowd import make_crowd
 from annotation.rehearsal.scoring import StageResult, score_stage
-from annotation.rehearsal.staging import Copy, make_copy, scratch_database
+from annotation.rehearsal.staging import Copy, make_copy, scratch_database, with_subjects
 from annotation.rehearsal.truth import read_scenes
-from annotation.stages import LABELLING_STAGES
+from annotation.stages import standard_stages
 from annotation.stages.base import Stage
+from annotation.stages.simulation import Manner
 from annotation.workers import consent
 from common.progress import Progress, no_progress
 from datasets.importers.coco.document import read_coco
@@ -56,7 +57,7 @@ def rehearse(
     scenes, study = read_scenes(project, read_coco(truth_path)), load_study(project)
     images = script.images or project.images.count()
     seconds = {
-        name: measure_pace(project, stage).seconds for name, stage in LABELLING_STAGES.items()
+        name: measure_pace(project, stage).seconds for name, stage in standard_stages().items()
     }
     manners = make_crowd(
         careful=script.careful,
@@ -69,9 +70,9 @@ def rehearse(
         crowd = {_recruit(copy.project): manner for manner in manners}
         catch_up(copy.project)
         results = {}
-        for name, stage in LABELLING_STAGES.items():
+        for name, stage in standard_stages().items():
             _run_stage(copy, stage, crowd, script.pages, seconds[name], progress)
-            results[name] = score_stage(copy, name, crowd, script.hourly_wage)
+            results[name] = score_stage(copy, stage, crowd, script.hourly_wage)
     return Rehearsal(images, len(scenes), seconds, results)
 
 
@@ -102,7 +103,7 @@ def _run_stage(
         for page in pages:
             manner = crowd[page.worker]
             if random.random() >= manner.leaving_chance:
-                _hand_in(copy, page, manner, seconds)
+                _hand_in(copy, stage, page, manner, seconds)
                 pages_done[page.worker] += page.kind == Page.Kind.WORK
         # What the sweeper does once the leavers' leases have run out.
         slots.release_pages(Page.objects.all())
@@ -117,16 +118,9 @@ def _lease(worker: Worker, stage: Stage) -> Page | None:
         return None
 
 
-def _hand_in(copy: Copy, page: Page, manner: Manner, seconds: float) -> None:
-    image_ids = dict(Question.objects.filter(pk__in=page.question_ids).values_list("id", "image"))
-    answers = [
-        submissions.Submitted(
-            position,
-            manner.answer(page.stage, item, copy.scenes[image_ids[question_id]]),
-            seconds * manner.pace,
-        )
-        for position, (question_id, item) in enumerate(
-            zip(page.question_ids, page.items, strict=True)
-        )
-    ]
+def _hand_in(copy: Copy, stage: Stage, page: Page, manner: Manner, seconds: float) -> None:
+    questions, answers = with_subjects(Question.objects.all()).in_bulk(page.question_ids), []
+    for position, (pk, item) in enumerate(zip(page.question_ids, page.items, strict=True)):
+        content = stage.simulate(questions[pk], item, copy.scenes[questions[pk].image_id], manner)
+        answers.append(submissions.Submitted(position, content, seconds * manner.pace))
     submissions.submit_page(page.worker, page.pk, answers)

@@ -4,14 +4,17 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connections, transaction
+from django.db.models import QuerySet
 
+from annotation.models import Question
 from annotation.quality import gold
-from annotation.rehearsal.truth import Scene
+from annotation.stages import standard_stages
+from annotation.stages.simulation import Scene
 from datasets.labels import derived
 from datasets.models import Image, Material, Origin, Presence, Project, Region, Review
 from datasets.projects import lifecycle
@@ -60,10 +63,16 @@ def make_copy(study: Study, scenes: list[Scene], *, images: int, gold_each: int)
         copy.add_image(scene)
 
     rules = study.rules
-    stages = (rules.presence, rules.clicks, rules.fine)
-    if rules.quality.gold_rate or any(stage.needs_qualification for stage in stages):
+    is_tested = (stage.rules_in(rules).needs_qualification for stage in standard_stages().values())
+    if rules.quality.gold_rate or any(is_tested):
         _add_gold(copy, scenes, gold_each)
     return copy
+
+
+def with_subjects(questions: QuerySet[Question]) -> QuerySet[Question]:
+    """With all that a stage reads to tell their true answers."""
+    related = ("material__fine_labels", "region__material__fine_labels")
+    return questions.select_related("region").prefetch_related(*related)
 
 
 def _add_gold(copy: Copy, scenes: list[Scene], count: int) -> None:
@@ -77,15 +86,13 @@ def _add_gold(copy: Copy, scenes: list[Scene], count: int) -> None:
                 labelled[number] = _add_labelled_image(copy, scenes[number], materials)
             yield labelled[number]
 
-    for material in materials:
-        for image in images_where(material, is_present=False):
-            gold.make_presence_gold(image, material, curator=copy.curator)
-        for image in images_where(material, is_present=True):
-            gold.make_presence_gold(image, material, curator=copy.curator)
-            region = image.regions.filter(material=material).earliest("id")
-            gold.make_box_gold(region, curator=copy.curator)
-            if region.fine_label_id:
-                gold.make_fine_gold(region, curator=copy.curator)
+    for material, is_present in product(materials, (False, True)):
+        for image in images_where(material, is_present):
+            first_region = image.regions.filter(material=material).order_by("id")[:1]
+            rows = [image.presences.get(material=material), *first_region]
+            for stage, row in product(standard_stages().values(), rows):
+                if content := stage.rehearsal_gold(row, copy.scenes[image.pk]):
+                    gold.make(gold.question_about(stage, row), content, curator=copy.curator)
 
 
 def _add_labelled_image(copy: Copy, scene: Scene, materials: list[Material]) -> Image:
@@ -99,10 +106,8 @@ def _add_labelled_image(copy: Copy, scene: Scene, materials: list[Material]) -> 
             region = Region(project=copy.project, image=image, material=material)
             region.x0, region.y0, region.x1, region.y1 = instance.box_xyxy
             region.origin = region.fine_origin = Origin.IMPORT
-            region.review, region.fine_label = (
-                Review.ACCEPTED,
-                labels.get(instance.fine_label or ""),
-            )
+            region.review = Review.ACCEPTED
+            region.fine_label = labels.get(instance.fine_label or "")
             region.save()
     derived.derive([image.pk])
     return image

@@ -2,10 +2,9 @@
 
 import random
 from collections import defaultdict
-from dataclasses import dataclass
 
+from annotation.stages.simulation import Instance, Scene
 from common.errors import Refusal
-from datasets.geometry import Box, box_iou
 from datasets.importers.coco.document import CocoFile
 from datasets.importers.coco.labels import match_categories, materials_by_category
 from datasets.importers.coco.regions import read_region
@@ -13,27 +12,6 @@ from datasets.importers.known_images import stored_images
 from datasets.importers.names import match, only_sure
 from datasets.models import Project
 from datasets.projects.studies import load_study
-
-SAME_INSTANCE_IOU = 0.5
-
-
-@dataclass(frozen=True)
-class Instance:
-    box_xyxy: Box
-    fine_label: str | None
-
-
-@dataclass(frozen=True)
-class Scene:
-    """A material with no instances is absent."""
-
-    size_wh: tuple[int, int]
-    instances: dict[str, list[Instance]]
-
-    def instance_at(self, material: str, box_xyxy: Box) -> Instance | None:
-        overlaps = [(box_iou(box_xyxy, i.box_xyxy), i) for i in self.instances.get(material, [])]
-        iou, best = max(overlaps, key=lambda pair: pair[0], default=(0, None))
-        return best if iou >= SAME_INSTANCE_IOU else None
 
 
 def read_scenes(project: Project, coco: CocoFile) -> list[Scene]:

@@ -3,24 +3,38 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import prefetch_related_objects
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.consensus.rules import Collect, Tally
 from annotation.models import Question
-from annotation.stages.base import Reply, Stage, Subject, base_item
-from datasets.models import Project, Region
-from datasets.study.rules import Rules
+from annotation.stages.base import Content, Labelled, Subject
+from annotation.stages.voted import Label, Option, RegionChoiceStage
+from datasets.labels import review
+from datasets.models import IN_STUDY, Origin, Project, Region, Review
 from datasets.study.taxonomy import Study
 
 GOOD, BAD = "good", "bad"
-VERDICTS = {GOOD: Region.Audit.VERIFIED, BAD: Region.Audit.FAILED}
+BY_VOTES: dict[str, str] = {Region.Audit.VERIFIED: GOOD, Region.Audit.FAILED: BAD}
+BY_CURATOR: dict[str, str] = {Review.ACCEPTED: GOOD, Review.REJECTED: BAD}
 
 
-class AuditStage(Stage):
+class AuditStage(RegionChoiceStage):
     name = "audit"
     title = "Audit"
     pitch = "Say whether a box that a computer drew fits the material that it names."
+    prompt = "Is this a good box round {material}?"
+    options = (
+        Option(GOOD, "Good", "It holds this material, and fits it fairly well.", "g"),
+        Option(
+            BAD, "Bad", "Another material, or a box that is far too large, too small or off.", "b"
+        ),
+    )
+    template = "work/stages/audit.html"
     assumed_seconds = 3.0
+    is_on_request = True
+    gold_classes = (GOOD, BAD)
+    gold_noun = "verdict"
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         rule = Collect(study.rules.audit.votes)
@@ -32,24 +46,38 @@ class AuditStage(Stage):
     def workers_needed(self, project: Project) -> int:
         return project.rules.audit.votes
 
-    def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
-        """Not the score, which would sway the vote."""
-        prefetch_related_objects(list(questions), "region")
-        return [base_item(q) | {"box": list(q.region.box_xyxy)} for q in questions if q.region]
-
-    def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
-        if content.get("label") not in (GOOD, BAD):
-            raise ValueError(f"label must be {GOOD!r} or {BAD!r}")
-        return Reply({"label": content["label"]}, content["label"])
-
     def interpret(self, outcome: str, tally: Tally) -> str:
         return GOOD if tally.get(GOOD, 0) > tally.get(BAD, 0) else BAD
 
     def write_labels(self, questions: Sequence[Question]) -> None:
+        verdicts = {choice: verdict for verdict, choice in BY_VOTES.items()}
         regions = Region.objects.in_bulk([question.region_id for question in questions])
         for question in questions:
             region = regions[question.region_id]
             region.audit_votes = question.tally if question.outcome else {}
             unjudged = Region.Audit.UNASKED if region.audit_set is None else Region.Audit.ASKED
-            region.audit = VERDICTS.get(question.outcome, unjudged)
+            region.audit = verdicts.get(question.outcome, unjudged)
         Region.objects.store(regions.values(), "audit", "audit_votes")
+
+    def settle(self, question: Question, content: Content, curator: User) -> None:
+        assert question.region
+        review.review_region(question.region, keep=content["label"] == GOOD, curator=curator)
+
+    def label_of(self, row: Labelled) -> Label:
+        assert isinstance(row, Region)
+        if row.origin != Origin.MODEL or row.review == Review.REPLACED:
+            return Label(None, "no longer the model's box", "")
+        if choice := BY_CURATOR.get(row.review):
+            return Label(choice, choice, Origin.CURATOR)
+        choice = BY_VOTES.get(row.audit)
+        return Label(choice, choice or "unjudged", Origin.WORKER if choice else "")
+
+    def labelled_by_votes(self) -> Q:
+        return Q(Exists(Region.objects.filter(pk=OuterRef("region"), review=Review.UNREVIEWED)))
+
+    def labelled(self, project: Project) -> list[QuerySet[Any]]:
+        guesses = project.regions.filter(IN_STUDY, origin=Origin.MODEL)
+        return [
+            guesses.filter(Q(review=by_curator) | Q(review=Review.UNREVIEWED, audit=by_votes))
+            for by_curator, by_votes in zip(BY_CURATOR, BY_VOTES, strict=True)
+        ]

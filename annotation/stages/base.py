@@ -1,18 +1,31 @@
-"""A stage is one kind of asking. Its page is a template, a script and a style sheet of its name."""
+"""A stage is one kind of asking. The rest of Impasto knows a stage only through this interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
 from annotation.consensus.rules import Rule, Tally
 from annotation.models import Gold, Question
+from annotation.stages.simulation import Manner, Scene, Score
+from common.errors import Refusal
+from datasets.geometry import Points
 from datasets.images.tiles import describe_pyramid
-from datasets.models import Project
-from datasets.study.rules import Rules, StageRules, UntestedRules
+from datasets.models import Presence, Project, Region
+from datasets.study.rules import Rules, StageRules
 from datasets.study.taxonomy import Study
 
 ANY_CLASS = "any"
+
+# What a worker is shown of a question.
+Item = dict[str, Any]
+# What an answer holds.
+Content = dict[str, Any]
+# A row that holds a label.
+Labelled = Presence | Region
 
 
 def subject_key(image_id: int, material_id: int, region_id: int | None = None) -> str:
@@ -44,14 +57,15 @@ class Subject:
 class Reply:
     """A checked answer: what is stored, and the vote that it amounts to."""
 
-    content: dict[str, Any]
+    content: Content
     choice: str
 
 
 @dataclass(frozen=True)
 class Truth:
-    content: dict[str, Any]
-    group: str
+    content: Content
+    # Pages take their gold equally from each group.
+    group: str = ANY_CLASS
 
 
 @dataclass(frozen=True)
@@ -60,7 +74,7 @@ class Grade:
 
     score: float | None
     is_right: bool | None
-    explanation: str
+    explanation: str = ""
     # For a tutorial to draw, as [x0, y0, x1, y1].
     right_boxes: list[list[float]] = field(default_factory=list)
     own_boxes: list[list[float]] = field(default_factory=list)
@@ -71,17 +85,43 @@ class Stage(ABC):
     title: str
     # For someone who is deciding whether to take the work.
     pitch: str
+    # A heading and a sentence by which the dashboard invites a curator to try it.
+    first_try: tuple[str, str] | None = None
     # For each answer, until the project has times of its own.
     assumed_seconds: float
+    # Its page size, pace and test, unless the study has a section of its name.
+    asking: StageRules
+
+    asks_about_regions = False
     one_material_per_page = False
+    # Whether other votes check a worker well enough that they may start before there is gold.
+    is_voted_on = False
+    # Whether it has questions only once a curator asks for them, as an audit does.
+    is_on_request = False
+    sets_labels = True
+    # Its gold is then some of an image's regions, and can be called exhaustive.
+    draws_boxes = False
+
     # Accuracy is balanced over these groups of gold.
     gold_classes: tuple[str, ...] = (ANY_CLASS,)
-    # Whether other votes check a worker well enough that they may start before there is gold.
-    is_voted_on = True
+    # As in "Make the label gold".
+    gold_noun = "label"
+    # What a score against gold is, unless it is just right or wrong.
+    score_name = ""
 
-    def rules_in(self, rules: Rules) -> StageRules | UntestedRules:
-        """Its page size, pace and test: the study's section of its name."""
-        section: StageRules | UntestedRules = getattr(rules, self.name)
+    # Asking
+
+    @property
+    def template(self) -> str:
+        return f"work/stages/{self.name}.html"
+
+    @property
+    def script(self) -> str:
+        """The name of its script and its style sheet, in static/work/stages."""
+        return self.name
+
+    def rules_in(self, rules: Rules) -> StageRules:
+        section: StageRules = getattr(rules, self.name, None) or self.asking
         return section
 
     @abstractmethod
@@ -93,24 +133,31 @@ class Stage(ABC):
         """The most different people that one question can take."""
 
     def most_boxes(self, rules: Rules) -> int:
-        """In one answer. If any, its content is {"instances": [...]} and each can earn a bonus."""
+        """In one answer. Each can earn a bonus."""
         return 0
 
-    def real_share(self, rules: Rules) -> float:
-        """The share of a page that is not gold."""
-        return 1
-
     @abstractmethod
-    def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
+    def show(self, questions: Sequence[Question], rules: Rules) -> list[Item]:
         """The page's items. They hold no id of a question or image, and nobody's answer."""
 
     @abstractmethod
-    def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
+    def check(self, content: Content, item: Item) -> Reply:
         """Check an answer against the item as it was shown. Raises ValueError with the cause."""
 
-    def describe(self, content: dict[str, Any]) -> str:
-        """An answer in a few words, where its choice would say nothing to a curator."""
-        return ""
+    # Telling a curator
+
+    def choice_names(self, project: Project) -> dict[str, str]:
+        return {}
+
+    @abstractmethod
+    def describe(self, question: Question, content: Content, names: Mapping[str, str]) -> str:
+        """An answer, or gold's truth, in a few words. `names` are from `choice_names`."""
+
+    def boxes_in(self, content: Content) -> list[Points]:
+        """The boxes that an answer draws."""
+        return []
+
+    # Labels
 
     def interpret(self, outcome: str, tally: Tally) -> str:
         """A rule's outcome in this stage's own terms."""
@@ -123,28 +170,59 @@ class Stage(ABC):
         Safe to repeat, and never overrides a curator or an import. The caller then derives.
         """
 
+    @abstractmethod
+    def settle(self, question: Question, content: Content, curator: User) -> None:
+        """Make this the label, as a curator's word, which no recount takes back."""
+
+    # Gold
+
+    def key_of(self, row: Labelled) -> str:
+        """That of the question which asks for this row's label."""
+        return subject_key(row.image_id, row.material_id, row.pk if self.asks_about_regions else 0)
+
+    def labelled(self, project: Project) -> list[QuerySet[Any]]:
+        """Rows to suggest as gold: a set for each kind of answer that gold needs."""
+        return []
+
+    def offer(self, row: Labelled) -> Content | None:
+        """What a curator vouches for by making this row's label gold, if it can be."""
+        return None
+
+    def can_be_gold(self, choice: str) -> bool:
+        """Whether a curator can vouch for an answer that amounts to this vote."""
+        return True
+
+    @abstractmethod
+    def truth(self, question: Question, vouched: Content) -> Truth | None:
+        """The right answer now, or None if there is none. `vouched` may be an earlier truth."""
+
+    def add_to_gold(self, truth: Content, vouched: Content) -> Content:
+        raise Refusal("That is gold already, with another answer. Retire it first, under Quality.")
+
+    def gold_regions(self, gold: Gold) -> list[int]:
+        return [gold.question.region_id] if gold.question.region_id else []
+
     def gold_class(self, group: str) -> str:
         return group if group in self.gold_classes else ANY_CLASS
 
-
-class LabellingStage(Stage):
-    """One that every study has, and whose settled labels can be made gold to test workers on."""
-
-    def real_share(self, rules: Rules) -> float:
-        return 1 - rules.quality.gold_rate
-
     @abstractmethod
-    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
-        """The right answer according to the labels now, or None if they give none.
+    def grade(self, reply: Reply, gold: Gold, item: Item, rules: Rules) -> Grade: ...
 
-        `chosen` is an earlier truth, for a stage in which gold is only some of the labels.
-        """
+    # Rehearsal, which leaves out the stages that are on request
 
-    @abstractmethod
-    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade: ...
+    def simulate(self, question: Question, item: Item, scene: Scene, manner: Manner) -> Content:
+        raise NotImplementedError
+
+    def rehearsal_gold(self, row: Labelled, scene: Scene) -> Content | None:
+        """The row is labelled as the scene says."""
+        return self.offer(row)
+
+    def score(self, decided: QuerySet[Question], scenes: Mapping[int, Scene]) -> Score:
+        """The scenes are by image id."""
+        raise NotImplementedError
 
 
-def base_item(question: Question) -> dict[str, Any]:
+def base_item(question: Question) -> Item:
     material = question.material
     return {
         "material": {"name": material.name, "description": material.description},

@@ -4,25 +4,33 @@ Papadopoulos, Uijlings, Keller and Ferrari, "Extreme clicking for efficient obje
 annotation", 2017.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from annotation.consensus.boxes import MERGE_IOU, match_boxes
 from annotation.consensus.rules import Collect
 from annotation.models import Gold, Question
+from annotation.stages import clicks_simulation
 from annotation.stages.base import (
-    ANY_CLASS,
+    Content,
     Grade,
-    LabellingStage,
+    Item,
+    Labelled,
     Reply,
+    Stage,
     Subject,
     Truth,
     base_item,
 )
 from annotation.stages.clicks_regions import write_regions
+from annotation.stages.simulation import Manner, Scene, Score
 from datasets import geometry
-from datasets.geometry import box_iou
+from datasets.geometry import Points, box_iou
+from datasets.labels import review
 from datasets.models import Origin, Presence, Project, Region, Review
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
@@ -32,12 +40,18 @@ MIN_SIDE_PIXELS = 1
 WHOLE_IMAGE_IOU = 0.9
 
 
-class ClicksStage(LabellingStage):
+class ClicksStage(Stage):
     name = "clicks"
     title = "Extreme clicks"
     pitch = "Mark where a material is in an image, by clicking its top, bottom, left and right."
+    first_try = (
+        "Mark where the materials are",
+        "Click the top, bottom, left and right of each instance. Its outline follows by itself.",
+    )
     assumed_seconds = 20.0
-    is_voted_on = False
+    draws_boxes = True
+    gold_noun = "box"
+    score_name = "IoU"
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         pair = ("image_id", "material_id")
@@ -58,10 +72,10 @@ class ClicksStage(LabellingStage):
     def most_boxes(self, rules: Rules) -> int:
         return rules.clicks.max_instances
 
-    def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
+    def show(self, questions: Sequence[Question], rules: Rules) -> list[Item]:
         return [base_item(q) | {"max_instances": rules.clicks.max_instances} for q in questions]
 
-    def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
+    def check(self, content: Content, item: Item) -> Reply:
         instances = content.get("instances")
         if not isinstance(instances, list):
             raise ValueError("instances must be a list; an empty one says that there is none")
@@ -75,20 +89,44 @@ class ClicksStage(LabellingStage):
                 raise ValueError(f"instance {number} is less than a pixel wide or high")
         return Reply({"instances": cleaned}, MARKED if cleaned else NONE_FOUND)
 
+    def describe(self, question: Question, content: Content, names: Mapping[str, str]) -> str:
+        if "region_ids" in content:
+            return f"{len(content['region_ids'])} boxed"
+        count = len(self.boxes_in(content))
+        return f"marked {count} in the image" if count else "found none to mark"
+
+    def boxes_in(self, content: Content) -> list[Points]:
+        return list(content["instances"])
+
     def write_labels(self, questions: Sequence[Question]) -> None:
         write_regions(questions)
 
-    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
-        regions = Region.objects.filter(pk__in=chosen["region_ids"], review=Review.ACCEPTED)
-        boxes = {region.pk: list(region.box_xyxy) for region in regions.order_by("id")}
-        return (
-            Truth({"region_ids": [*boxes], "boxes": [*boxes.values()]}, ANY_CLASS)
-            if boxes
-            else None
-        )
+    def settle(self, question: Question, content: Content, curator: User) -> None:
+        review.review_regions(question.project, content["region_ids"], keep=True, curator=curator)
 
-    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
-        own = [list(geometry.box_around(points)) for points in reply.content["instances"]]
+    def labelled(self, project: Project) -> list[QuerySet[Any]]:
+        return [Region.objects.filter(project=project).exportable().exclude(origin=Origin.MODEL)]
+
+    def offer(self, row: Labelled) -> Content | None:
+        return {"region_ids": [row.pk]} if isinstance(row, Region) else None
+
+    def can_be_gold(self, choice: str) -> bool:
+        """Its gold is regions, not what one person drew."""
+        return False
+
+    def truth(self, question: Question, vouched: Content) -> Truth | None:
+        regions = Region.objects.filter(pk__in=vouched["region_ids"], review=Review.ACCEPTED)
+        boxes = {region.pk: list(region.box_xyxy) for region in regions.order_by("id")}
+        return Truth({"region_ids": [*boxes], "boxes": [*boxes.values()]}) if boxes else None
+
+    def add_to_gold(self, truth: Content, vouched: Content) -> Content:
+        return {"region_ids": truth["region_ids"] + vouched["region_ids"]}
+
+    def gold_regions(self, gold: Gold) -> list[int]:
+        return list(gold.truth["region_ids"])
+
+    def grade(self, reply: Reply, gold: Gold, item: Item, rules: Rules) -> Grade:
+        own = [list(geometry.box_around(points)) for points in self.boxes_in(reply.content)]
         right = gold.truth["boxes"]
         ious = {index: iou for index, _, iou in match_boxes(own, right, MERGE_IOU)}
         # A box round the whole image cannot be excused as another instance beside ours.
@@ -110,3 +148,14 @@ class ClicksStage(LabellingStage):
         elif strays:
             text += " A box that fits no instance scores nothing."
         return Grade(score, score >= least, text, right, own)
+
+    def simulate(self, question: Question, item: Item, scene: Scene, manner: Manner) -> Content:
+        true_boxes = scene.boxes_of(question.material.name)
+        return {
+            "instances": clicks_simulation.click(
+                true_boxes, item["max_instances"], scene.size_wh, manner
+            )
+        }
+
+    def score(self, decided: QuerySet[Question], scenes: Mapping[int, Scene]) -> Score:
+        return clicks_simulation.score(decided, scenes)

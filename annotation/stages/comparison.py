@@ -1,16 +1,16 @@
 """Choose between two pictures of one region. A worker is never told which condition is which."""
 
 import random
-from typing import Any
+from collections.abc import Mapping
 
 from annotation.experiments import preferences
 from annotation.experiments.responses import Responses
-from annotation.models import Trial
-from annotation.stages.base import Reply
-from annotation.stages.experiment import ExperimentStage
+from annotation.models import Gold, Question, Trial
+from annotation.stages.base import Content, Grade, Item, Reply
+from annotation.stages.experiment import ExperimentStage, untested
 from datasets import geometry
 from datasets.exporters.base import Table
-from datasets.study.rules import UntestedRules
+from datasets.study.rules import Rules
 
 SIDES = ("left", "right")
 MAX_SECONDS = 10**7
@@ -24,13 +24,13 @@ class ComparisonStage(ExperimentStage):
     usual_prompt = "Which picture looks more like {label}?"
     usual_workers = 10
     assumed_seconds = 3.0
-    asking = UntestedRules(page_size=20, min_seconds=preferences.LEAST_MEAN_SECONDS)
+    asking = untested(page_size=20, min_seconds=preferences.LEAST_MEAN_SECONDS)
     stimulus_count = 2
 
-    def show_trial(self, trial: Trial) -> dict[str, Any]:
+    def show_trial(self, trial: Trial) -> Item:
         return dict(zip(SIDES, random.sample(trial.stimuli, 2), strict=True))
 
-    def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
+    def check(self, content: Content, item: Item) -> Reply:
         if (side := content.get("side")) not in SIDES:
             raise ValueError("side must be 'left' or 'right'")
         [seconds] = geometry.numbers([content.get("response_seconds")], 1, "response_seconds")
@@ -39,8 +39,15 @@ class ComparisonStage(ExperimentStage):
         answer = {"side": side, "stimulus": item[side], "response_seconds": round(seconds, 3)}
         return Reply(answer, item[side])
 
-    def describe(self, content: dict[str, Any]) -> str:
-        return f"chose the {content['side']} in {content['response_seconds']:.1f} s"
+    def describe(self, question: Question, content: Content, names: Mapping[str, str]) -> str:
+        trial = question.trial
+        assert trial
+        condition = trial.experiment.conditions[trial.stimuli.index(content["stimulus"])]
+        return f"chose “{condition}” in {content['response_seconds']:.1f} s"
+
+    def grade(self, reply: Reply, gold: Gold, item: Item, rules: Rules) -> Grade:
+        is_right = reply.choice == gold.truth["stimulus"]
+        return Grade(float(is_right), is_right)
 
     def analyse(self, responses: Responses) -> preferences.Preferences:
         return preferences.analyse(responses)

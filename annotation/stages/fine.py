@@ -3,18 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import prefetch_related_objects
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
 from annotation.consensus.rules import UNDECIDED, Agreement, Rule, Weighted
-from annotation.models import Gold, Question
-from annotation.stages.base import (
-    Grade,
-    LabellingStage,
-    Reply,
-    Subject,
-    Truth,
-    base_item,
-)
+from annotation.models import Question
+from annotation.stages.base import Content, Item, Labelled, Reply, Subject
+from annotation.stages.simulation import Scene
+from annotation.stages.voted import Label, Option, RegionChoiceStage
+from datasets.labels import review
 from datasets.models import FineLabel, Material, Origin, Project, Region, Review
 from datasets.models.labels import DISCARDED
 from datasets.study.rules import FineRules, Rules
@@ -25,10 +22,16 @@ NOT_MATERIAL = "not_material"
 OPEN_TO_VOTES = ("", Origin.WORKER, Origin.MODEL)
 
 
-class FineStage(LabellingStage):
+class FineStage(RegionChoiceStage):
     name = "fine"
     title = "Fine labels"
     pitch = "Look at a marked part of an image and choose the label that fits it best."
+    first_try = (
+        "Give the regions fine labels",
+        "One region at a time: velvet or lace, pearls or gemstones.",
+    )
+    prompt = "What kind of {material} is in the box?"
+    template = "work/stages/fine.html"
     assumed_seconds = 4.0
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
@@ -49,15 +52,23 @@ class FineStage(LabellingStage):
     def workers_needed(self, project: Project) -> int:
         return project.rules.fine.votes
 
-    def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
-        prefetch_related_objects(list(questions), "region", "material__fine_labels")
+    def options_for(self, material: Material) -> list[Option]:
+        options = [Option(str(it.pk), it.name, it.description) for it in material.live_fine_labels]
+        other = Option(NOT_MATERIAL, f"not {material.name}", "The box marks something else.", "n")
+        return [*options, other]
+
+    def choice_names(self, project: Project) -> dict[str, str]:
+        labels = FineLabel.objects.filter(material__project=project).values_list("id", "name")
+        return {str(pk): name for pk, name in labels} | {NOT_MATERIAL: "not this material"}
+
+    def show(self, questions: Sequence[Question], rules: Rules) -> list[Item]:
+        prefetch_related_objects(list(questions), "material__fine_labels")
         return [
-            base_item(q) | {"box": list(q.region.box_xyxy), "options": options_for(q.material)}
-            for q in questions
-            if q.region
+            item | {"options": [vars(option) for option in self.options_for(question.material)]}
+            for question, item in zip(questions, super().show(questions, rules), strict=True)
         ]
 
-    def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
+    def check(self, content: Content, item: Item) -> Reply:
         for option in item["options"]:
             if option["id"] == content.get("label"):
                 # The name as the worker read it, since the label may be renamed.
@@ -78,29 +89,40 @@ class FineStage(LabellingStage):
                 region.fine_origin = Origin.WORKER if question.outcome else ""
         Region.objects.store(regions, "fine_state", "fine_label", "fine_origin", "fine_votes")
 
-    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
-        labelled = Region.objects.filter(questions=question, fine_label__retired=False).standing()
-        label_id = labelled.values_list("fine_label_id", flat=True).first()
-        return Truth({"label": str(label_id)}, str(label_id)) if label_id else None
+    def settle(self, question: Question, content: Content, curator: User) -> None:
+        region, (_, label_id) = question.region, _label(content["label"])
+        assert region
+        if label_id and (label_id, Origin.IMPORT) == (region.fine_label_id, region.fine_origin):
+            # It keeps its credit, and votes cannot change it either.
+            review.review_region(region, keep=True, curator=curator)
+        else:
+            label = question.material.fine_labels.get(pk=label_id) if label_id else None
+            review.decide_fine_label(region, label, curator=curator)
 
-    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
-        is_right = reply.choice == gold.truth["label"]
-        right = next((o for o in item["options"] if o["id"] == gold.truth["label"]), None)
-        if right is None:
-            return Grade(None, None, "Its label has left the study.")
-        text = f"This is “{right['name']}”. {right['description']}"
-        if not is_right:
-            text += f" You said “{reply.content['name']}”."
-        return Grade(float(is_right), is_right, text, [item["box"]])
+    def label_of(self, row: Labelled) -> Label:
+        assert isinstance(row, Region)
+        label = row.fine_label
+        stands = label and not (label.retired or row.material.retired or row.review in DISCARDED)
+        words = str(label or row.get_fine_state_display())
+        return Label(str(row.fine_label_id) if stands else None, words, row.fine_origin)
 
+    def labelled_by_votes(self) -> Q:
+        voted = Region.objects.filter(pk=OuterRef("region"), fine_origin=Origin.WORKER)
+        return Q(Exists(voted.exportable()))
 
-def options_for(material: Material) -> list[dict[str, str]]:
-    options = [
-        {"id": str(label.pk), "name": label.name, "description": label.description}
-        for label in material.live_fine_labels
-    ]
-    other = {"name": f"not {material.name}", "description": "The box marks something else."}
-    return [*options, {"id": NOT_MATERIAL, **other}]
+    def labelled(self, project: Project) -> list[QuerySet[Any]]:
+        regions = Region.objects.filter(project=project, fine_label__retired=False).exportable()
+        return [regions.exclude(origin=Origin.MODEL).exclude(fine_origin=Origin.MODEL)]
+
+    def can_be_gold(self, choice: str) -> bool:
+        """Saying that it is not the material withdraws the region."""
+        return choice not in (UNDECIDED, NOT_MATERIAL)
+
+    def true_choice(self, row: Labelled, scene: Scene) -> str:
+        assert isinstance(row, Region)
+        ids = {option.name: option.id for option in self.options_for(row.material)}
+        instance = scene.instance_at(row.material.name, row.box_xyxy)
+        return ids[instance.fine_label] if instance and instance.fine_label else NOT_MATERIAL
 
 
 def _rule(rules: FineRules, *, choices: int) -> Rule:

@@ -3,29 +3,34 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
 from annotation.consensus import rules as consensus
 from annotation.consensus.rules import NO, YES, Tally
 from annotation.models import Gold, Question
-from annotation.stages.base import (
-    Grade,
-    LabellingStage,
-    Reply,
-    Subject,
-    Truth,
-    base_item,
-)
+from annotation.stages.base import Content, Grade, Item, Labelled, Reply, Subject, base_item
+from annotation.stages.simulation import Scene
+from annotation.stages.voted import Label, Option, VotedStage
+from datasets.labels import review
 from datasets.labels.derived import presence
-from datasets.models import Origin, Presence, Project
+from datasets.models import IN_STUDY, Origin, Presence, Project
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
-State = Presence.State
+CHOICES: dict[str, str] = {Presence.State.PRESENT: YES, Presence.State.ABSENT: NO}
 
 
-class PresenceStage(LabellingStage):
+class PresenceStage(VotedStage):
     name = "presence"
     title = "Presence"
     pitch = "Look through a grid of images and click those that show a given material."
+    first_try = (
+        "Say which materials are present",
+        "You get a page of images and one material. Click each image that shows it.",
+    )
+    prompt = "Does this show {material}?"
+    options = (Option(YES, "Present"), Option(NO, "Absent"))
     assumed_seconds = 1.5
     one_material_per_page = True
     gold_classes = (YES, NO)
@@ -44,14 +49,26 @@ class PresenceStage(LabellingStage):
     def workers_needed(self, project: Project) -> int:
         return project.rules.presence.votes
 
-    def show(self, questions: Sequence[Question], rules: Rules) -> list[dict[str, Any]]:
+    def show(self, questions: Sequence[Question], rules: Rules) -> list[Item]:
         return [base_item(question) for question in questions]
 
-    def check(self, content: dict[str, Any], item: dict[str, Any]) -> Reply:
+    def check(self, content: Content, item: Item) -> Reply:
         present = content.get("present")
         if not isinstance(present, bool):
             raise ValueError("present must be true or false")
-        return Reply({"present": present}, YES if present else NO)
+        return Reply({"present": present}, self.choice_in(content))
+
+    def content_for(self, choice: str) -> Content:
+        return {"present": choice == YES}
+
+    def choice_in(self, content: Content) -> str:
+        return YES if content["present"] else NO
+
+    def choice_names(self, project: Project) -> dict[str, str]:
+        return {YES: "yes", NO: "no"}
+
+    def choice_behind(self, outcome: str) -> str:
+        return CHOICES.get(outcome, NO)
 
     def interpret(self, outcome: str, tally: Tally) -> str:
         if outcome in (YES, consensus.PRESENT):
@@ -70,14 +87,27 @@ class PresenceStage(LabellingStage):
         ]
         presence.store(settled, "by_votes", "votes")
 
-    def truth(self, question: Question, chosen: dict[str, Any]) -> Truth | None:
-        known = Presence.objects.filter(image=question.image_id, material=question.material_id)
-        state = known.values_list("state", flat=True).first()
-        if state not in (State.PRESENT, State.ABSENT):
-            return None
-        return Truth({"present": state == State.PRESENT}, YES if state == State.PRESENT else NO)
+    def settle(self, question: Question, content: Content, curator: User) -> None:
+        review.decide_presence(
+            question.image, question.material, present=content["present"], curator=curator
+        )
 
-    def grade(self, reply: Reply, gold: Gold, item: dict[str, Any], rules: Rules) -> Grade:
+    def label_of(self, row: Labelled) -> Label:
+        assert isinstance(row, Presence)
+        return Label(CHOICES.get(row.state), row.state or "unknown", row.origin)
+
+    def labelled_by_votes(self) -> Q:
+        pair = {"image": OuterRef("image"), "material": OuterRef("material")}
+        return Q(Exists(Presence.objects.filter(**pair, origin=Origin.WORKER)))
+
+    def labelled(self, project: Project) -> list[QuerySet[Any]]:
+        known = Presence.objects.filter(IN_STUDY, image__project=project)
+        return [known.filter(state=state) for state in CHOICES]
+
+    def true_choice(self, row: Labelled, scene: Scene) -> str:
+        return YES if row.material.name in scene.instances else NO
+
+    def grade(self, reply: Reply, gold: Gold, item: Item, rules: Rules) -> Grade:
         is_right = reply.content == gold.truth
         shows = "shows" if gold.truth["present"] else "does not show"
         explanation = f"This image {shows} {item['material']['name']}. You said {reply.choice}."

@@ -12,6 +12,12 @@ from annotation.workers.consent import Removal
 MAX_ID = 2**63 - 1
 
 
+class StageField(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> str:
+        """It also takes a stage that was registered after this module was imported."""
+        return data if isinstance(data, str) and data in STAGES else super().to_internal_value(data)
+
+
 class StageProgressSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     title = serializers.CharField()
@@ -23,7 +29,7 @@ class StageProgressSerializer(serializers.Serializer[Any]):
 
 
 class LeaseRequestSerializer(serializers.Serializer[Any]):
-    stage = serializers.ChoiceField(list(STAGES))
+    stage = StageField(list(STAGES))
     after = serializers.IntegerField(
         required=False,
         min_value=1,

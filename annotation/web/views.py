@@ -26,7 +26,7 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
     worker = tokens.worker_for(token)
     if worker is None:
         return render(request, "work/dead_link.html", status=403)
-    context = {"worker": worker, "token": token, "stage_names": list(STAGES)}
+    context = {"worker": worker, "token": token, "stages": STAGES.values()}
     return render(request, "work/work.html", {"project": worker.project, **context})
 
 
@@ -54,14 +54,14 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
         "project": campaign.project,
         "worker": task.worker,
         "token": tokens.task_token(task),
-        "stage_names": [campaign.stage],
+        "stages": [STAGES[campaign.stage]],
         "marketplace": market,
     }
     return render(request, "work/work.html", context)
 
 
 def show_example(request: HttpRequest, project: Project, stage: str, **extra: Any) -> HttpResponse:
-    context = {"page": example_page(project, STAGES[stage]), "stage_names": [stage]}
+    context = {"page": example_page(project, STAGES[stage]), "stages": [STAGES[stage]]}
     return render(request, "work/example.html", {"project": project, **context, **extra})
 
 

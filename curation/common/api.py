@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.utils.text import get_text_list
 from rest_framework import exceptions, serializers, status
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.generics import GenericAPIView
@@ -65,6 +66,12 @@ class SiteView(GenericAPIView[Any]):
         reader = kind(data=self.request.data)
         reader.is_valid(raise_exception=True)
         return dict(reader.validated_data)
+
+    def refuse_strays(self, kind: type[Reader]) -> None:
+        """A filter that was put beside `filters`, and not under it, must not be ignored."""
+        known = list(kind().fields)
+        if stray := set(self.request.data) - set(known):
+            raise Refusal(f"This takes {get_text_list(known, 'and')}, not “{min(stray)[:50]}”.")
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, history.Conflict):

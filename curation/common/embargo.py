@@ -13,7 +13,7 @@ from django.utils.text import get_text_list
 from annotation.models import Gold, Question
 from annotation.pipeline import projects_behind
 from annotation.quality.gold import live_gold
-from annotation.stages import LABELLING_STAGES
+from annotation.stages import STAGES, standard_stages
 from curation.common.access import Access
 from datasets.models import Project
 from datasets.subsets import EVERYTHING, Sight
@@ -53,7 +53,8 @@ class Embargo:
 def embargo_for(project: Project, access: Access = Access.PUBLIC) -> Embargo:
     if access.is_member:
         return Embargo()
-    gold = live_gold(project).filter(question__material__retired=False)
+    # The answer to a catch trial is no label, so nothing public gives it away.
+    gold = live_gold(project).filter(question__material__retired=False, question__trial=None)
     by_stage = gold.values_list("question__stage").annotate(
         Count("id"), Max("id"), since=Min("question__image__created_at")
     )
@@ -66,7 +67,7 @@ def embargo_for(project: Project, access: Access = Access.PUBLIC) -> Embargo:
         _open_questions(project, names),
         key=repr([row[:3] for row in guarded]),
     )
-    titles = tuple(stage.title for name, stage in LABELLING_STAGES.items() if name in names)
+    titles = tuple(stage.title for name, stage in STAGES.items() if name in names)
     return Embargo(sight, titles, since=min(row[3] for row in guarded))
 
 
@@ -89,8 +90,8 @@ def _sight_around(gold: QuerySet[Gold], asked: QuerySet[Question], *, key: str) 
 
 def _is_at_work(project: Project, stage: str) -> bool:
     """Whether it has questions to ask or may yet get some. One crowd may follow another."""
-    order = list(LABELLING_STAGES)
-    feeding = order[: order.index(stage) + 1]
+    order = list(standard_stages())
+    feeding = order[: order.index(stage) + 1] if stage in order else [stage]
     # One query, or work that was passing from one stage to the next could slip between two.
     unfinished = Project.objects.filter(
         Exists(_open_questions(project, feeding)) | Exists(projects_behind().filter(pk=project.pk)),

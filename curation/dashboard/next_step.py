@@ -11,21 +11,6 @@ from curation.exports.orders import export_job
 from datasets.labels.derived.flags import open_flags
 from datasets.models import Project, Region
 
-FIRST_TRY = {
-    "presence": (
-        "Say which materials are present",
-        "You get a page of images and one material. Click each image that shows it.",
-    ),
-    "clicks": (
-        "Mark where the materials are",
-        "Click the top, bottom, left and right of each instance. Its outline follows by itself.",
-    ),
-    "fine": (
-        "Give the regions fine labels",
-        "One region at a time: velvet or lace, pearls or gemstones.",
-    ),
-}
-
 
 @dataclass(frozen=True)
 class Step:
@@ -62,9 +47,9 @@ def next_step(project: Project, stages: list[StageProgress], user: User) -> Step
     own = project.workers.filter(user=user).first()
     for_user = [p for p in waiting if own is None or has_work(own, p.stage)]
     for progress in for_user:
-        if not progress.settled and progress.stage.name in FIRST_TRY:
+        if not progress.settled and progress.stage.first_try:
             stage_url = f"{url('annotate')}#{progress.stage.name}"
-            return Step(*FIRST_TRY[progress.stage.name], "Annotate", stage_url)
+            return Step(*progress.stage.first_try, "Annotate", stage_url)
     for progress in waiting:
         if progress.gold_lacking and project.workers.filter(user=None).exists():
             text = f"Workers cannot be tested until it has {progress.gold_lacking}."

@@ -10,7 +10,7 @@ from annotation.models import Standing, Worker
 from annotation.pages.progress import StageProgress, count_questions, study_progress
 from annotation.quality import admission
 from annotation.questions import agreement
-from annotation.stages import LABELLING_STAGES
+from annotation.stages import STAGES
 from annotation.workers.reports import open_reports
 from curation.campaigns.rows import campaign_rows
 from curation.common.drawing import DRAWING_NEEDS, DrawnRegion
@@ -90,7 +90,7 @@ def _worker_alerts(project: Project) -> list[tuple[str, list[Worker]]]:
         ("Answering faster than a person can look", flagged(is_too_fast=True)),
         ("Their boxes hardly ever match gold", flagged(misses_gold=True)),
     ]
-    for stage in LABELLING_STAGES.values():
+    for stage in STAGES.values():
         waiting = admission.waiting_for_gold(project, stage, among_latest=WORKERS_NAMED)
         alerts.append((f"Waiting for more gold in {stage.title}, or for your decision", waiting))
     return [alert for alert in alerts if alert[1]]

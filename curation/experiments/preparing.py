@@ -23,6 +23,7 @@ from datasets.models import Region
 from datasets.subsets import Subset
 from jobs.kinds import job_kind
 from jobs.models import Job
+from jobs.running import run_job
 from ml.background import model_jobs
 from ml.vision.fine.stimuli import Rgb, as_jpeg
 
@@ -54,11 +55,21 @@ def last_job(experiment: Experiment) -> Job | None:
 
 
 @transaction.atomic
-def resume(experiment: Experiment) -> None:
-    """Also makes its pictures again, if that was cancelled or failed."""
-    running.switch(experiment, is_on=True)
-    if (job := last_job(experiment)) and not job.is_active and not experiment.trials.exists():
+def switch(experiment: Experiment, *, is_on: bool) -> None:
+    """Resuming also makes its pictures again, if that was cancelled or failed."""
+    running.switch(experiment, is_on=is_on)
+    job = last_job(experiment)
+    if is_on and job and not job.is_active and not experiment.trials.exists():
         stimuli_job.start(job.project_id, job.title, **job.arguments)
+
+
+def finish_here(experiment: Experiment, progress: Progress) -> None:
+    """Make its pictures in this process, unless a running site has begun to."""
+    if job := last_job(experiment):
+        run_job(job.pk, progress)
+        job.refresh_from_db()
+        if job.error:
+            raise Refusal(job.error)
 
 
 # Cues can take a quarter of an hour, and outlines must not wait for them.

@@ -1,68 +1,105 @@
-"""An experiment's progress, and its results as a download."""
+"""An experiment's progress, and its results as files."""
 
 import json
 import tempfile
 import zipfile
-from typing import IO
+from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.http import FileResponse, Http404, HttpResponse, QueryDict
+from django.utils.text import slugify
 
-from annotation.experiments.responses import Responses
+from annotation.experiments.responses import IS_CATCH_TRIAL, Responses, read_responses, split_fields
 from annotation.models import Experiment, Question, Trial
-from annotation.stages import EXPERIMENT_STAGES
+from annotation.stages import experiment_stages
+from annotation.stages.experiment import ExperimentStage
+from common.errors import Refusal
+from curation.common.downloads import table_response
 from datasets import geometry
-from datasets.exporters.base import Table, write_text
+from datasets.exporters.base import Destination, Table, write_text
 from datasets.exporters.destinations import Archive
 from datasets.exporters.tables import write_table
 from datasets.images.files import read_file, stimulus_name
 from datasets.models import Project
 
+FACTS = ("title", "stage", "prompt", "workers", "conditions", "selection")
+MAX_SPLITS = 2
 
-def with_progress(project: Project) -> QuerySet[Experiment]:
+
+def stage_of(experiment: Experiment) -> ExperimentStage:
+    return experiment_stages()[experiment.stage]
+
+
+def with_progress(project: Project) -> QuerySet[Any]:
     """Newest first, each with `trial_count`, `wanted`, `answered` and `open_count`."""
-    questions = Question.objects.filter(trial__experiment=OuterRef("pk")).values(
-        "trial__experiment"
-    )
-    answered = questions.annotate(total=Sum("votes")).values("total")
-    still_open = questions.annotate(total=Count("id", filter=Q(state=Question.State.OPEN))).values(
-        "total"
-    )
+    trials = Trial.objects.filter(~IS_CATCH_TRIAL, experiment=OuterRef("pk")).values("experiment")
+
+    def total(of: Count | Sum) -> Coalesce:
+        return Coalesce(Subquery(trials.annotate(total=of).values("total")), 0)
+
     return project.experiments.annotate(
-        trial_count=Count("trials"),
+        trial_count=total(Count("id")),
         wanted=F("trial_count") * F("workers"),
-        answered=Coalesce(Subquery(answered), 0),
-        open_count=Coalesce(Subquery(still_open), 0),
+        answered=total(Sum("questions__votes")),
+        open_count=total(Count("questions", filter=Q(questions__state=Question.State.OPEN))),
     ).order_by("-id")
 
 
-def write_archive(responses: Responses) -> IO[bytes]:
-    """A temporary file, for the caller to close."""
+def read(experiment: Experiment, by: Sequence[str], *, no_curators: bool) -> Responses:
+    split_by = list(dict.fromkeys(filter(None, by)))
+    if len(split_by) > MAX_SPLITS:
+        raise Refusal(f"Results are split by at most {MAX_SPLITS} fields.")
+    if unknown := set(split_by) - set(split_fields(experiment)):
+        raise Refusal(f"There is no field “{unknown.pop()[:50]}” to split by.")
+    return read_responses(experiment, split_by, with_curators=not no_curators)
+
+
+def asked_for(experiment: Experiment, query: QueryDict) -> Responses:
+    no_curators = query.get("no_curators", "false").lower() not in ("false", "0")
+    return read(experiment, query.getlist("by"), no_curators=no_curators)
+
+
+def table_names(experiment: Experiment) -> list[str]:
+    return [table.name for table in stage_of(experiment).tables(Responses(experiment, (), []))]
+
+
+def table_download(responses: Responses, name: str) -> HttpResponse:
+    for table in stage_of(responses.experiment).tables(responses):
+        if table.name == name:
+            return table_response(responses.experiment.project, table)
+    raise Http404
+
+
+def archive_download(responses: Responses) -> FileResponse:
+    # The response closes it.
     experiment, file = responses.experiment, tempfile.TemporaryFile()  # noqa: SIM115
-    stage = EXPERIMENT_STAGES[experiment.stage]
     with zipfile.ZipFile(file, "w") as archive:
-        destination = Archive(archive)
-        facts = ("title", "stage", "prompt", "workers", "conditions", "selection")
-        about = {fact: getattr(experiment, fact) for fact in facts}
-        write_text(destination, "experiment.json", json.dumps(about, indent=2))
-        for table in (_trials(experiment), *stage.tables(responses)):
-            write_table(table, destination)
-        stage.write_files(responses, destination)
-        for trial in experiment.trials.select_related("region__image").order_by("id"):
-            for number, key in enumerate(trial.stimuli, start=1):
-                with destination.open(f"stimuli/{trial.region_id}_{number}.jpg") as copy:
-                    copy.write(read_file(stimulus_name(trial.region.image.sha256, key)))
+        write_everything(responses, Archive(archive))
     file.seek(0)
-    return file
+    name = f"{experiment.project.slug}-{slugify(experiment.title) or experiment.pk}.zip"
+    return FileResponse(file, as_attachment=True, filename=name)
 
 
-def _trials(experiment: Experiment) -> Table:
-    def row(trial: Trial) -> list[object]:
-        image = trial.region.image
-        box = geometry.pixel_box(trial.box_xyxy, image.size_wh)
-        return [trial.region_id, image.source_name, trial.label, *box]
-
-    trials = experiment.trials.select_related("region__image").order_by("id")
-    return Table(
-        "trials", ["region_id", "source_name", "label", "x0", "y0", "x1", "y1"], map(row, trials)
+def write_everything(responses: Responses, destination: Destination) -> None:
+    experiment, stage = responses.experiment, stage_of(responses.experiment)
+    trials = (
+        experiment.trials.filter(~IS_CATCH_TRIAL).select_related("region__image").order_by("id")
     )
+    about = {fact: getattr(experiment, fact) for fact in FACTS}
+    write_text(destination, "experiment.json", json.dumps(about, indent=2))
+    columns = ["region_id", "source_name", "label", "x0", "y0", "x1", "y1"]
+    for table in (Table("trials", columns, map(_row, trials)), *stage.tables(responses)):
+        write_table(table, destination)
+    stage.write_files(responses, destination)
+    for trial in trials:
+        for number, key in enumerate(trial.stimuli, start=1):
+            with destination.open(f"stimuli/{trial.region_id}_{number}.jpg") as copy:
+                copy.write(read_file(stimulus_name(trial.region.image.sha256, key)))
+
+
+def _row(trial: Trial) -> list[object]:
+    image = trial.region.image
+    box = geometry.pixel_box(trial.box_xyxy, image.size_wh)
+    return [trial.region_id, image.source_name, trial.label, *box]

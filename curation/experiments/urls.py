@@ -1,6 +1,6 @@
 from django.urls import path
 
-from curation.experiments import views
+from curation.experiments import api, views
 
 EXPERIMENT = "experiments/<int:experiment_id>"
 
@@ -12,4 +12,10 @@ pages = [
     path(f"{EXPERIMENT}/resume", views.switch, {"is_on": True}, "resume-experiment"),
     path(f"{EXPERIMENT}/<slug:table>.csv", views.table, name="experiment-table"),
     path(f"{EXPERIMENT}/results.zip", views.archive, name="experiment-archive"),
+]
+calls = [
+    path("experiments", api.ExperimentListView.as_view()),
+    path(EXPERIMENT, api.ExperimentView.as_view()),
+    path(f"{EXPERIMENT}/<slug:table>.csv", api.TableView.as_view()),
+    path(f"{EXPERIMENT}/results.zip", api.ArchiveView.as_view()),
 ]

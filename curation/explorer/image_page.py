@@ -9,7 +9,9 @@ from django.db.models import QuerySet
 
 from annotation.consensus.rules import NO, YES
 from annotation.models import Gold, Question
-from annotation.stages.base import subject_key
+from annotation.stages import STAGES
+from annotation.stages.base import Stage, subject_key
+from annotation.stages.presence import PresenceStage
 from curation.common.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.explorer.map_overlay import legend, map_of
 from datasets.images.tiles import describe_pyramid
@@ -34,9 +36,10 @@ class PresenceRow:
 @dataclass(frozen=True)
 class RegionRow:
     drawn: DrawnRegion
-    fine_question: Question | None
-    is_gold_box: bool
-    is_gold_label: bool
+    # Those that a curator can settle, each with its stage.
+    questions: list[tuple[Stage, Question]]
+    gold_in: list[Stage]
+    can_be_gold_in: list[Stage]
 
     @property
     def points(self) -> str:
@@ -74,7 +77,7 @@ def curators_context(image: Image) -> dict[str, Any]:
     live_gold = Gold.objects.filter(question__image=image, retired_at=None).select_related(
         "question"
     )
-    gold = {(g.question.stage, g.question.subject_key): g.truth for g in live_gold}
+    gold = {(g.question.stage, g.question.subject_key): g for g in live_gold}
     presence = _presence_rows(image, questions, gold)
     return _frame(image, regions, Subset.whole(image.project)) | {
         "seen": seen,
@@ -127,12 +130,12 @@ def _frame(image: Image, regions: list[Region], subset: Subset) -> dict[str, Any
 
 
 def _presence_rows(
-    image: Image, questions: dict[Key, Question], gold: dict[Key, Any]
+    image: Image, questions: dict[Key, Question], gold: dict[Key, Gold]
 ) -> list[PresenceRow]:
     known = {presence.material_id: presence for presence in image.presences.all()}
     rows = []
     for material in image.project.materials.live():
-        key = ("presence", subject_key(image.pk, material.pk))
+        key = (PresenceStage.name, subject_key(image.pk, material.pk))
         presence, question = known.get(material.pk), questions.get(key)
         evidence = ""
         if presence and presence.origin != Origin.WORKER:
@@ -145,8 +148,14 @@ def _presence_rows(
     return sorted(rows, key=lambda row: order.index(row.state))
 
 
-def _region_row(region: Region, questions: dict[Key, Question], gold: dict[Key, Any]) -> RegionRow:
-    box_key = ("clicks", subject_key(region.image_id, region.material_id))
-    fine_key = ("fine", subject_key(region.image_id, region.material_id, region.pk))
-    is_gold_box = region.pk in gold.get(box_key, {}).get("region_ids", [])
-    return RegionRow(DrawnRegion(region), questions.get(fine_key), is_gold_box, fine_key in gold)
+def _region_row(region: Region, questions: dict[Key, Question], gold: dict[Key, Gold]) -> RegionRow:
+    row = RegionRow(DrawnRegion(region), [], [], [])
+    for stage in STAGES.values():
+        key = stage.name, stage.key_of(region)
+        if stage.is_voted_on and stage.asks_about_regions and key in questions:
+            row.questions.append((stage, questions[key]))
+        if key in gold and region.pk in stage.gold_regions(gold[key]):
+            row.gold_in.append(stage)
+        elif stage.offer(region):
+            row.can_be_gold_in.append(stage)
+    return row

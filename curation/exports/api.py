@@ -11,7 +11,6 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from common.errors import Refusal
 from curation.common.access import Access
 from curation.common.api import FileView, ProjectView
 from curation.common.downloads import download_response
@@ -63,9 +62,7 @@ class StartExportView(ExportsView):
         """Start an export. Poll its `url` until it is done."""
         asked = self.body(ExportRequestSerializer)
         refuse_unknown(request.data.get("filters", ()), ExplorerFilters)
-        # One that was put beside `format`, not under `filters`, would be ignored too.
-        if stray := set(request.data) - set(ExportRequestSerializer().fields):
-            raise Refusal(f"An export takes format, images and filters, not “{min(stray)[:50]}”.")
+        self.refuse_strays(ExportRequestSerializer)
         filters = read_filters(self.project, asked.get("filters", {}))
         order = orders.order_for(
             self.access, asked["format"], with_images=asked["images"], filters=filters

@@ -8,12 +8,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.quality import gold
-from annotation.questions import agreement as evidence
-from annotation.stages import LABELLING_STAGES
+from annotation.questions.agreement import alphas
+from annotation.stages import STAGES, stages_of
 from curation.common.guards import curator, decider, go_back, project_view
 from curation.common.polling import render_live
 from curation.common.remembering import remembered
-from curation.quality.gold_page import curators_answers, gold_context
+from curation.quality import offers
+from curation.quality.gold_page import gold_context
 from curation.review import disputes
 from curation.review.decisions import deciding
 from datasets.models import Project
@@ -21,12 +22,13 @@ from datasets.models import Project
 
 @project_view
 def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
-    stage = LABELLING_STAGES.get(request.GET.get("stage", ""), LABELLING_STAGES["presence"])
+    stages = stages_of(project)
+    stage = STAGES.get(request.GET.get("stage", "")) or stages[0]
     materials = project.materials.live()
     material = next((m for m in materials if m.name == request.GET.get("material")), None)
     context = {
         "project": project,
-        "stages": LABELLING_STAGES.values(),
+        "stages": stages if stage in stages else [*stages, stage],
         "stage": stage,
         "chosen": material,
     }
@@ -37,8 +39,27 @@ def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
 @require_POST
 @project_view
 def answer_to_gold(request: HttpRequest, project: Project, answer_id: int) -> HttpResponseBase:
-    answer = get_object_or_404(curators_answers(project), pk=answer_id)
-    disputes.settle(answer.question, answer.choice, as_gold=True, by=decider(request, project))
+    offers.make_gold(decider(request, project), offers.find_basis(project, answer=answer_id))
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def region_to_gold(
+    request: HttpRequest, project: Project, region_id: int, stage: str
+) -> HttpResponseBase:
+    offers.make_gold(decider(request, project), offers.find_basis(project, region=region_id), stage)
+    return go_back(request, project)
+
+
+@require_POST
+@project_view
+def material_to_gold(
+    request: HttpRequest, project: Project, image_id: int, material_id: int, stage: str
+) -> HttpResponseBase:
+    material = get_object_or_404(project.materials, pk=material_id)
+    presence = offers.find_basis(project, image=image_id, material=material)
+    offers.make_gold(decider(request, project), presence, stage)
     return go_back(request, project)
 
 
@@ -54,7 +75,7 @@ def retire_gold(request: HttpRequest, project: Project, gold_id: int) -> HttpRes
 def set_exhaustive(
     request: HttpRequest, project: Project, gold_id: int, is_exhaustive: bool
 ) -> HttpResponseBase:
-    boxes = get_object_or_404(gold.live_gold(project), pk=gold_id, question__stage="clicks")
+    boxes = get_object_or_404(gold.live_gold(project), pk=gold_id)
     with deciding(decider(request, project), [boxes.question.image_id], is_undoable=False):
         gold.set_exhaustive(boxes, is_exhaustive=is_exhaustive)
     return go_back(request, project)
@@ -65,18 +86,17 @@ def agreement(request: HttpRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         disputes.start_analysis(project)
         return redirect("agreement", project.slug)
+    tables = [
+        (
+            stage,
+            remembered(project, ("agreement", stage.name), partial(alphas, project, stage.name)),
+        )
+        for stage in stages_of(project)
+        if stage.is_voted_on
+    ]
     context = {
         "project": project,
-        "tables": [
-            (
-                stage,
-                remembered(
-                    project, ("agreement", name), partial(evidence.agreement, project, name)
-                ),
-            )
-            for name, stage in LABELLING_STAGES.items()
-            if stage.is_voted_on
-        ],
+        "tables": tables,
         "analysis": disputes.doubts_job.jobs(project.pk).first(),
     }
     return render_live(

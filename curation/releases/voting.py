@@ -6,13 +6,12 @@ from typing import Any
 from django.db.models import Count, Max, Min, QuerySet
 
 from annotation.models import Answer, Page, Question
-from annotation.questions.agreement import agreement
-from annotation.stages import EXPERIMENT_STAGES, STAGES, VOTED_STAGE_NAMES
+from annotation.questions.agreement import alphas
+from annotation.stages import STAGES
 from common.wording import count_of
 from curation.releases.sections import Section, listing, stated
 from datasets.models import IN_STUDY, Project
 
-LABELLING = [name for name in STAGES if name not in EXPERIMENT_STAGES]
 NOT_MEASURED = "Not measured"
 
 
@@ -21,12 +20,12 @@ def rules(project: Project) -> Section:
     # Rules that differ only in how many fine labels there are read the same.
     by_wording = defaultdict(list)
     for stage, rule, *figures in groups.annotate(Count("id"), Min("votes"), Max("votes")):
-        by_wording[LABELLING.index(stage), _wording(rule)].append(figures)
+        by_wording[list(STAGES).index(stage), _wording(rule)].append(figures)
     rows = []
     for (position, wording), its in sorted(by_wording.items()):
         counts, fewest, most = zip(*its, strict=True)
         votes = " to ".join(map(str, sorted({min(fewest), max(most)})))
-        rows.append((STAGES[LABELLING[position]].title, wording, sum(counts), votes))
+        rows.append((list(STAGES.values())[position].title, wording, sum(counts), votes))
     text = (
         "These are the rules under which questions were settled."
         if rows
@@ -43,7 +42,7 @@ def votes(project: Project) -> Section:
     settled = dict(_settled(project).values_list("stage").annotate(Count("id")))
     rows = [
         (STAGES[stage].title, settled.get(stage, 0), *tallies[stage], _alpha(project, stage))
-        for stage in LABELLING
+        for stage in STAGES
         if stage in tallies
     ]
     by_curators = _counted(project).filter(worker__user__isnull=False).count()
@@ -58,20 +57,22 @@ def votes(project: Project) -> Section:
 
 
 def _settled(project: Project) -> QuerySet[Question]:
-    return project.questions.filter(IN_STUDY, state=Question.State.DECIDED, stage__in=LABELLING)
+    return project.questions.filter(IN_STUDY, state=Question.State.DECIDED, trial=None)
 
 
 def _counted(project: Project) -> QuerySet[Answer]:
     return Answer.objects.filter(
         worker__project=project,
         status=Answer.Status.COUNTED,
-        question__stage__in=LABELLING,
+        question__trial=None,
         question__material__retired=False,
     )
 
 
 def _testing(project: Project) -> str:
-    graded = Answer.objects.filter(worker__project=project, is_right__isnull=False)
+    graded = Answer.objects.filter(
+        worker__project=project, is_right__isnull=False, question__trial=None
+    )
     # A tutorial tells the answer, and tests nobody.
     graded = graded.exclude(page__kind=Page.Kind.TUTORIAL)
     tested = set(graded.values_list("worker", flat=True).distinct())
@@ -99,7 +100,7 @@ def _wording(rule: dict[str, Any]) -> str:
 
 
 def _alpha(project: Project, stage: str) -> str:
-    overall = agreement(project, stage)[0] if stage in VOTED_STAGE_NAMES else None
+    overall = alphas(project, stage)[0] if STAGES[stage].is_voted_on else None
     if overall is None or overall.alpha is None:
         return NOT_MEASURED
     return f"{overall.alpha:.2f}, on {count_of(overall.questions, 'question')}"

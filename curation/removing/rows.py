@@ -10,6 +10,7 @@ from annotation.ledger import box_bonuses
 from annotation.models import Answer, Gold, Question, Report, Trial
 from annotation.quality import gold
 from annotation.questions import tallies
+from annotation.stages import STAGES
 from datasets.images import leftovers
 from datasets.images.files import stimulus_name
 from datasets.images.likeness import LikenessIndex
@@ -61,10 +62,13 @@ class Rows:
         live = Gold.objects.filter(retired_at=None)
         # Box gold is about an image and a material, and may lose a region while those stay.
         nearby = Exists(self.regions.filter(image=OuterRef("question__image")))
+        drawing = [name for name, stage in STAGES.items() if stage.draws_boxes]
         holding = [
             each.pk
-            for each in live.filter(nearby, ~is_going, question__stage="clicks")
-            if self.regions.filter(pk__in=each.truth["region_ids"]).exists()
+            for each in live.filter(nearby, ~is_going, question__stage__in=drawing).select_related(
+                "question"
+            )
+            if self.regions.filter(pk__in=STAGES[each.question.stage].gold_regions(each)).exists()
         ]
         return live.filter(Q(is_going) | Q(pk__in=holding))
 

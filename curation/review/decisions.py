@@ -10,7 +10,6 @@ from django.db.models import Exists, OuterRef
 from annotation.models import Answer
 from annotation.quality import gold
 from annotation.questions import tallies
-from annotation.stages import LABELLING_STAGES
 from curation.filters.explorer import named
 from datasets.labels import editing, history, review
 from datasets.labels.history import Decider
@@ -102,7 +101,7 @@ def undo(decision: Decision, *, curator: User) -> Decision:
         Exists(changed),
         Exists(Answer.objects.filter(question=OuterRef("pk"), gold=None)),
         image__in=decision.changes.values("image"),
-        stage__in=LABELLING_STAGES,
+        trial=None,
     )
     locked = tallies.lock_questions(list(questions.values_list("id", flat=True)))
     questions.filter(pk__in=locked).update(label_owed=True)

@@ -1,25 +1,24 @@
 """A question with its votes, and a curator's last word on it."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.consensus.rules import NO, YES
+from annotation.consensus.rules import YES
 from annotation.models import Page, Question
 from annotation.models.questions import DOUBTED_FROM
 from annotation.quality import gold
 from annotation.questions import agreement
-from annotation.stages.fine import NOT_MATERIAL, options_for
+from annotation.stages import voted_stages
+from annotation.stages.voted import Option
 from common.errors import Refusal
 from common.progress import Progress
-from curation.common.cards import choice_names
 from curation.review.decisions import deciding
 from datasets.images.tiles import describe_pyramid
-from datasets.labels import review
 from datasets.labels.history import Decider
 from datasets.models import Project
 from jobs.kinds import job_kind
@@ -29,39 +28,22 @@ ANALYSE_AT_MOST_EVERY = timedelta(minutes=30)
 OPTION_KEYS = "123456789"
 
 
-@dataclass(frozen=True)
-class Option:
-    id: str
-    name: str
-    description: str
-    key: str
-
-
-def options(question: Question) -> list[Option]:
-    if question.region is None:
-        return [Option(YES, "Present", "", "y"), Option(NO, "Absent", "", "n")]
-    return [
-        Option(**option, key="n" if option["id"] == NOT_MATERIAL else OPTION_KEYS[at : at + 1])
-        for at, option in enumerate(options_for(question.material))
-    ]
+def settleable(project: Project) -> QuerySet[Question]:
+    return project.questions.filter(stage__in=voted_stages())
 
 
 def question_context(question: Question) -> dict[str, Any]:
-    names, region = choice_names(question.project), question.region
+    stage, region = voted_stages()[question.stage], question.region
+    names, options = stage.choice_names(question.project), stage.options_for(question.material)
     answers = question.answers.filter(gold=None).select_related("worker").order_by("id")
-    if region:
-        label, origin = region.fine_label or region.get_fine_state_display(), region.fine_origin
-    else:
-        known = question.image.presences.filter(material=question.material)
-        label, origin = known.values_list("state", "origin").first() or ("unknown", "")
     return {
         "question": question,
-        "label": label,
-        "origin": origin,
+        "prompt": stage.prompt.replace("{material}", question.material.name),
+        "label": stage.label_of(stage.row_of(question)),
         "is_doubted": question.doubt >= DOUBTED_FROM,
         "options": [
-            asdict(option) | {"votes": question.tally.get(option.id, 0)}
-            for option in options(question)
+            asdict(option) | {"key": key, "votes": question.tally.get(option.id, 0)}
+            for option, key in zip(options, _keys(options), strict=True)
         ],
         "votes": [(answer, names.get(answer.choice, answer.choice)) for answer in answers],
         "view": {
@@ -72,27 +54,22 @@ def question_context(question: Question) -> dict[str, Any]:
 
 
 def settle(question: Question, choice: str, *, as_gold: bool, by: Decider) -> Option:
-    option = next((option for option in options(question) if option.id == choice), None)
+    stage = voted_stages()[question.stage]
+    option = next((it for it in stage.options_for(question.material) if it.id == choice), None)
     if option is None:
         raise Refusal("That label has left the study. Choose again.")
     with deciding(by, [question.image_id], is_undoable=not as_gold):
-        _apply(question, choice, as_gold, by.curator)
+        if as_gold and stage.can_be_gold(choice):
+            gold.make(question, stage.content_for(choice), curator=by.curator)
+        else:
+            stage.settle(question, stage.content_for(choice), by.curator)
     return option
 
 
-def _apply(question: Question, choice: str, as_gold: bool, curator: User) -> None:
-    if question.region is None:
-        image, material = question.image, question.material
-        review.decide_presence(image, material, present=choice == YES, curator=curator)
-        if as_gold:
-            gold.make_presence_gold(image, material, curator=curator)
-    elif choice == NOT_MATERIAL:
-        review.decide_fine_label(question.region, None, curator=curator)
-    else:
-        label = question.material.fine_labels.get(pk=choice)
-        review.decide_fine_label(question.region, label, curator=curator)
-        if as_gold:
-            gold.make_fine_gold(question.region, curator=curator)
+def _keys(options: Sequence[Option]) -> list[str]:
+    """Not the worker's own letters, which may mean something else on this page."""
+    numbers = [OPTION_KEYS[at : at + 1] for at in range(len(options) - 1)]
+    return [*(["y"] if options[0].id == YES else numbers), "n"]
 
 
 @job_kind("doubts", queue="bulk", exclusive=True)

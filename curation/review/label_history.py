@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 
 from django.db.models import Count, Q, QuerySet
 
 from annotation.models import Answer, Worker
 from annotation.stages import STAGES
-from curation.common.cards import choice_names
 from datasets.labels.history import undoable
 from datasets.models import Change, Image, Material, Origin, Project, Region
 
@@ -62,18 +62,12 @@ def _merged(project: Project, answers: QuerySet[Answer], changes: QuerySet[Chang
 
 def _answered(project: Project, answers: QuerySet[Answer]) -> Iterator[Entry]:
     """Not answers to gold or in an experiment, which say nothing about the label."""
-    names = choice_names(project)
-    for answer in (
-        answers.filter(gold=None, question__trial=None)
-        .select_related("worker", "page", "question")
-        .order_by("id")
-    ):
-        if "instances" in answer.content:
-            count = len(answer.content["instances"])
-            what = f"marked {count} in the image" if count else "found none to mark"
-        else:
-            stage = STAGES[answer.question.stage].title.lower()
-            what = f"voted “{names.get(answer.choice, answer.choice)}” in {stage}"
+    names = cache(lambda stage: stage.choice_names(project))
+    about_it = answers.filter(gold=None, question__trial=None).order_by("id")
+    for answer in about_it.select_related("worker", "page", "question"):
+        stage = STAGES[answer.question.stage]
+        what = stage.describe(answer.question, answer.content, names(stage))
+        what = f"voted “{what}” in {stage.title.lower()}" if stage.is_voted_on else what
         yield Entry(answer.page.submitted_at, what, worker=answer.worker, status=answer.status)
 
 

@@ -2,7 +2,6 @@ from functools import partial
 
 from django.urls import path
 
-from annotation.quality import gold
 from curation.review import api, grid_views, views
 from datasets.labels.review import (
     ask_for_boxes_again,
@@ -20,20 +19,12 @@ MATERIAL_DECISIONS: dict[str, views.Act] = {
     "mark-present": partial(decide_presence, present=True),
     "mark-absent": partial(decide_presence, present=False),
     "ask-again": ask_for_boxes_again,
-    "gold-presence": gold.make_presence_gold,
 }
 REGION_DECISIONS: dict[str, views.Act] = {
     "restore": partial(review_region, keep=True),
     "withdraw": partial(review_region, keep=False),
     "unapprove-outline": unapprove_outline,
-    "gold-clicks": gold.make_box_gold,
-    "gold-fine": gold.make_fine_gold,
 }
-
-
-def _options(name: str, decide: views.Act) -> dict[str, object]:
-    # Gold is taken back by retiring it, which also clears workers' records of it.
-    return {"decide": decide, "is_undoable": not name.startswith("gold-")}
 
 
 pages = [
@@ -49,11 +40,11 @@ pages = [
     path(f"{REPORT}/dismiss", views.resolve_report, {"hold": False}, "dismiss-report"),
     path(f"{IMAGE}/resume", views.resume_image, name="resume-image"),
     *(
-        path(f"{PRESENCE}/{name}", views.decide_on_material, _options(name, decide), name)
+        path(f"{PRESENCE}/{name}", views.decide_on_material, {"decide": decide}, name)
         for name, decide in MATERIAL_DECISIONS.items()
     ),
     *(
-        path(f"{REGION}/{name}", views.decide_on_region, _options(name, decide), name)
+        path(f"{REGION}/{name}", views.decide_on_region, {"decide": decide}, name)
         for name, decide in REGION_DECISIONS.items()
     ),
 ]

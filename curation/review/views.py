@@ -12,7 +12,6 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from annotation.questions import agreement
-from annotation.stages import VOTED_STAGE_NAMES
 from annotation.workers import reports
 from curation.common.drawing import DRAWING_NEEDS
 from curation.common.guards import curator, decider, go_back, project_view
@@ -58,7 +57,7 @@ def dispute_queue(request: HttpRequest, project: Project) -> HttpResponse:
 
 @project_view
 def question(request: HttpRequest, project: Project, question_id: int) -> HttpResponse:
-    found = get_object_or_404(project.questions, stage__in=VOTED_STAGE_NAMES, pk=question_id)
+    found = get_object_or_404(disputes.settleable(project), pk=question_id)
     context = {"project": project, **disputes.question_context(found)}
     return render(request, "curation/review/dispute.html", context)
 
@@ -66,7 +65,7 @@ def question(request: HttpRequest, project: Project, question_id: int) -> HttpRe
 @require_POST
 @project_view
 def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResponseBase:
-    found = get_object_or_404(project.questions, stage__in=VOTED_STAGE_NAMES, pk=question_id)
+    found = get_object_or_404(disputes.settleable(project), pk=question_id)
     choice, as_gold = request.POST.get("choice", ""), "gold" in request.POST
     option = disputes.settle(found, choice, as_gold=as_gold, by=decider(request, project))
     text = 'Settled {} as “{}”. <a href="{}" data-key="u">Change that</a> <kbd>U</kbd>'
@@ -81,10 +80,10 @@ def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResp
 @require_POST
 @project_view
 def decide_on_region(
-    request: HttpRequest, project: Project, region_id: int, decide: Act, is_undoable: bool
+    request: HttpRequest, project: Project, region_id: int, decide: Act
 ) -> HttpResponseBase:
     region = get_object_or_404(project.regions, pk=region_id)
-    with deciding(decider(request, project), [region.image_id], is_undoable=is_undoable):
+    with deciding(decider(request, project), [region.image_id]):
         decide(region, curator=curator(request))
     return go_back(request, project)
 
@@ -92,16 +91,11 @@ def decide_on_region(
 @require_POST
 @project_view
 def decide_on_material(
-    request: HttpRequest,
-    project: Project,
-    image_id: int,
-    material_id: int,
-    decide: Act,
-    is_undoable: bool,
+    request: HttpRequest, project: Project, image_id: int, material_id: int, decide: Act
 ) -> HttpResponseBase:
     image = get_object_or_404(project.images, pk=image_id)
     material = get_object_or_404(project.materials, pk=material_id)
-    with deciding(decider(request, project), [image.pk], is_undoable=is_undoable):
+    with deciding(decider(request, project), [image.pk]):
         decide(image, material, curator=curator(request))
     return go_back(request, project)
 

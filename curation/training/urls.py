@@ -1,6 +1,6 @@
 from django.urls import path
 
-from curation.training import cue_views, views
+from curation.training import audit_api, cue_views, views
 
 REGION = "regions/<int:region_id>"
 VERSION = "models/<int:version_id>"
@@ -20,3 +20,4 @@ pages = [
     path(f"{VERSION}/analyse", views.analyse, name="analyse"),
     path(f"{VERSION}/audit", views.audit, name="audit"),
 ]
+calls = [path("models/<slug:model>/<int:number>/audit", audit_api.AuditView.as_view())]

@@ -6,7 +6,7 @@ from typing import Any
 from annotation.models import Standing, Worker
 from annotation.stages import STAGES, stages_of
 from annotation.stages.base import Stage
-from curation.common.cards import answer_cards, choice_names
+from curation.common.cards import OF_QUESTION, answer_cards
 
 RECENT_ANSWERS = 18
 EVENTS_SHOWN = 100
@@ -24,11 +24,10 @@ def stage_rows(worker: Worker, stages: list[Stage]) -> list[StageRow]:
 
 
 def worker_context(worker: Worker) -> dict[str, Any]:
-    names = choice_names(worker.project)
-    related = ("question__image", "question__material", "question__region")
-    recent = worker.answers.select_related(*related).order_by("-id")
+    recent = worker.answers.select_related(*OF_QUESTION).order_by("-id")
     stages, sheets = stages_of(worker.project), []
     for stage in stages:
+        names = stage.choice_names(worker.project)
         answers = recent.filter(page__stage=stage.name)[:RECENT_ANSWERS]
         sheets.append((stage, [card for answer in answers for card in answer_cards(answer, names)]))
     return {

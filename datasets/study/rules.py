@@ -1,6 +1,6 @@
 """The thresholds and sizes under which a study is run."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -18,6 +18,13 @@ LeastSeconds = Annotated[
     float,
     Field(ge=0, le=600, title="Least seconds", description="Per answer; anyone faster is flagged."),
 ]
+NeedsQualification = Annotated[
+    bool, Field(title="Needs qualification", description="By a test on gold, or by a curator.")
+]
+TestSize = Annotated[int, Field(ge=2, le=100, title="Gold in the test")]
+LeastAccuracy = Annotated[
+    float, Field(gt=0, lt=1, title="Least accuracy", description="To pass, and to stay qualified.")
+]
 NO_NUL = r"^[^\x00]*$"
 
 
@@ -29,13 +36,9 @@ class Section(BaseModel):
 
 class StageRules(Section):
     page_size: int = Field(ge=1, le=100, title="Questions on a page")
-    needs_qualification: bool = Field(
-        title="Needs qualification", description="By a test on gold, or by a curator."
-    )
-    test_size: int = Field(ge=2, le=100, title="Gold in the test")
-    min_accuracy: float = Field(
-        gt=0, lt=1, title="Least accuracy", description="To pass, and to stay qualified."
-    )
+    needs_qualification: NeedsQualification
+    test_size: TestSize
+    min_accuracy: LeastAccuracy
     min_seconds: LeastSeconds
 
 
@@ -70,18 +73,12 @@ class FineRules(StageRules):
     )
 
 
-class UntestedRules(Section):
-    """Of a stage that has no gold, and so no test."""
-
-    needs_qualification: ClassVar = False
-    test_size: ClassVar = 0
-    min_accuracy: ClassVar = 0.0
-
+class AuditRules(StageRules):
     page_size: int = Field(ge=1, le=200, title="Questions on a page")
-    min_seconds: LeastSeconds
-
-
-class AuditRules(UntestedRules):
+    # Studies that were stored before the audit had gold lack these three.
+    needs_qualification: NeedsQualification = False
+    test_size: TestSize = 10
+    min_accuracy: LeastAccuracy = 0.7
     votes: int = Field(ge=1, le=25, title="Votes", description="All are asked for.")
     sample: int = Field(ge=1, le=10_000, title="Sample", description="Regions of each material.")
 

@@ -2,9 +2,10 @@
 
 import { listenForInput } from "./input.js";
 import { Shell } from "./shell.js";
+import { loadStages } from "./stage-modules.js";
 
 const page = JSON.parse(document.getElementById("example").textContent);
-const { View } = await import(`./stages/${page.stage}.js`);
+const { View } = (await loadStages())[page.stage];
 const shell = new Shell();
 const refuse = () => shell.toast("This is only an example, so nothing is sent.");
 let view = null;

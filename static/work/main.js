@@ -7,24 +7,21 @@ import { Drafts } from "./drafts.js";
 import { listenForInput } from "./input.js";
 import { Session } from "./session.js";
 import { hasWork, Shell } from "./shell.js";
+import { loadStages } from "./stage-modules.js";
 import { Task } from "./task.js";
 
 const REFRESH_MS = 15_000;
 // Settling happens in the background, a moment after a page is saved.
 const SETTLING_MS = 1200;
 
-const { token, stageNames } = document.body.dataset;
+const { token } = document.body.dataset;
 const api = new Api(token);
 const drafts = new Drafts(token.slice(-12));
 const shell = new Shell();
 const consent = new Consent(api, drafts);
 const task = Task.ofThisPage(api);
 // All loaded now, so that switching stage needs no connection.
-const modules = Object.fromEntries(
-  await Promise.all(
-    stageNames.split(" ").map(async (name) => [name, await import(`./stages/${name}.js`)]),
-  ),
-);
+const modules = await loadStages();
 let session = null;
 let closing = Promise.resolve();
 

@@ -55,10 +55,8 @@ GROUPS = {
             PAGE, "questions/<question_id> questions/<question_id>/settle answers/<answer_id>/gold"
         ),
         *under(PAGE, f"reports/<report_id>/hold reports/<report_id>/dismiss {IMAGE}/resume"),
-        *under(f"{PAGE}{PRESENCE}/", "history mark-present mark-absent ask-again gold-presence"),
-        *under(
-            f"{PAGE}{REGION}/", "history restore withdraw unapprove-outline gold-clicks gold-fine"
-        ),
+        *under(f"{PAGE}{PRESENCE}/", "history mark-present mark-absent ask-again gold-<stage>"),
+        *under(f"{PAGE}{REGION}/", "history restore withdraw unapprove-outline gold-<stage>"),
         *under(f"{PAGE}gold/<gold_id>/", "retire exhaustive partial"),
         *under(PAGE, f"imports/web imports/starter duplicates {IMAGE}/duplicate"),
         *under(PAGE, "imports/<import_id> imports/<import_id>/findings.csv"),
@@ -95,6 +93,9 @@ GROUPS = {
         *under(PAGE, f"{IMAGE}/correct"),
         *under(API, "images/removal imports imports/<imported_id>/removal"),
         *under(f"{API}{REGION}/", "points outline history"),
+        *under(API, "stages/<stage>/gold stages/<stage>/gold/offers gold/<gold_id>"),
+        *under(API, "models/<model>/<number>/audit experiments experiments/<experiment_id>"),
+        *under(f"{API}experiments/<experiment_id>/", "<table>.csv results.zip"),
     ],
     (OWNER, OWNER): [
         *under(PAGE, "publishing releases/<name>/publish members/invite members/<member_id>"),

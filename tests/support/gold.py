@@ -3,6 +3,8 @@
 from annotation.models import Gold
 from annotation.pipeline import catch_up
 from annotation.quality import gold
+from annotation.stages import STAGES
+from curation.quality.offers import find_basis
 from datasets.projects import lifecycle
 from tests.support.study import know, lease, make_project, submit
 
@@ -23,7 +25,7 @@ def add_gold(project, *, yes=0, no=0):
         name = f"gold {project.images.count()}"
         image = project.images.create(sha256=name, source_name=name, width=800, height=600)
         know(image, material, state)
-        gold.make_presence_gold(image, material, curator=lifecycle.operator())
+        presence_gold(image, material)
     catch_up(project)
 
 
@@ -49,3 +51,12 @@ def standing(worker, stage="presence"):
 
 def history(worker):
     return [event.what for event in worker.events.exclude(stage="").order_by("id")]
+
+
+def presence_gold(image, material):
+    row = find_basis(image.project, image=image.pk, material=material)
+    return gold.from_label(STAGES["presence"], row, curator=lifecycle.operator())
+
+
+def region_gold(stage, region):
+    return gold.from_label(STAGES[stage], region, curator=lifecycle.operator())

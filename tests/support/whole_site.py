@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 from PIL import Image
 
-from annotation.quality import gold
 from annotation.workers import invitations
 from common.progress import no_progress
 from curation.common.access import Access
@@ -20,6 +19,7 @@ from datasets.labels.history import Decider
 from datasets.projects import lifecycle
 from jobs.models import Job
 from ml.models import MaterialMap
+from tests.support.gold import region_gold
 from tests.support.markets import start_campaign
 from tests.support.models import ready_version
 from tests.support.pictures import save_picture
@@ -75,7 +75,7 @@ def fill_project(solo, tmp_path):
         "preview_id": preview_job.start(solo.pk, "Trying", worker_id=solo.workers.first().pk).pk,
         "answer_id": by_curator.answers.get().pk,
         "question_id": solo.questions.filter(stage="presence").first().pk,
-        "gold_id": gold.make_box_gold(region, curator=operator).pk,
+        "gold_id": region_gold("clicks", region).pk,
         "report_id": worker.reports.create(image=region.image, text="Dark").pk,
         "version_id": version.pk,
         "campaign_id": campaign.pk,
@@ -97,6 +97,9 @@ def fill_project(solo, tmp_path):
             box_xyxy=region.box_xyxy,
             evidence=[[0, 1]],
         ).pk,
+        "stage": "presence",
+        "model": version.kind,
+        "number": version.number,
         "picture": "heat",
         "file_name": "dataset.zip",
         "position": 0,

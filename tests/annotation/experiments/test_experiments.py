@@ -12,9 +12,9 @@ from annotation.experiments.responses import read_responses
 from annotation.pipeline import catch_up
 from annotation.quality import voiding
 from annotation.quality.admission import Closed
-from annotation.stages import EXPERIMENT_STAGES
+from annotation.stages import experiment_stages
 from annotation.workers import invitations
-from curation.experiments.results import write_archive
+from curation.experiments.results import archive_download
 from curation.filters.grid import select_for_review
 from datasets.labels import editing, review
 from datasets.projects import lifecycle
@@ -38,11 +38,11 @@ def with_regions(count):
 
 
 def results_of(experiment, *split_by):
-    return EXPERIMENT_STAGES[experiment.stage].analyse(read_responses(experiment, split_by))
+    return experiment_stages()[experiment.stage].analyse(read_responses(experiment, split_by))
 
 
 def test_every_experiment_stage_is_tried_here():
-    assert set(ANSWERS) == set(EXPERIMENT_STAGES)
+    assert set(ANSWERS) == set(experiment_stages())
 
 
 @pytest.mark.parametrize("stage", ANSWERS)
@@ -117,7 +117,9 @@ def test_masks_are_read_back_by_pycocotools_and_pillow(db, tmp_path):
     experiment = open_experiment(project, "brush")
     hole = stroke((200, 140), radius=5, erases=True)
     worker = answer(project, "brush", {"marks": [[UPPER, hole], [stroke((150, 220))]]}).worker
-    zipfile.ZipFile(write_archive(read_responses(experiment))).extractall(tmp_path)
+    zipfile.ZipFile(archive_download(read_responses(experiment)).file_to_stream).extractall(
+        tmp_path
+    )
 
     coco = COCO(tmp_path / "marks.json")
     band, dot = (coco.annToMask(coco.anns[number]) for number in (1, 2))

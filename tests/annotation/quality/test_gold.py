@@ -14,7 +14,7 @@ from annotation.workers import tokens
 from common.errors import Refusal
 from datasets.labels import review
 from datasets.projects import lifecycle
-from tests.support.gold import do_page, make_gold_project, truths
+from tests.support.gold import do_page, make_gold_project, presence_gold, region_gold, truths
 from tests.support.study import (
     LARGE_BOX,
     answer,
@@ -98,18 +98,18 @@ def test_leasing_a_page_again_shows_the_same_gold_with_the_same_questions(db):
 def test_a_label_that_a_curator_overruled_is_not_proposed(db):
     project = make_project("paper", quality={"all_votes_share": 1.0})
     vote(project, "yyyyy")
-    [proposed] = gold.candidates(project)
+    [proposed] = gold.unanimous(project, STAGES["presence"])
     review.decide_presence(
         proposed.image, proposed.material, present=False, curator=lifecycle.operator()
     )
-    assert not gold.candidates(project).exists()
+    assert not gold.unanimous(project, STAGES["presence"]).exists()
 
 
 def test_accepting_another_region_leaves_box_gold_alone(solo):
     vote(solo, "y")
     mark(solo, LARGE_BOX, ELSEWHERE)
     chosen, other = solo.regions.order_by("id")
-    made = gold.make_box_gold(chosen, curator=lifecycle.operator())
+    made = region_gold("clicks", chosen)
     review.review_region(other, keep=True, curator=lifecycle.operator())
     catch_up(solo)
     assert gold.live_gold(solo).values_list("id", "truth").get() == (made.pk, made.truth)
@@ -135,26 +135,24 @@ def test_five_unanimous_votes_are_proposed_until_they_are_gold(db):
         )
     catch_up(project)
 
-    present, absent = gold.candidates(project).order_by("id")
+    present, absent = gold.unanimous(project, STAGES["presence"]).order_by("id")
     assert (present.tally, absent.tally) == ({"yes": 5}, {"no": 5})
-    gold.make_presence_gold(present.image, present.material, curator=lifecycle.operator())
-    assert list(gold.candidates(project)) == [absent]
+    presence_gold(present.image, present.material)
+    assert list(gold.unanimous(project, STAGES["presence"])) == [absent]
 
 
 def test_a_doubtful_label_cannot_be_gold(paper):
     vote(paper, "ynn")
     with pytest.raises(Refusal, match="Decide it first"):
-        gold.make_presence_gold(
-            paper.images.get(), paper.materials.get(), curator=lifecycle.operator()
-        )
+        presence_gold(paper.images.get(), paper.materials.get())
 
 
 def test_gold_keeps_its_label_under_a_stricter_rule(solo):
     region = make_region(solo)
     label(solo, "natural wood")
-    gold.make_presence_gold(region.image, region.material, curator=lifecycle.operator())
-    gold.make_box_gold(region, curator=lifecycle.operator())
-    gold.make_fine_gold(region, curator=lifecycle.operator())
+    presence_gold(region.image, region.material)
+    region_gold("clicks", region)
+    region_gold("fine", region)
     change_study(solo, presence={"votes": 5}, clicks={"workers": 3}, fine={"votes": 5})
 
     assert not solo.questions.filter(state="open").exists()
@@ -204,7 +202,7 @@ def test_a_box_is_scored_against_the_instance_it_matches(
 def test_exhaustive_box_gold_takes_in_the_images_other_regions(solo):
     vote(solo, "y")
     mark(solo, LARGE_BOX, ELSEWHERE)
-    made = gold.make_box_gold(solo.regions.earliest("id"), curator=lifecycle.operator())
+    made = region_gold("clicks", solo.regions.earliest("id"))
     assert len(made.truth["boxes"]) == 1
 
     gold.set_exhaustive(made, is_exhaustive=True)
@@ -214,7 +212,7 @@ def test_exhaustive_box_gold_takes_in_the_images_other_regions(solo):
 
 def test_answers_to_gold_never_become_votes_or_regions(db):
     project = make_project("solo", images=2, quality={"gold_rate": 0.5}, clicks={"page_size": 2})
-    made = gold.make_box_gold(make_region_in_first(project), curator=lifecycle.operator())
+    made = region_gold("clicks", make_region_in_first(project))
     answer(project, "clicks", boxes(ELSEWHERE))
     assert Answer.objects.get(gold=made).status == "gold"
 

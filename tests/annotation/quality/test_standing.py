@@ -14,7 +14,15 @@ from annotation.quality.standing import override
 from annotation.stages import STAGES
 from annotation.workers import reports
 from datasets.projects import lifecycle
-from tests.support.gold import add_gold, do_page, history, make_gold_project, standing, truths
+from tests.support.gold import (
+    add_gold,
+    do_page,
+    history,
+    make_gold_project,
+    region_gold,
+    standing,
+    truths,
+)
 from tests.support.study import (
     LARGE_BOX,
     answer,
@@ -150,7 +158,7 @@ def trialist(db):
         answer(project, "clicks", boxes(LARGE_BOX), drawer)
     submit(trial, boxes(LARGE_BOX))
     for region in project.regions.all():
-        gold.make_box_gold(region, curator=lifecycle.operator())
+        region_gold("clicks", region)
     return worker
 
 

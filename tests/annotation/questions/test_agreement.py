@@ -37,7 +37,7 @@ def test_about_one_question_in_twenty_gets_all_five_votes(db):
     assert set(project.questions.filter(gets_all_votes=False).values_list("votes", flat=True)) == {
         2
     }
-    assert agreement.agreement(project, "presence")[0].questions == sampled.count()
+    assert agreement.alphas(project, "presence")[0].questions == sampled.count()
 
 
 def test_alpha_is_given_for_the_stage_and_each_material(db):
@@ -52,9 +52,7 @@ def test_alpha_is_given_for_the_stage_and_each_material(db):
     answer_all(new_worker(project, STAGES), lambda number: number in (0, 1))
     answer_all(new_worker(project, STAGES), lambda number: number in (0, 3))
 
-    rows = [
-        (row.name, row.questions, row.alpha) for row in agreement.agreement(project, "presence")
-    ]
+    rows = [(row.name, row.questions, row.alpha) for row in agreement.alphas(project, "presence")]
     assert rows == [("All materials", 4, pytest.approx(0.125)), ("wood", 2, 1), ("sky", 2, -0.5)]
 
 

@@ -6,7 +6,7 @@ from annotation.models import Answer, Question
 from annotation.pages.submissions import BadAnswers
 from annotation.pipeline import catch_up
 from annotation.questions import audits
-from annotation.stages import EXPERIMENT_STAGES, STAGES
+from annotation.stages import STAGES, experiment_stages
 from datasets.labels import review
 from datasets.labels.derived.flags import open_flags
 from datasets.models import Flag, Presence, Region
@@ -50,7 +50,7 @@ def page(request, solo):
             model_region(solo.images.get())
             audits.request_audit(solo, "detector v1", is_sample=True)
             catch_up(solo)
-        if name in EXPERIMENT_STAGES:
+        if name in experiment_stages():
             solo.regions.filter(origin="model").update(review="rejected")
             open_experiment(solo, name, workers=1, title=name)
         page = lease(new_worker(solo), name)
@@ -63,9 +63,10 @@ def page(request, solo):
 
 class TestEveryStage:
     def test_has_a_template_a_script_and_a_style_sheet(self, page):
-        assert (APPS_ROOT / f"static/work/stages/{page.stage}.css").is_file()
-        assert (APPS_ROOT / f"templates/work/stages/{page.stage}.html").is_file()
-        assert (APPS_ROOT / f"static/work/stages/{page.stage}.js").is_file()
+        stage = STAGES[page.stage]
+        assert (APPS_ROOT / f"static/work/stages/{stage.script}.css").is_file()
+        assert (APPS_ROOT / "templates" / stage.template).is_file()
+        assert (APPS_ROOT / f"static/work/stages/{stage.script}.js").is_file()
 
     def test_shows_nothing_that_identifies_the_image(self, page, solo):
         image = solo.images.get()
@@ -94,7 +95,7 @@ class TestEveryStage:
         Question.objects.update(label_owed=True)
         catch_up(solo)
         assert once == labels()
-        assert (before == once) == (page.stage in EXPERIMENT_STAGES)
+        assert (before == once) == (page.stage in experiment_stages())
 
 
 @pytest.mark.parametrize(

@@ -19,9 +19,9 @@ from curation.releases import making
 from datasets.exporters import FORMATS
 from datasets.images.files import store_file, store_image
 from datasets.models import Project
-from datasets.projects import lifecycle
 from ml.models import MaterialMap
 from tests.support.api import Script, add_member
+from tests.support.gold import presence_gold, region_gold
 from tests.support.markets import start_campaign
 from tests.support.models import ready_version
 from tests.support.pictures import save_picture
@@ -59,14 +59,14 @@ def know(image, name, state):
 
 
 def make_gold(image, stage, *, state="present"):
-    wood, curator = know(image, "wood", state), lifecycle.operator()
+    wood = know(image, "wood", state)
     natural = wood.fine_labels.get(name="natural wood")
     labelled = {"fine_label": natural, "fine_state": "labelled", "fine_origin": "import"}
     region = add_region(image, (7, 7, 300, 300), **labelled) if state == "present" else None
     made = {
-        "presence": lambda: gold.make_presence_gold(image, wood, curator=curator),
-        "clicks": lambda: gold.make_box_gold(region, curator=curator),
-        "fine": lambda: gold.make_fine_gold(region, curator=curator),
+        "presence": lambda: presence_gold(image, wood),
+        "clicks": lambda: region_gold("clicks", region),
+        "fine": lambda: region_gold("fine", region),
     }[stage]()
     catch_up(image.project)
     return made
@@ -188,7 +188,7 @@ def test_nothing_kept_from_before_a_label_became_gold_gives_it_away(project, own
 
     download = export(project)
     assert (figures(Client()), Client().get(download).status_code) == ((3, 3), 200)
-    gold.make_presence_gold(first, sky, curator=lifecycle.operator())
+    presence_gold(first, sky)
     assert (figures(owner), owner.get(download).status_code) == ((3, 3), 200)
     assert (figures(Client()), Client().get(download).status_code) == ((2, 2), 404)
     assert Client().get(download.removesuffix("/download")).status_code == 404

@@ -1,26 +1,14 @@
 """`invite` and `token`: a study is set up from a script."""
 
-import io
-import json
-
 import pytest
 from django.contrib.auth.models import User
-from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
 from annotation.workers import consent
 from tests.support.api import add_member
+from tests.support.commands import impasto
 from tests.support.study import change_study, make_project
-
-
-def impasto(*arguments):
-    out = io.StringIO()
-    try:
-        call_command(*arguments, "--json", stdout=out, stderr=io.StringIO())
-    except SystemExit:
-        assert "error" in out.getvalue()
-    return json.loads(out.getvalue())
 
 
 def bearer(token):

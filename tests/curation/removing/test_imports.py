@@ -16,8 +16,9 @@ from curation.imports import background
 from curation.removing.targets import Target, import_named, imports_of
 from datasets.importers import images
 from datasets.models import Presence
-from datasets.projects.lifecycle import AlreadyRemoved, operator
+from datasets.projects.lifecycle import AlreadyRemoved
 from jobs.models import Job
+from tests.support.gold import region_gold
 from tests.support.importing import ingest
 from tests.support.removing import ingest_pictures, named, names_in, remove, save_folder
 from tests.support.study import answer
@@ -125,7 +126,7 @@ def test_what_two_imports_both_said_goes_only_with_the_second_of_them(db, tmp_pa
 def test_box_gold_is_counted_with_the_imported_region_that_it_holds(db, tmp_path):
     annotate(folder := save_folder(tmp_path / "in", a=1), tmp_path / "0.json")
     project = annotate(folder, tmp_path / "1.json", boxes=[[1, 1, 50, 50]])
-    gold.make_box_gold(project.regions.get(), curator=operator())
+    region_gold("clicks", project.regions.get())
     assert (remove_import(project, "last").going["gold"], gold.live_gold(project).count()) == (1, 0)
 
 

@@ -15,6 +15,7 @@ from datasets.models import Flag, Outline, Presence, Region
 from datasets.projects import lifecycle
 from ml.inference import outlines
 from tests.support.api import Script, add_member
+from tests.support.gold import region_gold
 from tests.support.pictures import extreme_points
 from tests.support.racing import together
 from tests.support.study import (
@@ -282,7 +283,7 @@ def test_an_accepted_regions_material_stays_present_when_its_voters_are_undone(s
 
 @pytest.mark.parametrize("name", ["reject", "move", "absent", "to gem"])
 def test_no_decision_retires_gold_by_the_way(scene, name):
-    gold.make_box_gold(scene.region, curator=lifecycle.operator())
+    region_gold("clicks", scene.region)
     assert "Retire it first" in scene.act(name, status=400)["detail"]
     assert (gold.live_gold(scene.project).count(), scene.region.box_xyxy) == (1, LARGE_BOX)
 

@@ -17,6 +17,7 @@ from datasets.projects import lifecycle
 from datasets.projects.studies import load_study
 from datasets.study.taxonomy import Label, MaterialLabel
 from tests.support.experiments import open_experiment
+from tests.support.gold import presence_gold
 from tests.support.pictures import extreme_points
 from tests.support.study import (
     LARGE_BOX,
@@ -163,9 +164,7 @@ def test_a_regions_votes_follow_fine_labels_that_swap_names(solo):
 @pytest.mark.parametrize("also", [{}, {"gold": "on"}])
 def test_the_questions_page_refuses_to_change_gold_as_the_grid_does(solo, owner, also):
     vote(solo, "y")
-    made = gold.make_presence_gold(
-        solo.images.get(), solo.materials.get(), curator=solo.members.get().user
-    )
+    made = presence_gold(solo.images.get(), solo.materials.get())
     path = f"/p/solo/questions/{made.question_id}/settle"
     assert "Retire it first" in owner.post(path, {"choice": "no"} | also, follow=True).text
     catch_up(solo)

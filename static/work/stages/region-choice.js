@@ -1,13 +1,24 @@
 /** One region in its surroundings, and a choice among some options. */
 
-import { fill, fromTemplate } from "../common/dom.js";
-import { BoxStepper } from "./zoom-stepper.js";
+import { fill, fromTemplate } from "../../common/dom.js";
+import { BoxStepper } from "../zoom-stepper.js";
 
-/** A subclass supplies the getter `options`: for the item in hand, each {id, name, description, key}. */
-export class RegionChoice extends BoxStepper {
-  constructor(context, templateId) {
-    super(context, templateId);
+export { preload } from "../zoom-stepper.js";
+
+// Leaves out the letters that this page uses for something else.
+const OPTION_KEYS = "123456789abcdefgijklmopqrtuvwxy";
+
+export class View extends BoxStepper {
+  constructor(context) {
+    super(context, context.page.stage);
     this.work.labels ??= this.page.items.map(() => null);
+    this.begin();
+  }
+
+  /** The item's own, or else the stage's. */
+  get options() {
+    const options = this.item.options ?? JSON.parse(this.find("script").textContent);
+    return options.map((option, index) => ({ ...option, key: option.key || OPTION_KEYS[index] }));
   }
 
   showItem() {
