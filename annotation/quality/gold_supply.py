@@ -36,7 +36,9 @@ def usable(project: Project, stage: Stage) -> QuerySet[Gold]:
 
 def real_share(project: Project, stage: Stage) -> float:
     """The share of a page that is not gold."""
-    return 1 - project.rules.quality.gold_rate * usable(project, stage).exists()
+    # A standard stage is expected to get its gold, if it has none yet.
+    has_gold = not stage.is_on_request or usable(project, stage).exists()
+    return 1 - project.rules.quality.gold_rate * has_gold
 
 
 def as_picks(golds: QuerySet[Gold]) -> list[Pick]:
