@@ -1,0 +1,52 @@
+"""`Prepared` uses Django's private compiler. An upgrade that changes that must fail here."""
+
+import gc
+import re
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from annotation.prepared import Prepared
+from annotation.workers import tokens
+from tests.support.gold import make_gold_project
+from tests.support.study import new_worker
+
+
+def with_statement(read):
+    with CaptureQueriesContext(connection) as sent:
+        rows = read()
+    # A slot, unlike a value, is put in brackets by some lookups.
+    sql = [re.sub(r"[()]", "", statement["sql"]) for statement in sent]
+    return rows, sql
+
+
+def plainly(row):
+    fields = {name: value for name, value in vars(row).items() if not name.startswith("_")}
+    related = {
+        name: vars(it) | {"_state": None} for name, it in row._state.fields_cache.items() if it
+    }
+    return fields, related
+
+
+def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch):
+    prepared, used = Prepared.__call__, set()
+
+    def compared(self, *shape, **values):
+        rows, sql = with_statement(lambda: prepared(self, *shape, **values))
+        plain_rows, plain_sql = with_statement(lambda: list(self.build(*shape, **values)))
+        assert sql == plain_sql
+        assert list(map(plainly, rows)) == list(map(plainly, plain_rows))
+        used.add(self)
+        return rows
+
+    monkeypatch.setattr(Prepared, "__call__", compared)
+    project = make_gold_project(images=6, yes=2, no=2, quality={"gold_rate": 0.5})
+    # The second worker gets what was compiled for the first.
+    for worker in (new_worker(project, ["presence"]), new_worker(project, ["presence"])):
+        api = Client(headers={"Authorization": f"Bearer {tokens.worker_token(worker)}"})
+        page = api.post("/api/work/pages", {"stage": "presence"}, "application/json").json()
+        answers = {"answers": [{"position": 0, "content": {"present": True}}]}
+        api.post(f"/api/work/pages/{page['id']}/submit", answers, "application/json")
+        assert worker.answers.count() == 1
+    assert used == {each for each in gc.get_objects() if type(each) is Prepared}
