@@ -1,10 +1,20 @@
-from importlib import import_module
+from typing import Any
 
+from celery import signature
 from django.apps import AppConfig
+
+from jobs.waking import wake
 
 
 class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        import_module("annotation.tasks")
+        from datasets import changes
+
+        changes.questions_owed.connect(wake_planner)
+
+
+def wake_planner(project: Any, **kwargs: Any) -> None:
+    # By name, so that a command that plans nothing need not import the planner.
+    wake(signature("annotation.tasks.advance"), project.pk)

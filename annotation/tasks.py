@@ -1,12 +1,8 @@
-from typing import Any
-
 from celery import shared_task
-from django.dispatch import receiver
 
 from annotation import pipeline, timers
 from annotation.campaigns import rounds
 from annotation.questions import slots
-from datasets import changes
 from datasets.models import Project
 from jobs.waking import wake
 
@@ -31,8 +27,3 @@ def sweep() -> None:
         wake(run_round, campaign.pk, queue="market")
     for project in pipeline.projects_behind():
         wake(advance, project.pk)
-
-
-@receiver(changes.questions_owed)
-def wake_planner(project: Project, **kwargs: Any) -> None:
-    wake(advance, project.pk)

@@ -10,6 +10,8 @@ from datasets.models import Image, Project
 
 questions_owed = Signal()
 outlines_owed = Signal()
+# With `image`, inside the transaction that records its new pixels, under its project's lock.
+pixels_changed = Signal()
 
 
 def lock_project(project: Project) -> None:

@@ -1,11 +1,5 @@
-from typing import Any
-
 from celery import shared_task
-from django.dispatch import receiver
 
-from datasets import changes
-from datasets.models import Project
-from jobs.waking import wake
 from ml.background import model_jobs, outline_jobs
 
 
@@ -18,8 +12,3 @@ def sweep() -> None:
 @shared_task
 def keep_learning() -> None:
     model_jobs.keep_learning()
-
-
-@receiver(changes.outlines_owed)
-def wake_outliner(project: Project, **kwargs: Any) -> None:
-    wake(sweep)

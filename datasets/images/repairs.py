@@ -11,7 +11,6 @@ import pyvips
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F, QuerySet
-from django.dispatch import Signal
 from numpy.typing import NDArray
 
 from common.errors import Refusal
@@ -31,9 +30,6 @@ DARK_UP_TO = 80
 SUSPECT_FROM_BLANK_SHARE = 0.005
 # Of 255: more than two versions of a JPEG encoder differ by.
 SAME_UP_TO = 16
-
-# With `image`, inside the transaction that records its new pixels, under its project's lock.
-pixels_changed = Signal()
 
 
 class Trouble(StrEnum):
@@ -182,7 +178,7 @@ def _record(project: Project, picture: Picture) -> None:
         image.likeness = picture.likeness
         image.save(update_fields=["likeness"])
         _pair_again(image)
-        pixels_changed.send(Image, image=image)
+        changes.pixels_changed.send(Image, image=image)
 
 
 def _pair_again(image: Image) -> None:

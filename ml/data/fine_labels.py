@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from datasets.models import IN_STUDY, FineLabel, Project, Region
 from datasets.study.taxonomy import name_key
@@ -51,5 +50,6 @@ class Vocabulary:
         if not self.can_choose(material_id):
             return None, 0
         label_ids = self.by_material[material_id]
-        chances = softmax(logits[[self.classes[pk] for pk in label_ids]])
-        return label_ids[int(np.argmax(chances))], float(chances.max())
+        own = logits[[self.classes[pk] for pk in label_ids]]
+        # The largest of their softmax.
+        return label_ids[int(np.argmax(own))], float(1 / np.exp(own - own.max()).sum())

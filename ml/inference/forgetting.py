@@ -1,13 +1,9 @@
 """Forgets what models made of an image, once its picture turns out to have been wrong."""
 
-from typing import Any
-
 from django.core.files.storage import default_storage
 from django.db.models import Q
-from django.dispatch import receiver
 
 from datasets import changes
-from datasets.images.repairs import pixels_changed
 from datasets.models import Image, Origin, Outline, Project, Region, Review
 from ml.data import maps
 from ml.inference import densifying
@@ -15,8 +11,7 @@ from ml.kinds import MODEL_KINDS, REGION_FINDERS
 from ml.models import Cue, MaterialMap
 
 
-@receiver(pixels_changed)
-def forget_guesses(image: Image, **kwargs: Any) -> None:
+def forget_guesses(image: Image) -> None:
     """Whatever people made, approved or are being asked about stays."""
     regions = Region.objects.filter(image=image)
     for kind in REGION_FINDERS:

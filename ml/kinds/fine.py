@@ -27,7 +27,7 @@ class FineKind(ModelKind):
     summary = "Tells a material's fine labels apart, and shows the cues that it goes by."
     label_name = "fine labels"
     advice = "Label regions in the fine stage, or import a COCO file with fine labels."
-    methods = {"dinov2": "ml.vision.fine"}
+    methods = {"dinov2": "ml.vision.fine.dinov2"}
     figure_titles = {"mean_f1": "Mean F1", "accuracy": "Accuracy"}
     compared_on = "mean_f1"
     class_figure_title = "F1"

@@ -108,10 +108,30 @@ def test_ingest_never_changes_an_existing_study(impasto, tmp_path):
     assert "different study" in impasto.run("ingest", "strict", tmp_path, "--study", "solo").stderr
 
 
-def test_the_web_process_never_imports_torch(impasto):
-    code = "import sys, impasto.wsgi, impasto.urls; sys.exit('torch' in sys.modules)"
+HEAVY = {"torch", "timm", "transformers", "scipy", "skimage", "boto3", "openpyxl", "imagecodecs"}
+FOR_PAGES = {"numpy", "cv2", "pyvips", "httpx2", "rest_framework.views"}
+
+
+def imported_by(impasto, script, libraries):
+    script += f"; import sys; print(*sorted({libraries} & sys.modules.keys()), file=sys.stderr)"
     environment = impasto.environment | {"DJANGO_SETTINGS_MODULE": "impasto.settings"}
-    assert subprocess.run([sys.executable, "-c", code], env=environment).returncode == 0
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True
+    )
+    return done.stderr.split()
+
+
+def test_a_command_imports_no_heavy_library_that_it_does_not_use(impasto):
+    script = "import sys, impasto.cli; sys.argv[1:] = ['token']; impasto.cli.main()"
+    assert imported_by(impasto, script, HEAVY | FOR_PAGES | {"django"}) == ["django"]
+
+
+def test_the_web_process_never_imports_torch_or_another_heavy_library(impasto):
+    script = (
+        "import impasto.wsgi, django.test; "
+        "assert django.test.Client().get('/sign-in', HTTP_HOST='localhost').status_code == 200"
+    )
+    assert imported_by(impasto, script, HEAVY | {"django"}) == ["django"]
 
 
 def test_the_real_paintings_import_with_their_table(impasto, real_data):

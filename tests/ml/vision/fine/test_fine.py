@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from ml.vision import fine
-from ml.vision.fine import stimuli
+from ml.vision.fine import dinov2, stimuli
 from ml.vision.fine.scoring import score_labels
 from ml.vision.nets import hardware
 from ml.vision.nets.training import Run
@@ -30,9 +29,9 @@ def test_the_stimulus_keeps_what_is_over_one_and_a_half_deviations():
 def test_the_cues_for_each_class_lie_on_its_own_shape(tmp_path, monkeypatch):
     # Trained on so few, the cues follow bfloat16's rounding, which differs between processors.
     monkeypatch.setattr(hardware, "low_precision", lambda: None)
-    settings, examples = fine.Settings(**SMALL_FINE), [shapes_example(seed) for seed in range(10)]
-    weights = fine.train(examples, class_count=3, settings=settings, run=Run(0, tmp_path))
-    model, unseen = fine.load(weights, class_count=3, settings=settings), shapes_example(99)
+    settings, examples = dinov2.Settings(**SMALL_FINE), [shapes_example(seed) for seed in range(10)]
+    weights = dinov2.train(examples, class_count=3, settings=settings, run=Run(0, tmp_path))
+    model, unseen = dinov2.load(weights, class_count=3, settings=settings), shapes_example(99)
     assert model.is_learnt == [True, True, False]
     for instance in unseen.instances:
         evidence = model.grad_cam((unseen.picture, (0, 0, *SIZE_WH)), instance.class_index)
