@@ -1,7 +1,7 @@
 /** The consent text, and withdrawing: before the first page, on a change, and whenever asked for. */
 
 import { fill } from "../common/dom.js";
-import { choose } from "./dialog.js";
+import { choose } from "../common/dialog.js";
 
 export class Consent {
   #text = document.getElementById("consent");

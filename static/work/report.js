@@ -1,4 +1,4 @@
-import { choose } from "./dialog.js";
+import { choose } from "../common/dialog.js";
 
 /** Asks what is wrong with an image. Resolves to the worker's words, or null if they think again. */
 export async function askForReport() {

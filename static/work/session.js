@@ -11,7 +11,7 @@
 import { pause } from "../common/dom.js";
 import { Refused, Unreachable } from "./api.js";
 import { Debrief } from "./debrief.js";
-import { choose } from "./dialog.js";
+import { choose } from "../common/dialog.js";
 import { LeaseWatch } from "./lease-watch.js";
 import { askForReport } from "./report.js";
 

@@ -2,7 +2,7 @@
 
 import { fill, svg } from "../../common/dom.js";
 import { Pointer } from "../../common/pointer.js";
-import { ask } from "../common/asking.js";
+import { choose } from "../../common/dialog.js";
 import { isTyping } from "./deciding.js";
 import { OutlineEdit } from "./edits.js";
 
@@ -45,7 +45,7 @@ export class DrawingBoard {
 
   /** Ends any edit, asking first if work would be lost. Resolves to false if it goes on. */
   async leave() {
-    if (this.#edit?.isChanged && !(await ask(document.getElementById("unsaved")))) {
+    if (this.#edit?.isChanged && !(await choose(document.getElementById("unsaved")))) {
       this.toolbar.focus();
       return false;
     }

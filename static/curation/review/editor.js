@@ -1,6 +1,6 @@
 /** A curator's buttons on the image page: each becomes a decision, or starts an edit. */
 
-import { ask } from "../common/asking.js";
+import { choose } from "../../common/dialog.js";
 import { decide, isTyping, undo } from "./deciding.js";
 import { DrawingBoard } from "./drawing-board.js";
 import { OutlineEdit, PointsEdit } from "./edits.js";
@@ -24,7 +24,7 @@ const revisionShown = () => Number(panel.querySelector("[name=seen]").value);
 /** What the request should say of the outline, or null if the curator goes back to the edit. */
 async function outlineChoice(region) {
   if (!document.getElementById(`region-${region}`)?.matches("[data-persons-outline]")) return {};
-  const choice = await ask(document.getElementById("replace-outline"));
+  const choice = await choose(document.getElementById("replace-outline"));
   return choice ? { replace_outline: choice === "replace" } : null;
 }
 

@@ -8,7 +8,7 @@ import { svg } from "../../common/dom.js";
 
 const EXTREME_POINTS = 4;
 const distance = ([ax, ay], [bx, by]) => Math.hypot(ax - bx, ay - by);
-export const pathThrough = (points) => (points.length ? `M${points.join(" ")}` : "");
+const pathThrough = (points) => (points.length ? `M${points.join(" ")}` : "");
 
 class Edit {
   points = [];

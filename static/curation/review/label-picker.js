@@ -1,6 +1,6 @@
 /** Asks for a material, and perhaps one of its fine labels. */
 
-import { ask } from "../common/asking.js";
+import { choose } from "../../common/dialog.js";
 
 const dialog = document.getElementById("label-picker");
 const [search, list] = [dialog.querySelector("input"), dialog.querySelector("select")];
@@ -10,7 +10,7 @@ const options = [...list.options];
 export async function pickLabel() {
   search.value = "";
   list.replaceChildren(...options);
-  if (!(await ask(dialog))) return null;
+  if (!(await choose(dialog))) return null;
   const { material, fineLabel } = list.selectedOptions[0].dataset;
   return { material, fine_label: fineLabel };
 }
@@ -31,4 +31,4 @@ search.addEventListener("keydown", (event) => {
   event.preventDefault();
   list.selectedIndex = Math.min(Math.max(list.selectedIndex + step, 0), list.length - 1);
 });
-list.addEventListener("dblclick", () => list.value && dialog.close("chosen"));
+list.addEventListener("dblclick", () => list.value && dialog.querySelector("button").click());

@@ -2,7 +2,7 @@
 
 import { counted, fill, fromTemplate, svg } from "../../common/dom.js";
 import { Pointer } from "../../common/pointer.js";
-import { choose } from "../dialog.js";
+import { choose } from "../../common/dialog.js";
 import { ZoomStepper } from "../zoom-stepper.js";
 import { boxAround, isComplete, Marks, POINTS_PER_INSTANCE } from "./clicks-marks.js";
 
