@@ -102,6 +102,11 @@ class BaseCommand(management.BaseCommand):
         self.stderr.write(message)
         sys.exit(status)
 
+    def is_agreed(self, preview: str, question: str) -> bool:
+        self.stderr.write(f"{preview}\n{question} [y/N] ", style_func=str, ending="")
+        self.stderr.flush()
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
     @contextmanager
     def progress(self, title: str) -> Iterator[Progress]:
         with self.phases() as show:

@@ -33,6 +33,12 @@ def box_around(points: Points) -> Box:
     return min(xs), min(ys), max(xs), max(ys)
 
 
+def spans_a_pixel(points: Points) -> bool:
+    """Both ways. Clicks that do not are of no region."""
+    x0, y0, x1, y1 = box_around(points)
+    return min(x1 - x0, y1 - y0) >= 1
+
+
 def pixel_box(box_xyxy: Box, size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
     """The nearest whole pixels, and at least one. The far edges are outside it."""
     x0, y0, x1, y1 = (math.floor(edge + 0.5) for edge in box_xyxy)

@@ -18,6 +18,7 @@ from annotation.models import Campaign
 from common import migrating
 from common.errors import first_line, is_out_of_gpu_memory
 from common.progress import PhasedProgress
+from common.wording import some_of
 from datasets.images import repairs
 from datasets.images.files import read_file
 from datasets.images.repairs import Trouble
@@ -154,14 +155,9 @@ def _images(progress: PhasedProgress) -> str:
     names: dict[Trouble, list[str]] = defaultdict(list)
     for fault, slug, source_name in repairs.named(faults, images):
         names[fault.trouble].append(f"{source_name} ({slug})")
-    found = (f"{IMAGE_TROUBLES[each][0]}: {_some(names[each])}" for each in names)
+    found = (f"{IMAGE_TROUBLES[each][0]}: {some_of(names[each], IMAGES_NAMED)}" for each in names)
     fixes = dict.fromkeys(IMAGE_TROUBLES[each][1] for each in names)
     raise Ailment("; ".join(found), " ".join(fixes))
-
-
-def _some(names: list[str]) -> str:
-    rest = len(names) - IMAGES_NAMED
-    return ", ".join(names[:IMAGES_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _campaigns() -> str:

@@ -8,11 +8,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from annotation.models import Answer, Experiment, Gold, Trial
-from datasets.models import Image
+from datasets.models import EXTRA, Image
 
 OF_THE_REGION = ("label", "material")
 OF_THE_IMAGE = (*Image.METADATA_FIELDS, "century", "split")
-EXTRA = "extra."
 CURATOR = "-curator"
 NO_VALUE = "(none)"
 IS_CATCH_TRIAL = Exists(Gold.objects.filter(question__trial=OuterRef("pk"), retired_at=None))

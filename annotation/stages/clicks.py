@@ -36,7 +36,6 @@ from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
 MARKED, NONE_FOUND = "marked", "none"
-MIN_SIDE_PIXELS = 1
 WHOLE_IMAGE_IOU = 0.9
 
 
@@ -84,8 +83,7 @@ class ClicksStage(Stage):
         size_wh = item["image"]["width"], item["image"]["height"]
         cleaned = [geometry.clean_extreme_points(points, size_wh) for points in instances]
         for number, points in enumerate(cleaned, start=1):
-            x0, y0, x1, y1 = geometry.box_around(points)
-            if min(x1 - x0, y1 - y0) < MIN_SIDE_PIXELS:
+            if not geometry.spans_a_pixel(points):
                 raise ValueError(f"instance {number} is less than a pixel wide or high")
         return Reply({"instances": cleaned}, MARKED if cleaned else NONE_FOUND)
 

@@ -11,8 +11,7 @@ from common.errors import Refusal
 from curation.common.guards import project_view
 from curation.filters.explorer import MAX_YEAR
 from datasets.importers.metadata import corrections
-from datasets.importers.metadata.corrections import EXTRA
-from datasets.models import Image, Project
+from datasets.models import EXTRA, Image, Project
 
 
 class CorrectionForm(forms.Form):

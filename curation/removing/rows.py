@@ -11,9 +11,8 @@ from annotation.models import Answer, Gold, Question, Report, Trial
 from annotation.quality import gold
 from annotation.questions import tallies
 from annotation.stages import STAGES
-from datasets.images import leftovers
+from datasets.images import leftovers, near_duplicates
 from datasets.images.files import stimulus_name
-from datasets.images.likeness import LikenessIndex
 from datasets.models import Change, Decision, Image, ImportedLabels, Presence, Region
 from datasets.projects import used_ids
 from ml.models import Cue, MaterialMap
@@ -105,7 +104,7 @@ class Rows:
         box_bonuses.keep_count(self.answers)
         self.answers.delete()
         self._leave_files()
-        self._link_near_duplicates()
+        near_duplicates.pair_without(self.images)
         decision_ids = set(self.changes.values_list("decision", flat=True))
         self.regions.delete()
         self.images.delete()
@@ -116,16 +115,6 @@ class Rows:
         names = [stimulus_name(sha256, key) for sha256, keys in stimuli for key in keys]
         names += [each.file_name for each in self.maps.select_related("version")]
         leftovers.leave(hashes=self.images.values_list("sha256", flat=True), names=names)
-
-    def _link_near_duplicates(self) -> None:
-        """Two that looked like the same image may look like each other."""
-        index = LikenessIndex()
-        alike = Image.objects.filter(looks_like__in=self.images, removal=None).order_by("id")
-        for image in alike:
-            picture = image.likeness, image.width, image.height
-            twin_id = index.nearest(*picture) if image.likeness else None
-            alike.filter(pk=image.pk).update(looks_like=twin_id, likeness_reviewed=False)
-            index.add(image.pk, *picture)
 
 
 def _delete_emptied(decisions: QuerySet[Decision]) -> None:

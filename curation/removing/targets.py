@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from common.errors import Refusal
-from common.wording import count_of
+from common.wording import count_of, some_of
 from datasets.importers import names
 from datasets.importers.sources import choice
 from datasets.models import Alias, Image, Import, ImportedLabels, Project
 from datasets.projects.lifecycle import AlreadyRemoved
 
-CANDIDATES_SHOWN = 10
 LAST = "last"
+
+_abridged = partial(some_of, most=10, separator="; ")
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,3 @@ def _one_of(nearby: Sequence[tuple[int, str]], mention: str) -> int | None:
 
 def _staying(project: Project) -> QuerySet[Image]:
     return project.images.filter(removal=None)
-
-
-def _abridged(listed: list[str]) -> str:
-    rest = len(listed) - CANDIDATES_SHOWN
-    return "; ".join(listed[:CANDIDATES_SHOWN]) + f"; and {rest:,} more" * (rest > 0)

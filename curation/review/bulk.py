@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from datasets.changes import lock_project
 from datasets.labels.history import Decider
-from datasets.models import Change, Review
+from datasets.models import Review
 
 
 def judged_otherwise(by: Decider, region_ids: Collection[int], *, keep: bool) -> set[int]:
@@ -15,6 +15,5 @@ def judged_otherwise(by: Decider, region_ids: Collection[int], *, keep: bool) ->
     lock_project(by.project)
     opposite = Review.REJECTED if keep else Review.ACCEPTED
     judged = by.project.regions.filter(pk__in=region_ids, review=opposite)
-    unseen = Change.objects.filter(decision__gt=by.seen, region__in=judged)
-    contested = unseen.exclude(decision__curator=by.curator).values("region")
+    contested = by.unseen_changes().filter(region__in=judged).values("region")
     return set(judged.exclude(pk__in=contested).values_list("id", flat=True))

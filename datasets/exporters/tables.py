@@ -16,7 +16,7 @@ from datasets.exporters.base import (
     Table,
     exported_file_name,
 )
-from datasets.models import Image
+from datasets.models import EXTRA, Image
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
@@ -114,7 +114,7 @@ def _images(dataset: Dataset) -> Table:
             file_name = exported_file_name(pk, source_name)
             yield [source_name, *cells, pk, file_name, *map(extra.get, extra_keys)]
 
-    columns = [*IMAGE_COLUMNS, "image_id", "file_name", *(f"extra.{key}" for key in extra_keys)]
+    columns = [*IMAGE_COLUMNS, "image_id", "file_name", *(EXTRA + key for key in extra_keys)]
     return Table("images", columns, rows())
 
 

@@ -43,10 +43,11 @@ class LikenessIndex:
 
     def near(self, likeness: str, width: int, height: int) -> list[int]:
         """The ids of those that are near enough, the most alike first."""
+        if not likeness:
+            return []
         known = np.frombuffer(self.hashes, np.uint16).reshape(-1, HASH_BYTES // 2)
-        distances = np.bitwise_count(known ^ np.frombuffer(bytes.fromhex(likeness), np.uint16)).sum(
-            axis=1
-        )
+        own = np.frombuffer(bytes.fromhex(likeness), np.uint16)
+        distances = np.bitwise_count(known ^ own).sum(axis=1)
         near = sorted(np.flatnonzero(distances <= MAX_DISTANCE).tolist(), key=distances.__getitem__)
         stretches = ((at, self.aspects[at] * height / width) for at in near)
         return [self.ids[at] for at, by in stretches if max(by, 1 / by) <= MAX_ASPECT_RATIO]

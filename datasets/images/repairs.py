@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 from common.errors import Refusal
 from common.progress import PhasedProgress
 from datasets import changes
-from datasets.images import files
+from datasets.images import files, near_duplicates
 from datasets.images.files import Picture, derivative_name, original_name
-from datasets.images.likeness import LikenessIndex
 from datasets.images.pixels import THUMBNAIL, may_need_adjusting, tiff
 from datasets.models import Image, Project
 from datasets.storage import store
@@ -177,18 +176,5 @@ def _record(project: Project, picture: Picture) -> None:
     for image in project.images.filter(sha256=picture.sha256):
         image.likeness = picture.likeness
         image.save(update_fields=["likeness"])
-        _pair_again(image)
+        near_duplicates.pair_again(image)
         changes.pixels_changed.send(Image, image=image)
-
-
-def _pair_again(image: Image) -> None:
-    """With its near-duplicates, earlier and later. What a curator has judged stays."""
-    others, index = image.project.images.exclude(pk=image.pk), LikenessIndex()
-    for row in others.values_list("id", "likeness", "width", "height"):
-        index.add(*row)
-    near = index.near(image.likeness, *image.size_wh) if image.likeness else []
-    unjudged = image.project.images.filter(likeness_reviewed=False)
-    earlier = next((pk for pk in near if pk < image.pk), None)
-    unjudged.filter(pk=image.pk).update(looks_like=earlier)
-    unjudged.filter(looks_like=image).update(looks_like=None)
-    unjudged.filter(pk__in=near, pk__gt=image.pk, looks_like=None).update(looks_like=image)

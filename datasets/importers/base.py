@@ -1,13 +1,15 @@
 """What every importer offers: named files that can be opened one at a time."""
 
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
 from common.errors import Refusal
 from common.text_files import WrongEncoding
+from common.wording import some_of
+from datasets.images.files import file_sha256
 
 SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 NAMES_IN_A_NOTE = 10
@@ -37,6 +39,12 @@ class SourceFile:
     def at(cls, path: Path, name: str = "") -> "SourceFile":
         return cls(name or path.name, lambda: nullcontext(path))
 
+    def sha256(self) -> str | None:
+        """None if it cannot be read."""
+        with suppress(Refusal, OSError), self.open() as path:
+            return file_sha256(path) if path.is_file() else None
+        return None
+
 
 @dataclass
 class ImportReport:
@@ -58,9 +66,7 @@ class ImportReport:
 
     def note(self, what: str, names: list[str]) -> None:
         if names:
-            rest = len(names) - NAMES_IN_A_NOTE
-            more = f" and {rest:,} more" if rest > 0 else ""
-            self.notes.append(f"{what}: {', '.join(names[:NAMES_IN_A_NOTE])}{more}")
+            self.notes.append(f"{what}: {some_of(names, NAMES_IN_A_NOTE)}")
             self.lists[what] = names[:NAMES_IN_A_LIST]
 
 

@@ -88,9 +88,9 @@ class Storer:
 
     def _store_again(self, file: SourceFile, path: Path, sha256: str) -> tuple[str, ...]:
         """Its derivatives stay, since other rows rest on them. Returns its notes."""
-        if not head_of(original_name(sha256)):
-            store_file(path, original_name(sha256))
-        if not may_need_adjusting(head_of(original_name(sha256))):
+        if not (head := head_of(name := original_name(sha256))):
+            store_file(path, name)
+        if not may_need_adjusting(head or head_of(name)):
             return ()
         with tempfile.TemporaryDirectory() as scratch:
             _, notes = make_full(path, Path(scratch))

@@ -17,6 +17,7 @@ from datasets import changes
 from datasets.images import repairs
 from datasets.images.files import Picture
 from datasets.images.likeness import LikenessIndex
+from datasets.images.near_duplicates import INDEXED
 from datasets.importers.base import ImportReport, Record, SourceFile
 from datasets.importers.copying import Storer
 from datasets.importers.intake import Intake
@@ -175,7 +176,7 @@ class ImageImport:
         if not picture.likeness:
             return None
         newer = self.project.images.filter(pk__gt=self.indexed_to).order_by("id")
-        for row in newer.values_list("id", "likeness", "width", "height"):
+        for row in newer.values_list(*INDEXED):
             self.index.add(*row)
             self.indexed_to = row[0]
         nearest = self.index.nearest(picture.likeness, picture.width, picture.height)

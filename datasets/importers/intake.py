@@ -1,7 +1,7 @@
 """Records what an import brings, so that it can be taken back, and keeps it clear of removals."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -10,7 +10,7 @@ from django.db.models import Max, Q
 
 from common.errors import Refusal
 from datasets.images import leftovers
-from datasets.images.files import Picture, file_sha256, store_image
+from datasets.images.files import Picture, store_image
 from datasets.importers.base import SourceFile
 from datasets.importers.planning import Plan
 from datasets.models import Image, Import, Project
@@ -113,9 +113,7 @@ def leave_out_removed(project: Project, plan: Plan) -> None:
         known = file.name, file.stamp
         if file.is_remote or (file.stamp and (known in gone or known in here)):
             return known in gone and known not in here
-        with suppress(Refusal, OSError), file.open() as path:
-            return path.is_file() and file_sha256(path) in hashes
-        return False
+        return file.sha256() in hashes
 
     left_out = set(filter(was_removed, plan.images))
     plan.images = [file for file in plan.images if file not in left_out]

@@ -2,11 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from common.errors import Refusal
-from datasets.images.files import file_sha256
 from datasets.importers.base import SourceFile
 from datasets.models import Alias, Project
 
@@ -34,11 +31,5 @@ def other_names(
     for image in stored:
         absent = [name for name in image.names if name not in here]
         file = next((here[name] for name in image.names if name in here), None)
-        if file and absent and _holds(file, image):
+        if file and absent and file.sha256() == image.sha256:
             yield from ((name, file) for name in absent)
-
-
-def _holds(file: SourceFile, image: StoredImage) -> bool:
-    with suppress(Refusal, OSError), file.open() as path:
-        return path.is_file() and file_sha256(path) == image.sha256
-    return False

@@ -5,6 +5,7 @@ that change nothing are no edit, and accept nothing.
 """
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from operator import itemgetter
 
 from django.contrib.auth.models import User
@@ -17,7 +18,6 @@ from datasets.labels import review
 from datasets.masks.strokes import Stroke, apply_strokes, extreme_points_of
 from datasets.models import FineLabel, Image, Material, Origin, Outline, Project, Region, Review
 
-MIN_SIDE_PIXELS = 1
 # Storing an outline as polygons can move its edge by this much.
 EDGE_TOLERANCE_PIXELS = 1
 # Below this, a box and an outline's extent are not of the same thing.
@@ -89,11 +89,8 @@ def correct_outline(
         segmentation = apply_strokes(base, strokes, size_wh)
     except ValueError as error:
         raise Refusal(str(error)) from error
-    if (
-        old
-        and masks.runs_iou(*(masks.runs_of(s, size_wh) for s in (old.segmentation, segmentation)))
-        == 1
-    ):
+    runs = partial(masks.runs_of, size_wh=size_wh)
+    if old and masks.runs_iou(runs(old.segmentation), runs(segmentation)) == 1:
         return
 
     review.review_region(region, keep=True, curator=curator)
@@ -132,8 +129,7 @@ def relabel(
     for region in kept:
         _set_fine_label(region, label)
     Region.objects.bulk_update(kept, ["fine_state", "fine_label", "fine_origin"])
-    review.review_regions(project, mistaken, keep=False, curator=curator)
-    review.review_regions(project, [region.pk for region in kept], keep=True, curator=curator)
+    review.keep_and_reject(project, [region.pk for region in kept], mistaken, curator=curator)
 
 
 def _lock(region: Region) -> None:
@@ -184,10 +180,9 @@ def _clean_points(raw: object, image: Image) -> geometry.Points:
 
 
 def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> None:
-    x0, y0, x1, y1 = geometry.box_around(points)
-    if min(x1 - x0, y1 - y0) < MIN_SIDE_PIXELS:
+    if not geometry.spans_a_pixel(points):
         raise Refusal("Those points span less than a pixel. Put them at the four extremes.")
-    region.x0, region.y0, region.x1, region.y1 = x0, y0, x1, y1
+    region.x0, region.y0, region.x1, region.y1 = geometry.box_around(points)
     region.extreme_points = points if are_clicked else None
     region.origin, region.score = Origin.CURATOR, None
 

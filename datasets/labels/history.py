@@ -29,6 +29,10 @@ class Decider:
     # The revision at which they saw the labels.
     seen: int = 0
 
+    def unseen_changes(self) -> QuerySet[Change]:
+        """Other curators', since then."""
+        return Change.objects.filter(decision__gt=self.seen).exclude(decision__curator=self.curator)
+
 
 def revision(project: Project) -> int:
     return project.decisions.aggregate(last=Max("id"))["last"] or 0
@@ -68,10 +72,10 @@ def recording(
 
         after = read_states(presences.all(), regions)
         altered = [label for label in before | after if before.get(label) != after.get(label)]
-        unseen = Change.objects.filter(decision__gt=by.seen).exclude(decision__curator=by.curator)
         # A named region may be left as it is and still be what the decision rests on.
         at_stake = [*altered, *(label for label in before if label.region_id in (region_ids or ()))]
-        if altered and not decision.undoes and (rival := _latest_among(unseen, at_stake)):
+        is_new = altered and not decision.undoes
+        if is_new and (rival := _latest_among(by.unseen_changes(), at_stake)):
             raise Conflict(
                 f"{_describe(rival)} since you looked. Nothing was changed: look again first."
             )

@@ -28,14 +28,17 @@ from datasets.models import (
 @transaction.atomic
 def review_regions(project: Project, ids: Collection[int], *, keep: bool, curator: User) -> None:
     """Accept regions, or reject them, which also cancels their open questions."""
-    regions = lock_regions(project, ids)
-    regions = without_relabelled(regions) if keep else regions
-    regions.update(review=Review.ACCEPTED if keep else Review.REJECTED)
-    _forget_withdrawal(regions)
-    if keep:
-        changes.outlines_owed.send(Project, project=project)
-    _resolve(Flag.objects.filter(region__in=ids), curator)
-    derived.labels_changed(project, set(regions.values_list("image", flat=True)))
+    derived.labels_changed(project, _record_review(project, ids, keep=keep, curator=curator))
+
+
+@transaction.atomic
+def keep_and_reject(
+    project: Project, kept: Collection[int], rejected: Collection[int], *, curator: User
+) -> None:
+    """As one change, so that what follows from it is derived once."""
+    image_ids = _record_review(project, rejected, keep=False, curator=curator)
+    image_ids |= _record_review(project, kept, keep=True, curator=curator)
+    derived.labels_changed(project, image_ids)
 
 
 def review_region(region: Region, *, keep: bool, curator: User) -> None:
@@ -131,6 +134,20 @@ def settle_duplicate(later: Image, *, set_aside: Image | None) -> None:
     if set_aside:
         hold_image(set_aside, on_hold=True)
     Image.objects.filter(pk=later.pk).update(likeness_reviewed=True)
+
+
+def _record_review(
+    project: Project, ids: Collection[int], *, keep: bool, curator: User
+) -> set[int]:
+    """Returns the ids of their images, to derive from."""
+    regions = lock_regions(project, ids)
+    regions = without_relabelled(regions) if keep else regions
+    regions.update(review=Review.ACCEPTED if keep else Review.REJECTED)
+    _forget_withdrawal(regions)
+    if keep:
+        changes.outlines_owed.send(Project, project=project)
+    _resolve(Flag.objects.filter(region__in=ids), curator)
+    return set(regions.values_list("image", flat=True))
 
 
 def _forget_withdrawal(regions: QuerySet[Region]) -> None:

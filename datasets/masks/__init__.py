@@ -13,13 +13,12 @@ from datasets.masks.runs import (
     segmentation_box_xyxy,
     union,
 )
-from datasets.masks.tracing import boundaries, svg_path
+from datasets.masks.tracing import svg_path
 
 __all__ = [
     "MaskPatch",
     "Runs",
     "Segmentation",
-    "boundaries",
     "clean_polygons",
     "clean_segmentation",
     "column_spans",

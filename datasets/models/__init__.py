@@ -1,6 +1,5 @@
-from datasets.models.aliases import Alias
 from datasets.models.decisions import Change, Decision
-from datasets.models.images import Image, Import, ImportedLabels, Split, Upload
+from datasets.models.images import EXTRA, Alias, Image, Import, ImportedLabels, Split, Upload
 from datasets.models.labels import Flag, Origin, Outline, Presence, Region, Review
 from datasets.models.projects import (
     IN_STUDY,
@@ -14,6 +13,7 @@ from datasets.models.projects import (
 from datasets.models.removals import LastId, Leftover, RemovedImage
 
 __all__ = [
+    "EXTRA",
     "IN_STUDY",
     "Alias",
     "Change",

@@ -3,6 +3,9 @@ from django.utils import timezone
 
 from datasets.models.projects import Project
 
+# Before a key of an image's `extra`, wherever those are named beside its fields.
+EXTRA = "extra."
+
 
 class Split(models.TextChoices):
     TRAIN = "train"
@@ -96,6 +99,16 @@ class Image(models.Model):
     @property
     def size_wh(self) -> tuple[int, int]:
         return self.width, self.height
+
+
+class Alias(models.Model):
+    """Another name under which an image's file was imported. Tables may use either."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="aliases")
+    name = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class ImportedLabels(models.Model):

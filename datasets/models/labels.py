@@ -28,7 +28,8 @@ DISCARDED = (Review.REJECTED, Review.REPLACED)
 # Regions that a person drew, or that people have passed.
 VOUCHED_FOR = ~Q(origin=Origin.MODEL) | Q(review=Review.ACCEPTED) | Q(audit="verified")
 # Voted out, or drawn only by workers whose work was undone.
-IN_DOUBT = Q(fine_state="not_material") | Q(support=0) | Q(audit="failed")
+DOUBTS = {"fine_state": "not_material", "support": 0, "audit": "failed"}
+IN_DOUBT = Q(*DOUBTS.items(), _connector=Q.OR)
 
 
 class Presence(models.Model):
@@ -187,9 +188,11 @@ class Region(models.Model):
 
     @property
     def is_left_out(self) -> bool:
-        """The opposite of `exportable`, for one region."""
-        in_doubt = self.fine_state == self.FineState.NOT_MATERIAL or self.support == 0
-        in_doubt |= self.audit == self.Audit.FAILED
+        """For a reason of its own. `exportable` also leaves out a retired material's regions.
+
+        Those still count for what is derived, so that all is as it was if the material returns.
+        """
+        in_doubt = any(getattr(self, field) == value for field, value in DOUBTS.items())
         return self.review in DISCARDED or (in_doubt and self.is_awaiting_review)
 
 

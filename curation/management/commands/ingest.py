@@ -72,5 +72,4 @@ class Command(BaseCommand):
         """A script is never asked."""
         if preview.downloads <= ASKS_ABOVE_DOWNLOADS or self.as_json or not sys.stdin.isatty():
             return True
-        self.stderr.write(describe_preview(preview), style_func=str)
-        return input("Import them? [y/N] ").strip().lower() in ("y", "yes")
+        return self.is_agreed(describe_preview(preview), "Import them?")

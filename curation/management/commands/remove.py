@@ -4,6 +4,7 @@ from typing import Any
 
 from common.commands import BaseCommand, Outcome
 from common.errors import Refusal
+from common.wording import some_of
 from curation.removing import finishing, starting, targets
 from curation.removing.effects import Effects, survey
 from curation.removing.targets import Target
@@ -41,19 +42,14 @@ class Command(BaseCommand):
             if not sys.stdin.isatty():
                 data = {"project": slug, "removed": False, **effects.document()}
                 return Outcome(data, f"{preview}\nNothing was removed. To remove it, add --yes.")
-            self.ask(preview)
+            if not self.is_agreed(preview, "Remove it?"):
+                raise Refusal("Nothing was removed.")
             seen = effects.seen
         effects = starting.start(target, seen=seen, curator=lifecycle.operator())
         self.finish(target.project)
         data = {"project": slug, "removed": True, **effects.document()}
         summary = f"Removed {effects.subject}"
         return Outcome(data, _describe(effects, f"{summary}:") if yes else f"{summary}.")
-
-    def ask(self, preview: str) -> None:
-        self.stderr.write(f"{preview}\nRemove it? [y/N] ", style_func=str, ending="")
-        self.stderr.flush()
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise Refusal("Nothing was removed.")
 
     def finish(self, project: Project) -> None:
         with self.phases() as progress:
@@ -71,8 +67,7 @@ def _target(project: Project, images: list[str] | None, imported: str | None) ->
 def _describe(effects: Effects, heading: str) -> str:
     going = effects.what_goes
     if names := effects.first_images:
-        rest = effects.going["images"] - len(names)
-        going[0] += f": {', '.join(names)}" + f" and {rest:,} more" * (rest > 0)
+        going[0] += ": " + some_of(names, len(names), total=effects.going["images"])
     staying = ["These stay:", *(f"  {line}" for line in effects.what_stays)]
     lines = [heading, *(f"  {line}" for line in going), *effects.what_happens]
     return "\n".join(lines + staying if effects.what_stays else lines)

@@ -25,9 +25,10 @@ def read(original: Path) -> Decoded:
     """The primary image. libheif turns it as the file says, so EXIF must not turn it again."""
     import pillow_heif
 
-    heif = pillow_heif.open_heif(original, convert_hdr_to_8bit=True)
+    data = original.read_bytes()
+    heif = pillow_heif.open_heif(data, convert_hdr_to_8bit=True)
     check_size(*heif.size, most_pixels=MAX_PIXELS_AT_ONCE)
-    _check_whole(original)
+    _check_whole(memoryview(data))
     profile = heif.info.get("icc_profile")
     if not profile and heif.info.get("nclx_profile", {}).get("color_primaries") == DISPLAY_P3:
         profile = pyvips.Image.profile_load("p3")
@@ -36,10 +37,8 @@ def read(original: Path) -> Decoded:
     return Decoded(unpremultiplied(image) if heif.premultiplied_alpha else image)
 
 
-def _check_whole(original: Path) -> None:
+def _check_whole(file: memoryview) -> None:
     """HEVC escapes every run of three zero bytes, so a sound picture or tile has none."""
-    with original.open("rb") as file:
-        for start, length in extents_of(file, b"hvc1"):
-            file.seek(start + max(0, length - TAIL_BYTES))
-            if not any(file.read(min(length, TAIL_BYTES))):
-                raise Damaged(ENDS_IN_ZEROS)
+    for start, length in extents_of(file, b"hvc1"):
+        if not any(file[start + max(0, length - TAIL_BYTES) : start + length]):
+            raise Damaged(ENDS_IN_ZEROS)

@@ -1,38 +1,28 @@
 """Where a HEIF file keeps its coded pictures (ISO/IEC 14496-12: the meta, iinf and iloc boxes)."""
 
 from collections.abc import Iterator
-from io import SEEK_CUR, BytesIO
+from io import BytesIO
 from typing import IO
+
+from datasets.images.pixels.iso_boxes import boxes, first_box
 
 # An item's construction method, when its offsets count from the start of the file.
 IN_THE_FILE = 0
 
 
-def extents_of(file: IO[bytes], item_type: bytes) -> Iterator[tuple[int, int]]:
+def extents_of(file: memoryview, item_type: bytes) -> Iterator[tuple[int, int]]:
     """The start and length of each piece of each such item."""
-    meta = next(_boxes(file, b"meta"), b"")[4:]
-    infos, locations = (next(_boxes(BytesIO(meta), kind), b"") for kind in (b"iinf", b"iloc"))
+    meta = first_box(file, b"meta")[4:]
+    infos, locations = first_box(meta, b"iinf"), first_box(meta, b"iloc")
     if infos and locations:
         wanted = {item for item, kind in _types(infos) if kind == item_type}
         yield from (extent for item, extent in _extents(BytesIO(locations)) if item in wanted)
 
 
-def _boxes(file: IO[bytes], wanted: bytes) -> Iterator[bytes]:
-    while size := _number(file, 4):
-        kind = file.read(4)
-        length = _number(file, 8) - 16 if size == 1 else size - 8
-        if length < 0:
-            return
-        if kind == wanted:
-            yield file.read(length)
-        else:
-            file.seek(length, SEEK_CUR)
-
-
-def _types(iinf: bytes) -> Iterator[tuple[int, bytes]]:
-    for info in _boxes(BytesIO(iinf[8 if iinf[0] else 6 :]), b"infe"):
+def _types(iinf: memoryview) -> Iterator[tuple[int, bytes]]:
+    for info in boxes(iinf[8 if iinf[0] else 6 :], b"infe"):
         id_end = 8 if info[0] > 2 else 6
-        yield int.from_bytes(info[4:id_end]), info[id_end + 2 : id_end + 6]
+        yield int.from_bytes(info[4:id_end]), bytes(info[id_end + 2 : id_end + 6])
 
 
 def _extents(iloc: IO[bytes]) -> Iterator[tuple[int, tuple[int, int]]]:

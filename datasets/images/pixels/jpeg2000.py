@@ -13,6 +13,7 @@ from datasets.images.pixels.decoded import (
     from_samples,
     interpreted,
 )
+from datasets.images.pixels.iso_boxes import first_box
 from datasets.images.pixels.limits import MAX_PIXELS_AT_ONCE, NO_STANDARD_RANGE, check_size
 
 START, END = b"\xff\x4f\xff\x51", b"\xff\xd9"
@@ -30,37 +31,25 @@ def read(original: Path) -> Decoded:
     import imagecodecs
 
     data = original.read_bytes()
-    boxes = {b"jp2c": memoryview(data)} if data.startswith(START) else _boxes(memoryview(data))
+    whole, is_bare = memoryview(data), data.startswith(START)
+    stream = whole if is_bare else first_box(whole, b"jp2c")
     # OpenJPEG decodes as far as it can, and says nothing of the rest.
-    if not bytes(boxes.get(b"jp2c", b"")[-64:]).rstrip(b"\0").endswith(END):
+    if not bytes(stream[-64:]).rstrip(b"\0").endswith(END):
         raise Damaged("its data has no end")
-    right, bottom, left, top, components, depth = SIZE.unpack_from(boxes[b"jp2c"])
+    right, bottom, left, top, components, depth = SIZE.unpack_from(stream)
     check_size(right - left, bottom - top, components, most_pixels=MAX_PIXELS_AT_ONCE)
-    header = _boxes(boxes.get(b"jp2h", memoryview(b"")))
-    if b"pclr" in header:
-        depth = header[b"pclr"][3]
+    header = memoryview(b"") if is_bare else first_box(whole, b"jp2h")
+    if palette := first_box(header, b"pclr"):
+        depth = palette[3]
     if depth & SIGNED or depth >= 16:
         raise Refusal(NO_STANDARD_RANGE)
     with _one_at_a_time:
         samples = imagecodecs.jpeg2k_decode(data, numthreads=os.cpu_count())
 
     image = from_samples(samples, depth + 1)
-    is_cmyk = header.get(b"colr", b"")[3:7] == ENUMERATED_CMYK
+    is_cmyk = first_box(header, b"colr")[3:7] == ENUMERATED_CMYK
     colours = 4 if is_cmyk else 3 if image.bands >= 3 else 1
-    channels = struct.iter_unpack(">HHH", header.get(b"cdef", b"")[2:])
+    channels = struct.iter_unpack(">HHH", first_box(header, b"cdef")[2:])
     kept = colours + any(kind in OPACITY for _, kind, _ in channels)
     notes = (BANDS_LEFT_OUT,) if image.bands > kept else ()
     return Decoded(interpreted(image[:kept], colours, None), notes)
-
-
-def _boxes(data: memoryview) -> dict[bytes, memoryview]:
-    """The contents of the first box of each type."""
-    boxes: dict[bytes, memoryview] = {}
-    while len(data) >= 8:
-        (length, kind), start = struct.unpack_from(">I4s", data), 8
-        if length == 1:
-            (length,), start = struct.unpack_from(">Q", data, start), 16
-        end = max(length or len(data), start)
-        boxes.setdefault(kind, data[start:end])
-        data = data[end:]
-    return boxes

@@ -12,10 +12,9 @@ from datasets.importers.base import ImportReport
 from datasets.importers.coco.document import CocoFile, ImageEntry
 from datasets.importers.coco.regions import read_region
 from datasets.importers.intake import Intake, Stated
-from datasets.importers.metadata.corrections import EXTRA
 from datasets.labels import derived
 from datasets.labels.derived import presence
-from datasets.models import Image, Material, Outline, Presence, Project, Region
+from datasets.models import EXTRA, Image, Material, Outline, Presence, Project, Region
 from datasets.study.taxonomy import name_key
 
 

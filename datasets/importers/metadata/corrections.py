@@ -9,11 +9,10 @@ from common.errors import Refusal
 from datasets import changes
 from datasets.importers.base import ImportReport, Record
 from datasets.importers.metadata.dates import read_date
-from datasets.models import Image, Project
+from datasets.models import EXTRA, Image, Project
 
 # They describe one thing, so a correction of any holds them all.
 DATING = ("date_text", "year_from", "year_to", "date_is_approximate")
-EXTRA = "extra."
 
 
 @transaction.atomic

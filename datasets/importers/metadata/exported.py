@@ -5,8 +5,8 @@ from dataclasses import replace
 from common.cells import unescape_cell
 from datasets.importers.metadata.records import Entry, read_entry
 from datasets.importers.tables.base import DateCell, Row
+from datasets.models import EXTRA
 
-EXTRA = "extra."
 # They are about the file and its place in the project, and no table sets them.
 NOT_METADATA = ("width", "height", "split", "image_id")
 # Either set marks an export. In another table, a width is the painting's own.
