@@ -93,6 +93,15 @@ def test_the_grid_by_keyboard_with_undo(project, page, regions):
     assert [r["fine_label"] for r in regions()] == ["velvety", None, "lace", None]
 
 
+def test_a_double_click_chooses_a_label_after_the_picker_was_cancelled(project, page, regions):
+    page.goto(f"/p/{project}/review")
+    for key in ("ArrowRight", "l", "Escape", "l"):
+        page.keyboard.press(key)
+    page.get_by_label("Find a label").fill("lace")
+    page.get_by_role("option", name="lace").first.dblclick()
+    said(page, "Labelled 1 region lace")
+
+
 def test_filtering_and_deciding_in_bulk_by_mouse(project, page, regions):
     page.goto(f"/p/{project}/review")
     page.get_by_label("Origin").select_option("import")
