@@ -7,6 +7,7 @@ out, and revoke a credential.
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db import models
@@ -15,7 +16,6 @@ from django.shortcuts import redirect
 
 from curation.models import Credential
 
-APPS = ("jobs", "datasets", "annotation", "ml", "curation")
 # With these, a reader could act as somebody else.
 SECRET_FIELDS = {"secret_hash", "link_key", "attempt_token"}
 LISTED_FIELDS = 6
@@ -75,4 +75,5 @@ class Accounts(ReadOnly):
 
 site = OperatorSite()
 site.register(User, Accounts)
-site.register([model for app in APPS for model in apps.get_app_config(app).get_models()], ReadOnly)
+for app in settings.APPS_WITH_TABLES:
+    site.register(apps.get_app_config(app).get_models(), ReadOnly)

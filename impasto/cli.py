@@ -7,12 +7,11 @@ from io import TextIOWrapper
 from typing import cast
 
 import django
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from impasto import __version__
-
-OUR_APPS = ("impasto", "annotation", "ml", "curation")
 
 
 def main() -> None:
@@ -37,6 +36,6 @@ def overview() -> str:
     commands = [
         f"  {name:10} {load_command_class(app, name).help}"
         for name, app in sorted(get_commands().items())
-        if app in OUR_APPS
+        if app in ("impasto", *settings.APPS_WITH_TABLES)
     ]
     return "\n".join(["usage: impasto COMMAND [--help]", "", *commands])

@@ -45,6 +45,7 @@ SESSION_COOKIE_NAME = f"impasto-{hashlib.sha256(SECRET_KEY.encode()).hexdigest()
 SESSION_COOKIE_AGE = 30 * 24 * 3600
 LOGIN_URL = "signed-out"
 
+APPS_WITH_TABLES = ("jobs", "datasets", "annotation", "ml", "curation")
 INSTALLED_APPS = [
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
@@ -57,26 +58,22 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "impasto",
-    "jobs",
-    "datasets",
-    "annotation",
-    "ml",
-    "curation",
+    *APPS_WITH_TABLES,
 ]
 MIDDLEWARE = [
-    "impasto.web.health.answer_probes",
-    "impasto.web.proxy.trust_the_proxy",
+    "impasto.web.health.Probes",
+    "impasto.web.proxy.TrustTheProxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "impasto.web.logs.log_requests",
-    "impasto.web.policy.content_security_policy",
+    "impasto.web.policy.ContentSecurityPolicy",
     "impasto.web.limits.limit_rates",
     "impasto.web.outages.Outages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "impasto.web.limits.limit_bodies",
+    "impasto.web.limits.LimitBodies",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]

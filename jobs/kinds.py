@@ -8,7 +8,6 @@ from typing import Any
 from celery import signature
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from common.progress import Progress
 from jobs.models import Job
@@ -69,7 +68,5 @@ def wake_runner(job: Job) -> None:
 def cancel_job(job: Job) -> None:
     """A queued job ends now; a running one at its next report of progress."""
     same = Job.objects.filter(pk=job.pk)
-    same.filter(state=Job.State.QUEUED).update(
-        state=Job.State.CANCELLED, finished_at=timezone.now()
-    )
+    same.filter(state=Job.State.QUEUED).end(Job.State.CANCELLED)
     same.filter(state=Job.State.RUNNING).update(cancel_requested=True)

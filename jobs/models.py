@@ -2,6 +2,12 @@ from django.db import models
 from django.utils import timezone
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    def end(self, state: "Job.State", **fields: str) -> int:
+        """From outside. An attempt that is still under way can change them no more."""
+        return self.update(state=state, attempt_token=None, finished_at=timezone.now(), **fields)
+
+
 class Job(models.Model):
     """One long piece of work. This row is the truth; a Celery message only points at it."""
 
@@ -35,6 +41,8 @@ class Job(models.Model):
     heartbeat_at = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
 
     class Meta:
         indexes = [

@@ -3,12 +3,11 @@
 import time
 from datetime import timedelta
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from jobs.clock import pull_back
 from jobs.kinds import wake_runner
-from jobs.models import Job
+from jobs.models import Job, JobQuerySet
 
 SILENCE = timedelta(seconds=60)
 MISSED_BEATS = timedelta(seconds=5)
@@ -19,15 +18,10 @@ def sweep_jobs() -> None:
     # Pauses after a failure, and periodic jobs, are timed from the last two.
     for field in ("heartbeat_at", "created_at", "finished_at"):
         pull_back(Job.objects.all(), field)
-    now = timezone.now()
-    silent = Job.objects.filter(heartbeat_at__lt=now - SILENCE)
+    silent = Job.objects.filter(heartbeat_at__lt=timezone.now() - SILENCE)
     lost = silent.filter(state=Job.State.RUNNING)
-    lost.filter(attempts__gte=MAX_ATTEMPTS).update(
-        state=Job.State.FAILED,
-        attempt_token=None,
-        finished_at=now,
-        error=f"Its process died {MAX_ATTEMPTS} times. The machine may be out of memory.",
-    )
+    error = f"Its process died {MAX_ATTEMPTS} times. The machine may be out of memory."
+    lost.filter(attempts__gte=MAX_ATTEMPTS).end(Job.State.FAILED, error=error)
     _requeue(lost)
     _remind(silent.filter(state=Job.State.QUEUED))
 
@@ -47,18 +41,15 @@ def end_if_orphaned(job: Job) -> bool:
     unheard_for = max(timedelta(0), timezone.now() - job.heartbeat_at)
     time.sleep(max(0, (MISSED_BEATS - unheard_for).total_seconds()))
     silent = Job.objects.filter(pk=job.pk, state=job.state, heartbeat_at=job.heartbeat_at)
-    ended = {"state": Job.State.CANCELLED, "attempt_token": None, "finished_at": timezone.now()}
-    return bool(silent.update(**ended))
+    return bool(silent.end(Job.State.CANCELLED))
 
 
-def _requeue(jobs: QuerySet[Job]) -> None:
-    jobs.filter(cancel_requested=True).update(
-        state=Job.State.CANCELLED, attempt_token=None, finished_at=timezone.now()
-    )
+def _requeue(jobs: JobQuerySet) -> None:
+    jobs.filter(cancel_requested=True).end(Job.State.CANCELLED)
     jobs.update(state=Job.State.QUEUED, attempt_token=None)
 
 
-def _remind(jobs: QuerySet[Job]) -> None:
+def _remind(jobs: JobQuerySet) -> None:
     for job in list(jobs):
         Job.objects.filter(pk=job.pk).update(heartbeat_at=timezone.now())
         wake_runner(job)

@@ -1,13 +1,16 @@
 """What the API's views share: who may call them, how they refuse, and how they page."""
 
 import re
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.text import get_text_list
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import exceptions, serializers, status
-from rest_framework.authentication import SessionAuthentication
+from rest_framework.authentication import SessionAuthentication, TokenAuthentication
 from rest_framework.generics import GenericAPIView
 from rest_framework.pagination import CursorPagination
 from rest_framework.permissions import SAFE_METHODS
@@ -15,13 +18,33 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from common.errors import Refusal
+from curation.common import sign_in
 from curation.common.access import Access, find_access
 from curation.common.addresses import site_url
-from curation.common.authentication import CuratorTokenAuthentication
+from curation.common.embargo import Embargo, embargo_for
 from datasets.labels import history
 from datasets.models import Project
 
 Reader = TypeVar("Reader", bound=serializers.Serializer[Any])
+
+
+class CuratorTokenAuthentication(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+        if user := sign_in.user_for_token(key):
+            return user, None
+        raise exceptions.AuthenticationFailed(
+            "That is not a live API token. Make one on the Account page."
+        )
+
+
+class CuratorTokenScheme(OpenApiAuthenticationExtension):
+    target_class = CuratorTokenAuthentication
+    name = "curatorToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "From the Account page."}
 
 
 class Pages(CursorPagination):
@@ -88,6 +111,13 @@ class ProjectView(SiteView):
     to_write = Access.CURATOR
     project: Project
     access: Access
+
+    @cached_property
+    def embargo(self) -> Embargo:
+        return embargo_for(self.project, self.access)
+
+    def address(self, route: str, *arguments: int | str) -> str:
+        return self.absolute(reverse(route, args=[self.project.slug, *arguments]))
 
     def check_permissions(self, request: Request) -> None:
         found = find_access(request.user, self.kwargs["slug"], request.resolver_match)

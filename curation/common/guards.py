@@ -7,13 +7,16 @@ from typing import Any, cast
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.forms import Form
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.utils.functional import SimpleLazyObject
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from common.errors import Refusal
 from curation.common.access import Access, find_access
+from curation.common.embargo import Embargo, embargo_for
 from datasets.images.files import CACHED_SECONDS
 from datasets.labels import history
 from datasets.models import Project
@@ -23,12 +26,19 @@ View = Callable[..., HttpResponseBase]
 
 class ProjectRequest(HttpRequest):
     access: Access
+    # What is withheld from them. It is worked out once, when it is first asked for.
+    embargo: Embargo
     # For a curator's page: the project's revision from before the page read any label.
     revision: int
 
 
 def curator(request: HttpRequest) -> User:
     return cast(User, request.user)
+
+
+def first_problem(form: Form) -> str:
+    field, problems = next(iter(form.errors.items()))
+    return f"{field.capitalize()}: {problems[0]}"
 
 
 def decider(request: HttpRequest, project: Project) -> history.Decider:
@@ -50,6 +60,7 @@ def open_to(least: Access) -> Callable[[View], View]:
                 # 403 would confirm that a private project exists.
                 raise PermissionDenied if found else Http404
             project, request.access = found
+            request.embargo = cast(Embargo, SimpleLazyObject(lambda: embargo_for(*found)))
             if request.access.can_curate:
                 request.revision = history.revision(project)
             try:

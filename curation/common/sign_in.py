@@ -10,16 +10,17 @@ from django.utils import timezone
 
 from common.errors import Refusal
 from curation.common.addresses import site_url
-from curation.models import ApiToken, SignInLink
+from curation.models import ApiToken, Credential, SignInLink
 from datasets.projects import lifecycle
 
 LINK_LIFETIME = timedelta(days=1)
 
 
-def new_secret() -> tuple[str, str]:
-    """And its hash."""
+def issue(kind: type[Credential], **fields: object) -> str:
+    """Stores a new one, and returns its secret."""
     secret = secrets.token_urlsafe(32)
-    return secret, hash_secret(secret)
+    kind(secret_hash=hash_secret(secret), **fields).save()
+    return secret
 
 
 def hash_secret(secret: str) -> str:
@@ -40,8 +41,7 @@ def require_account(username: str) -> User:
 
 
 def make_link(user: User, *, landing: str = "/", site: str = "") -> str:
-    secret, secret_hash = new_secret()
-    SignInLink.objects.create(user=user, secret_hash=secret_hash, landing=landing)
+    secret = issue(SignInLink, user=user, landing=landing)
     return (site or site_url()) + reverse("sign-in", args=[secret])
 
 
@@ -55,9 +55,7 @@ def redeem_link(secret: str) -> SignInLink | None:
 
 
 def make_token(user: User, name: str) -> str:
-    secret, secret_hash = new_secret()
-    ApiToken.objects.create(user=user, name=name, secret_hash=secret_hash)
-    return secret
+    return issue(ApiToken, user=user, name=name)
 
 
 def user_for_token(secret: str) -> User | None:

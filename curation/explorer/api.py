@@ -1,11 +1,7 @@
 """Images, regions and statistics, under the explorer's filters."""
 
-from dataclasses import asdict
-from typing import Any
-
 from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -13,17 +9,19 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from common.errors import Refusal
 from curation.common.access import Access
 from curation.common.api import ProjectView
-from curation.common.embargo import embargo_for
-from curation.filters.explorer import ExplorerFilters, read_api_filters, select
+from curation.filters.explorer import MAX_YEAR, ExplorerFilters, read_api_filters, select
 from datasets.exporters.base import snapshot
+from datasets.importers.metadata import corrections
 from datasets.models import IN_STUDY, Image, Outline, Presence, Region, Review
 from datasets.statistics.heatmaps import heatmaps
 from datasets.statistics.report import gather_statistics
 from datasets.subsets import Sight, Subset
 
 REGION_NEEDS = ("material", "fine_label", "outline")
+YEAR = {"min_value": -MAX_YEAR, "max_value": MAX_YEAR}
 
 
 class OutlineSerializer(serializers.ModelSerializer[Outline]):
@@ -64,19 +62,28 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         return {presence.material.name: presence.state for presence in image.presences.all()}
 
     def get_page_url(self, image: Image) -> str:
-        view = self.context["view"]
-        return str(view.absolute(reverse("image", args=[view.project.slug, image.pk])))
+        return str(self.context["view"].address("image", image.pk))
+
+
+class CorrectionSerializer(serializers.ModelSerializer[Image]):
+    extra = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        help_text="Only the keys given change. An empty text takes one away",
+    )
+
+    class Meta:
+        model = Image
+        fields = [*Image.METADATA_FIELDS, "extra"]
+        extra_kwargs = {"year_from": YEAR, "year_to": YEAR}
 
 
 class DatasetView(ProjectView):
     to_read = Access.PUBLIC
 
-    def sight(self) -> Sight:
-        return embargo_for(self.project, self.access).sight
-
     def subset(self) -> Subset:
         filters = read_api_filters(self.project, self.request.query_params)
-        return select(self.project, filters, self.sight())
+        return select(self.project, filters, self.embargo.sight)
 
 
 def with_presence(images: QuerySet[Image], sight: Sight) -> QuerySet[Image]:
@@ -101,10 +108,19 @@ class ImageView(DatasetView):
 
     def get(self, request: Request, slug: str, image_id: int) -> Response:
         """One image."""
-        image = get_object_or_404(
-            with_presence(self.project.images.all(), self.sight()), pk=image_id
-        )
-        return Response(self.get_serializer(image).data)
+        images = with_presence(self.project.images.all(), self.embargo.sight)
+        return Response(self.get_serializer(get_object_or_404(images, pk=image_id)).data)
+
+    @extend_schema(request=CorrectionSerializer)
+    def patch(self, request: Request, slug: str, image_id: int) -> Response:
+        """Correct its metadata. The years follow `date_text`. No import overwrites a correction."""
+        image = get_object_or_404(self.project.images, pk=image_id)
+        values = self.body(CorrectionSerializer)
+        if unknown := sorted(request.data.keys() - values.keys()):
+            fields = ", ".join(CorrectionSerializer.Meta.fields)
+            raise Refusal(f"“{unknown[0][:50]}” cannot be corrected. These can: {fields}.")
+        corrections.correct(image, values)
+        return self.get(request, slug, image_id)
 
 
 @extend_schema(tags=["dataset"], parameters=[ExplorerFilters])
@@ -124,10 +140,9 @@ class RegionView(DatasetView):
     def get(self, request: Request, slug: str, region_id: int) -> Response:
         """One region. Curators also find those that are rejected or voted out."""
         regions = Region.objects.filter(project=self.project).exclude(review=Review.REPLACED)
-        shown = (
-            regions if self.access.can_curate else regions.exportable().filter(self.sight().labels)
-        )
-        return Response(self.get_serializer(get_object_or_404(shown, pk=region_id)).data)
+        if not self.access.can_curate:
+            regions = regions.exportable().filter(self.embargo.sight.labels)
+        return Response(self.get_serializer(get_object_or_404(regions, pk=region_id)).data)
 
 
 @extend_schema(tags=["dataset"], parameters=[ExplorerFilters], responses=OpenApiTypes.OBJECT)
@@ -136,5 +151,4 @@ class StatisticsView(DatasetView):
         """The statistics of the selection, as `impasto stats --json` gives them."""
         with snapshot():
             subset = self.subset()
-            maps: list[Any] = [heatmap.document() for heatmap in heatmaps(subset)]
-            return Response(asdict(gather_statistics(subset)) | {"heatmaps": maps})
+            return Response(gather_statistics(subset).document(heatmaps(subset)))

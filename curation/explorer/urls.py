@@ -1,10 +1,9 @@
 from django.urls import path, re_path
 
-from curation.explorer import api, correction_api, correction_views, image_views, views
+from curation.explorer import api, correction_views, image_views, views
 from datasets.images.files import VIEWABLE_PATTERN
 
 IMAGE = "images/<int:image_id>"
-REGION = "regions/<int:region_id>"
 
 pages = [
     path("images", views.images, name="images"),
@@ -16,12 +15,12 @@ pages = [
     path(f"{IMAGE}/map.png", image_views.map_overlay, name="map-overlay"),
     path(f"{IMAGE}/crop.jpg", image_views.crop, name="crop"),
     re_path(rf"^images/(?P<image_id>[0-9]+)/(?P<name>{VIEWABLE_PATTERN})$", image_views.pixels),
-    path("images/<int:image_id>/correct", correction_views.correct_image, name="correct-image"),
+    path(f"{IMAGE}/correct", correction_views.correct_image, name="correct-image"),
 ]
 calls = [
     path("images", api.ImageListView.as_view()),
-    path(IMAGE, correction_api.CorrectableImageView.as_view()),
+    path(IMAGE, api.ImageView.as_view()),
     path("regions", api.RegionListView.as_view()),
-    path(REGION, api.RegionView.as_view()),
+    path("regions/<int:region_id>", api.RegionView.as_view()),
     path("statistics", api.StatisticsView.as_view()),
 ]

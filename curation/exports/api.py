@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.exceptions import NotFound
@@ -39,11 +38,11 @@ class ExportsView(ProjectView):
     to_read = to_write = Access.PUBLIC
 
     def export(self) -> Job:
-        jobs = orders.visible_exports(self.project, self.access)
+        jobs = orders.visible_exports(self.project, self.access, self.embargo)
         return get_object_or_404(jobs, pk=self.kwargs["job_id"])
 
     def describe(self, job: Job) -> dict[str, Any]:
-        url = self.absolute(reverse("export", args=[self.project.slug, job.pk]))
+        url = self.address("export", job.pk)
         return {
             "id": job.pk,
             "state": job.state,

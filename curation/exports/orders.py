@@ -75,9 +75,9 @@ def start_export(project: Project, order: Order) -> Job:
     return export_job.start(project.pk, f"{FORMATS[order.format].title} export", **asdict(order))
 
 
-def visible_exports(project: Project, access: Access) -> QuerySet[Job]:
+def visible_exports(project: Project, access: Access, embargo: Embargo) -> QuerySet[Job]:
     """Newest first. One that was made before some gold may hold its answers."""
-    jobs, embargo = _exports_up_to(project, access), embargo_for(project, access)
+    jobs = _exports_up_to(project, access)
     is_safe = Q(result__sight=embargo.sight.key) | ~Q(state=Job.State.DONE)
     return jobs.filter(is_safe) if embargo.stages else jobs
 

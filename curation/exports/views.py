@@ -33,7 +33,7 @@ def exports(request: ProjectRequest, project: Project, filters: Filters) -> Http
             request.session[OWN_EXPORTS] = [job.pk, *own][:EXPORTS_SHOWN]
         return redirect(request.get_full_path())
 
-    jobs = orders.visible_exports(project, request.access)
+    jobs = orders.visible_exports(project, request.access, request.embargo)
     jobs = (
         jobs.filter(arguments__access__gt=int(Access.PUBLIC))
         if request.access.is_member

@@ -10,7 +10,6 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from common.errors import Refusal
-from curation.common.embargo import embargo_for
 from curation.common.guards import ProjectRequest, View
 from curation.filters.bar import query_of
 from curation.filters.explorer import ExplorerFilters, Filters, read_filters, select
@@ -41,4 +40,4 @@ def filtered(kind: type[ExplorerFilters] = ExplorerFilters) -> Callable[[View], 
 
 
 def readers_subset(request: ProjectRequest, project: Project, filters: Filters) -> Subset:
-    return select(project, filters, embargo_for(project, request.access).sight)
+    return select(project, filters, request.embargo.sight)

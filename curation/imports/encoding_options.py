@@ -1,14 +1,9 @@
 """The options by which a command that imports is told of encodings."""
 
 from argparse import ArgumentParser
-from typing import Any, TypedDict
+from typing import Any
 
 from common.text_files import text_encoding
-
-
-class Encodings(TypedDict):
-    encoding: str
-    zip_encoding: str
 
 
 def add_encoding_options(parser: ArgumentParser) -> None:
@@ -18,5 +13,5 @@ def add_encoding_options(parser: ArgumentParser) -> None:
         )
 
 
-def encodings_in(options: dict[str, Any]) -> Encodings:
-    return Encodings(encoding=options["encoding"] or "", zip_encoding=options["zip_encoding"] or "")
+def encodings_in(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] or "" for name in ("encoding", "zip_encoding")}

@@ -2,8 +2,6 @@ from django.urls import path
 
 from curation.imports import views
 
-IMAGE = "images/<int:image_id>"
-
 pages = [
     path("add", views.add_images, name="add-images"),
     path("uploads", views.upload),
@@ -13,5 +11,5 @@ pages = [
     path("imports/<int:import_id>", views.import_page, name="import"),
     path("imports/<int:import_id>/findings.csv", views.findings, name="import-findings"),
     path("duplicates", views.duplicates, name="duplicates"),
-    path(f"{IMAGE}/duplicate", views.settle_duplicate, name="settle-duplicate"),
+    path("images/<int:image_id>/duplicate", views.settle_duplicate, name="settle-duplicate"),
 ]

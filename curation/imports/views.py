@@ -10,14 +10,13 @@ from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
 from curation.common.downloads import table_response
-from curation.common.guards import curator, go_back, project_view
+from curation.common.guards import curator, first_problem, go_back, project_view
 from curation.common.polling import render_live
 from curation.imports import background
 from curation.imports.background import Order, import_job
 from curation.imports.encoding_form import EncodingsForm
 from curation.imports.foreground import DEFAULT_SEARCH_LIMIT
 from curation.imports.reports import abridged, findings_table
-from curation.projects.views import refused_as_json
 from datasets.images.pixels import MAX_FILE_BYTES
 from datasets.importers.metadata.museums import SEARCHABLE
 from datasets.importers.planning import MAX_FILES
@@ -61,7 +60,7 @@ def add_images(request: HttpRequest, project: Project) -> HttpResponse:
 def upload(request: HttpRequest, project: Project) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     if not form.is_valid():
-        return refused_as_json(form)
+        return JsonResponse({"detail": first_problem(form)}, status=400)
     received = receive_upload(project, form.cleaned_data["name"], form.cleaned_data["file"])
     return JsonResponse({"id": received.pk})
 
@@ -79,9 +78,7 @@ def import_uploads(request: HttpRequest, project: Project) -> HttpResponse:
 def import_from_the_web(request: HttpRequest, project: Project) -> HttpResponse:
     form = WebSourceForm(request.POST)
     if not form.is_valid():
-        raise Refusal(
-            "{}: {}".format(*next((f.capitalize(), e[0]) for f, e in form.errors.items()))
-        )
+        raise Refusal(first_problem(form))
     asked = form.cleaned_data
     source = f"{asked['museum']}:{asked['words']}" if asked["museum"] else asked["address"]
     job = background.start_from_the_web(project, source, asked["limit"], user=curator(request))

@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.workers import invitations
 from common.errors import Refusal
 from curation.common.access import Access
-from curation.common.sign_in import hash_secret, new_secret
+from curation.common.sign_in import hash_secret, issue
 from curation.models import Invitation
 from datasets import changes
 from datasets.models import Member, Project
@@ -23,8 +23,7 @@ SPENT = "That invitation was used, withdrawn or has expired. Ask for another."
 
 def invite(project: Project, role: str, note: str, *, owner: User) -> str:
     """Returns the path to send. It works once."""
-    secret, secret_hash = new_secret()
-    project.invitations.create(user=owner, role=role, note=note, secret_hash=secret_hash)
+    secret = issue(Invitation, project=project, user=owner, role=role, note=note)
     return reverse("invitation", args=[secret])
 
 

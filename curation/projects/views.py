@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
 from curation.common.access import may_create_projects, visible_projects
-from curation.common.guards import curator
+from curation.common.guards import curator, first_problem
 from curation.removing.effects import owed_by
 from datasets.images.pixels import MAX_FILE_BYTES
 from datasets.models import Member, Project
@@ -44,7 +44,7 @@ def create(request: HttpRequest) -> HttpResponse:
     form = NewProjectForm(request.POST)
     try:
         if not form.is_valid():
-            raise Refusal(f"Name: {form.errors['name'][0]}")
+            raise Refusal(first_problem(form))
         project = lifecycle.create_project(
             name=lifecycle.free_name(form.cleaned_data["name"]),
             study=read_study(DEFAULT_PRESET),
@@ -67,8 +67,3 @@ def _removed_projects(user_id: int | None) -> list[tuple[Project, str]]:
         (member.project, "" if member.role == Member.Role.VIEWER else owed_by(member.project))
         for member in theirs.select_related("project").order_by("-project")
     ]
-
-
-def refused_as_json(form: forms.Form) -> JsonResponse:
-    field, problems = next(iter(form.errors.items()))
-    return JsonResponse({"detail": f"{field.capitalize()}: {problems[0]}"}, status=400)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
-from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.exceptions import NotFound
@@ -15,7 +14,6 @@ from rest_framework.response import Response
 from curation.common.access import Access
 from curation.common.api import FileView, ProjectView
 from curation.common.downloads import download_response
-from curation.common.embargo import embargo_for
 from curation.models import Release
 from curation.releases import making
 
@@ -50,12 +48,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
     def get_files(self, release: Release) -> dict[str, dict[str, Any]]:
         view = self.context["view"]
         return {
-            name: facts
-            | {
-                "url": view.absolute(
-                    reverse("release-file", args=[view.project.slug, release.name, name])
-                )
-            }
+            name: facts | {"url": view.address("release-file", release.name, name)}
             for name, facts in making.downloads(release, view.access).items()
         }
 
@@ -65,12 +58,12 @@ class ReleasesView(ProjectView):
     serializer_class = ReleaseSerializer
 
     def get_queryset(self) -> QuerySet[Release]:
-        return making.visible_releases(self.project, self.access)
+        return making.visible_releases(self.project, self.access, self.embargo)
 
     def release(self) -> Release:
         if found := self.get_queryset().filter(name=self.kwargs["name"]).first():
             return found
-        raise NotFound(embargo_for(self.project, self.access).notice or None)
+        raise NotFound(self.embargo.notice or None)
 
 
 @extend_schema(tags=["releases"])

@@ -18,7 +18,7 @@ from common.errors import Refusal
 from common.progress import Progress
 from common.scratch import scratch_folder
 from curation.common.access import Access
-from curation.common.embargo import embargo_for
+from curation.common.embargo import Embargo
 from curation.models import Release
 from curation.releases import differences
 from curation.releases.croissant import croissant_document, write_records
@@ -59,11 +59,9 @@ class Choices:
     with_unreviewed: bool = False
 
 
-def visible_releases(project: Project, access: Access) -> QuerySet[Release]:
+def visible_releases(project: Project, access: Access, embargo: Embargo) -> QuerySet[Release]:
     releases = project.releases.select_related("job").order_by("-id")
-    if access.is_member:
-        return releases
-    return releases.filter(embargo_for(project).releases, is_published=True)
+    return releases if access.is_member else releases.filter(embargo.releases, is_published=True)
 
 
 def downloads(release: Release, access: Access) -> dict[str, dict[str, Any]]:

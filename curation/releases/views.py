@@ -33,7 +33,7 @@ def start(request: ProjectRequest, project: Project) -> HttpResponse:
 
 @public_view
 def release(request: ProjectRequest, project: Project, name: str) -> HttpResponse:
-    visible = making.visible_releases(project, request.access)
+    visible = making.visible_releases(project, request.access, request.embargo)
     if project.releases.filter(name=name, is_published=True).exclude(pk__in=visible).exists():
         # A paper may cite this address, and the list says why it is withheld.
         return redirect("releases", project.slug)
@@ -63,6 +63,6 @@ def publish(request: HttpRequest, project: Project, name: str) -> HttpResponse:
 def _render_releases(
     request: ProjectRequest, project: Project, typed: making.Choices
 ) -> HttpResponse:
-    releases = making.visible_releases(project, request.access).defer("datasheet")
+    releases = making.visible_releases(project, request.access, request.embargo).defer("datasheet")
     context = {"project": project, "releases": releases, "typed": typed}
     return render(request, "curation/releases/list.html", context)

@@ -2,13 +2,14 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 
 from common.errors import Refusal
 from curation.common.guards import project_view
 from curation.study import changes
 from curation.study.form import StudyForm
+from curation.study.previews import preview_job
 from datasets.models import Project
 from datasets.projects.studies import load_study
 from datasets.study.files import PRESETS, study_toml
@@ -44,6 +45,14 @@ def study_file(request: HttpRequest, project: Project) -> HttpResponse:
         content_type="application/toml; charset=utf-8",
         headers={"Content-Disposition": disposition},
     )
+
+
+@project_view
+def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResponse:
+    """The part of a page that awaits a preview."""
+    job = get_object_or_404(preview_job.jobs(project.pk), pk=preview_id)
+    context = {"project": project, "preview": job.result or job}
+    return render(request, "curation/study/_effects.html", context)
 
 
 def _confirm(request: HttpRequest, project: Project, study: Study) -> HttpResponse:

@@ -19,6 +19,8 @@ TAIL_BYTES = 2**16 + 200
 END_RECORDS = {b"PK\x06\x06": "<32xQQ", b"PK\x05\x06": "<10xHI"}
 # A flag, and the id of Info-ZIP's extra field.
 NAME_IS_UTF_8, UNICODE_PATH = 0x800, 0x7075
+# What reading a damaged entry raises.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
 
 def open_zip(path: Path, name: str, encoding: str = "") -> zipfile.ZipFile:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from datasets.models import Material, Origin, Presence
 from datasets.models.labels import VOUCHED_FOR
+from datasets.statistics.heatmaps import Heatmap
 from datasets.statistics.periods import compare_centuries, period_starts
 from datasets.statistics.presence import PresenceTable
 from datasets.subsets import Subset
@@ -67,6 +68,9 @@ class Statistics:
     cooccurrence: dict[str, Shares]
     likelihood: dict[str, Shares]
     centuries: list[Century]
+
+    def document(self, heatmaps: list[Heatmap]) -> dict[str, Any]:
+        return asdict(self) | {"heatmaps": [heatmap.document() for heatmap in heatmaps]}
 
 
 def gather_statistics(subset: Subset) -> Statistics:

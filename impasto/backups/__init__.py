@@ -6,13 +6,14 @@ files/<name>           everything in storage
 """
 
 from django.apps.registry import Apps
+from django.conf import settings
 from django.db.migrations.loader import MigrationLoader
 from django.utils.crypto import salted_hmac
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 FILES = "files/"
-APPS = ("jobs", "datasets", "annotation", "ml", "curation")
+APPS = settings.APPS_WITH_TABLES
 
 
 def rows_name(label: str) -> str:

@@ -4,7 +4,6 @@ import json
 import shutil
 import tempfile
 import zipfile
-import zlib
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from annotation.ledger.reconciling import reconcile_job
 from common.errors import Refusal
 from common.migrating import migration_lock
 from common.progress import PhasedProgress
+from datasets.importers import zip_files
 from datasets.models import Project
 from impasto.backups import APPS, FILES, FORMAT, MANIFEST, rows_name, schema_at
 from jobs import sweeping
@@ -49,7 +49,7 @@ def restore(path: Path, progress: PhasedProgress) -> dict[str, Any]:
                 _restore_rows(archive, manifest, progress)
             finally:
                 call_command("migrate", verbosity=0)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except zip_files.DAMAGE as error:
         raise Refusal(f"{path.name} is no backup, or is damaged or cut short ({error}).") from error
     sweeping.requeue_interrupted_jobs()
     return manifest

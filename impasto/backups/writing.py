@@ -66,10 +66,8 @@ def _write_rows(archive: Archive, schema: Apps, progress: PhasedProgress) -> dic
     with snapshot():
         for done, model in enumerate(models):
             progress("Tables", done, len(models))
-            label, columns = (
-                model._meta.label_lower,
-                [f.attname for f in model._meta.concrete_fields],
-            )
+            label = model._meta.label_lower
+            columns = [field.attname for field in model._meta.concrete_fields]
             counts[label] = 0
             with (
                 archive.open(rows_name(label)) as file,

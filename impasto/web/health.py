@@ -2,9 +2,8 @@
 
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
 
-from impasto.web import Handler
 from jobs.pulses import silent_roles
 
 
@@ -23,15 +22,13 @@ def _workers() -> str:
 PROBES = {"/healthz": _database, "/healthz/workers": _workers}
 
 
-def answer_probes(get_response: Handler) -> Handler:
-    def respond(request: HttpRequest) -> HttpResponseBase:
+class Probes(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if request.path not in PROBES:
-            return get_response(request)
+            return None
         try:
             fault = PROBES[request.path]()
         except Error:
             connection.close()
             fault = "no database"
         return HttpResponse(fault or "ok", "text/plain", status=503 if fault else 200)
-
-    return respond

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
 
 from datasets.images.pixels import MAX_FILE_BYTES
 from impasto.web import Handler, refusal
@@ -41,10 +42,8 @@ def limit_rates(get_response: Handler) -> Handler:
         is_sign_in = request.path.startswith(SIGN_IN_PATHS)
         if request.path.endswith(".jpg") and not is_sign_in:
             return get_response(request)
-        address, token = (
-            request.META.get("REMOTE_ADDR", ""),
-            request.META.get("HTTP_AUTHORIZATION", ""),
-        )
+        address = request.META.get("REMOTE_ADDR", "")
+        token = request.META.get("HTTP_AUTHORIZATION", "")
         requests = Allowance(settings.IMPASTO_REQUESTS_PER_MINUTE, "requests", address, token)
         failures = (
             Allowance(FAILED_SIGN_INS, "sign-ins", address)
@@ -64,17 +63,13 @@ def limit_rates(get_response: Handler) -> Handler:
     return respond
 
 
-def limit_bodies(get_response: Handler) -> Handler:
-    def respond(request: HttpRequest) -> HttpResponseBase:
+class LimitBodies(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponseBase | None:
         stated = request.META.get("CONTENT_LENGTH", "")
-        length, most = (
-            int(stated) if stated.isdecimal() else 0,
-            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-        )
+        length = int(stated) if stated.isdecimal() else 0
+        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if length > most and request.path.endswith("/uploads") and request.user.is_authenticated:
             most = MAX_UPLOAD_BYTES
         if length > most:
             return refusal(request, 413, f"That is over the limit of {most // 2**20:,} MB.")
-        return get_response(request)
-
-    return respond
+        return None

@@ -36,8 +36,6 @@ class WithoutSecrets(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         if isinstance(request := vars(record).pop("request", None), HttpRequest):
-            record.msg, record.args = (
-                record.getMessage().replace(request.path, route_of(request)),
-                (),
-            )
+            record.msg = record.getMessage().replace(request.path, route_of(request))
+            record.args = ()
         return True

@@ -1,9 +1,7 @@
 """The content security policy: pages run no script but our own files, and call no other site."""
 
-from django.http import HttpRequest
-from django.http.response import HttpResponseBase
-
-from impasto.web import Handler
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 
 # Without form-action, since a finished task is posted to its marketplace.
 POLICY = "; ".join(
@@ -20,10 +18,7 @@ POLICY = "; ".join(
 )
 
 
-def content_security_policy(get_response: Handler) -> Handler:
-    def respond(request: HttpRequest) -> HttpResponseBase:
-        response = get_response(request)
+class ContentSecurityPolicy(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response["Content-Security-Policy"] = POLICY
         return response
-
-    return respond

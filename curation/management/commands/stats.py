@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +32,10 @@ class Command(BaseCommand):
             statistics, maps = gather_statistics(subset), heatmaps(subset)
         if out:
             with staged_folder(out, project=project, layout="stats") as folder:
-                for table in (
-                    *(statistics_table(n, statistics) for n in TABLES),
-                    heatmap_table(maps),
-                ):
-                    write_table(table, folder)
-        data = asdict(statistics) | {"heatmaps": [heatmap.document() for heatmap in maps]}
-        return Outcome(data, summary(statistics))
+                for table in TABLES:
+                    write_table(statistics_table(table, statistics), folder)
+                write_table(heatmap_table(maps), folder)
+        return Outcome(statistics.document(maps), summary(statistics))
 
 
 def summary(statistics: Statistics) -> str:

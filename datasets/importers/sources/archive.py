@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -54,13 +53,7 @@ class ArchiveImporter:
             try:
                 with self.archive.open(entry) as packed:
                     shutil.copyfileobj(packed, copy)
-            except (
-                zipfile.BadZipFile,
-                zlib.error,
-                EOFError,
-                UnicodeError,
-                NotImplementedError,
-            ) as error:
+            except (*zip_files.DAMAGE, UnicodeError, NotImplementedError) as error:
                 raise Refusal(DAMAGED) from error
             copy.flush()
             yield Path(copy.name)

@@ -3,10 +3,9 @@
 import io
 import re
 import warnings
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -24,16 +23,7 @@ from datasets.importers.tables.cell_formats import as_shown
 MAX_UNPACKED_BYTES = 2**31
 # Every distinct text of the workbook is held in memory.
 MAX_SHARED_STRINGS_BYTES = 2**28
-DAMAGE = (
-    zipfile.BadZipFile,
-    LookupError,
-    ValueError,
-    ArithmeticError,
-    SyntaxError,
-    OSError,
-    EOFError,
-    zlib.error,
-)
+DAMAGE = (*zip_files.DAMAGE, LookupError, ValueError, ArithmeticError, SyntaxError, OSError)
 
 # How a workbook writes a control character, such as the return in a text of two lines.
 ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
@@ -49,13 +39,8 @@ def read_workbook(path: Path, name: str, key_headings: Collection[str]) -> Table
 
     check_size(path, base.MAX_BYTES, name)
     _check_unpacked_size(path, name)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(
-                io.BytesIO(path.read_bytes()), read_only=True, data_only=True
-            )
-    except DAMAGE as error:
-        raise _unreadable(name) from error
+    with _refusing_damage(name), warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
         rows = _cells(sheet, name)
         for number, cells in islice(rows, base.HEADER_WITHIN_ROWS):
@@ -81,15 +66,13 @@ def _check_unpacked_size(path: Path, name: str) -> None:
 def _cells(sheet: Any, name: str) -> Cells:
     # Some programs write a wrong size, beyond which nothing would be read.
     sheet.reset_dimensions()
-    try:
+    with _refusing_damage(name):
         for number, row in enumerate(sheet.iter_rows(), start=1):
             base.check_row_count(number - 1, name)
             cells = list(map(_text, row))
             while cells and not cells[-1]:
                 cells.pop()
             yield number, cells
-    except DAMAGE as error:
-        raise _unreadable(name) from error
 
 
 def _text(cell: Any) -> str:
@@ -121,25 +104,22 @@ def _survey(sheet: Any, name: str, header_row: int) -> tuple[Merges, dict[int, s
 
     merges: Merges = defaultdict(list)
     unworked: dict[int, str] = {}
-    try:
-        with sheet._get_source() as source:
-            for _, element in iterparse(source):
-                tag = element.tag.rpartition("}")[2]
-                if tag == "c" and _lacks_its_result(element):
-                    place = element.get("r")
-                    row, column = coordinate_to_tuple(place) if place else (header_row, 0)
-                    if row == header_row:
-                        raise Refusal(_never_worked_out(name, place))
-                    if row > header_row:
-                        unworked.setdefault(column, _never_worked_out(name, place))
-                if tag == "row":
-                    element.clear()
-                elif tag == "mergeCell":
-                    left, top, right, bottom = range_boundaries(element.attrib["ref"])
-                    if left and top and right and bottom:
-                        merges[top].append((left, right, bottom))
-    except DAMAGE as error:
-        raise _unreadable(name) from error
+    with _refusing_damage(name), sheet._get_source() as source:
+        for _, element in iterparse(source):
+            tag = element.tag.rpartition("}")[2]
+            if tag == "c" and _lacks_its_result(element):
+                place = element.get("r")
+                row, column = coordinate_to_tuple(place) if place else (header_row, 0)
+                if row == header_row:
+                    raise Refusal(_never_worked_out(name, place))
+                if row > header_row:
+                    unworked.setdefault(column, _never_worked_out(name, place))
+            if tag == "row":
+                element.clear()
+            elif tag == "mergeCell":
+                left, top, right, bottom = range_boundaries(element.attrib["ref"])
+                if left and top and right and bottom:
+                    merges[top].append((left, right, bottom))
     return merges, unworked
 
 
@@ -173,5 +153,10 @@ def _rows(rows: Cells, columns: list[str], merges: Merges, name: str) -> Iterato
             yield number, row
 
 
-def _unreadable(name: str) -> Refusal:
-    return Refusal(f"{name} is damaged, or is no .xlsx workbook. Save it again as .xlsx or CSV.")
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        advice = "Save it again as .xlsx or CSV."
+        raise Refusal(f"{name} is damaged, or is no .xlsx workbook. {advice}") from error

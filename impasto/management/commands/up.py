@@ -9,7 +9,7 @@ from common.commands import BaseCommand, Outcome
 from common.errors import Refusal
 from curation.common import addresses, sign_in
 from curation.imports import background, foreground
-from curation.imports.encoding_options import Encodings, add_encoding_options, encodings_in
+from curation.imports.encoding_options import add_encoding_options, encodings_in
 from curation.imports.reports import describe_report
 from datasets.projects import lifecycle
 from impasto.processes import supervisor
@@ -51,7 +51,7 @@ class Command(BaseCommand):
                 self.report(Outcome({"url": addresses.site_url(), "sign_in": link}, text))
                 site.supervise()
 
-    def import_source(self, source: str, encodings: Encodings) -> str:
+    def import_source(self, source: str, encodings: dict[str, Any]) -> str:
         """A long import is left to the site, so that work can begin on its first images."""
         name = lifecycle.name_for_origin(foreground.origin_of(source))
         with foreground.prepare(name, source, is_routine=True, **encodings) as ready:

@@ -13,6 +13,7 @@ from PIL import Image
 
 from annotation.pipeline import catch_up
 from annotation.quality import gold
+from curation.common import embargo
 from curation.common.embargo import embargo_for
 from curation.exports import orders
 from curation.releases import making
@@ -174,6 +175,15 @@ def test_unfinished_work_keeps_its_gold_for_the_next_crowd_until_that_is_retired
     assert embargo_for(project).stages == ("Presence",)
     gold.retire(project.golds.get())
     assert embargo_for(project).stages == ()
+
+
+@pytest.mark.parametrize("page", ["images", "exports", "releases"])
+def test_a_page_works_the_embargo_out_once(project, page, monkeypatch):
+    make_gold(images_of(project)[1], "presence")
+    asked = []
+    monkeypatch.setattr(embargo, "live_gold", lambda it: asked.append(it) or gold.live_gold(it))
+    assert "Some labels are withheld" in Client().get(PAGE + page).text
+    assert asked == [project]
 
 
 def test_nothing_kept_from_before_a_label_became_gold_gives_it_away(project, owner, monkeypatch):
