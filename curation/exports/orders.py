@@ -23,7 +23,7 @@ from datasets.changes import lock_project
 from datasets.exporters import FORMATS
 from datasets.exporters.base import Counts, Dataset, Destination, snapshot
 from datasets.exporters.destinations import Archive
-from datasets.exporters.folders import staged_folder
+from datasets.exporters.shared_folder import staged_folder
 from datasets.exporters.writing import write_checked, write_manifest
 from datasets.images.files import store_file
 from datasets.models import Project

@@ -19,9 +19,9 @@ from datasets.images.files import Picture
 from datasets.images.likeness import LikenessIndex
 from datasets.images.near_duplicates import INDEXED
 from datasets.importers.base import ImportReport, Record, SourceFile
-from datasets.importers.copying import Storer
 from datasets.importers.intake import Intake
 from datasets.importers.metadata import corrections
+from datasets.importers.storing import Storer
 from datasets.models import Image, Project, Split
 
 BATCH_SIZE = 500

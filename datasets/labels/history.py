@@ -14,7 +14,7 @@ from django.db.models import Max, Q, QuerySet
 from common.errors import Refusal
 from datasets import changes
 from datasets.labels import derived
-from datasets.labels.snapshots import Label, State, overwritten, read_states, restore, summarise
+from datasets.labels.states import Label, State, overwritten, read_states, restore, summarise
 from datasets.models import Change, Decision, Flag, Image, Presence, Project, Region
 
 

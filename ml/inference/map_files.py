@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from common.progress import PhasedProgress
 from datasets.exporters.base import Table
-from datasets.exporters.folders import staged_folder
+from datasets.exporters.shared_folder import staged_folder
 from datasets.exporters.tables import write_table
 from datasets.models import Image, Project
 from datasets.study.taxonomy import name_key

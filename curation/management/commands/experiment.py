@@ -10,7 +10,7 @@ from curation.experiments import preparing, results
 from curation.experiments.api import ExperimentSerializer
 from curation.experiments.form import start_experiment
 from curation.filters.arguments import add_filter_arguments, filters_from
-from datasets.exporters.folders import staged_folder
+from datasets.exporters.shared_folder import staged_folder
 from datasets.models import Project
 from datasets.projects.lifecycle import operator, require_project
 

@@ -8,7 +8,7 @@ from common.wording import count_of
 from curation.filters.arguments import add_filter_arguments, filters_from
 from curation.filters.explorer import select
 from datasets.exporters.base import snapshot
-from datasets.exporters.folders import staged_folder
+from datasets.exporters.shared_folder import staged_folder
 from datasets.exporters.tables import write_table
 from datasets.projects.lifecycle import require_project
 from datasets.statistics.heatmaps import heatmaps

@@ -17,8 +17,8 @@ from django.conf import settings
 from common.errors import Refusal
 from common.text_files import parse_json, read_text
 from datasets.images.pixels import MAX_FILE_BYTES
-from datasets.importers.web.addresses import Network, permitted_addresses
 from datasets.importers.web.hosts import Host
+from datasets.importers.web.private_networks import Network, permitted_addresses
 
 TIMEOUT = httpx2.Timeout(60, connect=10)
 MAX_SECONDS = 30 * 60

@@ -15,8 +15,8 @@ from common.errors import Refusal
 from common.progress import no_progress
 from curation.imports.background import import_job, start_from_the_web
 from datasets.importers.web import fetching, hosts
-from datasets.importers.web.addresses import permitted_addresses
 from datasets.importers.web.fetching import Fetcher
+from datasets.importers.web.private_networks import permitted_addresses
 from datasets.projects import lifecycle
 from tests.stand_ins.web import Reply, block_after, picture_for, serving
 from tests.support.api import add_member

@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 from common.errors import Refusal
 from common.progress import no_progress
 from curation.exports.orders import Order, export_job, export_to_folder
-from datasets.exporters.folders import LEDGER
+from datasets.exporters.shared_folder import LEDGER
 from datasets.models import Project
 from datasets.projects.studies import load_study
 from datasets.study.files import study_toml
