@@ -106,7 +106,7 @@ def test_a_broker_fault_costs_only_time(transactional_db, kind, monkeypatch):
     job = kind(None).start(1, "A")
 
     sent = []
-    monkeypatch.setattr(tasks.run, "apply_async", lambda ids, queue: sent.append((ids, queue)))
+    monkeypatch.setattr(tasks.run, "apply_async", lambda ids, _, queue: sent.append((ids, queue)))
     fall_silent()
     sweeping.sweep_jobs()
     assert sent == [((job.pk,), "bulk")]
