@@ -80,8 +80,8 @@ def report(version: "ModelVersion", annotations: Path) -> None:
         images = project.images.filter(source_name__in=ids).order_by("id")
         regions = MODEL_KINDS["detector"].regions(project, Split.TEST)
         examples = read_examples(images, regions, material_ids)
-        pictures, model = [example.picture for example in examples], weights.load_model(version)
-        found = list(detect(version, model, pictures, material_ids, lambda *_: None))
+        pictures = [example.picture for example in examples]
+        found = list(detect(weights.loaded(version, lambda *_: None), pictures, material_ids))
         results = [
             {
                 "image_id": ids[image.source_name],

@@ -9,6 +9,7 @@ from curation.training.models_page import usable_versions
 from datasets import masks
 from datasets.models import Project, Region
 from ml.inference.cues import CueFinder, read_crop
+from ml.kinds import classifiers
 from ml.models import ModelVersion
 from ml.vision.fine import stimuli
 from ml.vision.geometry import pixel_window
@@ -22,7 +23,7 @@ PLAIN = {"crop": "The whole box", "outline": "Only what is inside its outline"}
 
 def conditions_for(user: User) -> dict[str, str]:
     """Their names, by key."""
-    versions = usable_versions("fine", user)
+    versions = usable_versions(classifiers(), user)
     return {f"{CUES}{v.pk}": f"Cues of {v} of {v.project.slug}" for v in versions} | PLAIN
 
 

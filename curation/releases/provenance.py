@@ -75,8 +75,9 @@ def models(subset: Subset) -> Section:
             score = NO_SCORE
             if version := versions.get(name):
                 name = f"{name} ({version.method})"
-                key, title = next(iter(MODEL_KINDS[version.kind].figure_titles.items()))
-                if figure := (version.scores.get("test") or {}).get("figures", {}).get(key):
+                kind, on_test = MODEL_KINDS[version.kind], version.scores.get("test") or {}
+                if figure := on_test.get("figures", {}).get(kind.headline):
+                    title = kind.figure_titles[kind.headline]
                     score = "{} {value:.2f} ({low:.2f} to {high:.2f})".format(title, **figure)
             rows.append((name or "Not recorded", what, count, score))
     paragraphs = stated(

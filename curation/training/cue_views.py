@@ -11,6 +11,7 @@ from curation.training.models_page import usable_versions
 from datasets.models import Project
 from ml.background import model_jobs
 from ml.inference import cues
+from ml.kinds import classifiers
 from ml.models import Cue
 from ml.vision.fine import stimuli
 
@@ -24,7 +25,7 @@ PICTURES = {
 @project_view
 def region_cues(request: HttpRequest, project: Project, region_id: int) -> HttpResponse:
     region = get_object_or_404(project.regions.select_related(*DRAWING_NEEDS), pk=region_id)
-    versions = usable_versions("fine", curator(request)).filter(is_current=True)
+    versions = usable_versions(classifiers(), curator(request)).filter(is_current=True)
     if request.method == "POST":
         chosen = [each for each in versions if str(each.pk) == request.POST.get("version")]
         if not chosen:

@@ -11,7 +11,6 @@ from datasets.models import Member, Project, Region
 from ml.background import model_jobs
 from ml.kinds import MODEL_KINDS
 from ml.kinds.base import ModelKind
-from ml.kinds.materials import MaterialsKind
 from ml.models import ModelVersion
 from ml.training import versions
 
@@ -35,32 +34,23 @@ def models_context(project: Project, user: User) -> dict[str, Any]:
         ],
         "loop": project.rules.models,
         "new_regions": remembered(
-            project, "new regions", lambda: model_jobs.count_new_regions(project, "detector")
+            project,
+            "new regions",
+            lambda: model_jobs.count_new_regions(project, next(iter(MODEL_KINDS))),
         ),
-    }
-
-
-def job_context(project: Project, kind: ModelKind) -> dict[str, Any]:
-    """The latest jobs that used the kind's current version."""
-    makes_maps = isinstance(kind, MaterialsKind)
-    return {
-        "densifying": model_jobs.last_job(model_jobs.densify_job, project, kind=kind.name),
-        "suggesting": model_jobs.last_job(model_jobs.suggest_job, project, kind=kind.name),
-        "makes_maps": makes_maps,
-        "mapping": model_jobs.last_job(model_jobs.map_job, project) if makes_maps else None,
     }
 
 
 def borrowable(project: Project, kind: ModelKind, user: User) -> list[ModelVersion]:
     """The current versions of this curator's other projects."""
-    others = usable_versions(kind.name, user).filter(is_current=True).exclude(project=project)
+    others = usable_versions([kind.name], user).filter(is_current=True).exclude(project=project)
     return list(others) if kind.is_transferable else []
 
 
-def usable_versions(kind: str, user: User) -> QuerySet[ModelVersion]:
+def usable_versions(kinds: list[str], user: User) -> QuerySet[ModelVersion]:
     """The finished ones of every project that this user curates."""
     curated = user.memberships.exclude(role=Member.Role.VIEWER).values("project")
-    ready = ModelVersion.objects.filter(kind=kind, project__in=curated).exclude(ready_at=None)
+    ready = ModelVersion.objects.filter(kind__in=kinds, project__in=curated).exclude(ready_at=None)
     in_order = ready.select_related("project").order_by("project__name", "-number")
     return in_order.defer("losses", "samples")
 
@@ -90,6 +80,6 @@ def _kind_context(
         "shortfall": remembered(project, ("shortfall", kind.name), lambda: kind.shortfall(project)),
         "usual_method": usual,
         "other_methods": [method for method in kind.methods if method != usual],
-        "jobs": job_context(project, kind),
+        "actions": model_jobs.action_jobs(project, kind),
         "sources": borrowable(project, kind, user),
     }

@@ -8,7 +8,6 @@ import numpy as np
 
 from annotation.questions import audits
 from curation.common.drawing import DRAWING_NEEDS, DrawnRegion
-from curation.training.models_page import job_context
 from datasets.models import Image, Material, Outline, Region, Split
 from ml.background import model_jobs
 from ml.kinds import MODEL_KINDS
@@ -71,7 +70,7 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
         .count(),
         "audit": next(iter(audit.values()), None),
         "audit_waiting": audits.count_waiting(project, str(version)),
-        "jobs": job_context(project, kind),
+        "actions": model_jobs.action_jobs(project, kind),
         "analysing": model_jobs.last_job(model_jobs.analyse_job, project, version_id=version.pk),
         "confusion": _confusion(version, names),
     }

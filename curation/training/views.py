@@ -16,8 +16,7 @@ from curation.training.models_page import borrowable, models_context
 from curation.training.version_page import version_context
 from datasets.models import Project
 from ml.background import model_jobs
-from ml.inference.suggestions import SUGGESTERS
-from ml.kinds import MODEL_KINDS, REGION_FINDERS
+from ml.kinds import MODEL_KINDS
 from ml.training import versions
 
 
@@ -67,33 +66,14 @@ def promote(request: HttpRequest, project: Project, version_id: int) -> HttpResp
     found = get_object_or_404(project.model_versions, pk=version_id)
     verdict = f"{found.verdict} Chosen by {curator(request)} on {timezone.now():%d %b %Y}."
     versions.make_current(found, verdict=verdict, replace_regions=True)
-    if found.densify_owed:
-        model_jobs.start_densifying(project, found.kind)
+    model_jobs.start_what_is_owed(found)
     return go_back(request, project)
 
 
 @require_POST
 @project_view
-def densify(request: HttpRequest, project: Project) -> HttpResponseBase:
-    if (kind := request.POST.get("kind", "")) not in REGION_FINDERS:
-        raise Refusal("Choose a model whose regions to add.")
-    model_jobs.start_densifying(project, kind)
-    return go_back(request, project)
-
-
-@require_POST
-@project_view
-def suggest(request: HttpRequest, project: Project) -> HttpResponseBase:
-    if (kind := request.POST.get("kind", "")) not in SUGGESTERS:
-        raise Refusal("Choose a model whose suggestions to add.")
-    model_jobs.start_suggesting(project, kind)
-    return go_back(request, project)
-
-
-@require_POST
-@project_view
-def map_images(request: HttpRequest, project: Project) -> HttpResponseBase:
-    model_jobs.start_mapping(project)
+def start_action(request: HttpRequest, project: Project, action: str) -> HttpResponseBase:
+    model_jobs.start_action(project, action, request.POST.get("kind"))
     return go_back(request, project)
 
 

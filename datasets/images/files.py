@@ -36,6 +36,16 @@ def original_name(sha256: str) -> str:
     return f"originals/{sha256[:2]}/{sha256}"
 
 
+def context_cache() -> Path:
+    """What models have read from images' pixels, on this machine."""
+    return settings.IMPASTO_HOME / "cache" / "context"
+
+
+def forget_context(sha256: str) -> None:
+    for cached in context_cache().glob(f"*/{sha256[:2]}/{sha256}.npy"):
+        cached.unlink(missing_ok=True)
+
+
 def derivative_name(sha256: str, name: str) -> str:
     return f"derivatives/{sha256[:2]}/{sha256}/{name}"
 

@@ -8,13 +8,12 @@ import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from common.progress import Progress, no_progress
-from datasets.images.files import derivative_name, original_name
+from datasets.images.files import derivative_name, forget_context, original_name
 from datasets.models import Image, Leftover
 
 # On SQLite every writer waits for these, and gets a turn only if it finds a gap.
@@ -82,9 +81,7 @@ def _clear_a_few() -> int:
 def _delete_image(sha256: str) -> None:
     _delete(original_name(sha256))
     _delete(derivative_name(sha256, ""))
-    # What models have read from its pixels, on this machine.
-    for cached in settings.IMPASTO_HOME.glob(f"cache/context/*/{sha256[:2]}/{sha256}.npy"):
-        cached.unlink(missing_ok=True)
+    forget_context(sha256)
 
 
 def _delete(name: str) -> None:

@@ -1,19 +1,20 @@
 """The models' long work as jobs, and the loop that starts some of them by itself."""
 
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from django.dispatch import receiver
 
 from common.errors import Refusal
 from common.progress import PhasedProgress, Progress
 from datasets import changes
 from datasets.models import Origin, Project, Region, Split
-from jobs.kinds import JobKind, job_kind
+from jobs.kinds import JOB_KINDS, JobKind, job_kind
 from jobs.models import Job
-from ml.inference import cues, densifying, map_files, suggestions
-from ml.kinds import MODEL_KINDS
+from ml.actions.base import Action
+from ml.inference import applying, cues
+from ml.kinds import MODEL_KINDS, find_action, registering
 from ml.kinds.base import ModelKind
 from ml.models import ModelVersion
 from ml.training import analyses, memory, runs, versions
@@ -27,18 +28,11 @@ def train_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 # These are in the training queue too: each can take an hour, and outlines must not wait for them.
-@job_kind("densify", queue="train")
 @memory.given_back()
-def densify_job(job: Job, progress: Progress) -> dict[str, Any]:
-    project = Project.objects.get(pk=job.project_id)
-    return asdict(densifying.densify(project, job.arguments["kind"], _as_one_phase(progress)))
-
-
-@job_kind("map", queue="train")
-@memory.given_back()
-def map_job(job: Job, progress: Progress) -> dict[str, Any]:
-    project = Project.objects.get(pk=job.project_id)
-    return {"mapped": map_files.map_project(project, _as_one_phase(progress))}
+def _apply(job: Job, progress: Progress) -> dict[str, Any]:
+    # A `map` job of version 0.1.0 names no kind.
+    project, kind = Project.objects.get(pk=job.project_id), job.arguments.get("kind")
+    return applying.apply(project, job.kind, kind, _as_one_phase(progress))
 
 
 @job_kind("analyse", queue="train")
@@ -47,13 +41,6 @@ def analyse_job(job: Job, progress: Progress) -> dict[str, Any]:
     version = ModelVersion.objects.get(pk=job.arguments["version_id"])
     analyses.analyse(version, _as_one_phase(progress))
     return {}
-
-
-@job_kind("suggest", queue="train")
-@memory.given_back()
-def suggest_job(job: Job, progress: Progress) -> dict[str, Any]:
-    project, kind = Project.objects.get(pk=job.project_id), job.arguments["kind"]
-    return {"suggested": suggestions.suggest(project, kind, _as_one_phase(progress))}
 
 
 # Somebody is waiting for this one, and it takes a second.
@@ -65,6 +52,19 @@ def cues_job(job: Job, progress: Progress) -> dict[str, Any]:
     if region and not cues.store_cue(version, region):
         raise Refusal(f"{version} of {version.project} has learnt none of this project's labels.")
     return {}
+
+
+@receiver(registering)
+def declare_jobs(kind: ModelKind, **kwargs: Any) -> None:
+    for action in kind.actions:
+        if action.name in JOB_KINDS and JOB_KINDS[action.name].work is not _apply:
+            raise ValueError(f"Other work has the job name {action.name!r}.")
+        job_kind(action.name, queue="train")(_apply)
+
+
+# Those that were registered before this module was imported.
+for _kind in MODEL_KINDS.values():
+    declare_jobs(_kind)
 
 
 def noting_phases(version: ModelVersion, progress: Progress) -> PhasedProgress:
@@ -96,22 +96,19 @@ def resume_training(version: ModelVersion, *, is_queued: bool = True) -> ModelVe
 
 
 @transaction.atomic
-def start_densifying(project: Project, kind: str) -> None:
+def start_action(project: Project, name: str, kind: str | None) -> None:
+    kind, action = find_action(name, kind)
     version = versions.require_version(project, kind)
-    densifying.refuse_during_an_audit(version)
-    if _start_once(densify_job, project, f"Adding the regions of {version}", kind=kind):
+    action.check(version)
+    job = _start_once(JOB_KINDS[name], project, f"{action.job_title} {version}", kind=kind)
+    if job and action.adds_regions:
         versions.versions_of(project, kind).update(densify_owed=False)
 
 
-def start_mapping(project: Project) -> None:
-    _start_once(map_job, project, f"Mapping with {versions.require_version(project, 'materials')}")
-
-
-def start_suggesting(project: Project, kind: str) -> None:
-    title = (
-        f"Suggesting {MODEL_KINDS[kind].suggests} with {versions.require_version(project, kind)}"
-    )
-    _start_once(suggest_job, project, title, kind=kind)
+def start_what_is_owed(version: ModelVersion) -> None:
+    for action in MODEL_KINDS[version.kind].actions:
+        if version.densify_owed and action.adds_regions:
+            start_action(version.project, action.name, version.kind)
 
 
 def start_finding_cues(version: ModelVersion, region: Region) -> None:
@@ -131,6 +128,11 @@ def last_job(job_kind: JobKind, project: Project, **arguments: Any) -> Job | Non
     return job_kind.jobs(project.pk).filter(**same).first()
 
 
+def action_jobs(project: Project, kind: ModelKind) -> list[tuple[Action, Job | None]]:
+    """Each of its actions, with the latest job that ran it."""
+    return [(one, last_job(JOB_KINDS[one.name], project, kind=kind.name)) for one in kind.actions]
+
+
 def count_new_regions(project: Project, kind: str) -> int:
     """People's, since the last run began: a failed one too, or it would be tried for ever."""
     last = versions.versions_of(project, kind).values_list("last_region_id", flat=True).first()
@@ -147,7 +149,7 @@ def keep_learning() -> None:
                     start_training(project, kind.name, is_automatic=True)
     for version in ModelVersion.objects.filter(densify_owed=True).select_related("project"):
         with suppress(Refusal):
-            start_densifying(version.project, version.kind)
+            start_what_is_owed(version)
 
 
 def _has_other_labels(project: Project, kind: ModelKind) -> bool:

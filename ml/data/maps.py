@@ -10,9 +10,9 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from common.errors import Refusal
-from common.progress import PhasedProgress
 from datasets import changes
 from datasets.models import Flag, Image, Material, Origin, Presence, Split
+from ml.data.loaded import Loaded
 from ml.data.pictures import StoredPicture
 from ml.models import MaterialMap, MaterialShare, ModelVersion
 from ml.vision.base import Picture
@@ -53,20 +53,16 @@ class TodaysMapper:
 
 
 def map_images(
-    version: ModelVersion,
-    mapper: Mapper,
-    images: Sequence[Image],
-    materials: Sequence[Material],
-    progress: PhasedProgress,
+    loaded: Loaded[Mapper], images: Sequence[Image], materials: Sequence[Material]
 ) -> Iterator[ClassMap]:
     """One for each image, with `materials` as its classes. Each is recorded as it is made."""
-    todays = TodaysMapper(version, mapper, [material.pk for material in materials])
+    todays = TodaysMapper(loaded.version, loaded.model, [material.pk for material in materials])
     for done, image in enumerate(images):
-        progress("Mapping", done, len(images))
+        loaded.progress("Mapping", done, len(images))
         class_map = todays.predict(StoredPicture(image.sha256, image.size_wh))
-        _record(MaterialMap(image=image, version=version), class_map, materials)
+        _record(MaterialMap(image=image, version=loaded.version), class_map, materials)
         yield class_map
-    progress("Mapping", len(images), len(images))
+    loaded.progress("Mapping", len(images), len(images))
 
 
 def unknown_value(materials: Sequence[Material]) -> int:

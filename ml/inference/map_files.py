@@ -1,4 +1,4 @@
-"""Runs the current materials model over a project, and writes its maps as files."""
+"""Maps a project's images, and writes the maps as files."""
 
 from collections import Counter
 from pathlib import Path, PurePosixPath
@@ -9,18 +9,12 @@ from datasets.exporters.shared_folder import staged_folder
 from datasets.exporters.tables import write_table
 from datasets.models import Image, Project
 from datasets.study.taxonomy import name_key
+from ml.actions.mapping import MapImages
 from ml.data import maps
+from ml.kinds import find_action
 from ml.training import versions, weights
 
 MAX_STEM_BYTES = 200
-
-
-def map_project(project: Project, progress: PhasedProgress) -> int:
-    """For the overlays, the search and the flags."""
-    version, images = versions.require_version(project, "materials"), project.images.order_by("id")
-    materials = list(project.materials.live())
-    made = maps.map_images(version, weights.load_model(version), list(images), materials, progress)
-    return sum(1 for _ in made)
 
 
 def write_maps(
@@ -32,14 +26,14 @@ def write_maps(
     progress: PhasedProgress,
 ) -> int:
     """If `forced`, the files give every pixel its likeliest material. What is kept never does."""
-    version = versions.require_version(project, "materials")
+    version = versions.require_version(project, find_action(MapImages.name, None)[0])
     everything = list(project.images.order_by("id"))
     names = file_names(everything)
     images = [image for image in everything if split in (None, image.split)]
     materials = list(project.materials.live())
     unknown = None if forced else maps.unknown_value(materials)
     with staged_folder(folder, project=project, layout="maps") as destination:
-        made = maps.map_images(version, weights.load_model(version), images, materials, progress)
+        made = maps.map_images(weights.loaded(version, progress), images, materials)
         for class_map, image in zip(made, images, strict=True):
             with destination.open(names[image.pk]) as file:
                 file.write(maps.category_png(class_map, materials, image.size_wh, unknown=unknown))

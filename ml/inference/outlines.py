@@ -16,11 +16,10 @@ from datasets.images.files import derivative_name, file_sha256, local_copy
 from datasets.images.pixels import FULL
 from datasets.models import Image, Origin, Outline, Project, Region
 from ml.data.pictures import FilePicture
+from ml.kinds import MODEL_KINDS
 from ml.training import memory, versions, weights
 from ml.vision.base import Outliner, Prompt
-from ml.vision.outlines.methods import load_outliner
-
-TRAINED_METHOD = "dextr"
+from ml.vision.outlines.methods import METHODS, load_outliner
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +28,10 @@ logger = logging.getLogger(__name__)
 class OutlineCounts:
     outlined: int = 0
     failed: int = 0
+
+
+def method_names() -> list[str]:
+    return [*METHODS, *(kind.name for kind in MODEL_KINDS.values() if kind.is_outliner)]
 
 
 def regions_owed(project: Project) -> QuerySet[Region]:
@@ -52,7 +55,7 @@ def outline_regions(
     most_seconds: float = math.inf,
 ) -> OutlineCounts:
     """Work until none is owed, an image at a time. `method` defaults to the study's."""
-    if method == TRAINED_METHOD:
+    if method in MODEL_KINDS:
         versions.require_version(project, method)
     counts, deadline = OutlineCounts(), time.monotonic() + most_seconds
     owed = regions_owed(project)
@@ -71,7 +74,7 @@ def outline_regions(
 
 def _outliner(project: Project, method: str) -> tuple[Outliner, str]:
     """With the name that its outlines carry."""
-    if method == TRAINED_METHOD:
+    if method in MODEL_KINDS:
         version = versions.require_version(project, method)
         return weights.load_model(version), str(version)
     return load_outliner(method, sam_model=settings.IMPASTO_SAM_MODEL), method
@@ -102,9 +105,10 @@ def _store(region: Region, segmentation: masks.Segmentation, method: str) -> boo
         # Only if nobody else has outlined or moved the region meanwhile.
         owed = Region.objects.filter(pk=region.pk, outline_owed=True)
         now = owed.select_for_update(no_key=True).first()
-        if not now or (now.box_xyxy, now.extreme_points) != (
-            region.box_xyxy,
-            region.extreme_points,
+        if (
+            not now
+            or now.box_xyxy != region.box_xyxy
+            or now.extreme_points != region.extreme_points
         ):
             return False
         owed.update(outline_owed=False)

@@ -1,7 +1,7 @@
 """A kind of model: what it learns from, and how it is scored. Its algorithms are in `ml.vision`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
@@ -9,15 +9,14 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from common.progress import PhasedProgress
-from datasets.geometry import Box
-from datasets.models import Image, Material, Origin, Project, Region, Split
+from datasets.models import Image, Origin, Project, Region, Split
+from ml.actions.base import Action
+from ml.data.examples import vouched_regions
+from ml.data.loaded import Loaded
 from ml.models import ModelVersion
 from ml.vision.examples import Example
 
 MIN_TRAINING_REGIONS = 20
-# For a prediction to become a region.
-MIN_SCORE = 0.5
 SAMPLES = 12
 
 
@@ -25,7 +24,7 @@ SAMPLES = 12
 class Scores:
     """Each figure is from 0 to 1, as {"value", "low", "high"}, with a 95% interval by image."""
 
-    figures: dict[str, dict[str, float] | None]
+    figures: Mapping[str, dict[str, float] | None]
     # The headline figure, for each class.
     by_class: Sequence[float | None]
     # Each is {"sha256", "shapes": [{"class_index", "box_xyxy", "score", "segmentation"}]}.
@@ -53,16 +52,24 @@ class ModelKind(ABC):
     is_transferable = False
     # Whether it learns from outlines and is scored against them, not just boxes.
     uses_outlines = False
-    adds_regions = False
+    # Whether its model is an Outliner, for a study that names it as its method of outlining.
+    is_outliner = False
+    # Whether its model is a Classifier of fine labels, which gives it cues and `evaluate --across`.
+    is_classifier = False
     # What a reader of its scores should know.
     caveat = ""
-    # A module with `analyse`, if it has analyses.
+    # A module with `analyse`, if it has analyses, and what they are of.
     analysis_module = ""
+    analysis_title = "Analyses"
     # The field of a region that is its class, and what its confusion matrix counts.
     class_field = "material"
     scored_unit = "pixels"
-    # What `suggest` fills in, in the plural, if anything.
-    suggests = ""
+    # What its current version can do to the project, in the order of their buttons.
+    actions: Sequence[Action] = ()
+
+    @property
+    def adds_regions(self) -> bool:
+        return any(action.adds_regions for action in self.actions)
 
     @property
     def headline(self) -> str:
@@ -75,10 +82,6 @@ class ModelKind(ABC):
     def classes(self, project: Project) -> dict[int, str]:
         """Today's, as names by id."""
         return dict(project.materials.live().values_list("id", "name"))
-
-    def suggest(self, version: ModelVersion, model: Any, progress: PhasedProgress) -> int:
-        """Fill in what model-made regions lack, as model-made. Returns how many have it."""
-        return 0
 
     def module(self, method: str) -> ModuleType:
         """This loads torch, so the web process never calls it."""
@@ -99,13 +102,13 @@ class ModelKind(ABC):
         """Those that must stay as they were for its weights to fit."""
         return {}
 
-    @abstractmethod
     def is_in_use(self, project: Project) -> bool:
         """Whether automatic retraining is worth it."""
+        return project.model_versions.filter(kind=self.name, is_current=True).exists()
 
-    @abstractmethod
     def regions(self, project: Project, split: Split) -> QuerySet[Region]:
         """What it learns from, or is scored against."""
+        return vouched_regions(project, split)
 
     def images(self, project: Project, split: Split) -> QuerySet[Image]:
         return project.images.filter(pk__in=self.regions(project, split).values("image"))
@@ -116,12 +119,7 @@ class ModelKind(ABC):
 
     @abstractmethod
     def score(
-        self,
-        version: ModelVersion,
-        model: Any,
-        examples: Sequence[Example],
-        class_ids: Sequence[int],
-        progress: PhasedProgress,
+        self, loaded: Loaded[Any], examples: Sequence[Example], class_ids: Sequence[int]
     ) -> Scores:
         """The examples' classes are `class_ids`, which may have changed since it was trained."""
 
@@ -135,29 +133,3 @@ class ModelKind(ABC):
             f"{'is' if count == 1 else 'are'} {count}: {MIN_TRAINING_REGIONS - count} more. "
             f"{self.advice}"
         )
-
-
-class RegionFinder(ModelKind):
-    """A kind whose predictions can be added to the dataset."""
-
-    adds_regions = True
-
-    @abstractmethod
-    def find_regions(
-        self,
-        version: ModelVersion,
-        model: Any,
-        images: Sequence[Image],
-        materials: Sequence[Material],
-        progress: PhasedProgress,
-    ) -> Iterator[list[Region]]:
-        """For each image its candidates, unsaved. One that comes with its outline has it set."""
-
-
-def model_region(
-    version: ModelVersion, image: Image, material: Material, box_xyxy: Box, score: float
-) -> Region:
-    region = Region(project_id=image.project_id, image=image, material=material)
-    region.origin, region.model_version, region.score = Origin.MODEL, str(version), round(score, 4)
-    region.x0, region.y0, region.x1, region.y1 = box_xyxy
-    return region

@@ -7,12 +7,12 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from common.progress import PhasedProgress
 from datasets.models import Image, Material, Presence, Project, Region, Split
-from ml.data.examples import vouched_regions
+from ml.actions.base import MIN_SCORE
+from ml.actions.densifying import Densify, model_region
+from ml.data.loaded import Loaded
 from ml.data.pictures import StoredPicture
-from ml.kinds.base import MIN_SCORE, SAMPLES, RegionFinder, Scores, model_region
-from ml.models import ModelVersion
+from ml.kinds.base import SAMPLES, ModelKind, Scores
 from ml.vision.base import Picture
 from ml.vision.detectors.base import Detection, Detector
 from ml.vision.detectors.scoring import score_detections
@@ -21,7 +21,36 @@ from ml.vision.examples import Example
 PICTURES_PER_CALL = 16
 
 
-class DetectorKind(RegionFinder):
+def detect(
+    loaded: Loaded[Detector], pictures: Sequence[Picture], material_ids: Sequence[int]
+) -> Iterator[list[Detection]]:
+    """For each picture. Classes index `material_ids`; a material that is not there is left out."""
+    classes = {
+        own: material_ids.index(pk)
+        for own, pk in enumerate(loaded.version.class_ids)
+        if pk in material_ids
+    }
+    for start in range(0, len(pictures), PICTURES_PER_CALL):
+        loaded.progress("Detecting", start, len(pictures))
+        for found in loaded.model.detect(pictures[start : start + PICTURES_PER_CALL]):
+            kept = (one for one in found if one.class_index in classes)
+            yield [replace(one, class_index=classes[one.class_index]) for one in kept]
+    loaded.progress("Detecting", len(pictures), len(pictures))
+
+
+def find_regions(
+    loaded: Loaded[Detector], images: Sequence[Image], materials: Sequence[Material]
+) -> Iterator[list[Region]]:
+    pictures = [StoredPicture(image.sha256, image.size_wh) for image in images]
+    detections = detect(loaded, pictures, [material.pk for material in materials])
+    for found, image in zip(detections, images, strict=True):
+        yield [
+            model_region(loaded.version, image, materials[one.class_index], one.box_xyxy, one.score)
+            for one in found
+        ]
+
+
+class DetectorKind(ModelKind):
     name = "detector"
     title = "Detector"
     summary = "Finds regions that nobody has marked, in any image."
@@ -45,6 +74,7 @@ class DetectorKind(RegionFinder):
         "a material wherever it is neither boxed nor known to be absent. An audit measures "
         "precision directly."
     )
+    actions = (Densify(find_regions),)
 
     def default_method(self, project: Project) -> str:
         return project.rules.models.detector
@@ -56,9 +86,6 @@ class DetectorKind(RegionFinder):
     def is_in_use(self, project: Project) -> bool:
         return True
 
-    def regions(self, project: Project, split: Split) -> QuerySet[Region]:
-        return vouched_regions(project, split)
-
     def images(self, project: Project, split: Split) -> QuerySet[Image]:
         images = project.images.filter(split=split)
         if split != Split.TRAIN:
@@ -68,15 +95,9 @@ class DetectorKind(RegionFinder):
         return images.filter(Q(Exists(boxed)) | Q(Exists(absent)))
 
     def score(
-        self,
-        version: ModelVersion,
-        model: Detector,
-        examples: Sequence[Example],
-        class_ids: Sequence[int],
-        progress: PhasedProgress,
+        self, loaded: Loaded[Detector], examples: Sequence[Example], class_ids: Sequence[int]
     ) -> Scores:
-        pictures = [example.picture for example in examples]
-        found = list(detect(version, model, pictures, class_ids, progress))
+        found = list(detect(loaded, [example.picture for example in examples], class_ids))
         # A material that is present but not yet boxed says nothing about where it is.
         boxed_only = [replace(example, present=frozenset()) for example in examples]
         scores = asdict(score_detections(boxed_only, found, class_count=len(class_ids), seed=0))
@@ -87,40 +108,3 @@ class DetectorKind(RegionFinder):
         ]
         figures = {key: scores[key] for key in self.figure_titles}
         return Scores(figures, scores["ap50_by_class"], samples[:SAMPLES])
-
-    def find_regions(
-        self,
-        version: ModelVersion,
-        model: Detector,
-        images: Sequence[Image],
-        materials: Sequence[Material],
-        progress: PhasedProgress,
-    ) -> Iterator[list[Region]]:
-        pictures = [StoredPicture(image.sha256, image.size_wh) for image in images]
-        detections = detect(version, model, pictures, [m.pk for m in materials], progress)
-        for found, image in zip(detections, images, strict=True):
-            yield [
-                model_region(version, image, materials[one.class_index], one.box_xyxy, one.score)
-                for one in found
-            ]
-
-
-def detect(
-    version: ModelVersion,
-    detector: Detector,
-    pictures: Sequence[Picture],
-    material_ids: Sequence[int],
-    progress: PhasedProgress,
-) -> Iterator[list[Detection]]:
-    """For each picture. Classes index `material_ids`; a material that is not there is left out."""
-    classes = {
-        own: material_ids.index(pk)
-        for own, pk in enumerate(version.class_ids)
-        if pk in material_ids
-    }
-    for start in range(0, len(pictures), PICTURES_PER_CALL):
-        progress("Detecting", start, len(pictures))
-        for found in detector.detect(pictures[start : start + PICTURES_PER_CALL]):
-            kept = (one for one in found if one.class_index in classes)
-            yield [replace(one, class_index=classes[one.class_index]) for one in kept]
-    progress("Detecting", len(pictures), len(pictures))

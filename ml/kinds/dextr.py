@@ -5,10 +5,9 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from common.progress import PhasedProgress
 from datasets import masks
 from datasets.models import Origin, Project, Region, Review, Split
-from ml.data.examples import vouched_regions
+from ml.data.loaded import Loaded
 from ml.kinds.base import MIN_TRAINING_REGIONS, SAMPLES, ModelKind, Scores
 from ml.models import ModelVersion
 from ml.vision.base import Outliner
@@ -33,6 +32,7 @@ class DextrKind(ModelKind):
     compared_on = "mean_iou"
     class_figure_title = "Mean IoU"
     is_transferable = True
+    is_outliner = True
 
     def inherited_settings(self, source: ModelVersion) -> dict[str, Any]:
         return {key: source.settings[key] for key in ("backbone", "output_stride", "input_side_px")}
@@ -42,7 +42,7 @@ class DextrKind(ModelKind):
 
     def regions(self, project: Project, split: Split) -> QuerySet[Region]:
         """SAM's outlines stand in only while a split has too few that people made or approved."""
-        regions = vouched_regions(project, split)
+        regions = super().regions(project, split)
         if split != Split.TRAIN:
             # Even approved, its own outline would give one version full marks.
             regions = regions.exclude(outline__method__startswith=f"{self.name} ")
@@ -50,19 +50,14 @@ class DextrKind(ModelKind):
         return regions.filter(TRUSTED if has_enough else TRUSTED | BY_SAM)
 
     def score(
-        self,
-        version: ModelVersion,
-        model: Outliner,
-        examples: Sequence[Example],
-        class_ids: Sequence[int],
-        progress: PhasedProgress,
+        self, loaded: Loaded[Outliner], examples: Sequence[Example], class_ids: Sequence[int]
     ) -> Scores:
         scores = score_outlines(
-            model, examples, class_count=len(class_ids), seed=0, progress=progress
+            loaded.model, examples, class_count=len(class_ids), seed=0, progress=loaded.progress
         )
         low, high = scores.mean_iou_interval
         figures = {"value": scores.mean_iou, "low": low, "high": high}
-        samples = [_sample(model, example) for example in examples[:SAMPLES]]
+        samples = [_sample(loaded.model, example) for example in examples[:SAMPLES]]
         return Scores({"mean_iou": figures}, scores.iou_by_class, samples)
 
 

@@ -7,20 +7,42 @@ from typing import Any
 from django.conf import settings
 from django.db.models import QuerySet
 
-from common.progress import PhasedProgress
 from datasets import masks
+from datasets.images.files import context_cache
 from datasets.models import Image, Material, Origin, Outline, Project, Region, Split
+from ml.actions.densifying import Densify, model_region
+from ml.actions.mapping import MapImages
 from ml.data import maps
-from ml.data.examples import vouched_regions
-from ml.kinds.base import SAMPLES, RegionFinder, Scores, model_region
-from ml.models import ModelVersion
+from ml.data.loaded import Loaded
+from ml.kinds.base import SAMPLES, ModelKind, Scores
 from ml.vision.examples import Example
 from ml.vision.materials.base import Mapper
 from ml.vision.materials.regions import confident_regions
 from ml.vision.materials.scoring import score_maps
 
 
-class MaterialsKind(RegionFinder):
+def find_regions(
+    loaded: Loaded[Mapper], images: Sequence[Image], materials: Sequence[Material]
+) -> Iterator[list[Region]]:
+    for class_map, image in zip(maps.map_images(loaded, images, materials), images, strict=True):
+        drawn = image.regions.exportable().exclude(origin=Origin.MODEL).select_related("outline")
+        known = [r.outline.segmentation if hasattr(r, "outline") else r.box_xyxy for r in drawn]
+        regions = []
+        for found in confident_regions(class_map, known):
+            material = materials[found.class_index]
+            region = model_region(loaded.version, image, material, found.box_xyxy, found.score)
+            region.outline_owed = False
+            region.outline = Outline(
+                segmentation=found.segmentation,
+                area=masks.segmentation_area(found.segmentation, image.size_wh),
+                origin=Origin.MODEL,
+                method=str(loaded.version),
+            )
+            regions.append(region)
+        yield regions
+
+
+class MaterialsKind(ModelKind):
     name = "materials"
     title = "Material maps"
     summary = "Tells each pixel's material, from how it looks and what is round it."
@@ -39,6 +61,8 @@ class MaterialsKind(RegionFinder):
         "map would say unknown."
     )
     analysis_module = "ml.vision.materials.analysis"
+    analysis_title = "What context adds"
+    actions = (MapImages(), Densify(find_regions))
 
     def default_method(self, project: Project) -> str:
         return project.rules.models.materials
@@ -51,13 +75,10 @@ class MaterialsKind(RegionFinder):
         return {name: model for name, model in chosen.items() if model}
 
     def resources(self) -> dict[str, Any]:
-        return {"context_cache": settings.IMPASTO_HOME / "cache" / "context"}
-
-    def is_in_use(self, project: Project) -> bool:
-        return project.model_versions.filter(kind=self.name, is_current=True).exists()
+        return {"context_cache": context_cache()}
 
     def regions(self, project: Project, split: Split) -> QuerySet[Region]:
-        return vouched_regions(project, split).filter(outline__isnull=False)
+        return super().regions(project, split).filter(outline__isnull=False)
 
     def shortfall(self, project: Project) -> str:
         if too_few := super().shortfall(project):
@@ -70,15 +91,12 @@ class MaterialsKind(RegionFinder):
         )
 
     def score(
-        self,
-        version: ModelVersion,
-        model: Mapper,
-        examples: Sequence[Example],
-        class_ids: Sequence[int],
-        progress: PhasedProgress,
+        self, loaded: Loaded[Mapper], examples: Sequence[Example], class_ids: Sequence[int]
     ) -> Scores:
-        mapper = maps.TodaysMapper(version, model, class_ids)
-        scores = score_maps(mapper, examples, class_count=len(class_ids), seed=0, progress=progress)
+        mapper = maps.TodaysMapper(loaded.version, loaded.model, class_ids)
+        scores = score_maps(
+            mapper, examples, class_count=len(class_ids), seed=0, progress=loaded.progress
+        )
         samples = [
             {
                 "sha256": example.picture.key,
@@ -87,34 +105,4 @@ class MaterialsKind(RegionFinder):
             for example in examples[:SAMPLES]
         ]
         figures = {key: asdict(getattr(scores, key)) for key in self.figure_titles}
-        return Scores(dict(figures), scores.accuracy_by_class, samples, scores.confusion.tolist())
-
-    def find_regions(
-        self,
-        version: ModelVersion,
-        model: Mapper,
-        images: Sequence[Image],
-        materials: Sequence[Material],
-        progress: PhasedProgress,
-    ) -> Iterator[list[Region]]:
-        class_maps = maps.map_images(version, model, images, materials, progress)
-        for class_map, image in zip(class_maps, images, strict=True):
-            by_people = (
-                image.regions.exportable().exclude(origin=Origin.MODEL).select_related("outline")
-            )
-            known = [
-                r.outline.segmentation if hasattr(r, "outline") else r.box_xyxy for r in by_people
-            ]
-            regions = []
-            for found in confident_regions(class_map, known):
-                material = materials[found.class_index]
-                region = model_region(version, image, material, found.box_xyxy, found.score)
-                region.outline_owed = False
-                region.outline = Outline(
-                    segmentation=found.segmentation,
-                    area=masks.segmentation_area(found.segmentation, image.size_wh),
-                    origin=Origin.MODEL,
-                    method=str(version),
-                )
-                regions.append(region)
-            yield regions
+        return Scores(figures, scores.accuracy_by_class, samples, scores.confusion.tolist())

@@ -1,4 +1,4 @@
-"""How the `fine` models of two projects do on each other's test images: the paper's Table 4."""
+"""How the classifiers of two projects do on each other's test images: the paper's Table 4."""
 
 from itertools import product
 from typing import Any
@@ -13,15 +13,15 @@ from ml.models import ModelVersion
 from ml.training import versions, weights
 from ml.training.evaluation import Benchmark
 
-KIND = "fine"
 
-
-def compare_domains(first: Project, second: Project, progress: PhasedProgress) -> dict[str, Any]:
+def compare_domains(
+    kind: str, first: Project, second: Project, progress: PhasedProgress
+) -> dict[str, Any]:
     """On the labels that both have learnt. A project with no version is trained first."""
     if first == second:
         raise Refusal("Give --across another project.")
     _require_choice([{label_key(label) for label in live_labels(p)} for p in (first, second)])
-    both = [_current_or_new(project, progress) for project in (first, second)]
+    both = [_current_or_new(project, kind, progress) for project in (first, second)]
     shared = _require_choice([_learnt(version) for version in both])
     benchmarks = []
     for project in (first, second):
@@ -43,12 +43,12 @@ def compare_domains(first: Project, second: Project, progress: PhasedProgress) -
     return {"labels": list(benchmarks[0][1].names.values()), "domains": rows}
 
 
-def _current_or_new(project: Project, progress: PhasedProgress) -> ModelVersion:
-    if not versions.current(project, KIND):
-        if shortfall := MODEL_KINDS[KIND].shortfall(project):
-            raise Refusal(f"{project} has no {KIND} model, and cannot train one yet. {shortfall}")
-        foreground.train(foreground.begin(project, KIND, is_fresh=False, method=None), progress)
-    return versions.require_version(project, KIND)
+def _current_or_new(project: Project, kind: str, progress: PhasedProgress) -> ModelVersion:
+    if not versions.current(project, kind):
+        if shortfall := MODEL_KINDS[kind].shortfall(project):
+            raise Refusal(f"{project} has no {kind} model, and cannot train one yet. {shortfall}")
+        foreground.train(foreground.begin(project, kind, is_fresh=False, method=None), progress)
+    return versions.require_version(project, kind)
 
 
 def _learnt(version: ModelVersion) -> set[tuple[str, str]]:

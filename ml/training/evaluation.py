@@ -44,8 +44,8 @@ class Benchmark:
         def report(phase: str, done: int, total: int) -> None:
             progress(f"Scoring {version} on {self.split}", done, total)
 
-        class_ids, model = list(self.names), weights.load_model(version)
-        scores = self.kind.score(version, model, self.examples, class_ids, report)
+        class_ids = list(self.names)
+        scores = self.kind.score(weights.loaded(version, report), self.examples, class_ids)
         for sample in scores.samples:
             for shape in sample["shapes"]:
                 shape["material_id"] = class_ids[shape.pop("class_index")]

@@ -66,17 +66,13 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
     start_from = weights.read_weights(version.started_from) if version.started_from else None
     if start_from and not version.data["regions"]:
         return start_from
-    module, began = (
-        MODEL_KINDS[version.kind].module(version.method),
-        time.monotonic() - version.seconds,
-    )
+    kind = MODEL_KINDS[version.kind]
+    module, began = kind.module(version.method), time.monotonic() - version.seconds
     version.hardware = hardware.describe()
 
     def record(losses: list[float]) -> None:
-        version.losses, version.seconds = (
-            [round(loss, 4) for loss in losses],
-            time.monotonic() - began,
-        )
+        version.losses = [round(loss, 4) for loss in losses]
+        version.seconds = time.monotonic() - began
         version.save(update_fields=["losses", "seconds", "hardware"])
 
     run = Run(
@@ -89,7 +85,7 @@ def _learn(version: ModelVersion, progress: PhasedProgress) -> dict[str, Any]:
             settings=module.Settings.model_validate(version.settings),
             run=run,
             start_from=start_from,
-            **MODEL_KINDS[version.kind].resources(),
+            **kind.resources(),
         )
     except Diverged as error:
         raise Refusal(f"{error} Train again with a lower `--set learning_rate=…`.") from None

@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 
 from common.errors import Refusal
 from datasets import changes
-from datasets.models import Project, Region
+from datasets.models import Project
 from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 
@@ -86,11 +86,7 @@ def make_current(version: ModelVersion, *, verdict: str, replace_regions: bool) 
     if not version.ready_at:
         raise Refusal(f"{version} did not finish training.")
     versions_of(project, version.kind).update(is_current=False, densify_owed=False)
-    stale = (
-        Region.objects.filter(project=project)
-        .replaceable(version.kind)
-        .exclude(model_version=str(version))
-    )
+    stale = project.regions.replaceable(version.kind).exclude(model_version=str(version))
     version.is_current, version.verdict = True, verdict
     version.densify_owed = MODEL_KINDS[version.kind].adds_regions and (
         project.rules.models.retrain or (replace_regions and stale.exists())

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import Refusal
+from common.progress import PhasedProgress
 from datasets.images.files import local_copy, store_file
+from ml.data.loaded import Loaded
 from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 
@@ -30,8 +32,12 @@ def read_weights(version: ModelVersion) -> dict[str, Any]:
 
 
 def load_model(version: ModelVersion) -> Any:
-    """A Detector, an Outliner or a Mapper, by its kind. Each worker loads it once."""
+    """Whatever its method's `load` gives. Each worker loads it once."""
     return _load(str(version.key))
+
+
+def loaded(version: ModelVersion, progress: PhasedProgress) -> Loaded[Any]:
+    return Loaded(version, load_model(version), progress)
 
 
 def unload_models() -> None:

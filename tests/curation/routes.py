@@ -63,11 +63,9 @@ GROUPS = {
         f"{PAGE}previews/<preview_id>",
         *under(PAGE, "workers workers/invite workers/<worker_id>"),
         *under(f"{PAGE}workers/<worker_id>/", "standing revoke reissue undo"),
-        *under(
-            PAGE, "models models/train models/densify models/map models/loop models/<version_id>"
-        ),
+        *under(PAGE, "models models/train models/<action> models/loop models/<version_id>"),
         *under(f"{PAGE}models/<version_id>/", "promote resume analyse audit"),
-        *under(PAGE, f"models/suggest {REGION}/cues cues/<cue_id>/<picture>.jpg"),
+        *under(PAGE, f"{REGION}/cues cues/<cue_id>/<picture>.jpg"),
         *under(PAGE, "experiments experiments/new experiments/<experiment_id>"),
         *under(f"{PAGE}experiments/<experiment_id>/", "stop resume <table>.csv results.zip"),
         *under(PAGE, "campaigns campaigns/new example ledger.csv campaigns/<campaign_id>"),

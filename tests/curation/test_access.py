@@ -54,6 +54,7 @@ def rows(solo, tmp_path):
 def address(route, rows):
     values = defaultdict(lambda: "1", rows, name="v1" if "releases" in route else "thumbnail.jpg")
     values["table"] = "overlay" if "experiments" in route else "likelihood"
+    values["action"] = "densify"
     query = QUERIES.get(route.rpartition("/")[2], "")
     return "/" + re.sub(r"<(\w+)>", lambda match: str(values[match[1]]), route) + f"?{query}"
 

@@ -4,18 +4,16 @@ from typing import Any
 
 from common.commands import BaseCommand, Outcome
 from datasets.projects.lifecycle import require_project
-from ml.inference import densifying, outlines
-from ml.kinds import REGION_FINDERS
+from ml.actions.densifying import Densify
+from ml.inference import applying, outlines
+from ml.management.options import add_project_and_model
 
 
 class Command(BaseCommand):
     help = "Add the current model's regions, in place of an earlier version's, and outline them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument(
-            "--model", choices=REGION_FINDERS, default="detector", help="default: %(default)s"
-        )
+        add_project_and_model(parser, Densify.name)
         parser.add_argument(
             "--no-outlines", action="store_true", help="leave them to `outline`, or to the site"
         )
@@ -23,10 +21,10 @@ class Command(BaseCommand):
     def run(self, *, name: str, model: str, no_outlines: bool, **options: Any) -> Outcome:
         project, outlined = require_project(name), outlines.OutlineCounts()
         with self.phases() as progress:
-            counts = densifying.densify(project, model, progress)
+            counts = applying.apply(project, Densify.name, model, progress)
         if not no_outlines:
             with self.progress("Outlining") as bar:
                 outlined = outlines.outline_regions(project, progress=bar)
-        data = asdict(counts) | asdict(outlined)
+        data = counts | asdict(outlined)
         text = ", ".join(f"{count:,} {what}" for what, count in data.items())
         return Outcome(data, f"Regions: {text}.", failed=outlined.failed > 0)

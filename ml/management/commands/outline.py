@@ -5,7 +5,6 @@ from typing import Any
 from common.commands import BaseCommand, Outcome
 from datasets.projects.lifecycle import require_project
 from ml.inference import outlines
-from ml.vision.outlines.methods import METHODS
 
 
 class Command(BaseCommand):
@@ -13,7 +12,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT")
-        methods = (*METHODS, outlines.TRAINED_METHOD)
+        methods = outlines.method_names()
         parser.add_argument("--method", choices=methods, help="default: the study's method")
 
     def run(self, *, name: str, method: str | None, **options: Any) -> Outcome:

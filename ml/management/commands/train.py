@@ -5,6 +5,7 @@ from common.commands import BaseCommand, Outcome, count
 from datasets.projects.lifecycle import require_project
 from ml.kinds import MODEL_KINDS
 from ml.management import foreground
+from ml.management.options import add_project_and_kind, kinds_with
 from ml.management.reports import describe_version
 from ml.training import versions
 
@@ -20,19 +21,19 @@ class Command(BaseCommand):
     help = "Train a new version of a model, or go on with one that was stopped."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", metavar="PROJECT")
-        parser.add_argument(
-            "kind", metavar="MODEL", choices=MODEL_KINDS, help=", ".join(MODEL_KINDS)
-        )
-        parser.add_argument(
-            "--method", help="detector: dinov2 or faster-rcnn; materials: dinov2 or vgg"
-        )
+        add_project_and_kind(parser)
+        methods = (f"{kind.name}: {' or '.join(kind.methods)}" for kind in MODEL_KINDS.values())
+        parser.add_argument("--method", help="; ".join(methods))
         parser.add_argument("--steps", type=count, metavar="N", help="default: by data and device")
         parser.add_argument(
             "--set", type=setting, action="append", default=[], metavar="NAME=VALUE"
         )
         parser.add_argument("--seed", type=count, default=0, metavar="N")
-        parser.add_argument("--start-from", metavar="PROJECT", help="its current DEXTR weights")
+        parser.add_argument(
+            "--start-from",
+            metavar="PROJECT",
+            help=f"its current {kinds_with('is_transferable')} weights",
+        )
         parser.add_argument("--fresh", action="store_true", help="do not resume a stopped run")
 
     def run(self, *, name: str, kind: str, start_from: str | None, **options: Any) -> Outcome:

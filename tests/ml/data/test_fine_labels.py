@@ -8,7 +8,7 @@ from datasets.labels import editing
 from datasets.projects import lifecycle
 from datasets.statistics.report import gather_statistics
 from datasets.subsets import Subset
-from ml.inference import suggestions
+from ml.inference import applying
 from ml.kinds import MODEL_KINDS
 from ml.management import domains
 from ml.training import runs, versions
@@ -35,7 +35,7 @@ def test_suggestions_are_marked_and_never_override_or_teach(db, tmp_path):
     guesses = project.regions.filter(origin="model").order_by("id")
     kite = project.materials.get().fine_labels.get(name="kite")
     editing.relabel(project, [guesses[0].pk], kite.material, kite, curator=lifecycle.operator())
-    assert suggestions.suggest(project, "fine", quiet) == 3
+    assert applying.apply(project, "suggest", "fine", quiet) == {"suggested": 3}
     assert [r.fine_origin for r in guesses.all()] == ["curator", "model", "model", "model"]
     assert {r.fine_label.name for r in guesses.all()[2:]} == {"disc", "square"}
 
@@ -53,7 +53,7 @@ def test_suggestions_are_marked_and_never_override_or_teach(db, tmp_path):
 def test_across_projects_labels_go_by_name_and_seen_images_are_left_out(db, tmp_path):
     # The second calls a disc a square. It trains on the first's last test image.
     first, second = toys(tmp_path, "first"), toys(tmp_path, "second", seed=16, swapped=True)
-    table = domains.compare_domains(first, second, quiet)
+    table = domains.compare_domains("fine", first, second, quiet)
     rows = [
         (r["trained_on"], r["tested_on"], r["regions"], r["mean_f1"]["value"])
         for r in table["domains"]
@@ -66,7 +66,7 @@ def test_across_projects_labels_go_by_name_and_seen_images_are_left_out(db, tmp_
     ]
     assert table["labels"] == ["toy · disc", "toy · square"]
     with pytest.raises(Refusal, match="in common"):
-        domains.compare_domains(first, make_project("solo"), quiet)
+        domains.compare_domains("fine", first, make_project("solo"), quiet)
 
 
 def test_one_label_of_each_material_is_too_few(solo):

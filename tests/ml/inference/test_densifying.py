@@ -8,7 +8,7 @@ from common.errors import Refusal
 from datasets.importers.coco.regions import read_region
 from datasets.labels import review
 from datasets.projects import lifecycle
-from ml.inference import densifying
+from ml.inference import applying
 from ml.training import versions, weights
 from tests.support.exports import export
 from tests.support.models import ScriptedDetector, ready_version
@@ -39,7 +39,7 @@ def project(db):
 def densify(project, monkeypatch):
     def run(*found, progress=lambda *_: None):
         monkeypatch.setattr(weights, "load_model", lambda version: ScriptedDetector(*found))
-        counts = densifying.densify(project, "detector", progress)
+        counts = applying.apply(project, "densify", "detector", progress)
         catch_up(project)
         return counts
 
@@ -52,7 +52,7 @@ def made(project):
 
 
 def test_it_adds_confident_regions_to_an_image_that_nobody_has_annotated(project, densify):
-    assert densify((WOOD, LEFT, 0.5), (GLASS, RIGHT, 0.499)).added == 1
+    assert densify((WOOD, LEFT, 0.5), (GLASS, RIGHT, 0.499))["added"] == 1
     assert made(project) == [("wood", LEFT, "detector v1")]
     region = project.regions.get()
     assert (region.score, region.outline_owed, region.review) == (0.5, True, "unreviewed")
@@ -63,14 +63,14 @@ def test_it_adds_confident_regions_to_an_image_that_nobody_has_annotated(project
 @pytest.mark.parametrize("material", ["wood", "glass"])
 def test_a_persons_box_of_any_material_takes_its_place(project, densify, material, height, added):
     add_region(project.images.get(), (0, 0, 100, height), material=material)
-    assert densify((WOOD, LEFT, 0.9)).added == added
+    assert densify((WOOD, LEFT, 0.9))["added"] == added
 
 
 @pytest.mark.parametrize(("state", "added"), [("absent", 0), ("doubtful", 1), ("present", 1)])
 def test_only_a_material_settled_as_absent_is_dropped(project, densify, state, added):
     wood = project.materials.get(name="wood")
     know(project.images.get(), wood, state)
-    assert densify((WOOD, LEFT, 0.9)).added == added
+    assert densify((WOOD, LEFT, 0.9))["added"] == added
 
 
 def test_a_region_whose_material_is_later_found_absent_is_not_exported(project, densify, tmp_path):
@@ -87,7 +87,7 @@ def test_running_it_again_changes_nothing(project, densify):
     densify((WOOD, LEFT, 0.9))
     before = list(project.regions.values())
     counts = densify((WOOD, LEFT, 0.9))
-    assert (counts.added, counts.kept, counts.removed) == (0, 1, 0)
+    assert (counts["added"], counts["kept"], counts["removed"]) == (0, 1, 0)
     assert list(project.regions.values()) == before
 
 
@@ -102,7 +102,7 @@ def test_a_new_version_replaces_only_what_nobody_has_judged(project, densify):
 
     ready_version(project)
     counts = densify(*((WOOD, box, 0.9) for box in boxes), (GLASS, boxes[1], 0.7))
-    assert (counts.added, counts.removed) == (2, 1)
+    assert (counts["added"], counts["removed"]) == (2, 1)
     assert made(project) == [
         ("wood", boxes[0], "detector v1"),
         ("wood", boxes[2], "detector v1"),
@@ -152,7 +152,7 @@ def test_classes_follow_their_materials_when_the_taxonomy_changes(project, densi
 
 def test_with_no_detector_it_says_how_to_get_one(solo):
     with pytest.raises(Refusal, match="impasto train solo detector"):
-        densifying.densify(solo, "detector", lambda *_: None)
+        applying.apply(solo, "densify", "detector", lambda *_: None)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_accepting_a_guess_settles_its_material_as_present(project):
 def test_a_removed_materials_box_takes_no_place(project, densify):
     add_region(project.images.get(), LEFT, material="wood")
     project.materials.filter(name="wood").update(retired=True)
-    assert densify((GLASS, LEFT, 0.9)).added == 1
+    assert densify((GLASS, LEFT, 0.9))["added"] == 1
 
 
 def test_imported_guesses_are_still_guesses_and_verified_ones_still_verified(

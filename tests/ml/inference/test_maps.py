@@ -18,7 +18,7 @@ from datasets.labels.derived.flags import open_flags
 from datasets.models import Outline
 from datasets.projects import lifecycle
 from datasets.projects.studies import load_study
-from ml.inference import densifying, map_files
+from ml.inference import applying, map_files
 from ml.kinds import MODEL_KINDS
 from ml.training import weights
 from tests.support.models import ScriptedDetector, ScriptedMapper, ready_version
@@ -96,7 +96,7 @@ def test_what_the_model_is_unsure_of_is_unknown_unless_forced(project, tmp_path,
 
 def test_what_is_unknown_is_clear_in_the_overlay_and_matches_no_search(project, client):
     make_unsure(project, from_cell=40)
-    map_files.map_project(project, quiet)
+    applying.apply(project, "map", "materials", quiet)
     client.force_login(lifecycle.operator())
     address = f"/p/solo/images/{project.images.get().pk}/"
     alpha = np.asarray(Image.open(io.BytesIO(client.get(f"{address}map.png").content)))[..., 3]
@@ -109,7 +109,7 @@ def test_what_is_unknown_is_clear_in_the_overlay_and_matches_no_search(project, 
 def test_a_map_that_is_mostly_unknown_doubts_no_label_by_that_part(project):
     settle(project, glass="absent", metal="present")
     make_unsure(project, from_cell=20)
-    map_files.map_project(project, quiet)
+    applying.apply(project, "map", "materials", quiet)
     assert flags(project) == []
 
 
@@ -131,7 +131,7 @@ def test_scores_and_doubts_follow_a_material_that_is_renamed(project, client):
     wood, glass, metal = load_study(project).materials
     swapped = (replace(glass, name="wood"), replace(wood, name="timber"), metal)
     change_study(project, materials=swapped)
-    map_files.map_project(project, quiet)
+    applying.apply(project, "map", "materials", quiet)
     assert flags(project) == [("timber", "model_sees_it")]
 
     client.force_login(lifecycle.operator())
@@ -182,7 +182,7 @@ def test_confident_areas_that_no_outline_covers_become_regions_with_their_outlin
     right_half = [[400, 0, 800, 0, 800, 600, 400, 600]]
     region = add_region(project.images.get(), (400, 0, 800, 600), material="metal")
     Outline.objects.create(region=region, segmentation=right_half, area=1, origin="import")
-    densifying.densify(project, "materials", quiet)
+    applying.apply(project, "densify", "materials", quiet)
 
     made = project.regions.filter(origin="model").order_by("x0")
     assert [(r.material.name, r.model_version, r.outline_owed) for r in made] == [
@@ -199,10 +199,10 @@ def test_confident_areas_that_no_outline_covers_become_regions_with_their_outlin
 def test_the_detectors_rules_hold_and_each_model_replaces_only_its_own(project):
     settle(project, glass="absent")
     ready_version(project)
-    densifying.densify(project, "detector", quiet)
-    densifying.densify(project, "materials", quiet)
+    applying.apply(project, "densify", "detector", quiet)
+    applying.apply(project, "densify", "materials", quiet)
     new_version(project)
-    densifying.densify(project, "materials", quiet)
+    applying.apply(project, "densify", "materials", quiet)
     assert sorted(project.regions.values_list("material__name", "model_version")) == [
         ("metal", "detector v1"),
         ("wood", "materials v2"),
@@ -212,31 +212,34 @@ def test_the_detectors_rules_hold_and_each_model_replaces_only_its_own(project):
         project.regions.get(material__name="wood"), keep=False, curator=lifecycle.operator()
     )
     new_version(project)
-    assert densifying.densify(project, "materials", quiet).added == 0
+    assert applying.apply(project, "densify", "materials", quiet)["added"] == 0
 
 
 def test_strong_disagreement_goes_to_the_curator_once_and_changes_no_label(project):
     settle(project, wood="absent", glass="present", metal="present")
-    map_files.map_project(project, quiet), map_files.map_project(project, quiet)
+    (
+        applying.apply(project, "map", "materials", quiet),
+        applying.apply(project, "map", "materials", quiet),
+    )
     assert flags(project) == [("metal", "model_sees_none"), ("wood", "model_sees_it")]
     image, wood = project.images.get(), project.materials.get(name="wood")
     assert image.presences.get(material=wood).state == "absent"
 
     review.decide_presence(image, wood, present=False, curator=lifecycle.operator())
-    map_files.map_project(project, quiet)
+    applying.apply(project, "map", "materials", quiet)
     assert flags(project) == [("metal", "model_sees_none")]
 
 
 def test_a_model_that_is_poor_at_a_material_doubts_nothing(project):
     settle(project, wood="absent")
-    map_files.map_project(project, quiet)
+    applying.apply(project, "map", "materials", quiet)
     new_version(project, accuracy=0.4)
-    map_files.map_project(project, quiet)
+    applying.apply(project, "map", "materials", quiet)
     assert flags(project) == []
 
 
 def test_shares_can_be_searched_and_the_overlay_can_single_out_a_material(project, client):
-    map_files.map_project(project, quiet)
+    applying.apply(project, "map", "materials", quiet)
     client.force_login(lifecycle.operator())
 
     def count(material, percent):
@@ -261,7 +264,7 @@ def test_shares_can_be_searched_and_the_overlay_can_single_out_a_material(projec
 def test_voters_are_shown_no_prediction(project, client):
     worker = new_worker(project)
     before = lease(new_worker(project), "presence").items[0].keys()
-    densifying.densify(project, "materials", quiet)
+    applying.apply(project, "densify", "materials", quiet)
     page = lease(worker, "presence")
     assert page.items[0].keys() == before == {"material", "image"}
     assert client.get(f"{tokens.media_path(page)}0/map.png").status_code == 404

@@ -1,0 +1,140 @@
+"""Adds a model's regions where people have marked none."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from common.errors import Refusal
+from datasets import changes, geometry
+from datasets.labels.guesses import SAME_REGION_IOU, PeoplesWord, overlaps
+from datasets.models import Image, Material, Origin, Outline, Project, Region, Review
+from ml.actions.base import MIN_SCORE, Action
+from ml.data.loaded import Loaded
+from ml.models import ModelVersion
+
+IMAGES_PER_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Densify(Action):
+    # For each image its candidates, from `model_region`. One that has an outline has it set.
+    find_regions: Callable[
+        [Loaded[Any], Sequence[Image], Sequence[Material]], Iterator[list[Region]]
+    ]
+
+    name = "densify"
+    button = "Add its regions"
+    job_title = "Adding the regions of"
+    adds_regions = True
+
+    def apply(self, loaded: Loaded[Any]) -> dict[str, int]:
+        """Looks in every image first, then changes the regions in one transaction."""
+        version, project = loaded.version, loaded.version.project
+        found = self._find_everywhere(loaded)
+        # Those kept are the same version's, found again.
+        counts, image_ids = {"added": 0, "kept": 0, "removed": 0}, list(found)
+        with transaction.atomic():
+            changes.lock_project(project)
+            if not ModelVersion.objects.filter(pk=version.pk, is_current=True).update(
+                densify_owed=False
+            ):
+                raise Refusal(f"{version} is no longer current, so its regions were not added.")
+            self.check(version)
+            for start in range(0, len(image_ids), IMAGES_PER_BATCH):
+                batch = {pk: found[pk] for pk in image_ids[start : start + IMAGES_PER_BATCH]}
+                _replace_regions(version, batch, counts)
+            changes.outlines_owed.send(Project, project=project)
+        return counts
+
+    def check(self, version: ModelVersion) -> None:
+        """Replacing regions in an audit would throw away the votes that are being paid for."""
+        waiting = version.project.regions.replaceable(version.kind).awaiting_audit()
+        if audited := waiting.exclude(model_version=str(version)).first():
+            raise Refusal(
+                f"The regions of {audited.model_version} are being audited, and are not replaced "
+                "until that is finished or stopped."
+            )
+
+    def forget(self, kind: str, image: Image) -> None:
+        unasked = image.regions.replaceable(kind).filter(audit_set=None)
+        _remove(image.project, list(unasked.values_list("id", flat=True)))
+
+    def _find_everywhere(self, loaded: Loaded[Any]) -> dict[int, list[Region]]:
+        """Unsaved regions, by image id."""
+        project = loaded.version.project
+        images = list(project.images.order_by("id").only("project", "sha256", "width", "height"))
+        found = self.find_regions(loaded, images, list(project.materials.live()))
+        return {
+            image.pk: [region for region in regions if (region.score or 0) >= MIN_SCORE]
+            for regions, image in zip(found, images, strict=True)
+        }
+
+
+def model_region(
+    version: ModelVersion, image: Image, material: Material, box_xyxy: geometry.Box, score: float
+) -> Region:
+    region = Region(project_id=image.project_id, image=image, material=material)
+    region.origin, region.model_version, region.score = Origin.MODEL, str(version), round(score, 4)
+    region.x0, region.y0, region.x1, region.y1 = box_xyxy
+    return region
+
+
+def _replace_regions(
+    version: ModelVersion, found: dict[int, list[Region]], counts: dict[str, int]
+) -> None:
+    stored = Region.objects.filter(image__in=found).exclude(review=Review.REPLACED)
+    replaceable = set(stored.replaceable(version.kind).values_list("id", flat=True))
+    old: dict[int, list[Region]] = defaultdict(list)
+    lasting: dict[tuple[int, int], list[Region]] = defaultdict(list)
+    for region in stored.order_by("id"):
+        if region.pk in replaceable:
+            old[region.image_id].append(region)
+        else:
+            lasting[region.image_id, region.material_id].append(region)
+    word = PeoplesWord(list(found))
+    # An earlier version's guess does not come back beside this one's.
+    waiting = Region.objects.filter(image__in=found, is_displaced=True).made_by(version.kind)
+    outdated = waiting.exclude(model_version=str(version)).exclude(audit=Region.Audit.VERIFIED)
+    outdated.update(is_displaced=False)
+
+    new = []
+    for image_id, detections in found.items():
+        for region in detections:
+            # Rejected regions are among the lasting ones, and so do not come back.
+            if word.displaces(region) or overlaps(region, lasting[image_id, region.material_id]):
+                continue
+            # Found again by the same version: it keeps its id, its outline and its audit.
+            same_version = (r for r in old[image_id] if r.model_version == str(version))
+            if twin := _best_match(region, same_version):
+                old[image_id].remove(twin)
+                counts["kept"] += 1
+            else:
+                new.append(region)
+    gone = [region.pk for regions in old.values() for region in regions]
+    _remove(version.project, gone)
+    outlines = [region.outline for region in new if not region.outline_owed]
+    Region.objects.bulk_create(new)
+    Outline.objects.bulk_create(outlines)
+    counts["added"] += len(new)
+    counts["removed"] += len(gone)
+
+
+def _best_match(region: Region, others: Iterable[Region]) -> Region | None:
+    def overlap(other: Region) -> float:
+        return geometry.box_iou(region.box_xyxy, other.box_xyxy)
+
+    best = max(
+        (r for r in others if r.material_id == region.material_id), key=overlap, default=None
+    )
+    return best if best and overlap(best) >= SAME_REGION_IOU else None
+
+
+def _remove(project: Project, region_ids: list[int]) -> None:
+    """Those that workers were asked about stay, out of sight: their answers are the record."""
+    regions = Region.objects.filter(pk__in=region_ids)
+    regions.filter(audit=Region.Audit.UNASKED, questions=None).delete()
+    regions.update(review=Review.REPLACED)
+    changes.knowledge_changed(project, Image.objects.filter(regions__in=regions))
