@@ -14,7 +14,7 @@ from annotation.consensus.rules import Agreement, Collect, Threshold, rule_docum
 from annotation.models import Answer, Page, Question, Standing, Worker
 from annotation.workers import consent
 from benchmarks.projects import new_project
-from datasets.models import Outline, Presence, Project, Region
+from datasets.models import Maker, Outline, Presence, Project, Region
 
 IMAGES, REGIONS, WORKERS = 19_325, 324_000, 4451
 VOTES, PAGE = 6, 40
@@ -179,7 +179,12 @@ def _add_regions(project: Project, count: int) -> None:
         project, count, source=present, origin="worker", support=1, drawn_in=[[0, 0]], **labelled
     )
     regions = f"datasets_region r WHERE project_id = {project.pk}"
-    outline = {"segmentation": POLYGON, "area": 20_000, "origin": "model", "method": "sam"}
+    outline = {
+        "segmentation": POLYGON,
+        "area": 20_000,
+        "origin": "model",
+        "maker": Maker.named("sam").pk,
+    }
     insert(Outline, regions, region=Sql("r.id"), **outline)
 
     settled = {"project": project.pk, "state": "decided", "needed": 0}

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from datasets.models import FineLabel, Image, Material, Project, Region
+from datasets.models import FineLabel, Image, Maker, Material, Project, Region
 from jobs.models import Job
 
 
@@ -16,6 +16,9 @@ class ModelVersion(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="model_versions")
     kind = models.CharField(max_length=20)
     number = models.PositiveIntegerField()
+    maker = models.ForeignKey(
+        Maker, models.PROTECT, related_name="+", db_index=False, help_text="What its labels carry"
+    )
     key = models.UUIDField(default=uuid.uuid4, help_text="Names its files")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     is_automatic = models.BooleanField(default=False)
@@ -54,7 +57,6 @@ class ModelVersion(models.Model):
         ]
 
     def __str__(self) -> str:
-        """Also what its regions and outlines carry."""
         return f"{self.kind} v{self.number}"
 
     def get_absolute_url(self) -> str:

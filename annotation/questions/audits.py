@@ -14,7 +14,7 @@ from annotation.questions.draws import draw_for
 from annotation.stages.audit import BAD, BY_CURATOR, BY_VOTES, GOOD, AuditStage
 from common.errors import Refusal
 from datasets import changes
-from datasets.models import IN_STUDY, Image, Origin, Project, Region, Review
+from datasets.models import IN_STUDY, Image, Maker, Origin, Project, Region, Review
 from datasets.models.labels import RegionQuerySet
 
 PER_MATERIAL_IN_A_SET = 10
@@ -32,18 +32,18 @@ class Precision:
 
 
 @transaction.atomic
-def request_audit(project: Project, model_version: str, *, is_sample: bool) -> int:
+def request_audit(project: Project, maker: Maker, *, is_sample: bool) -> int:
     """Returns how many more regions are to be judged.
 
     Regions that a curator has judged are drawn too, or the sample would lean to the rest.
     """
     changes.lock_project(project)
-    regions = _regions_of(project, model_version).exclude(review=Review.REPLACED)
+    regions = _regions_of(project, maker).exclude(review=Review.REPLACED)
     by_material, sets = defaultdict(list), defaultdict(list)
     for pk, material_id in regions.values_list("id", "material"):
         by_material[material_id].append(pk)
     if not by_material:
-        raise Refusal(f"{model_version} has no regions in the dataset. Add them first.")
+        raise Refusal(f"{maker} has no regions in the dataset. Add them first.")
     for ids in by_material.values():
         ids.sort(key=lambda pk: draw_for("audit", pk))
         for place, pk in enumerate(ids[: project.rules.audit.sample]):
@@ -62,24 +62,24 @@ def request_audit(project: Project, model_version: str, *, is_sample: bool) -> i
 
 
 @transaction.atomic
-def stop_audit(project: Project, model_version: str) -> None:
+def stop_audit(project: Project, maker: Maker) -> None:
     """Verdicts stay, and so do the votes on the rest, in case they are asked for again."""
     changes.lock_project(project)
-    waiting = _regions_of(project, model_version).awaiting_audit()
+    waiting = _regions_of(project, maker).awaiting_audit()
     _plan_again(project, waiting)
     waiting.update(audit=Region.Audit.UNASKED, audit_set=None)
 
 
-def count_waiting(project: Project, model_version: str) -> int:
+def count_waiting(project: Project, maker: Maker) -> int:
     """Not those that are gold, which takes no votes."""
     gold = project.golds.filter(retired_at=None, question__stage=AuditStage.name)
-    waiting = _regions_of(project, model_version).awaiting_audit()
+    waiting = _regions_of(project, maker).awaiting_audit()
     return waiting.exclude(pk__in=gold.values("question__region")).count()
 
 
-def precision(project: Project, model_version: str) -> list[Precision]:
+def precision(project: Project, maker: Maker) -> list[Precision]:
     """The mean over the materials, as in the paper, and then each. Empty if there was no audit."""
-    audited = _regions_of(project, model_version).exclude(audit_set=None, audit_votes={})
+    audited = _regions_of(project, maker).exclude(audit_set=None, audit_votes={})
     alike = audited.values_list("material__name", "origin", "review", "audit", "audit_votes")
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     for name, origin, review, audit, votes, count in alike.annotate(Count("id")).order_by(
@@ -102,9 +102,9 @@ def _precision(name: str, tallies: dict[str, Counter[str]]) -> Precision:
     return Precision(name, total["asked"], balanced_accuracy(record), vote_share)
 
 
-def _regions_of(project: Project, model_version: str) -> RegionQuerySet:
+def _regions_of(project: Project, maker: Maker) -> RegionQuerySet:
     """Not a copy that a curator gave another material, which the model did not say."""
-    its = Region.objects.filter(project=project, model_version=model_version, relabelled_from=None)
+    its = Region.objects.filter(project=project, maker=maker, relabelled_from=None)
     return its.filter(IN_STUDY)
 
 

@@ -55,7 +55,7 @@ class ClicksStage(Stage):
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         pair = ("image_id", "material_id")
         # Workers would only draw an import's or a curator's regions a second time.
-        given = Region.objects.filter(image_id__in=image_ids, support=None, model_version="")
+        given = Region.objects.filter(image_id__in=image_ids, support=None, maker=None)
         boxed = set(given.standing().exclude(origin=Origin.MODEL).values_list(*pair))
         present = Presence.objects.filter(image_id__in=image_ids, state=Presence.State.PRESENT)
         rule = Collect(study.rules.clicks.workers)

@@ -73,7 +73,7 @@ def _outline_makers(regions: QuerySet[Region]) -> list[tuple[str, int]]:
     """The commonest first: a model by its method, and anyone else by their origin."""
     made = regions.filter(outline_owed=False, outline__isnull=False)
     makers = Counter[str]()
-    for origin, method, count in made.values_list("outline__origin", "outline__method").annotate(
+    for origin, method, count in made.values_list("outline__origin", "outline__maker").annotate(
         Count("id")
     ):
         makers[method if origin == Origin.MODEL and method else origin] += count

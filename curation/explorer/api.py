@@ -24,7 +24,14 @@ REGION_NEEDS = ("material", "fine_label", "outline")
 YEAR = {"min_value": -MAX_YEAR, "max_value": MAX_YEAR}
 
 
+class MakerField(serializers.CharField):
+    def get_attribute(self, instance: Region | Outline) -> str:
+        return instance.maker_id or ""
+
+
 class OutlineSerializer(serializers.ModelSerializer[Outline]):
+    method = MakerField(required=False, allow_blank=True, max_length=40)
+
     class Meta:
         model = Outline
         fields = ["segmentation", "area", "origin", "method", "review"]
@@ -35,6 +42,9 @@ class RegionSerializer(serializers.ModelSerializer[Region]):
     fine_label = serializers.CharField(source="fine_label.name", allow_null=True)
     fine_label_origin = serializers.CharField(source="fine_origin")
     box_xyxy = serializers.ListField(child=serializers.FloatField())
+    model_version = MakerField(
+        required=False, allow_blank=True, max_length=40, help_text="Such as “detector v3”"
+    )
     outline = OutlineSerializer(allow_null=True)
 
     class Meta:

@@ -96,7 +96,8 @@ def select_for_review(project: Project, filters: Filters) -> QuerySet[Region]:
     else:
         regions = regions.filter(review=state) if state else regions.standing()
     lookups = {
-        **{name: name for name in ("origin", "model_version", "image")},
+        **{name: name for name in ("origin", "image")},
+        "model_version": "maker",
         "min_score": "score__gte",
         "max_score": "score__lte",
     }

@@ -62,16 +62,16 @@ def wages(project: Project) -> Section:
 
 def models(subset: Subset) -> Section:
     regions = subset.regions().order_by()
-    versions = {str(version): version for version in subset.project.model_versions.all()}
+    versions = {version.maker_id: version for version in subset.project.model_versions.all()}
     suggested = regions.filter(fine_origin=Origin.MODEL, fine_label__isnull=False)
     made = {
-        "Boxes": regions.filter(origin=Origin.MODEL).values_list("model_version"),
-        "Outlines": regions.filter(outline__origin=Origin.MODEL).values_list("outline__method"),
-        "Fine labels": suggested.values_list("fine_version"),
+        "Boxes": regions.filter(origin=Origin.MODEL).values_list("maker"),
+        "Outlines": regions.filter(outline__origin=Origin.MODEL).values_list("outline__maker"),
+        "Fine labels": suggested.values_list("fine_maker"),
     }
     rows = []
     for what, makers in made.items():
-        for name, count in sorted(makers.annotate(Count("id"))):
+        for name, count in sorted(makers.annotate(Count("id")), key=lambda row: row[0] or ""):
             score = NO_SCORE
             if version := versions.get(name):
                 name = f"{name} ({version.method})"

@@ -44,7 +44,7 @@ def grid(request: HttpRequest, project: Project, filters: Filters) -> HttpRespon
         "orders": ORDERS,
         "origins": Origin.values,
         "review_states": REVIEW_STATES,
-        "versions": [str(version) for version in made],
+        "versions": made.values_list("maker", flat=True),
         "most_selected": MAX_REGIONS,
     }
     return render(request, "curation/review/grid.html", context)

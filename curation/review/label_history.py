@@ -36,8 +36,8 @@ def region_history(region: Region) -> list[Entry]:
     entries = _merged(region.project, answers, region.changes.all())
     if earlier := region.relabelled_from:
         return [Entry(None, f"It took the place of a region of {earlier.material}"), *entries]
-    if region.model_version:
-        return [Entry(None, f"{region.model_version} proposed it"), *entries]
+    if region.maker_id:
+        return [Entry(None, f"{region.maker_id} proposed it"), *entries]
     if region.support is None and not region.changes.filter(before__isnull=True).exists():
         return [Entry(None, "It was imported"), *entries]
     return entries

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet
 
 from curation.common.remembering import remembered
-from datasets.models import Member, Project, Region
+from datasets.models import Member, Project
 from ml.background import model_jobs
 from ml.kinds import MODEL_KINDS
 from ml.kinds.base import ModelKind
@@ -25,8 +25,8 @@ class VersionRow:
 
 
 def models_context(project: Project, user: User) -> dict[str, Any]:
-    made = Region.objects.filter(project=project).exportable().filter(model_version__gt="")
-    by_version = made.values_list("model_version").annotate(Count("id"))
+    made = project.regions.exportable().exclude(maker=None)
+    by_version = made.values_list("maker").annotate(Count("id"))
     region_counts = remembered(project, "by version", lambda: dict(by_version.all()))
     return {
         "kinds": [
@@ -56,7 +56,7 @@ def usable_versions(kinds: list[str], user: User) -> QuerySet[ModelVersion]:
 
 
 def _kind_context(
-    project: Project, kind: ModelKind, user: User, region_counts: dict[str, int]
+    project: Project, kind: ModelKind, user: User, region_counts: dict[str | None, int]
 ) -> dict[str, Any]:
     listed = list(versions.versions_of(project, kind.name).defer("losses", "samples"))
     current = next((version for version in listed if version.is_current), None)
@@ -67,7 +67,7 @@ def _kind_context(
         return VersionRow(
             version,
             [its and its["figures"][kind.headline] for its in scores],
-            region_counts.get(str(version), 0),
+            region_counts.get(version.maker_id, 0),
             is_older=current is not None and version.number < current.number,
         )
 

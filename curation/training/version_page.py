@@ -47,7 +47,7 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
     project, kind = version.project, MODEL_KINDS[version.kind]
     current = versions.current(project, version.kind)
     splits = [version.scores.get(split) or {} for split in SPLITS]
-    audit = {row.name: row for row in audits.precision(project, str(version))}
+    audit = {row.name: row for row in audits.precision(project, version.maker)}
     names, by_class = _class_names(version), [version.scores_by_class(split) for split in SPLITS]
     materials = [
         (name, [its.get(pk) for its in by_class], audit.get(name)) for pk, name in names.items()
@@ -65,11 +65,9 @@ def version_context(version: ModelVersion) -> dict[str, Any]:
         "materials": [row for row in materials if row[2] or row[1] != [None, None]],
         "curve": loss_curve(version.losses, version.settings.get("steps", 0)),
         "comparisons": _comparisons(version),
-        "region_count": Region.objects.filter(project=project, model_version=str(version))
-        .exportable()
-        .count(),
+        "region_count": project.regions.filter(maker=version.maker).exportable().count(),
         "audit": next(iter(audit.values()), None),
-        "audit_waiting": audits.count_waiting(project, str(version)),
+        "audit_waiting": audits.count_waiting(project, version.maker),
         "actions": model_jobs.action_jobs(project, kind),
         "analysing": model_jobs.last_job(model_jobs.analyse_job, project, version_id=version.pk),
         "confusion": _confusion(version, names),

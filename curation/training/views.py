@@ -96,7 +96,7 @@ def switch_loop(request: HttpRequest, project: Project) -> HttpResponse:
 def audit(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
     found = get_object_or_404(project.model_versions, pk=version_id)
     if "stop" in request.POST:
-        audits.stop_audit(project, str(found))
-    elif not audits.request_audit(project, str(found), is_sample="all" not in request.POST):
+        audits.stop_audit(project, found.maker)
+    elif not audits.request_audit(project, found.maker, is_sample="all" not in request.POST):
         messages.info(request, "All of those regions are in the audit already.")
     return redirect(found)

@@ -33,9 +33,9 @@ NAME_AND_URL = re.compile(r"(?:(.*\S)\s+)?\(?(https?://[^\s()]+)\)?")
 AUDIT_VERDICTS = (Region.Audit.VERIFIED, Region.Audit.FAILED)
 # Many regions have the same values in all of these.
 SHARED_FIELDS = (
-    *("material__category_id", "is_crowd", "origin", "support", "review", "model_version"),
-    *("audit", "audit_votes", "fine_label__name", "fine_origin", "fine_version", "fine_votes"),
-    *("outline__origin", "outline__method", "outline__review"),
+    *("material__category_id", "is_crowd", "origin", "support", "review", "maker"),
+    *("audit", "audit_votes", "fine_label__name", "fine_origin", "fine_maker", "fine_votes"),
+    *("outline__origin", "outline__maker", "outline__review"),
 )
 PRESENCE_KEYS = {
     Presence.State.PRESENT: "pos_category_ids",
@@ -171,15 +171,15 @@ def _shared_members(values: tuple[Any, ...]) -> str:
         "origin": row["origin"],
         "support": row["support"],
         "review": row["review"] if row["review"] != Review.UNREVIEWED else None,
-        "model_version": row["model_version"] or None,
+        "model_version": row["maker"],
         "audit": row["audit"] if row["audit"] in AUDIT_VERDICTS else None,
         "audit_votes": _in_order(json.loads(row["audit_votes"])) or None,
         "fine_label": row["fine_label__name"],
         "fine_label_origin": row["fine_origin"] if row["fine_label__name"] else None,
-        "fine_label_model": (row["fine_origin"] == Origin.MODEL and row["fine_version"]) or None,
+        "fine_label_model": row["fine_maker"] if row["fine_origin"] == Origin.MODEL else None,
         "fine_label_votes": _in_order(json.loads(row["fine_votes"])) or None,
         "outline_origin": row["outline__origin"],
-        "outline_method": row["outline__method"] or None,
+        "outline_method": row["outline__maker"],
         "outline_review": Review.ACCEPTED if row["outline__review"] == Review.ACCEPTED else None,
     }
     return to_json({key: value for key, value in entry.items() if value is not None})[1:-1]

@@ -16,7 +16,17 @@ from datasets import geometry, masks
 from datasets.changes import lock_project
 from datasets.labels import review
 from datasets.masks.strokes import Stroke, apply_strokes, extreme_points_of
-from datasets.models import FineLabel, Image, Material, Origin, Outline, Project, Region, Review
+from datasets.models import (
+    FineLabel,
+    Image,
+    Maker,
+    Material,
+    Origin,
+    Outline,
+    Project,
+    Region,
+    Review,
+)
 
 # Storing an outline as polygons can move its edge by this much.
 EDGE_TOLERANCE_PIXELS = 1
@@ -103,7 +113,7 @@ def correct_outline(
         region=region,
         segmentation=segmentation,
         area=masks.segmentation_area(segmentation, size_wh),
-        method=_corrected(old.method) if old and base else "drawn",
+        maker=_corrected(old.maker) if old and base else Maker.named("drawn"),
         origin=Origin.CURATOR,
         review=Review.ACCEPTED,
     ).save()
@@ -167,9 +177,8 @@ def _following(
     return points
 
 
-def _corrected(method: str) -> str:
-    """It still names the model behind it, which must not be scored against it."""
-    return f"{method.removesuffix('corrected').rstrip(', ')[:29]}, corrected".lstrip(", ")
+def _corrected(maker: Maker | None) -> Maker:
+    return maker.corrected() if maker else Maker.named("corrected")
 
 
 def _clean_points(raw: object, image: Image) -> geometry.Points:
@@ -197,7 +206,7 @@ def _set_fine_label(region: Region, label: FineLabel | None) -> None:
 def _copy(region: Region, material: Material) -> Region:
     outline = getattr(region, "outline", None)
     shape = ("x0", "y0", "x1", "y1", "extreme_points", "is_crowd")
-    provenance = ("origin", "model_version", "score")
+    provenance = ("origin", "maker_id", "score")
     copy = Region.objects.create(
         project_id=region.project_id,
         image_id=region.image_id,

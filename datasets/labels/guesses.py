@@ -37,7 +37,7 @@ def follow_people(image_ids: Sequence[int]) -> None:
 
     What a curator has accepted stays.
     """
-    regions = Region.objects.filter(image__in=image_ids).exclude(model_version="")
+    regions = Region.objects.filter(image__in=image_ids, maker__isnull=False)
     unreviewed = regions.filter(review=Review.UNREVIEWED).exportable()
     if guesses := [*unreviewed, *regions.filter(is_displaced=True)]:
         word = PeoplesWord({guess.image_id for guess in guesses})

@@ -1,6 +1,7 @@
 from datasets.models.decisions import Change, Decision
 from datasets.models.images import EXTRA, Alias, Image, Import, ImportedLabels, Split, Upload
 from datasets.models.labels import Flag, Origin, Outline, Presence, Region, Review
+from datasets.models.makers import Maker
 from datasets.models.projects import (
     IN_STUDY,
     FineLabel,
@@ -26,6 +27,7 @@ __all__ = [
     "LastId",
     "Leftover",
     "Licence",
+    "Maker",
     "Material",
     "Member",
     "Origin",

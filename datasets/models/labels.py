@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from datasets.models.images import Image
+from datasets.models.makers import Maker
 from datasets.models.projects import IN_STUDY, FineLabel, Material, Project
 
 
@@ -85,13 +86,10 @@ class RegionQuerySet(models.QuerySet["Region"]):
     def awaiting_audit(self) -> "RegionQuerySet":
         return self.standing().filter(audit_set__isnull=False, audit_votes={})
 
-    def made_by(self, model: str) -> "RegionQuerySet":
-        return self.filter(model_version__startswith=f"{model} ")
-
-    def replaceable(self, model: str) -> "RegionQuerySet":
-        """Made by a version of this model, and judged by nobody."""
+    def replaceable(self, kind: str) -> "RegionQuerySet":
+        """Made by a version of this kind of model, here or elsewhere, and judged by nobody."""
         unjudged = [Region.Audit.UNASKED, Region.Audit.ASKED]
-        return self.made_by(model).filter(review=Review.UNREVIEWED, audit__in=unjudged)
+        return self.filter(maker__kind=kind, review=Review.UNREVIEWED, audit__in=unjudged)
 
 
 class Region(models.Model):
@@ -135,7 +133,8 @@ class Region(models.Model):
         default=False, help_text="Replaced only for as long as what people say contradicts it"
     )
 
-    model_version = models.CharField(max_length=40, blank=True, help_text="Such as “detector v3”")
+    # The version that proposed it, even if a curator has since moved it.
+    maker = models.ForeignKey(Maker, models.PROTECT, null=True, related_name="+", db_index=False)
     audit = models.CharField(max_length=10, choices=Audit, default=Audit.UNASKED)
     audit_set = models.PositiveIntegerField(null=True, help_text="Sets are asked about in order")
     audit_votes = models.JSONField(default=dict, help_text="Counted votes by choice")
@@ -144,8 +143,9 @@ class Region(models.Model):
     fine_label = models.ForeignKey(FineLabel, models.RESTRICT, null=True, related_name="regions")
     fine_votes = models.JSONField(default=dict, help_text="Counted votes by label name")
     fine_origin = models.CharField(max_length=10, choices=Origin, blank=True)
-    fine_version = models.CharField(
-        max_length=40, blank=True, help_text="Of the model that last suggested a fine label"
+    # The version that last suggested a fine label.
+    fine_maker = models.ForeignKey(
+        Maker, models.PROTECT, null=True, related_name="+", db_index=False
     )
 
     outline_owed = models.BooleanField(default=True)
@@ -200,7 +200,7 @@ class Outline(models.Model):
     region = models.OneToOneField(Region, models.CASCADE, primary_key=True, related_name="outline")
     segmentation = models.JSONField(help_text="COCO polygons, or compressed RLE")
     area = models.BigIntegerField(help_text="In pixels")
-    method = models.CharField(max_length=40, blank=True)
+    maker = models.ForeignKey(Maker, models.PROTECT, null=True, related_name="+", db_index=False)
     origin = models.CharField(max_length=10, choices=Origin)
     review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
 

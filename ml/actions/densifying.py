@@ -52,9 +52,9 @@ class Densify(Action):
     def check(self, version: ModelVersion) -> None:
         """Replacing regions in an audit would throw away the votes that are being paid for."""
         waiting = version.project.regions.replaceable(version.kind).awaiting_audit()
-        if audited := waiting.exclude(model_version=str(version)).first():
+        if audited := waiting.exclude(maker=version.maker_id).first():
             raise Refusal(
-                f"The regions of {audited.model_version} are being audited, and are not replaced "
+                f"The regions of {audited.maker} are being audited, and are not replaced "
                 "until that is finished or stopped."
             )
 
@@ -77,7 +77,7 @@ def model_region(
     version: ModelVersion, image: Image, material: Material, box_xyxy: geometry.Box, score: float
 ) -> Region:
     region = Region(project_id=image.project_id, image=image, material=material)
-    region.origin, region.model_version, region.score = Origin.MODEL, str(version), round(score, 4)
+    region.origin, region.maker, region.score = Origin.MODEL, version.maker, round(score, 4)
     region.x0, region.y0, region.x1, region.y1 = box_xyxy
     return region
 
@@ -96,8 +96,8 @@ def _replace_regions(
             lasting[region.image_id, region.material_id].append(region)
     word = PeoplesWord(list(found))
     # An earlier version's guess does not come back beside this one's.
-    waiting = Region.objects.filter(image__in=found, is_displaced=True).made_by(version.kind)
-    outdated = waiting.exclude(model_version=str(version)).exclude(audit=Region.Audit.VERIFIED)
+    waiting = Region.objects.filter(image__in=found, is_displaced=True, maker__kind=version.kind)
+    outdated = waiting.exclude(maker=version.maker_id).exclude(audit=Region.Audit.VERIFIED)
     outdated.update(is_displaced=False)
 
     new = []
@@ -107,7 +107,7 @@ def _replace_regions(
             if word.displaces(region) or overlaps(region, lasting[image_id, region.material_id]):
                 continue
             # Found again by the same version: it keeps its id, its outline and its audit.
-            same_version = (r for r in old[image_id] if r.model_version == str(version))
+            same_version = (r for r in old[image_id] if r.maker_id == version.maker_id)
             if twin := _best_match(region, same_version):
                 old[image_id].remove(twin)
                 counts["kept"] += 1

@@ -15,7 +15,7 @@ NO_LABEL = {
     "fine_label_id": None,
     "fine_state": Region.FineState.UNKNOWN,
     "fine_origin": "",
-    "fine_version": "",
+    "fine_maker_id": None,
 }
 
 
@@ -30,7 +30,7 @@ class SuggestFineLabels(Action):
         """In place of an earlier version's suggestions, and of nobody else's word."""
         project = loaded.version.project
         vocabulary = Vocabulary(loaded.version, loaded.model, live_labels(project))
-        its_own = {"fine_origin": Origin.MODEL, "fine_version": str(loaded.version)}
+        its_own = {"fine_origin": Origin.MODEL, "fine_maker_id": loaded.version.maker_id}
         unlabelled = project.regions.exportable().filter(
             origin=Origin.MODEL, fine_origin__in=["", Origin.MODEL]
         )

@@ -14,7 +14,7 @@ from common.progress import Progress, no_progress
 from datasets import masks
 from datasets.images.files import derivative_name, file_sha256, local_copy
 from datasets.images.pixels import FULL
-from datasets.models import Image, Origin, Outline, Project, Region
+from datasets.models import Image, Maker, Origin, Outline, Project, Region
 from ml.data.pictures import FilePicture
 from ml.kinds import MODEL_KINDS
 from ml.training import memory, versions, weights
@@ -61,27 +61,26 @@ def outline_regions(
     owed = regions_owed(project)
     # People's and the newest first: someone may be watching for the region they have just marked.
     queue = owed.select_related("image", "project").order_by("-id")
-    while newest := queue.filter(model_version="").first() or queue.first():
+    while newest := queue.filter(maker=None).first() or queue.first():
         if time.monotonic() > deadline:
             return counts
         done = counts.outlined + counts.failed
         progress(done, done + owed.count())
-        outliner, name = _outliner(project, method or newest.project.rules.outlines.method)
-        _outline_image(newest.image, owed.filter(image=newest.image), outliner, name, counts)
+        outliner, maker = _outliner(project, method or newest.project.rules.outlines.method)
+        _outline_image(newest.image, owed.filter(image=newest.image), outliner, maker, counts)
     progress(counts.outlined + counts.failed, counts.outlined + counts.failed)
     return counts
 
 
-def _outliner(project: Project, method: str) -> tuple[Outliner, str]:
-    """With the name that its outlines carry."""
+def _outliner(project: Project, method: str) -> tuple[Outliner, Maker]:
     if method in MODEL_KINDS:
         version = versions.require_version(project, method)
-        return weights.load_model(version), str(version)
-    return load_outliner(method, sam_model=settings.IMPASTO_SAM_MODEL), method
+        return weights.load_model(version), version.maker
+    return load_outliner(method, sam_model=settings.IMPASTO_SAM_MODEL), Maker.named(method)
 
 
 def _outline_image(
-    image: Image, regions: QuerySet[Region], outliner: Outliner, method: str, counts: OutlineCounts
+    image: Image, regions: QuerySet[Region], outliner: Outliner, maker: Maker, counts: OutlineCounts
 ) -> None:
     try:
         with local_copy(derivative_name(image.sha256, FULL)) as path:
@@ -90,7 +89,7 @@ def _outline_image(
             for region in list(regions.select_related("image").order_by("id")):
                 points = tuple((x, y) for x, y in region.extreme_points or []) or None
                 patch = outliner.outline(picture, Prompt(region.box_xyxy, points))
-                counts.outlined += _store(region, masks.encode_patch(patch, image.size_wh), method)
+                counts.outlined += _store(region, masks.encode_patch(patch, image.size_wh), maker)
     except Exception as error:
         if isinstance(error, DatabaseError) or is_outage(error):
             raise
@@ -99,7 +98,7 @@ def _outline_image(
         counts.failed += regions.update(outline_owed=False, outline_error=repr(error)[:300])
 
 
-def _store(region: Region, segmentation: masks.Segmentation, method: str) -> bool:
+def _store(region: Region, segmentation: masks.Segmentation, maker: Maker) -> bool:
     area = masks.segmentation_area(segmentation, region.image.size_wh)
     with transaction.atomic():
         # Only if nobody else has outlined or moved the region meanwhile.
@@ -113,6 +112,6 @@ def _store(region: Region, segmentation: masks.Segmentation, method: str) -> boo
             return False
         owed.update(outline_owed=False)
         Outline(
-            region=region, segmentation=segmentation, area=area, method=method, origin=Origin.MODEL
+            region=region, segmentation=segmentation, area=area, maker=maker, origin=Origin.MODEL
         ).save()
     return True

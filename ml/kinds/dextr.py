@@ -17,7 +17,7 @@ from ml.vision.outlines.scoring import prompt_for, score_outlines
 BY_PEOPLE = Q(outline__isnull=False) & ~Q(outline__origin=Origin.MODEL)
 TRUSTED = BY_PEOPLE | Q(outline__review=Review.ACCEPTED)
 # Never DEXTR's own outlines or GrabCut's, and never SAM's of a box that a model drew.
-BY_SAM = Q(outline__method="sam") & ~Q(origin=Origin.MODEL)
+BY_SAM = Q(outline__maker="sam") & ~Q(origin=Origin.MODEL)
 
 
 class DextrKind(ModelKind):
@@ -45,7 +45,7 @@ class DextrKind(ModelKind):
         regions = super().regions(project, split)
         if split != Split.TRAIN:
             # Even approved, its own outline would give one version full marks.
-            regions = regions.exclude(outline__method__startswith=f"{self.name} ")
+            regions = regions.exclude(outline__maker__kind=self.name)
         has_enough = regions.filter(TRUSTED)[:MIN_TRAINING_REGIONS].count() == MIN_TRAINING_REGIONS
         return regions.filter(TRUSTED if has_enough else TRUSTED | BY_SAM)
 

@@ -36,7 +36,7 @@ def find_regions(
                 segmentation=found.segmentation,
                 area=masks.segmentation_area(found.segmentation, image.size_wh),
                 origin=Origin.MODEL,
-                method=str(loaded.version),
+                maker=loaded.version.maker,
             )
             regions.append(region)
         yield regions

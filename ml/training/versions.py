@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 
 from common.errors import Refusal
 from datasets import changes
-from datasets.models import Project
+from datasets.models import Maker, Project
 from ml.kinds import MODEL_KINDS
 from ml.models import ModelVersion
 
@@ -62,9 +62,11 @@ def new_version(
         raise Refusal(f"{kind.title} cannot be trained yet. {shortfall}")
     for abandoned in unfinished:
         shutil.rmtree(abandoned.work_folder, ignore_errors=True)
+    number = earlier.aggregate(last=Max("number", default=0))["last"] + 1
     return project.model_versions.create(
         kind=kind_name,
-        number=earlier.aggregate(last=Max("number", default=0))["last"] + 1,
+        number=number,
+        maker=Maker.named(f"{kind_name} v{number}"),
         method=method,
         started_from=started_from,
         last_region_id=project.regions.aggregate(last=Max("id", default=0))["last"],
@@ -86,7 +88,7 @@ def make_current(version: ModelVersion, *, verdict: str, replace_regions: bool) 
     if not version.ready_at:
         raise Refusal(f"{version} did not finish training.")
     versions_of(project, version.kind).update(is_current=False, densify_owed=False)
-    stale = project.regions.replaceable(version.kind).exclude(model_version=str(version))
+    stale = project.regions.replaceable(version.kind).exclude(maker=version.maker_id)
     version.is_current, version.verdict = True, verdict
     version.densify_owed = MODEL_KINDS[version.kind].adds_regions and (
         project.rules.models.retrain or (replace_regions and stale.exists())

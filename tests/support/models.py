@@ -6,6 +6,7 @@ import numpy as np
 from django.utils import timezone
 from PIL import Image
 
+from datasets.models import Maker
 from ml.training import versions
 from ml.vision.detectors.base import Detection
 from ml.vision.materials.base import ClassMap
@@ -69,9 +70,11 @@ class ScriptedMapper:
 
 def ready_version(project, kind="detector"):
     """Current, and with no weights."""
+    number = project.model_versions.filter(kind=kind).count() + 1
     version = project.model_versions.create(
         kind=kind,
-        number=project.model_versions.filter(kind=kind).count() + 1,
+        number=number,
+        maker=Maker.named(f"{kind} v{number}"),
         method="dinov2",
         last_region_id=0,
         class_ids=list(project.materials.values_list("id", flat=True)),

@@ -92,7 +92,7 @@ class Record:
                 label = str(region.fine_label_id or region.fine_state)
                 assert label == (outcome or "unknown"), "a fine label outlived its votes"
 
-            if region.model_version and not region.relabelled_from_id:
+            if region.maker_id and not region.relabelled_from_id:
                 # No box in these studies overlaps a model's.
                 is_absent = self.state((region.image_id, region.material_id)) == "absent"
                 assert is_absent or region.review != "replaced", "a guess gave way to nothing"
@@ -128,7 +128,7 @@ class Record:
                 yield ("presence", pair_key(pair)), rule
             regions = [r for r in self.regions if (r.image_id, r.material_id) == pair]
             kept = [region for region in regions if region.review not in ("rejected", "replaced")]
-            is_boxed = any(r.support is None and not r.model_version for r in kept)
+            is_boxed = any(r.support is None and not r.maker_id for r in kept)
             if self.state(pair) == "present" and not is_boxed:
                 yield ("clicks", pair_key(pair)), rules.clicks.workers
 
@@ -175,7 +175,7 @@ class Record:
         guesses = [
             region
             for region in self.regions
-            if region.model_version and not region.relabelled_from_id
+            if region.maker_id and not region.relabelled_from_id
             if region.material_id in self.live
         ]
         audited = [r for r in guesses if r.audit_set is not None or r.audit_votes]

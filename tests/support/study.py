@@ -9,7 +9,7 @@ from annotation.pipeline import catch_up
 from annotation.stages import STAGES
 from annotation.workers import consent
 from datasets.labels import derived
-from datasets.models import Presence
+from datasets.models import Maker, Presence
 from datasets.projects import lifecycle
 from datasets.projects.studies import load_study, save_study
 from datasets.study.files import read_study
@@ -119,9 +119,9 @@ def add_region(image, box=LARGE_BOX, *, material=None, origin="import", **fields
     )
 
 
-def model_region(image, box=(400, 300, 700, 500), **fields):
-    usual = {"origin": "model", "model_version": "detector v1", "score": 0.8}
-    return add_region(image, box, **usual | fields)
+def model_region(image, box=(400, 300, 700, 500), model_version="detector v1", **fields):
+    maker = Maker.named(model_version) if model_version else None
+    return add_region(image, box, **{"origin": "model", "maker": maker, "score": 0.8} | fields)
 
 
 def question(project, stage):

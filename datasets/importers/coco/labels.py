@@ -14,7 +14,7 @@ from datasets.importers.coco.regions import read_region
 from datasets.importers.intake import Intake, Stated
 from datasets.labels import derived
 from datasets.labels.derived import presence
-from datasets.models import EXTRA, Image, Material, Outline, Presence, Project, Region
+from datasets.models import EXTRA, Image, Maker, Material, Outline, Presence, Project, Region
 from datasets.study.taxonomy import name_key
 
 
@@ -114,6 +114,8 @@ class CocoImport:
             if _says_otherwise(region, outline, same.pop()):
                 self.differing.append(name)
 
+        for maker in sorted({row.maker_id for pair in new for row in pair if row and row.maker_id}):
+            Maker.named(maker)
         Region.objects.bulk_create(region for region, _ in new)
         Outline.objects.bulk_create(outline for _, outline in new if outline)
         self.report.regions_added += len(new)

@@ -16,7 +16,7 @@ _MODEL = re.compile(r"[a-z]{1,20} v[0-9]{1,6}")
 def read_region(
     annotation: dict[str, Any], image: Image, materials: dict[int, Material]
 ) -> tuple[Region, Outline | None]:
-    """Unsaved rows. Raises ValueError with the cause."""
+    """Unsaved rows, whose makers may be new too. Raises ValueError with the cause."""
     category_id = id_text(annotation.get("category_id"))
     material = materials.get(int(category_id)) if category_id.isdecimal() else None
     if material is None:
@@ -31,7 +31,7 @@ def read_region(
         made_by := _MODEL.match(str(annotation.get("model_version")))
     ):
         # Marked, so that it is not taken for this project's version of that number.
-        region.model_version = f"{made_by[0]} (imported)"
+        region.maker_id = f"{made_by[0]} (imported)"
     if annotation.get("audit") == Region.Audit.VERIFIED:
         region.audit = Region.Audit.VERIFIED
     if annotation.get("score") is not None:
@@ -84,7 +84,7 @@ def _outline(annotation: dict[str, Any], region: Region) -> Outline | None:
         segmentation=segmentation,
         area=masks.segmentation_area(segmentation, size_wh),
         origin=_origin(annotation.get("outline_origin", region.origin)),
-        method=method if method.isprintable() else "",
+        maker_id=method if method and method.isprintable() else None,
         review=Review.ACCEPTED if is_approved else Review.UNREVIEWED,
     )
 

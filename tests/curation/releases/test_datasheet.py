@@ -4,7 +4,7 @@ from django.core.files.storage import default_storage
 
 from annotation.marketplaces.mturk_client import SANDBOX
 from annotation.models import Payment
-from datasets.models import Region
+from datasets.models import Maker, Region
 from datasets.projects.studies import load_study
 from tests.support.exports import make_release
 from tests.support.gold import add_gold, do_page, make_gold_project
@@ -75,7 +75,7 @@ def test_unreviewed_regions_are_mentioned_only_where_there_are_some(solo):
 def test_a_models_fine_labels_are_put_down_to_it(solo):
     region = add_region(solo.images.get())
     label = region.material.fine_labels.first()
-    Region.objects.update(fine_label=label, fine_origin="model", fine_version="fine v2")
+    Region.objects.update(fine_label=label, fine_origin="model", fine_maker=Maker.named("fine v2"))
     sheet = datasheet(solo)
     assert "| fine v2 | Fine labels | 1 | Not measured here |" in sheet
     assert "No model made" not in sheet

@@ -19,7 +19,7 @@ from curation.review import decisions
 from datasets.images.files import stimulus_name
 from datasets.labels import history
 from datasets.labels.history import Decider
-from datasets.models import Image, Project, Region
+from datasets.models import Image, Maker, Project, Region
 from datasets.projects import lifecycle
 from jobs.models import Job
 from ml.background import model_jobs
@@ -156,7 +156,12 @@ def test_running_work_that_may_hold_it_starts_again(db):
     export = orders.export_job.start_in_foreground(project.pk, "Export")
     training = model_jobs.train_job.start_in_foreground(project.pk, "Training")
     version = project.model_versions.create(
-        kind="detector", number=1, last_region_id=0, job=training, settings={"steps": 1}
+        kind="detector",
+        number=1,
+        maker=Maker.named("detector v1"),
+        last_region_id=0,
+        job=training,
+        settings={"steps": 1},
     )
     default_storage.save(lessons := version.data_name, ContentFile(b"x"))
     project.images.filter(source_name="1.jpg").update(split="val")

@@ -11,7 +11,7 @@ from annotation.quality import gold, voiding
 from annotation.questions.audits import precision
 from curation.review import decisions
 from datasets.labels import history
-from datasets.models import Flag, Outline, Presence, Region
+from datasets.models import Flag, Maker, Outline, Presence, Region
 from datasets.projects import lifecycle
 from ml.inference import outlines
 from tests.support.api import Script, add_member
@@ -104,7 +104,7 @@ def make_scene():
     project.regions.update(outline_owed=False)
     region = project.regions.get()
     Outline.objects.create(
-        region=region, segmentation=SQUARE, area=30_000, origin="model", method="sam"
+        region=region, segmentation=SQUARE, area=30_000, origin="model", maker=Maker.named("sam")
     )
     return Scene(region, drawer, Script(project, lifecycle.operator()))
 
@@ -241,10 +241,13 @@ def test_an_outline_of_the_old_points_is_not_stored_after_a_move_within_the_same
 def test_a_hole_leaves_the_workers_box_but_a_wider_outline_takes_it_along(scene):
     scene.act("cut")
     outline = Outline.objects.get()
-    assert (outline.area, outline.origin, outline.method) == (27_500, "curator", "sam, corrected")
+    assert (outline.area, outline.origin, outline.maker_id) == (27_500, "curator", "sam, corrected")
     assert (scene.region.box_xyxy, scene.region.origin) == (LARGE_BOX, "worker")
     scene.act("extend")
-    assert (Outline.objects.get().area, Outline.objects.get().method) == (30_000, "sam, corrected")
+    assert (Outline.objects.get().area, Outline.objects.get().maker_id) == (
+        30_000,
+        "sam, corrected",
+    )
     assert (scene.region.box_xyxy, scene.region.origin) == ((100, 100, 350, 250), "curator")
 
 

@@ -51,7 +51,7 @@ def run_jobs():
 
 def guesses(project):
     made = project.regions.filter(origin="model")
-    return list(made.values_list("material__name", "model_version"))
+    return list(made.values_list("material__name", "maker"))
 
 
 def test_the_commands_train_evaluate_and_apply_it(solo):

@@ -1,5 +1,5 @@
 from curation.training.version_page import loss_curve
-from datasets.models import Outline
+from datasets.models import Maker, Outline
 from datasets.projects import lifecycle
 from jobs.models import Job
 from tests.support.models import ready_version
@@ -36,9 +36,9 @@ def test_weights_can_be_taken_only_from_ones_own_projects(solo, client):
 
 
 def test_the_dashboard_names_what_made_the_outlines_and_not_todays_method(solo, owner):
-    for origin, method in [("model", "sam"), ("model", "sam"), ("import", "")]:
+    for origin, maker in [("model", Maker.named("sam"))] * 2 + [("import", None)]:
         region = add_region(solo.images.get(), outline_owed=False)
-        Outline.objects.create(region=region, segmentation=[], area=1, origin=origin, method=method)
+        Outline.objects.create(region=region, segmentation=[], area=1, origin=origin, maker=maker)
     change_study(solo, outlines={"method": "grabcut-box"})
     page = owner.get("/p/solo/").text
     assert ("Made by sam (2), import (1)." in page, "grabcut-box" in page) == (True, False)

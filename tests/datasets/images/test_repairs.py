@@ -16,7 +16,7 @@ from datasets.images import files, repairs
 from datasets.images.files import derivative_name, original_name, read_file
 from datasets.images.pixels import FULL, THUMBNAIL
 from datasets.images.repairs import Trouble
-from datasets.models import Image, Outline, Region
+from datasets.models import Image, Maker, Outline, Region
 from ml.data.pictures import StoredPicture
 from ml.inference import outlines
 from ml.models import MaterialMap, ModelVersion
@@ -120,8 +120,10 @@ def test_what_people_made_stays_and_what_machines_saw_goes(old):
     kept = [add_region(image, "curator"), add_region(image, "model", "accepted")]
     kept.append(add_region(old.images.get(source_name="copy.jpg"), "model"))
     guessed = add_region(image, "model")
-    add_region(image, "model", origin="model", model_version="detector v1")
-    version = ModelVersion.objects.create(project=old, kind="materials", number=1, last_region_id=0)
+    add_region(image, "model", origin="model", maker=Maker.named("detector v1"))
+    version = ModelVersion.objects.create(
+        project=old, kind="materials", number=1, maker=Maker.named("materials v1"), last_region_id=0
+    )
     MaterialMap.objects.create(image=image, version=version)
 
     command("repair")

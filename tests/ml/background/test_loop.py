@@ -61,7 +61,7 @@ def turn_the_loop():
 
 
 def makers(project):
-    return set(project.regions.filter(origin="model").values_list("model_version", flat=True))
+    return set(project.regions.filter(origin="model").values_list("maker", flat=True))
 
 
 def test_enough_new_regions_retrain_and_only_a_version_as_good_takes_over(project, detectors):

@@ -3,7 +3,7 @@
 import pytest
 
 from datasets.labels import review
-from datasets.models import Outline, Split
+from datasets.models import Maker, Outline, Split
 from datasets.projects import lifecycle
 from ml.background import model_jobs
 from ml.data import examples
@@ -28,7 +28,11 @@ def approve(region):
 
 def outlined(region, method="", origin="model"):
     Outline.objects.create(
-        region=region, segmentation=SQUARE, area=81, method=method, origin=origin
+        region=region,
+        segmentation=SQUARE,
+        area=81,
+        maker=Maker.named(method) if method else None,
+        origin=origin,
     )
     return region
 
@@ -126,9 +130,10 @@ def test_dextr_is_not_scored_against_its_own_outlines(db):
     for _ in range(50):
         outlined(add_region(val), "sam")
     own = outlined(add_region(val), "dextr v1")
+    outlined(add_region(val), Maker.named("dextr v1").corrected().name, origin="curator")
     review.approve_outlines(project, [own.pk], curator=lifecycle.operator())
     references = MODEL_KINDS["dextr"].regions(project, Split.VAL)
-    assert list(references.values_list("outline__method", flat=True)) == ["sam"] * 50
+    assert list(references.values_list("outline__maker", flat=True)) == ["sam"] * 50
 
 
 def test_an_approved_outline_outlasts_a_recount(solo):

@@ -7,6 +7,7 @@ from annotation.questions import audits
 from common.errors import Refusal
 from datasets.importers.coco.regions import read_region
 from datasets.labels import review
+from datasets.models import Maker
 from datasets.projects import lifecycle
 from ml.inference import applying
 from ml.training import versions, weights
@@ -48,7 +49,7 @@ def densify(project, monkeypatch):
 
 def made(project):
     regions = project.regions.filter(origin="model").exportable().order_by("id")
-    return [(region.material.name, region.box_xyxy, region.model_version) for region in regions]
+    return [(region.material.name, region.box_xyxy, region.maker_id) for region in regions]
 
 
 def test_it_adds_confident_regions_to_an_image_that_nobody_has_annotated(project, densify):
@@ -197,7 +198,9 @@ def test_imported_guesses_are_still_guesses_and_verified_ones_still_verified(
     export(project, "coco", tmp_path, unreviewed=True)
     project.regions.all().delete()
     for annotation in json.loads((tmp_path / "annotations.json").read_text())["annotations"]:
-        read_region(annotation, image, {wood.category_id: wood})[0].save()
+        region, _ = read_region(annotation, image, {wood.category_id: wood})
+        Maker.named(region.maker_id)
+        region.save()
     densify((WOOD, NEAR_LEFT, 0.9))
     assert made(project) == [
         ("wood", RIGHT, "detector v1 (imported)"),

@@ -185,12 +185,12 @@ def test_confident_areas_that_no_outline_covers_become_regions_with_their_outlin
     applying.apply(project, "densify", "materials", quiet)
 
     made = project.regions.filter(origin="model").order_by("x0")
-    assert [(r.material.name, r.model_version, r.outline_owed) for r in made] == [
+    assert [(r.material.name, r.maker_id, r.outline_owed) for r in made] == [
         ("wood", "materials v1", False),
         ("glass", "materials v1", False),
     ]
     glass = made[1].outline
-    assert (glass.origin, glass.method) == ("model", "materials v1")
+    assert (glass.origin, glass.maker_id) == ("model", "materials v1")
     assert made[1].box_xyxy == pytest.approx((200, 0, 400, 600), abs=12)
     drawn = coco_mask.frPyObjects(glass.segmentation, 600, 800)
     assert coco_mask.area(drawn).sum() == pytest.approx(glass.area, rel=0.01)
@@ -203,7 +203,7 @@ def test_the_detectors_rules_hold_and_each_model_replaces_only_its_own(project):
     applying.apply(project, "densify", "materials", quiet)
     new_version(project)
     applying.apply(project, "densify", "materials", quiet)
-    assert sorted(project.regions.values_list("material__name", "model_version")) == [
+    assert sorted(project.regions.values_list("material__name", "maker")) == [
         ("metal", "detector v1"),
         ("wood", "materials v2"),
     ]

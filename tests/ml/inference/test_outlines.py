@@ -43,7 +43,7 @@ def test_owed_outlines_are_found_made_once_and_named_for_their_method(project, m
     for outline, box in zip(Outline.objects.order_by("region"), BOXES, strict=True):
         mask = coco_mask.decode(coco_mask.frPyObjects(outline.segmentation, *SIZE[::-1])).any(2)
         assert iou(mask, red_mask(ellipse_picture(SIZE, box))) > 0.93
-        assert (outline.method, outline.origin, outline.area) == (method, "model", mask.sum())
+        assert (outline.maker_id, outline.origin, outline.area) == (method, "model", mask.sum())
     assert outlines.outline_regions(project).outlined == 0
 
 
@@ -58,7 +58,7 @@ def test_missing_weights_are_shown_with_an_offer_of_grabcut(project, settings, c
 
     client.post("/p/ellipses/outlines/retry", {"grabcut": ""})
     sweep_and_run()
-    assert [outline.method for outline in Outline.objects.all()] == ["grabcut"] * 2
+    assert [outline.maker_id for outline in Outline.objects.all()] == ["grabcut"] * 2
     assert "on hold" not in client.get("/p/ellipses/").text
 
 
