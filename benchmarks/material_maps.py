@@ -168,11 +168,10 @@ def print_confusion(source: str, scores: MapScores, names: list[str]) -> None:
 
 
 def print_analyses(
-    method: ModuleType, settings: SharedSettings, dataset: Dataset, run: Run, cache: Path
+    _: ModuleType, settings: SharedSettings, dataset: Dataset, run: Run, cache: Path
 ) -> None:
     source, began = dataset.main_source, time.process_time()
     tables = analyse(
-        method,
         dataset.train,
         dataset.scored_by_source[source],
         class_names=dataset.class_names,

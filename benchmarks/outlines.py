@@ -136,8 +136,8 @@ def print_table_3(results: dict[str, Result], segments: list[Segment], names: li
         [
             f"`{method}`",
             percent(score.class_mean_iou),
-            percent(score.mean_iou),
-            " to ".join(map(percent, score.mean_iou_interval)),
+            percent(score.mean_iou.value),
+            f"{percent(score.mean_iou.low)} to {percent(score.mean_iou.high)}",
             f"{result.seconds / len(segments):.2f}",
         ]
         for (method, result), score in zip(results.items(), scores, strict=True)

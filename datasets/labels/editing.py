@@ -16,17 +16,8 @@ from datasets import geometry, masks
 from datasets.changes import lock_project
 from datasets.labels import review
 from datasets.masks.strokes import Stroke, apply_strokes, extreme_points_of
-from datasets.models import (
-    FineLabel,
-    Image,
-    Maker,
-    Material,
-    Origin,
-    Outline,
-    Project,
-    Region,
-    Review,
-)
+from datasets.models import FineLabel, Image, Material, Origin, Outline, Project, Region, Review
+from datasets.models.makers import Maker
 
 # Storing an outline as polygons can move its edge by this much.
 EDGE_TOLERANCE_PIXELS = 1

@@ -14,6 +14,7 @@ from ml.actions.base import Action
 from ml.data.examples import vouched_regions
 from ml.data.loaded import Loaded
 from ml.models import ModelVersion
+from ml.vision.bootstrap import Estimate
 from ml.vision.examples import Example
 
 MIN_TRAINING_REGIONS = 20
@@ -22,9 +23,9 @@ SAMPLES = 12
 
 @dataclass(frozen=True)
 class Scores:
-    """Each figure is from 0 to 1, as {"value", "low", "high"}, with a 95% interval by image."""
+    """Each figure is from 0 to 1, with a 95% interval by image."""
 
-    figures: Mapping[str, dict[str, float] | None]
+    figures: Mapping[str, Estimate | None]
     # The headline figure, for each class.
     by_class: Sequence[float | None]
     # Each is {"sha256", "shapes": [{"class_index", "box_xyxy", "score", "segmentation"}]}.
@@ -82,6 +83,9 @@ class ModelKind(ABC):
     def classes(self, project: Project) -> dict[int, str]:
         """Today's, as names by id."""
         return dict(project.materials.live().values_list("id", "name"))
+
+    def figures_in(self, scores: object) -> dict[str, Estimate | None]:
+        return {key: getattr(scores, key) for key in self.figure_titles}
 
     def module(self, method: str) -> ModuleType:
         """This loads torch, so the web process never calls it."""

@@ -100,11 +100,10 @@ class DetectorKind(ModelKind):
         found = list(detect(loaded, [example.picture for example in examples], class_ids))
         # A material that is present but not yet boxed says nothing about where it is.
         boxed_only = [replace(example, present=frozenset()) for example in examples]
-        scores = asdict(score_detections(boxed_only, found, class_count=len(class_ids), seed=0))
+        scores = score_detections(boxed_only, found, class_count=len(class_ids), seed=0)
         samples = [
             {"sha256": one.picture.key, "shapes": [asdict(d) for d in its if d.score >= MIN_SCORE]}
             for one, its in zip(examples, found, strict=True)
             if one.instances
         ]
-        figures = {key: scores[key] for key in self.figure_titles}
-        return Scores(figures, scores["ap50_by_class"], samples[:SAMPLES])
+        return Scores(self.figures_in(scores), scores.ap50_by_class, samples[:SAMPLES])

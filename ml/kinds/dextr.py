@@ -55,10 +55,8 @@ class DextrKind(ModelKind):
         scores = score_outlines(
             loaded.model, examples, class_count=len(class_ids), seed=0, progress=loaded.progress
         )
-        low, high = scores.mean_iou_interval
-        figures = {"value": scores.mean_iou, "low": low, "high": high}
         samples = [_sample(loaded.model, example) for example in examples[:SAMPLES]]
-        return Scores({"mean_iou": figures}, scores.iou_by_class, samples)
+        return Scores(self.figures_in(scores), scores.iou_by_class, samples)
 
 
 def _sample(outliner: Outliner, example: Example) -> dict[str, Any]:

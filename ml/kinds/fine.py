@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
@@ -67,5 +66,4 @@ class FineKind(ModelKind):
             rows.append((image, instance.class_index, indices.get(chosen)))
             loaded.progress("Scoring", len(rows), len(asked))
         scores = score_labels(rows, class_count=len(class_ids), seed=0)
-        figures = {key: asdict(getattr(scores, key)) for key in self.figure_titles}
-        return Scores(figures, scores.f1_by_class, confusion=scores.confusion)
+        return Scores(self.figures_in(scores), scores.f1_by_class, confusion=scores.confusion)

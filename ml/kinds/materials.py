@@ -104,5 +104,6 @@ class MaterialsKind(ModelKind):
             }
             for example in examples[:SAMPLES]
         ]
-        figures = {key: asdict(getattr(scores, key)) for key in self.figure_titles}
-        return Scores(figures, scores.accuracy_by_class, samples, scores.confusion.tolist())
+        return Scores(
+            self.figures_in(scores), scores.accuracy_by_class, samples, scores.confusion.tolist()
+        )

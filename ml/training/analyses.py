@@ -27,7 +27,6 @@ def analyse(version: ModelVersion, progress: PhasedProgress) -> list[dict[str, A
     materials, module = project.materials.in_bulk(), kind.module(version.method)
     try:
         tables = import_module(kind.analysis_module).analyse(
-            module,
             examples.still_here(examples.load_examples(version.data_name), project),
             scored,
             class_names=[materials[pk].name for pk in version.class_ids],

@@ -1,6 +1,7 @@
 """Scores a version against the labels as they are today."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from common.progress import PhasedProgress
@@ -55,7 +56,7 @@ class Benchmark:
             "images": len(self.examples),
             "regions": self.region_count,
             "machine_made_references": self.machine_made,
-            "figures": scores.figures,
+            "figures": {key: its and asdict(its) for key, its in scores.figures.items()},
             "by_class": dict(zip(self.names.values(), scores.by_class, strict=True)),
             "samples": scores.samples,
         } | ({"confusion": scores.confusion} if scores.confusion else {})

@@ -1,16 +1,18 @@
-"""What every outline method takes and gives.
+"""What every model takes, and what an outline method gives.
 
 Coordinates are continuous, in the upright full-size image, from the top-left corner of its
 top-left pixel: a box over pixel columns 3 to 5 has x0=3 and x1=6.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from common.errors import Refusal
+from common.errors import Refusal, is_out_of_gpu_memory
 from datasets.masks import MaskPatch
 
 # Whole pixels (x0, y0, x1, y1), inside the image and not empty.
@@ -46,3 +48,15 @@ class Outliner(Protocol):
 
 class WeightsUnavailable(Refusal):
     """A model's weights could not be loaded. The message is one line and names the fix."""
+
+
+@contextmanager
+def loading_weights(problem: str) -> Iterator[None]:
+    """Turns any failure but a full GPU into WeightsUnavailable."""
+    try:
+        yield
+    # The hub client, its HTTP library, safetensors and pickle share no narrower base class.
+    except Exception as error:
+        if is_out_of_gpu_memory(error):
+            raise
+        raise WeightsUnavailable(problem) from error

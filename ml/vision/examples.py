@@ -1,4 +1,4 @@
-"""What models learn from and are scored on. Coordinates are as in `outlining`."""
+"""What models learn from and are scored on. Coordinates are as in `base`."""
 
 from dataclasses import dataclass
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from ml.actions.base import Action
 from ml.actions.densifying import Densify, model_region
 from ml.kinds.base import ModelKind, Scores
+from ml.vision.bootstrap import Estimate
 
 MIDDLE_XYXY = (300, 300, 500, 500)
 
@@ -63,5 +64,5 @@ class CensusKind(ModelKind):
     def score(self, loaded, examples, class_ids):
         said = guess(loaded).pk
         truths = [class_ids[one.class_index] for example in examples for one in example.instances]
-        figure = dict.fromkeys(("value", "low", "high"), truths.count(said) / len(truths))
+        figure = Estimate(*[truths.count(said) / len(truths)] * 3)
         return Scores({"hit_rate": figure}, [float(pk == said) for pk in class_ids])

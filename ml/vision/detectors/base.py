@@ -1,4 +1,4 @@
-"""What every detector gives. Coordinates are as in `outlining`."""
+"""What every detector gives. Coordinates are as in `ml.vision.base`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

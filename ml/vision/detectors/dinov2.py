@@ -28,9 +28,9 @@ from ml.vision.detectors.ranker import Ranker
 from ml.vision.detectors.squares import Found, SquareDetector
 from ml.vision.examples import Example
 from ml.vision.nets import hardware
-from ml.vision.nets.patch_features import PATCH_PX, PatchFeatures, pack, unpack
+from ml.vision.nets.patch_features import PATCH_PX, SMALL, PatchFeatures, pack, unpack
 from ml.vision.nets.timm_weights import as_images
-from ml.vision.nets.training import Course, Run, Weights, fit
+from ml.vision.nets.training import Course, Run, Weights, fit, weights_of
 
 HEAD_COUNT = 4
 WEIGHT_DECAY = 0.05
@@ -45,7 +45,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     learning_rate: PositiveFloat = 2e-3
     side_px: int = Field(default=560, ge=4 * PATCH_PX, multiple_of=PATCH_PX)
     # One of timm's DINOv2 models.
-    backbone: str = "vit_small_patch14_reg4_dinov2.lvd142m"
+    backbone: str = SMALL
 
 
 def default_settings(example_count: int) -> Settings:
@@ -90,7 +90,7 @@ def train(
     fit(_course(network.heads, lessons, settings), run)
     unseen = _unseen_candidates(network.heads, lessons, run)
     network.ranker.learn(unseen, Run(run.seed, run.folder / "ranker"))
-    return {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    return weights_of(network)
 
 
 def load(weights: Weights, *, class_count: int, settings: Settings) -> Detector:

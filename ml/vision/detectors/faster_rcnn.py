@@ -20,7 +20,7 @@ from ml.vision.detectors.squares import Square, SquareDetector, resize_square
 from ml.vision.examples import Example
 from ml.vision.nets import hardware
 from ml.vision.nets.timm_weights import as_images
-from ml.vision.nets.training import Course, Run, Weights, fit
+from ml.vision.nets.training import Course, Run, Weights, fit, weights_of
 
 # A training crop keeps at least this share of the width, and of the height.
 MIN_CROP_SHARE = 0.65
@@ -83,7 +83,7 @@ def train(
         return rcnn_network.loss(network, images, [one.to(images.device) for _, one in batch])
 
     fit(Course(network, _optimizer(network, settings), settings.steps, make_batch, loss), run)
-    return {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    return weights_of(network)
 
 
 def load(weights: Weights, *, class_count: int, settings: Settings) -> Detector:

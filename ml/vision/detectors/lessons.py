@@ -10,6 +10,7 @@ from ml.vision.detectors.evidence import Evidence
 from ml.vision.detectors.squares import Square, read_batches
 from ml.vision.examples import Example
 from ml.vision.nets.training import Run
+from ml.vision.nets.whole_files import written_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,8 @@ class Lessons:
         contents = (content for squares in batches for content in encode(squares))
         done = len(self.all) - len(missing)
         for lesson, content in zip(missing, contents, strict=True):
-            unfinished = lesson.file.with_suffix(".part")
-            unfinished.write_bytes(content)
-            unfinished.replace(lesson.file)
+            with written_whole(lesson.file) as file:
+                file.write(content)
             done += 1
             run.progress("Reading images", done, len(self.all))
 

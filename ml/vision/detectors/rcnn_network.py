@@ -18,7 +18,7 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.roi_heads import fastrcnn_loss
 from torchvision.ops import FeaturePyramidNetwork, FrozenBatchNorm2d, MultiScaleRoIAlign
 
-from ml.vision.base import WeightsUnavailable
+from ml.vision.base import loading_weights
 from ml.vision.detectors.evidence import Evidence, partial_label_loss
 from ml.vision.detectors.squares import Found
 from ml.vision.nets.timm_weights import load_backbone
@@ -86,14 +86,11 @@ def as_trained_on_coco(weights_file: Path | None, *, class_count: int) -> Faster
         if isinstance(module, FrozenBatchNorm2d):
             module.eps = 0  # As when those weights were trained.
     if weights_file:
-        try:
+        with loading_weights(
+            f"Could not load the COCO weights {weights_file}: give the path of torchvision's "
+            "fasterrcnn_resnet50_fpn_coco-258fb6c6.pth, or leave coco_weights unset."
+        ):
             network.load_state_dict(torch.load(weights_file, "cpu", weights_only=True))
-        # Unpickling a file of another kind can raise almost anything.
-        except Exception as error:
-            raise WeightsUnavailable(
-                f"Could not load the COCO weights {weights_file}: give the path of torchvision's "
-                "fasterrcnn_resnet50_fpn_coco-258fb6c6.pth, or leave coco_weights unset."
-            ) from error
     width = network.roi_heads.box_predictor.cls_score.in_features
     network.roi_heads.box_predictor = FastRCNNPredictor(width, class_count + 1)
     return _with_exact_boxes(network)

@@ -1,4 +1,4 @@
-"""Average precision as COCO defines it (Lin et al., 2014), with bootstrap intervals (Efron, 1979).
+"""Average precision as COCO defines it (Lin et al., 2014), with bootstrap intervals.
 
 Detections are matched to the truth once. A resample of the images is then only a weight for each.
 """
@@ -10,21 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
+from ml.vision.bootstrap import Copies, Estimate, estimate
 from ml.vision.detectors.base import MAX_DETECTIONS, Detection
 from ml.vision.examples import Example
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALL_LEVELS = np.linspace(0, 1, 101)
 RESAMPLES = 500
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A figure and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -51,7 +43,7 @@ class _Ranking:
     hit_ranks: list[NDArray[np.intp]]
     truths_by_image: NDArray[np.intp]
 
-    def average_precisions(self, copies_by_image: NDArray[np.intp]) -> NDArray[np.float64]:
+    def average_precisions(self, copies_by_image: Copies) -> NDArray[np.float64]:
         """One for each IoU threshold; NaN if the sample holds no true box."""
         truths = self.truths_by_image @ copies_by_image
         if not truths:
@@ -134,18 +126,11 @@ def _xywh(boxes_xyxy: Sequence[Sequence[float]]) -> NDArray[np.float64]:
 
 def _estimate(
     rankings: Sequence[_Ranking], image_count: int, seed: int
-) -> tuple[Estimate, Estimate] | tuple[None, None]:
+) -> Sequence[Estimate | None]:
     """AP50 and AP."""
 
-    def figures(copies_by_image: NDArray[np.intp]) -> tuple[float, float] | None:
+    def figures(copies_by_image: Copies) -> list[float]:
         table = np.array([ranking.average_precisions(copies_by_image) for ranking in rankings])
-        if np.isnan(table).all():
-            return None
-        return float(np.nanmean(table[:, 0])), float(np.nanmean(table))
+        return [] if np.isnan(table).all() else [np.nanmean(table[:, 0]), np.nanmean(table)]
 
-    if not (values := figures(np.ones(image_count, np.intp))):
-        return None, None
-    draws = np.random.default_rng(seed).integers(image_count, size=(RESAMPLES, image_count))
-    resampled = (figures(np.bincount(draw, minlength=image_count)) for draw in draws)
-    low, high = np.percentile(list(filter(None, resampled)), [2.5, 97.5], axis=0).tolist()
-    return Estimate(values[0], low[0], high[0]), Estimate(values[1], low[1], high[1])
+    return estimate(figures, image_count, resamples=RESAMPLES, seed=seed) or (None, None)

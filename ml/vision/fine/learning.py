@@ -13,7 +13,8 @@ from ml.vision.fine.classifier import Crop, Head, pooled_features
 from ml.vision.fine.settings import Settings
 from ml.vision.nets import hardware
 from ml.vision.nets.patch_features import PatchFeatures
-from ml.vision.nets.training import Course, Run, Weights, fit
+from ml.vision.nets.training import Course, Run, Weights, balanced_chances, fit, weights_of
+from ml.vision.nets.whole_files import written_whole
 
 _CROPS_PER_FILE = 64
 _WEIGHT_DECAY = 0.1
@@ -36,7 +37,7 @@ def train(
     head = Head(features.shape[1], class_count).to(hardware.device())
     head.centre, head.spread = features.mean(dim=0), features.std(dim=0).clamp(min=1e-3)
     head.is_learnt = torch.from_numpy(counts > 0).to(hardware.device())
-    chances = 1 / counts[classes] / np.count_nonzero(counts)
+    chances = balanced_chances(classes)
     truth = torch.from_numpy(classes).to(hardware.device())
 
     def make_batch(rng: np.random.Generator) -> torch.Tensor:
@@ -50,7 +51,7 @@ def train(
         head.parameters(), settings.learning_rate, weight_decay=_WEIGHT_DECAY
     )
     fit(Course(head, optimizer, settings.steps, make_batch, loss), run)
-    return {name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}
+    return weights_of(head)
 
 
 def _sample(
@@ -79,8 +80,8 @@ def _read(crops: Sequence[Crop], settings: Settings, run: Run) -> torch.Tensor:
         if not file.exists():
             some = crops[start : start + _CROPS_PER_FILE]
             pooled = torch.cat(list(pooled_features(backbone, some, settings.side_px)))
-            torch.save(pooled.cpu(), file.with_suffix(".part"))
-            file.with_suffix(".part").replace(file)
+            with written_whole(file) as stream:
+                torch.save(pooled.cpu(), stream)
         parts.append(torch.load(file, weights_only=True))
     run.progress("Reading regions", len(crops), len(crops))
     return torch.cat(parts).to(hardware.device())

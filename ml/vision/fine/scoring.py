@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.vision.detectors.scoring import RESAMPLES, Estimate
+from ml.vision.bootstrap import Copies, Estimate, estimate
+
+_RESAMPLES = 500
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,18 @@ def score_labels(
         )
         return np.where(truths > 0, 2 * hits / np.maximum(truths + guesses, 1), np.nan)
 
-    def figures(weights: NDArray[np.int64]) -> tuple[float, float]:
-        return float(np.nanmean(f1(weights))), float(np.average(true == said, weights=weights))
+    def figures(copies: Copies) -> list[SupportsFloat]:
+        return [np.nanmean(f1(copies[images])), np.average(true == said, weights=copies[images])]
 
-    count, rng = images.max() + 1, np.random.default_rng(seed)
-    draws = (rng.multinomial(count, np.full(count, 1 / count)) for _ in range(RESAMPLES))
-    low, high = np.percentile([figures(draw[images]) for draw in draws], [2.5, 97.5], axis=0)
-    once = np.ones(len(rows), np.int64)
-    mean_f1, accuracy = map(Estimate, figures(once), low.tolist(), high.tolist())
+    mean_f1, accuracy = estimate(
+        figures, images.max() + 1, resamples=_RESAMPLES, seed=seed, draw=_draw
+    )
     confusion = np.zeros((class_count, class_count + 1), int)
     np.add.at(confusion, (true, said), 1)
-    by_class = [None if np.isnan(value) else float(value) for value in f1(once)]
+    by_class = [None if np.isnan(value) else float(value) for value in f1(np.ones_like(true))]
     return LabelScores(mean_f1, accuracy, by_class, confusion[:, :-1].tolist())
+
+
+def _draw(rng: np.random.Generator, count: int) -> Copies:
+    """The same chances as `draw_images`, but the very draws behind the stored intervals."""
+    return rng.multinomial(count, np.full(count, 1 / count))

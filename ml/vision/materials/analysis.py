@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import TypeAlias
 
 import numpy as np
@@ -23,7 +22,7 @@ from ml.vision.materials.probes import HIDDEN_LAYERS, Points, probe, read_points
 from ml.vision.materials.scoring import as_percentages
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.truth import choose_evenly
-from ml.vision.nets.training import Run
+from ml.vision.nets.training import Run, balanced_chances
 
 # Gives points x names, as probabilities.
 Clues: TypeAlias = Callable[[Points], Tensor]
@@ -35,7 +34,6 @@ _ACCURACIES = ["Pixel accuracy (%)", "Mean class accuracy (%)"]
 
 
 def analyse(
-    method_module: ModuleType,
     train_examples: Sequence[Example],
     scored_examples: Sequence[Example],
     *,
@@ -48,7 +46,7 @@ def analyse(
 
     Raises ValueError if either set has no outline, and WeightsUnavailable.
     """
-    trunk = method_module.build_trunk(settings)
+    trunk = settings.trunk()
     reader = settings.model_copy(update={"context": "both"}).context_reader(context_cache)
 
     def read(examples: Sequence[Example], phase: str) -> Points:
@@ -110,7 +108,7 @@ class _Laboratory:
 
     def log_prior(self, clues: Clues) -> Tensor:
         """For each asked point. Classes are balanced, as they are for the probes."""
-        taught, chances = self.taught, self.taught.balanced_chances()
+        taught, chances = self.taught, balanced_chances(self.taught.classes)
         given = Conditional.count(clues(taught), taught.classes, chances, self.class_count)
         return (clues(self.asked) @ torch.from_numpy(given.materials).float()).log()
 

@@ -14,25 +14,23 @@ from ml.vision.examples import Example
 from ml.vision.materials.network import Network
 from ml.vision.materials.patches import cut_patches
 from ml.vision.materials.settings import SharedSettings
-from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN
 from ml.vision.nets import hardware
 from ml.vision.nets.timm_weights import as_images
-from ml.vision.nets.training import Course, Run, Weights, fit
+from ml.vision.nets.training import Course, Run, Weights, fit, weights_of
 
 _WEIGHT_DECAY = 0.05
 # At the rate of the new layers, a trunk soon forgets what it had learned.
 _TRUNK_RATE_SHARE = 0.01
 
 
-def train_network(
-    trunk: Trunk,
+def train(
     examples: Sequence[Example],
     *,
     class_count: int,
     settings: SharedSettings,
     run: Run,
-    start_from: Weights | None,
+    start_from: Weights | None = None,
     context_cache: Path,
 ) -> Weights:
     """Called again with the same arguments, it goes on from where it was stopped.
@@ -40,7 +38,7 @@ def train_network(
     Of `start_from`, it takes the tensors that fit. Raises ValueError if no instance has a
     segmentation; WeightsUnavailable; and Diverged.
     """
-    context = settings.context_reader(context_cache)
+    trunk, context = settings.trunk(), settings.context_reader(context_cache)
     patches = cut_patches(examples, trunk, context, settings, run)
     torch.manual_seed(run.seed)
     network = Network(trunk, context, class_count)
@@ -54,7 +52,7 @@ def train_network(
     batches = partial(patches.draw, count=settings.batch_size)
     optimizer = _optimizer(network, settings.learning_rate)
     fit(Course(network, optimizer, settings.steps, batches, partial(_loss, network)), run)
-    return {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    return weights_of(network)
 
 
 def _optimizer(network: Network, rate: float) -> torch.optim.Optimizer:

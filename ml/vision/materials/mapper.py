@@ -1,11 +1,13 @@
 """A trained network, run over whole pictures."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
 from ml.vision.base import Picture
-from ml.vision.materials.base import ClassMap
+from ml.vision.materials.base import ClassMap, Mapper
+from ml.vision.materials.context.reader import ContextReader
 from ml.vision.materials.network import Network
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.tiles import in_tiles
@@ -15,25 +17,26 @@ from ml.vision.nets.timm_weights import as_images
 from ml.vision.nets.training import Weights
 
 
-class NetworkMapper:
-    def __init__(
-        self,
-        trunk: Trunk,
-        weights: Weights,
-        *,
-        class_count: int,
-        settings: SharedSettings,
-        context_cache: Path,
-    ) -> None:
-        self._trunk, self._working_side_px = trunk, settings.working_side_px
-        self._context = settings.context_reader(context_cache)
-        self._network = Network(trunk, self._context, class_count).eval()
-        self._network.load_state_dict(weights)
+def load(
+    weights: Weights, *, class_count: int, settings: SharedSettings, context_cache: Path
+) -> Mapper:
+    trunk, context = settings.trunk(), settings.context_reader(context_cache)
+    network = Network(trunk, context, class_count).eval()
+    network.load_state_dict(weights)
+    return _NetworkMapper(trunk, network, context, settings.working_side_px)
+
+
+@dataclass(frozen=True)
+class _NetworkMapper:
+    trunk: Trunk
+    network: Network
+    context: ContextReader
+    working_side_px: int
 
     def predict(self, picture: Picture) -> ClassMap:
-        trunk, network = self._trunk, self._network
-        objects, places = self._context.read(picture)
-        image = as_images([trunk.read(picture, self._working_side_px)])
+        trunk, network = self.trunk, self.network
+        objects, places = self.context.read(picture)
+        image = as_images([trunk.read(picture, self.working_side_px)])
         with torch.inference_mode():
             with hardware.mixed_precision():
                 logits = in_tiles(

@@ -19,7 +19,7 @@ from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN, Truth, choose_evenly
 from ml.vision.nets import hardware
 from ml.vision.nets.timm_weights import as_images
-from ml.vision.nets.training import Run
+from ml.vision.nets.training import Run, balanced_chances
 
 # A side. Object maps are coarser than this wherever a patch is a small part of the picture.
 _OBJECT_CELLS = 4
@@ -34,7 +34,7 @@ class Patches:
         if not len(classes):
             raise ValueError("A material map needs at least one outline to learn from.")
         self.classes: list[int] = np.unique(classes).tolist()
-        self._chances = 1 / (np.bincount(classes)[classes] * len(self.classes))
+        self._chances = balanced_chances(classes)
 
     def draw(self, rng: np.random.Generator, *, count: int) -> NDArray[np.void]:
         """Each class is as likely as any other."""

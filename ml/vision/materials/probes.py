@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.vision.detectors.scoring import Estimate
+from ml.vision.bootstrap import Estimate
 from ml.vision.examples import Example
 from ml.vision.geometry import Grid
 from ml.vision.materials.context.reader import Context, ContextReader
@@ -19,6 +19,7 @@ from ml.vision.materials.scoring import estimate_accuracies
 from ml.vision.materials.trunk import Trunk
 from ml.vision.materials.truth import UNKNOWN, Truth
 from ml.vision.nets import hardware
+from ml.vision.nets.training import balanced_chances
 
 HIDDEN_LAYERS = 3
 
@@ -55,10 +56,6 @@ class Points:
             shrunk = functional.adaptive_avg_pool2d(context.objects.exp(), (rows, columns))
             found.append(sample_map(shrunk, self.shares_xy[self.pictures == index]))
         return torch.cat(found)
-
-    def balanced_chances(self) -> NDArray[np.float64]:
-        weights = 1 / np.bincount(self.classes)[self.classes]
-        return np.asarray(weights / weights.sum())
 
     def accuracies(self, scores: Tensor, seed: int) -> tuple[Estimate, Estimate]:
         """Pixel and mean class accuracy, from points x classes."""
@@ -121,7 +118,7 @@ def probe(
     network = _Probe(features.shape[1], evidence.shape[1], entry, class_count).to(device)
     optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, _STEPS)
-    for rows in rng.choice(len(classes), (_STEPS, _BATCH_SIZE), p=taught.balanced_chances()):
+    for rows in rng.choice(len(classes), (_STEPS, _BATCH_SIZE), p=balanced_chances(taught.classes)):
         optimizer.zero_grad()
         loss = functional.cross_entropy(network(features[rows], evidence[rows]), classes[rows])
         torch.autograd.backward(loss)

@@ -32,13 +32,7 @@ class MapRegion:
     segmentation: Segmentation
 
 
-def confident_regions(
-    class_map: ClassMap,
-    known: Sequence[Segmentation | Box],
-    *,
-    min_confidence: float = MIN_CONFIDENCE,
-    min_area_share: float = MIN_AREA_SHARE,
-) -> list[MapRegion]:
+def confident_regions(class_map: ClassMap, known: Sequence[Segmentation | Box]) -> list[MapRegion]:
     """Connected areas of one confident class, clear of what is `known`, the surest first.
 
     A box in `known` is a tuple, as a list is polygons.
@@ -47,10 +41,10 @@ def confident_regions(
     is_free = ~_covered(known, grid)
     winners = class_map.probabilities.argmax(axis=0)
     confidence = class_map.probabilities.max(axis=0).astype(np.float32)
-    is_open = is_free & (confidence >= min_confidence)
+    is_open = is_free & (confidence >= MIN_CONFIDENCE)
     regions = []
     for class_index in np.unique(winners[is_open]).tolist():
-        for area in _areas(is_open & (winners == class_index), min_area_share):
+        for area in _areas(is_open & (winners == class_index)):
             segmentation = encode_patch(_enlarge(area, grid), class_map.size_wh)
             box_xyxy = segmentation_box_xyxy(segmentation, class_map.size_wh)
             score = float(confidence[area].mean())
@@ -81,11 +75,11 @@ def _covered(known: Sequence[Segmentation | Box], grid: Grid) -> NDArray[np.bool
     return cv2.dilate(covered.view(np.uint8), _NEIGHBOURS) > 0
 
 
-def _areas(mask: NDArray[np.bool_], min_share: float) -> Iterator[NDArray[np.bool_]]:
+def _areas(mask: NDArray[np.bool_]) -> Iterator[NDArray[np.bool_]]:
     solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, _THINNEST)
     count, parts, statistics, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
     for part in range(1, count):
-        if statistics[part, cv2.CC_STAT_AREA] >= min_share * mask.size:
+        if statistics[part, cv2.CC_STAT_AREA] >= MIN_AREA_SHARE * mask.size:
             yield parts == part
 
 

@@ -1,13 +1,14 @@
-"""The paper's two measures on labelled pixels, with bootstrap intervals (Efron, 1979)."""
+"""The paper's two measures on labelled pixels, with bootstrap intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.vision.detectors.scoring import Estimate
+from common.progress import PhasedProgress
+from ml.vision.bootstrap import Copies, Estimate, estimate
 from ml.vision.examples import Example
 from ml.vision.materials.base import ClassMap, Mapper, pixel_grid
 from ml.vision.materials.truth import UNKNOWN, Truth, outlined_classes
@@ -33,7 +34,7 @@ def score_maps(
     *,
     class_count: int,
     seed: int,
-    progress: Callable[[str, int, int], None] = lambda phase, done, total: None,
+    progress: PhasedProgress = lambda phase, done, total: None,
 ) -> MapScores:
     """At full resolution. Raises ValueError if no instance has a segmentation."""
     outlined = list(filter(outlined_classes, examples))
@@ -56,16 +57,14 @@ def estimate_accuracies(
 ) -> tuple[Estimate, Estimate]:
     """Pixel and mean class accuracy, from two tables of pixels, each images x classes."""
 
-    def figures(images: NDArray[np.intp]) -> tuple[float, float]:
-        hits, pixels = right[images].sum(axis=0), labelled[images].sum(axis=0)
-        return float(hits.sum() / pixels.sum()), float(
-            np.mean(hits[pixels > 0] / pixels[pixels > 0])
-        )
+    is_scored = labelled.any(axis=1)
+    right, labelled = right[is_scored], labelled[is_scored]
 
-    images, rng = np.flatnonzero(labelled.any(axis=1)), np.random.default_rng(seed)
-    resampled = [figures(rng.choice(images, len(images))) for _ in range(_RESAMPLES)]
-    low, high = np.percentile(resampled, [2.5, 97.5], axis=0).tolist()
-    by_pixel, by_class = map(Estimate, figures(images), low, high)
+    def figures(copies: Copies) -> list[float]:
+        hits, pixels = copies @ right, copies @ labelled
+        return [hits.sum() / pixels.sum(), np.mean(hits[pixels > 0] / pixels[pixels > 0])]
+
+    by_pixel, by_class = estimate(figures, len(right), resamples=_RESAMPLES, seed=seed)
     return by_pixel, by_class
 
 

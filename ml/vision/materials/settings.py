@@ -1,18 +1,18 @@
 """The choices that a training run records, and that loading its weights needs again."""
 
+from abc import abstractmethod
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from ml.vision.materials.context.reader import ContextChoice, ContextReader
+from ml.vision.materials.trunk import Trunk
 
 SIGLIP = "google/siglip-base-patch16-224"
 
 
-class SharedSettings(BaseModel):
+class SharedSettings(BaseModel, frozen=True, extra="forbid"):
     """Those of every method. The defaults are for a CPU."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     context: ContextChoice = "both"
     # A hub name or a folder: SigLIP, an image classifier or a semantic-segmentation model.
@@ -28,6 +28,10 @@ class SharedSettings(BaseModel):
     steps: int = Field(ge=1)
     batch_size: int = Field(default=64, ge=1)
     learning_rate: float = Field(default=3e-3, gt=0, allow_inf_nan=False)
+
+    @abstractmethod
+    def trunk(self) -> Trunk:
+        """All that the methods differ in."""
 
     def context_reader(self, cache: Path) -> ContextReader:
         return ContextReader(

@@ -4,35 +4,35 @@ It learns from patches too small to show an object, so that what it knows of obj
 comes from the context alone.
 """
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 from torch import Tensor, nn
 
-from ml.vision.examples import Example
-from ml.vision.materials.base import Mapper
-from ml.vision.materials.learning import train_network
-from ml.vision.materials.mapper import NetworkMapper
+from ml.vision.materials.learning import train
+from ml.vision.materials.mapper import load
 from ml.vision.materials.network import place
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.tiles import Tiling
 from ml.vision.materials.trunk import Trunk
 from ml.vision.nets import hardware
 from ml.vision.nets.timm_weights import load_backbone
-from ml.vision.nets.training import Run, Weights
+
+__all__ = ["Settings", "default_settings", "load", "train"]
 
 # Positions in VGG-16's list of layers.
 _POOL_3, _POOL_4 = 16, 23
 _TOP_WIDTH = 128
 
 
-class Settings(SharedSettings):
+class Settings(SharedSettings, frozen=True):
     freeze_trunk: bool = True
     working_side_px: int = Field(default=320, ge=64, le=1536)
     patches_per_material: int = Field(default=10, ge=1)
     steps: int = Field(default=500, ge=1)
+
+    def trunk(self) -> Trunk:
+        return VggTrunk(is_frozen=self.freeze_trunk)
 
 
 def default_settings(example_count: int) -> Settings:
@@ -98,34 +98,3 @@ def _dilate(layer: nn.Conv2d, dilation: int) -> nn.Conv2d:
     )
     dilated.weight, dilated.bias = layer.weight, layer.bias
     return dilated
-
-
-def build_trunk(settings: Settings) -> Trunk:
-    return VggTrunk(is_frozen=settings.freeze_trunk)
-
-
-def train(
-    examples: Sequence[Example],
-    *,
-    class_count: int,
-    settings: Settings,
-    run: Run,
-    start_from: Weights | None = None,
-    context_cache: Path,
-) -> Weights:
-    return train_network(
-        build_trunk(settings),
-        examples,
-        class_count=class_count,
-        settings=settings,
-        run=run,
-        start_from=start_from,
-        context_cache=context_cache,
-    )
-
-
-def load(weights: Weights, *, class_count: int, settings: Settings, context_cache: Path) -> Mapper:
-    trunk = build_trunk(settings)
-    return NetworkMapper(
-        trunk, weights, class_count=class_count, settings=settings, context_cache=context_cache
-    )

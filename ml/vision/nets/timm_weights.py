@@ -9,7 +9,7 @@ import torch
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
-from ml.vision.base import WeightsUnavailable
+from ml.vision.base import loading_weights
 from ml.vision.nets import hardware
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -24,15 +24,12 @@ def load_backbone(name: str, *, pretrained: bool, **options: Any) -> torch.nn.Mo
     """
     if not pretrained:
         return timm.create_model(name, **options)
-    try:
+    with loading_weights(
+        f"Could not load the pretrained weights timm/{name}: check the connection to "
+        "huggingface.co, or copy them into this machine's Hugging Face cache."
+    ):
         source = {"file": _fetch(f"timm/{name}")}
         return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, **options)
-    # The hub client, its HTTP library and safetensors share no narrower base class.
-    except Exception as error:
-        raise WeightsUnavailable(
-            f"Could not load the pretrained weights timm/{name}: check the connection to "
-            "huggingface.co, or copy them into this machine's Hugging Face cache."
-        ) from error
 
 
 def _fetch(repository: str) -> str:

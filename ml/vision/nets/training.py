@@ -1,7 +1,6 @@
 """The one training loop: background batches, mixed precision, checkpoints and an exact resume."""
 
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator
@@ -10,12 +9,15 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
+from common.progress import PhasedProgress
 from ml.vision.nets import hardware
+from ml.vision.nets.whole_files import written_whole
 
 Batch = TypeVar("Batch")
 Weights: TypeAlias = dict[str, torch.Tensor]
@@ -35,8 +37,7 @@ class Run:
     seed: int
     # Kept through a kill, for the checkpoint and for anything that was slow to compute.
     folder: Path
-    # (phase, done, total), such as ("Reading images", 3, 200).
-    progress: Callable[[str, int, int], None] = field(default=lambda phase, done, total: None)
+    progress: PhasedProgress = field(default=lambda phase, done, total: None)
     # The loss of every step so far.
     on_checkpoint: Callable[[list[float]], None] = field(default=lambda losses: None)
     checkpoint_seconds: float = 30
@@ -88,6 +89,16 @@ def fit(course: Course[Batch], run: Run) -> None:
     run.progress("Training", course.steps, course.steps)
 
 
+def weights_of(network: torch.nn.Module) -> Weights:
+    return {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+
+
+def balanced_chances(classes: NDArray[Any]) -> NDArray[np.float64]:
+    """Of drawing each example, so that every class is as likely as any other."""
+    weights = 1 / np.bincount(classes)[classes]
+    return np.asarray(weights / weights.sum())
+
+
 def _learn(course: Course[Batch], scaler: torch.amp.GradScaler, batch: Batch, step: int) -> float:
     optimizer = course.optimizer
     optimizer.zero_grad()
@@ -137,13 +148,8 @@ def _save(
         "scaler": scaler.state_dict(),
         "losses": losses,
     }
-    unfinished = checkpoint.with_suffix(".part")
-    with unfinished.open("wb") as file:
+    with written_whole(checkpoint, is_synced=True) as file:
         torch.save(state, file)
-        # Or a power cut could keep the new name and lose the contents.
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(checkpoint)
 
 
 def _resume(course: Course[Batch], scaler: torch.amp.GradScaler, checkpoint: Path) -> list[float]:

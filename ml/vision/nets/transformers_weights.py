@@ -42,6 +42,12 @@ def names_a_folder(name_or_folder: str) -> bool:
     return folder.is_dir() or folder.is_absolute()
 
 
+def how_to_mend(name_or_folder: str, files: str) -> str:
+    if names_a_folder(name_or_folder):
+        return f"give a folder that holds {files}"
+    return "check the name and the connection to huggingface.co, or give a local folder"
+
+
 @contextmanager
 def _quiet_transformers() -> Iterator[None]:
     """Hides progress bars, and warnings about the parts of a checkpoint that are not needed."""

@@ -3,15 +3,16 @@
 The measures are those of Table 3 in van Zuijlen et al., "Materials in Paintings", 2021.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from common.progress import PhasedProgress
 from datasets.masks import Segmentation, encode_patch
 from ml.vision.base import Outliner, Picture, Prompt
+from ml.vision.bootstrap import Estimate, estimate
 from ml.vision.examples import Example, Instance
 from ml.vision.true_masks import extreme_pixels_xy, mask_iou
 
@@ -28,10 +29,8 @@ class SegmentScore(NamedTuple):
 class OutlineScores:
     """Every IoU is from 0 to 1."""
 
-    # Each segment counts once.
-    mean_iou: float
-    # 95%, by resampling pictures. From a single picture it has no width.
-    mean_iou_interval: tuple[float, float]
+    # Each segment counts once. From a single picture its interval has no width.
+    mean_iou: Estimate
     # The paper's mIOU: each class that has a segment counts once.
     class_mean_iou: float
     iou_by_class: tuple[float | None, ...]
@@ -44,7 +43,7 @@ def score_outlines(
     *,
     class_count: int,
     seed: int,
-    progress: Callable[[str, int, int], None] = lambda phase, done, total: None,
+    progress: PhasedProgress = lambda phase, done, total: None,
 ) -> OutlineScores:
     """Prompts with an instance's own clicks if it has them, and else with its extreme pixels.
 
@@ -88,22 +87,17 @@ def summarise(results: Sequence[SegmentScore], *, class_count: int, seed: int) -
         raise ValueError("There are no outlines to score against.")
     picture_keys, classes, ious = map(np.array, zip(*results, strict=True))
     by_class = {int(index): float(ious[classes == index].mean()) for index in np.unique(classes)}
+    _, pictures, counts = np.unique(picture_keys, return_inverse=True, return_counts=True)
+    sums = np.bincount(pictures, ious)
+    [mean_iou] = estimate(
+        lambda copies: [copies @ sums / (copies @ counts)],
+        len(sums),
+        resamples=_RESAMPLES,
+        seed=seed,
+    )
     return OutlineScores(
-        mean_iou=float(ious.mean()),
-        mean_iou_interval=_bootstrap_interval(ious, picture_keys, seed),
+        mean_iou=mean_iou,
         class_mean_iou=sum(by_class.values()) / len(by_class),
         iou_by_class=tuple(by_class.get(index) for index in range(class_count)),
         segment_count=len(results),
     )
-
-
-def _bootstrap_interval(
-    ious: NDArray[np.float64], picture_keys: NDArray[np.str_], seed: int
-) -> tuple[float, float]:
-    """Segments of one picture are alike, so whole pictures are drawn."""
-    _, groups, counts = np.unique(picture_keys, return_inverse=True, return_counts=True)
-    sums, rng = np.bincount(groups, ious), np.random.default_rng(seed)
-    draws = (rng.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
-    means = [sums[drawn].sum() / counts[drawn].sum() for drawn in draws]
-    low, high = np.percentile(means, [2.5, 97.5])
-    return float(low), float(high)

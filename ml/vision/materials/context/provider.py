@@ -1,9 +1,8 @@
 """What every source of context offers, and what all need in order to load and to cache."""
 
 import hashlib
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,9 +10,9 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
-from common.errors import is_out_of_gpu_memory
-from ml.vision.base import Picture, WeightsUnavailable
-from ml.vision.nets.transformers_weights import names_a_folder, read_pretrained
+from ml.vision.base import Picture, loading_weights
+from ml.vision.nets.transformers_weights import how_to_mend, names_a_folder, read_pretrained
+from ml.vision.nets.whole_files import written_whole
 
 
 class Provider(Protocol):
@@ -51,27 +50,14 @@ def remembered(file: Path, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
     except (FileNotFoundError, EOFError, ValueError):
         values = compute()
     file.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = file.with_suffix(f".{uuid.uuid4().hex}.part")
-    with unfinished.open("wb") as stream:
+    with written_whole(file) as stream:
         np.save(stream, values)
-    unfinished.replace(file)
     return values
 
 
-@contextmanager
-def loading(name_or_folder: str) -> Iterator[None]:
-    """Turns any failure but a full GPU into WeightsUnavailable."""
-    try:
-        yield
-    # The hub client, its HTTP library and safetensors share no narrower base class.
-    except Exception as error:
-        if is_out_of_gpu_memory(error):
-            raise
-        if names_a_folder(name_or_folder):
-            fix = "give a folder that holds config.json, preprocessor_config.json and the weights"
-        else:
-            fix = "check the name and the connection to huggingface.co, or give a local folder"
-        raise WeightsUnavailable(
-            f"Could not load the context model {name_or_folder!r}, which must be SigLIP, an image "
-            f"classifier or a semantic-segmentation model: {fix}."
-        ) from error
+def loading(name_or_folder: str) -> AbstractContextManager[None]:
+    fix = how_to_mend(name_or_folder, "config.json, preprocessor_config.json and the weights")
+    return loading_weights(
+        f"Could not load the context model {name_or_folder!r}, which must be SigLIP, an image "
+        f"classifier or a semantic-segmentation model: {fix}."
+    )

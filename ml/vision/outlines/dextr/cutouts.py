@@ -15,6 +15,7 @@ from ml.vision.examples import Example
 from ml.vision.geometry import pixel_window
 from ml.vision.nets import hardware
 from ml.vision.nets.training import Run
+from ml.vision.nets.whole_files import written_whole
 from ml.vision.outlines.dextr.crops import cutout_grid, read_cutout
 from ml.vision.outlines.dextr.settings import Settings
 from ml.vision.true_masks import extreme_pixels_xy, mask_on_grid
@@ -41,11 +42,9 @@ class Cutout:
     def write(self, rgb: NDArray[np.uint8], mask: NDArray[np.bool_]) -> None:
         _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
         _, png = cv2.imencode(".png", mask * np.uint8(255))
-        unfinished = self.path.with_suffix(".part")
-        with unfinished.open("wb") as file:
+        with written_whole(self.path) as file:
             np.save(file, jpeg)
             np.save(file, png)
-        unfinished.replace(self.path)
 
 
 def prepare_cutouts(examples: Sequence[Example], settings: Settings, run: Run) -> list[Cutout]:

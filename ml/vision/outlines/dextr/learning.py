@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from ml.vision.examples import Example
 from ml.vision.nets import hardware
-from ml.vision.nets.training import Course, Run, Weights, fit
+from ml.vision.nets.training import Course, Run, Weights, fit, weights_of
 from ml.vision.outlines.dextr.batches import Batch, make_batch
 from ml.vision.outlines.dextr.cutouts import prepare_cutouts
 from ml.vision.outlines.dextr.network import Network, build_network
@@ -42,7 +42,7 @@ def train(
     )
     batches = partial(make_batch, cutouts, settings)
     fit(Course(network, optimizer, settings.steps, batches, partial(_loss, network)), run)
-    return {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    return weights_of(network)
 
 
 def _loss(network: Network, batch: Batch) -> torch.Tensor:

@@ -2,15 +2,13 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from ml.vision.nets import hardware
 
 
-class Settings(BaseModel):
+class Settings(BaseModel, frozen=True, extra="forbid"):
     """The defaults are for a CPU. Weights fit any settings that have the same `backbone`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     backbone: Literal["resnet18.a1_in1k", "resnet50.a1_in1k"] = "resnet18.a1_in1k"
     # Input pixels to a cell of the backbone's last features; dilation keeps it under 32.

@@ -5,9 +5,10 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from ml.vision.bootstrap import Estimate
 from ml.vision.detectors import scoring
 from ml.vision.detectors.base import Detection
-from ml.vision.detectors.scoring import DetectionScores, Estimate, score_detections
+from ml.vision.detectors.scoring import DetectionScores, score_detections
 from ml.vision.examples import Instance
 from tests.support.shapes import blank_example
 

@@ -32,8 +32,8 @@ class Killed(Exception):
 @pytest.fixture(scope="module", autouse=True)
 def frozen_trunks_are_built_once():
     with pytest.MonkeyPatch.context() as patch:
-        frozen, build = vgg.VggTrunk(is_frozen=True), vgg.build_trunk
-        patch.setattr(vgg, "build_trunk", lambda its: frozen if its.freeze_trunk else build(its))
+        frozen, build = vgg.VggTrunk(is_frozen=True), vgg.Settings.trunk
+        patch.setattr(vgg.Settings, "trunk", lambda its: frozen if its.freeze_trunk else build(its))
         patch.setattr(dinov2, "DinoTrunk", cache(dinov2.DinoTrunk))
         yield
 
@@ -115,7 +115,7 @@ def test_an_unfrozen_trunk_learns_and_tiles_leave_no_trace(tmp_path, monkeypatch
     settings = vgg.Settings(**TINY | changes, context="none", freeze_trunk=False)
     options = {"class_count": CLASS_COUNT, "settings": settings, "context_cache": tmp_path}
     weights = vgg.train(SEEN, run=Run(0, tmp_path), **options)
-    pretrained = vgg.build_trunk(vgg.Settings()).layers[0].weight.cpu()
+    pretrained = vgg.Settings().trunk().layers[0].weight.cpu()
     assert not torch.equal(weights["tuned_trunk.layers.0.weight"], pretrained)
 
     mapper = vgg.load(weights, **options)
@@ -153,7 +153,6 @@ def test_the_analyses_credit_context_where_only_context_can_tell(
     monkeypatch.setattr(probes, "_LEARNING_RATE", 0.02)
     reports = []
     kinds, layers, resolutions, granularities, priors, objects, places = analysis.analyse(
-        vgg,
         [twin_example(kind, seed) for kind in (0, 1) for seed in (0, 1)],
         [twin_example(kind, seed=100) for kind in (0, 1)],
         class_names=["ice", "stone", "gem"],

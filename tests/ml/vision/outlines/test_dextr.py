@@ -75,7 +75,7 @@ def prompt_for(example):
 
 def mean_iou(outliner):
     unseen = [star(seed) for seed in range(100, 112)]
-    return score_outlines(outliner, unseen, class_count=1, seed=0).mean_iou
+    return score_outlines(outliner, unseen, class_count=1, seed=0).mean_iou.value
 
 
 def train(examples, settings, run, start_from):

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import astuple
 from types import SimpleNamespace
 
 import numpy as np
@@ -43,7 +44,7 @@ def test_means_are_per_segment_and_per_class():
     scores = score_outlines(
         BoxFiller(), examples, class_count=4, seed=0, progress=lambda *it: reports.append(it)
     )
-    assert (scores.mean_iou, scores.class_mean_iou) == (3.75 / 4, 1.75 / 2)
+    assert (scores.mean_iou.value, scores.class_mean_iou) == (3.75 / 4, 1.75 / 2)
     assert scores.iou_by_class == (1, None, 0.75, None)
     assert scores.segment_count == 4
     assert reports[-1] == ("Scoring", 4, 4)
@@ -62,10 +63,10 @@ def test_the_prompt_is_the_instances_own_clicks_or_else_its_extreme_pixels():
 
 def test_the_interval_does_not_narrow_with_more_segments_of_the_same_pictures():
     results = [SegmentScore(str(index), 0, index / 29) for index in range(30)]
-    low, high = summarise(results, class_count=1, seed=0).mean_iou_interval
+    value, low, high = astuple(summarise(results, class_count=1, seed=0).mean_iou)
     assert (low, high) == pytest.approx((0.393, 0.607), abs=0.01)
     repeated = summarise(results * 20, class_count=1, seed=0)
-    assert repeated.mean_iou_interval == pytest.approx((low, high))
+    assert astuple(repeated.mean_iou) == pytest.approx((value, low, high))
 
 
 def test_nothing_to_score_is_refused():
@@ -79,7 +80,7 @@ def test_a_huge_picture_is_scored_without_a_mask_of_its_size():
     scores = score_outlines(BoxFiller(), [huge], class_count=1, seed=0)
     _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert scores.mean_iou == 0.75
+    assert scores.mean_iou.value == 0.75
     assert peak_bytes < 10_000_000
 
 
