@@ -27,6 +27,8 @@ OUTLASTING = {
     *("User", "Permission", "ContentType", "Project", "ProjectName", "Member", "Release"),
     *("Material", "FineLabel", "Leftover", "LastId", "Worker", "Standing", "ConsentVersion"),
     *("Page", "WorkerEvent", "Campaign", "CampaignEvent", "Task", "Payment"),
+    # Names of methods and versions, which all projects share.
+    "Maker",
 }
 
 
