@@ -36,8 +36,8 @@ class AuditRequestSerializer(serializers.Serializer[Any]):
 def describe_audit(version: ModelVersion) -> dict[str, Any]:
     state = {
         "version": str(version),
-        "waiting": audits.count_waiting(version.project, str(version)),
-        "precision": audits.precision(version.project, str(version)),
+        "waiting": audits.count_waiting(version.project, version.maker),
+        "precision": audits.precision(version.project, version.maker),
     }
     return AuditSerializer(state).data
 
@@ -59,12 +59,12 @@ class AuditView(ProjectView):
             self.audited(),
             self.body(AuditRequestSerializer),
         )
-        audits.request_audit(self.project, str(version), is_sample=not asked["all"])
+        audits.request_audit(self.project, version.maker, is_sample=not asked["all"])
         return Response(describe_audit(version))
 
     @extend_schema(responses={200: AuditSerializer})
     def delete(self, request: Request, slug: str, model: str, number: int) -> Response:
         """Stop asking. The verdicts so far stay."""
         version = self.audited()
-        audits.stop_audit(self.project, str(version))
+        audits.stop_audit(self.project, version.maker)
         return Response(describe_audit(version))

@@ -31,9 +31,9 @@ class Command(BaseCommand):
         project = require_project(name)
         version = require_version(project, kind, number)
         if options["start"] or options["all"]:
-            audits.request_audit(project, str(version), is_sample=options["start"])
+            audits.request_audit(project, version.maker, is_sample=options["start"])
         elif options["stop"]:
-            audits.stop_audit(project, str(version))
+            audits.stop_audit(project, version.maker)
         catch_up(project)
         audit = describe_audit(version)
         lines = [LINE.format(**row) for row in audit["precision"] if row["judged"]]

@@ -145,7 +145,7 @@ def test_so_does_vgg_with_a_frozen_trunk_and_no_context(gpu, tmp_path):
 def test_so_do_siglip_and_the_analyses(small_siglip, gpu, tmp_path):
     settings = vgg.Settings(**SMALL_MAPS, object_model=small_siglip, place_model=small_siglip)
     options = {"class_names": "abc", "run": Run(0, tmp_path), "context_cache": tmp_path}
-    analysis.analyse(vgg, EXAMPLES[:1], EXAMPLES[:1], settings=settings, **options)
+    analysis.analyse(EXAMPLES[:1], EXAMPLES[:1], settings=settings, **options)
     assert gpu.layer_devices == {"cuda"}
 
 
