@@ -175,9 +175,7 @@ def _add_regions(project: Project, count: int) -> None:
     )
     label = Sql("(SELECT min(id) FROM datasets_finelabel f WHERE f.material_id = p.material_id)")
     labelled = {"fine_label": label, "fine_origin": "worker", "fine_state": "labelled"}
-    add_boxes(
-        project, count, source=present, origin="worker", support=1, drawn_in=[[0, 0]], **labelled
-    )
+    add_boxes(project, count, source=present, origin="worker", support=1, **labelled)
     regions = f"datasets_region r WHERE project_id = {project.pk}"
     outline = {
         "segmentation": POLYGON,

@@ -7,6 +7,7 @@ from django.utils import timezone
 from annotation import marketplaces
 from annotation.ledger import allowances, budget, entries
 from annotation.models import Campaign, Payment, Task
+from annotation.models.campaigns import WORKER
 from common.errors import Refusal
 
 MAX_REASON_LENGTH = 1000
@@ -77,7 +78,7 @@ def confirm_paid(payment: Payment, *, curator: User) -> None:
     with budget.balanced(payment.campaign):
         _require(bool(_in_state(payment, Payment.State.UNKNOWN).update(actor=curator)))
         entries.mark_paid(payment, payment.campaign)
-        payment.campaign.log(f"Confirmed as paid: {_name(payment)}.", actor=curator)
+        _log("Confirmed as paid", payment, curator)
 
 
 def confirm_unpaid(payment: Payment, *, curator: User) -> None:
@@ -86,7 +87,7 @@ def confirm_unpaid(payment: Payment, *, curator: User) -> None:
     with budget.balanced(payment.campaign):
         unknown = _in_state(payment, Payment.State.UNKNOWN)
         _require(bool(unknown.update(**cleared, actor=curator, due_at=timezone.now())))
-        payment.campaign.log(f"Confirmed as not paid: {_name(payment)}.", actor=curator)
+        _log("Confirmed as not paid", payment, curator)
 
 
 def retry(payment: Payment, *, curator: User) -> None:
@@ -101,15 +102,16 @@ def cancel(payment: Payment, *, curator: User, reason: str) -> None:
         _require(bool(unsent.update(state=Payment.State.CANCELLED, problem="", actor=curator)))
         if payment.kind in Payment.IN_PLACE_OF_REWARD:
             payment.task.problem = "Their work is unpaid: the bonus for it was cancelled."
-        payment.task.campaign.log(f"Cancelled: {_name(payment)}. {reason}", actor=curator)
+        _log("Cancelled", payment, curator, reason)
 
 
 def _in_state(payment: Payment, state: Payment.State) -> QuerySet[Payment]:
     return Payment.objects.filter(pk=payment.pk, state=state)
 
 
-def _name(payment: Payment) -> str:
-    return f"{str(payment).lower()} for {payment.task.worker}"
+def _log(done: str, payment: Payment, curator: User, reason: str = "") -> None:
+    what, worker = f"{done}: {str(payment).lower()} for {WORKER}.", payment.task.worker
+    payment.campaign.events.create(what=what, worker=worker, reason=reason, actor=curator)
 
 
 def _require(is_as_seen: bool) -> None:

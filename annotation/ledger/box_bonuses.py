@@ -1,21 +1,23 @@
 """Counts the boxes of a task, for its bonus."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from annotation.models import Answer, Page, Payment, Question, RemovedBoxes, Task
+from annotation.stages import STAGES
 from datasets.models import Region
 
 REAL_WORK = (Page.Kind.WORK, Page.Kind.TRIAL)
 
 
 def count_drawn(task: Task) -> int:
-    return _drawn(_real_work(task, Answer.objects.all())) + _removed(task, "drawn")
+    return _drawn(task, _real_work(task, Answer.objects.all())) + _removed(task, "drawn")
 
 
 def count_accepted(task: Task) -> int:
-    return _accepted(_real_work(task, Answer.objects.all())) + _removed(task, "accepted")
+    return _accepted(task, _real_work(task, Answer.objects.all())) + _removed(task, "accepted")
 
 
 def keep_count(going: QuerySet[Answer]) -> None:
@@ -24,24 +26,31 @@ def keep_count(going: QuerySet[Answer]) -> None:
         state__in=[Payment.State.WAITING, Payment.State.CANCELLED]
     )
     theirs = Task.objects.filter(pk__in=going.values("page__task"))
-    for task in theirs.filter(~Exists(settled), campaign__box_bonus__gt=0):
+    for task in theirs.filter(~Exists(settled), campaign__box_bonus__gt=0).select_related(
+        "campaign"
+    ):
         answers = _real_work(task, going)
+        drawn = _drawn(task, answers)
         # Until the marketplace says who drew them, nobody has had the chance to accept any.
-        accepted = _accepted(answers) if task.is_verified else _drawn(answers)
-        RemovedBoxes.objects.create(task=task, drawn=_drawn(answers), accepted=accepted)
+        accepted = _accepted(task, answers) if task.is_verified else drawn
+        RemovedBoxes.objects.create(task=task, drawn=drawn, accepted=accepted)
 
 
 def keep_count_of_unsaved(page: Page, task: Task, contents: list[dict[str, Any]]) -> None:
     """For answers about images that were removed while their page was open."""
-    if page.kind in REAL_WORK and (count := sum(len(c.get("instances", ())) for c in contents)):
+    if page.kind in REAL_WORK and (count := _boxes_in(task, contents)):
         RemovedBoxes.objects.create(task=task, drawn=count, accepted=count)
 
 
-def _drawn(answers: QuerySet[Answer]) -> int:
-    return sum(len(answer.content["instances"]) for answer in answers)
+def _boxes_in(task: Task, contents: Iterable[dict[str, Any]]) -> int:
+    return sum(len(STAGES[task.campaign.stage].boxes_in(content)) for content in contents)
 
 
-def _accepted(answers: QuerySet[Answer]) -> int:
+def _drawn(task: Task, answers: QuerySet[Answer]) -> int:
+    return _boxes_in(task, answers.values_list("content", flat=True))
+
+
+def _accepted(task: Task, answers: QuerySet[Answer]) -> int:
     """Those behind a region that stands, and those that still await another worker's answer.
 
     Gold pays like the rest, or the pay would give it away.
@@ -50,14 +59,10 @@ def _accepted(answers: QuerySet[Answer]) -> int:
     without_regions = answers.filter(
         Q(unsettled, status=Answer.Status.COUNTED) | Q(status=Answer.Status.GOLD, is_right=True)
     )
-    others = set(answers.exclude(pk__in=without_regions).values_list("id", flat=True))
-    nearby = Region.objects.filter(image__in=answers.values("question__image"))
-    in_regions = sum(
-        answer_id in others
-        for drawn_in in nearby.exportable().values_list("drawn_in", flat=True)
-        for answer_id, _ in drawn_in
-    )
-    return in_regions + _drawn(without_regions)
+    others = answers.exclude(pk__in=without_regions)
+    # A row for each box, not for each region.
+    in_regions = Region.objects.exportable().filter(drawn_boxes__answer__in=others)
+    return in_regions.count() + _drawn(task, without_regions)
 
 
 def _removed(task: Task, which: str) -> int:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 
 from annotation import marketplaces
 from annotation.ledger import restored
 from annotation.marketplaces.base import RemoteMarketplace, Status, Submission
-from annotation.models import Campaign, Listing, Task
+from annotation.models import Campaign, Difference, Listing, Task
+from annotation.models.campaigns import WORKER
 from annotation.models.workers import erased_id
 from common.progress import Progress, no_progress
 from jobs.kinds import job_kind
@@ -53,23 +55,33 @@ def reconcile(campaign: Campaign, progress: Progress = no_progress) -> list[str]
     there = market.listings_there(campaign) if campaign.remote_ids else {}
     listings = list(campaign.listings.exclude(external_id="").order_by("id"))
     strays = sorted(there.keys() - {listing.external_id for listing in listings})
-    differences = [
-        f"{market.title} has a listing, {s}, of which Impasto has no record." for s in strays
+    found = [
+        Difference(what=f"{market.title} has a listing, {stray}, of which Impasto has no record.")
+        for stray in strays
     ]
     for done, listing in enumerate(listings):
         progress(done, len(listings))
         if listing.external_id in there:
-            differences += _compare_listing(listing, market)
+            found += _compare_listing(listing, market)
         elif not listing.ended_at or listing.tasks.exists():
-            differences.append(f"{market.title} no longer has the listing {listing}.")
-    same = Campaign.objects.filter(pk=campaign.pk)
-    same.update(differences=differences, reconciled_at=timezone.now())
+            found.append(Difference(what=f"{market.title} no longer has the listing {listing}."))
+    _store(campaign, found)
     if campaign.is_restored:
         restored.release(campaign, has_strays=bool(strays))
-    return differences
+    return list(map(str, found))
 
 
-def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[str]:
+@transaction.atomic
+def _store(campaign: Campaign, differences: list[Difference]) -> None:
+    # First, so that two who reconcile at once take turns.
+    Campaign.objects.filter(pk=campaign.pk).update(reconciled_at=timezone.now())
+    campaign.differences.all().delete()
+    for difference in differences:
+        difference.campaign = campaign
+    Difference.objects.bulk_create(differences)
+
+
+def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[Difference]:
     project, tasks = listing.campaign.project, listing.tasks.select_related("worker")
     ours = {(task.external_id, task.worker.external_id): task for task in tasks}
     erased = set(project.workers.exclude(erased_at=None).values_list("external_id", flat=True))
@@ -77,26 +89,30 @@ def _compare_listing(listing: Listing, market: RemoteMarketplace) -> Iterator[st
     for each in market.submissions(listing):
         stand_in = erased_id(project, each.worker_id)
         submissions[each.id, stand_in if stand_in in erased else each.worker_id] = each
+    known = project.workers.filter(marketplace=market.name, erased_at=None)
     for key in sorted(submissions.keys() | ours.keys()):
-        submission, task = submissions.get(key), ours.get(key)
-        name = f"Task {key[0]} of {key[1]}"
-        status = submission and submission.status
-        if status == Status.PROCESSING:
-            continue
-        if status not in AGREES[task.state if task else State.ABANDONED]:
-            here, there = task.state if task else "unknown", status.value if status else "unknown"
-            yield f"{name} is {here} here, and {there} on {market.title}."
-        if submission and status != Status.WORKING:
-            yield from (f"{name}: {d}" for d in _compare_bonuses(listing, submission, task, market))
+        submission_id, worker_id = key
+        for how in _compare_task(listing, submissions.get(key), ours.get(key), market):
+            worker = known.filter(external_id=worker_id).first()
+            what = f"Task {submission_id} of {WORKER}{how}"
+            yield Difference(what=what, worker=worker, stranger_id="" if worker else worker_id)
 
 
-def _compare_bonuses(
-    listing: Listing, submission: Submission, task: Task | None, market: RemoteMarketplace
+def _compare_task(
+    listing: Listing, submission: Submission | None, task: Task | None, market: RemoteMarketplace
 ) -> Iterator[str]:
+    """Each is the rest of a sentence that begins by naming the task."""
+    status = submission and submission.status
+    if status == Status.PROCESSING:
+        return
+    if status not in AGREES[task.state if task else State.ABANDONED]:
+        ours, theirs = task.state if task else "unknown", status.value if status else "unknown"
+        yield f" is {ours} here, and {theirs} on {market.title}."
+    if submission is None or status == Status.WORKING:
+        return
     there = Counter(market.bonuses_paid(submission.id))
     here = task.bonuses_paid() if task else Counter[Decimal]()
-    show = listing.campaign.show
-    for amount in (there - here).elements():
-        yield f"{market.title} has paid a bonus of {show(amount)} that is not paid in the ledger."
-    for amount in (here - there).elements():
-        yield f"the ledger has a bonus of {show(amount)} as paid, and {market.title} does not."
+    for amount in map(listing.campaign.show, (there - here).elements()):
+        yield f": {market.title} has paid a bonus of {amount} that is not paid in the ledger."
+    for amount in map(listing.campaign.show, (here - there).elements()):
+        yield f": the ledger has a bonus of {amount} as paid, and {market.title} does not."

@@ -1,9 +1,9 @@
 from annotation.models.allowances import Allowance, Funding
-from annotation.models.campaigns import Campaign, CampaignEvent, GroupMember, Listing
+from annotation.models.boxes import DrawnBox, RemovedBoxes
+from annotation.models.campaigns import Campaign, CampaignEvent, Difference, GroupMember, Listing
 from annotation.models.experiments import Experiment, Trial
 from annotation.models.ledger import Payment, Task
 from annotation.models.questions import HAS_OPEN_SLOT, Answer, Gold, Page, Question
-from annotation.models.removals import RemovedBoxes
 from annotation.models.workers import ConsentVersion, Report, Standing, Worker, WorkerEvent
 
 __all__ = [
@@ -13,6 +13,8 @@ __all__ = [
     "Campaign",
     "CampaignEvent",
     "ConsentVersion",
+    "Difference",
+    "DrawnBox",
     "Experiment",
     "Funding",
     "Gold",

@@ -13,6 +13,9 @@ from annotation.models.fields import MoneyField
 from annotation.models.workers import Worker
 from datasets.models import Project
 
+# Stands in a stored sentence for the worker whom its row points to, so that they can be erased.
+WORKER = "{worker}"
+
 
 def new_key() -> str:
     return secrets.token_hex(12)
@@ -77,7 +80,6 @@ class Campaign(models.Model):
     due_at = models.DateTimeField(null=True, default=timezone.now, help_text="Its next round")
     claimed_until = models.DateTimeField(null=True, help_text="By the round in progress")
     reconciled_at = models.DateTimeField(null=True)
-    differences = models.JSONField(default=list, help_text="Found when it was last reconciled")
 
     objects = CampaignQuerySet.as_manager()
 
@@ -142,11 +144,28 @@ class CampaignEvent(models.Model):
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="events")
     what = models.TextField()
+    worker = models.ForeignKey(Worker, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True, help_text="The curator's, about that worker")
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        return self.what
+        return f"{self.what.replace(WORKER, str(self.worker))} {self.reason}".rstrip()
+
+
+class Difference(models.Model):
+    """Between the ledger and the marketplace, found when the campaign was last reconciled."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="differences")
+    what = models.TextField()
+    worker = models.ForeignKey(Worker, models.CASCADE, null=True, related_name="+")
+    stranger_id = models.TextField(blank=True, help_text="If no worker here has that account")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.what.replace(WORKER, str(self.worker or self.stranger_id))
 
 
 class Listing(models.Model):

@@ -2,43 +2,96 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from django.db.models import F
 
 from annotation.consensus.boxes import match_boxes, merge_boxes, merge_extreme_points
-from annotation.models import Answer, Question
+from annotation.models import Answer, DrawnBox, Question
 from datasets import changes
 from datasets.geometry import Points, box_around
 from datasets.models import Flag, Origin, Outline, Project, Region, Review
 
 SAME_INSTANCE_IOU = 0.5
+BOX_FIELDS = ("extreme_points", "x0", "y0", "x1", "y1", "outline_owed", "outline_error")
+
+# An answer's id, and a box's place in that answer.
+BoxKey = tuple[int, int]
+# The regions of one question, oldest first, each with the ids of its `DrawnBox` rows.
+Stored = dict[Region, dict[BoxKey, int]]
 
 
 @dataclass(frozen=True)
 class Instance:
     points: Points
-    # [answer id, index in that answer] for each worker who drew it.
-    drawn_in: list[list[int]]
+    # One for each worker who drew it.
+    boxes: list[BoxKey]
+
+
+@dataclass
+class Writes:
+    """Gathered over all the questions, so that more regions take no more statements."""
+
+    new: list[Region] = field(default_factory=list)
+    moved: list[Region] = field(default_factory=list)
+    recounted: list[Region] = field(default_factory=list)
+    new_boxes: list[DrawnBox] = field(default_factory=list)
+    old_box_ids: list[int] = field(default_factory=list)
+
+    def place(self, region: Region, instance: Instance, stored: dict[BoxKey, int]) -> None:
+        self.old_box_ids += [pk for box, pk in stored.items() if box not in instance.boxes]
+        self.new_boxes += [
+            DrawnBox(region=region, answer_id=answer_id, instance=index)
+            for answer_id, index in instance.boxes
+            if (answer_id, index) not in stored
+        ]
+        # A box that a curator has judged stays as they saw it.
+        if region.extreme_points == instance.points or not region.is_awaiting_review:
+            self.recount(region, len(instance.boxes))
+            return
+        region.support = len(instance.boxes)
+        region.extreme_points, region.outline_owed, region.outline_error = instance.points, True, ""
+        region.x0, region.y0, region.x1, region.y1 = box_around(instance.points)
+        (self.moved if region.pk else self.new).append(region)
+
+    def recount(self, region: Region, support: int) -> None:
+        if region.support != support:
+            region.support = support
+            self.recounted.append(region)
+
+    def save(self) -> None:
+        Region.objects.bulk_create(self.new)
+        Region.objects.store(self.recounted, "support")
+        Region.objects.store(self.moved, "support", *BOX_FIELDS)
+        Outline.objects.filter(region__in=self.moved).delete()
+        DrawnBox.objects.filter(pk__in=self.old_box_ids).delete()
+        DrawnBox.objects.bulk_create(self.new_boxes)
 
 
 def write_regions(questions: Sequence[Question]) -> None:
-    answers, regions = defaultdict(list), defaultdict(list)
-    question_of = {}
-    for answer in Answer.objects.filter(question__in=questions, gold=None).order_by("id"):
-        question_of[answer.pk] = answer.question_id
-        if answer.status == Answer.Status.COUNTED:
-            answers[answer.question_id].append(answer)
-    drawn = Region.objects.filter(image__in=[q.image_id for q in questions]).from_answers()
-    for region in drawn.order_by("id"):
-        regions[question_of.get(region.drawn_in[0][0])].append(region)
+    answers = defaultdict(list)
+    counted = Answer.objects.filter(question__in=questions, gold=None, status=Answer.Status.COUNTED)
+    for answer in counted.order_by("id"):
+        answers[answer.question_id].append(answer)
 
-    empty = []
+    stored, writes, empty = _stored_regions(questions), Writes(), []
     for question in questions:
         instances = _merge(answers[question.pk])
-        _reconcile(question, instances, regions[question.pk])
+        _reconcile(question, instances, stored[question.pk], writes)
         if question.outcome and not instances:
             empty.append(question)
+    writes.save()
     _flag_none_found(questions, empty)
     changes.outlines_owed.send(Project, project=questions[0].project)
+
+
+def _stored_regions(questions: Sequence[Question]) -> dict[int, Stored]:
+    """By question id."""
+    stored: dict[int, Stored] = defaultdict(dict)
+    boxes = DrawnBox.objects.filter(answer__question__in=questions).select_related("region")
+    for box in boxes.annotate(question_id=F("answer__question")).order_by("region"):
+        stored[box.question_id].setdefault(box.region, {})[box.answer_id, box.instance] = box.pk
+    return stored
 
 
 def _merge(answers: Sequence[Answer]) -> list[Instance]:
@@ -49,10 +102,10 @@ def _merge(answers: Sequence[Answer]) -> list[Instance]:
         instances.append(
             Instance(
                 members[0] if len(members) == 1 else merge_extreme_points(members),
-                [[answers[worker].pk, index] for worker, index in merged.members],
+                [(answers[worker].pk, index) for worker, index in merged.members],
             )
         )
-    return sorted(instances, key=lambda instance: instance.drawn_in)
+    return sorted(instances, key=lambda instance: instance.boxes)
 
 
 def _flag_none_found(questions: Sequence[Question], empty: Sequence[Question]) -> None:
@@ -68,14 +121,16 @@ def _flag_none_found(questions: Sequence[Question], empty: Sequence[Question]) -
     Flag.objects.bulk_create(new, ignore_conflicts=True)
 
 
-def _reconcile(question: Question, instances: list[Instance], regions: list[Region]) -> None:
+def _reconcile(
+    question: Question, instances: list[Instance], stored: Stored, writes: Writes
+) -> None:
     """A region keeps its id through a recount, even if no answer holds it any longer."""
-    orphans, newcomers = list(regions), []
+    orphans, newcomers = list(stored), []
     for instance in instances:
-        same = (r for r in orphans if any(box in r.drawn_in for box in instance.drawn_in))
+        same = (r for r in orphans if any(box in stored[r] for box in instance.boxes))
         if region := next(same, None):
             orphans.remove(region)
-            _update(region, instance)
+            writes.place(region, instance, stored[region])
         elif question.outcome:
             newcomers.append(instance)
 
@@ -88,11 +143,13 @@ def _reconcile(question: Question, instances: list[Instance], regions: list[Regi
     )
     adopted = {index: adoptable[orphan] for index, orphan, _ in matches}
     for index, instance in enumerate(newcomers):
-        _update(adopted.get(index) or _new_region(question), instance)
-
-    orphans = [region for region in orphans if region not in adopted.values()]
-    if orphans:
-        Region.objects.filter(pk__in=[region.pk for region in orphans]).update(support=0)
+        if region := adopted.get(index):
+            orphans.remove(region)
+            writes.place(region, instance, stored[region])
+        else:
+            writes.place(_new_region(question), instance, {})
+    for region in orphans:
+        writes.recount(region, 0)
 
 
 def _new_region(question: Question) -> Region:
@@ -102,17 +159,3 @@ def _new_region(question: Question) -> Region:
         material_id=question.material_id,
         origin=Origin.WORKER,
     )
-
-
-def _update(region: Region, instance: Instance) -> None:
-    region.drawn_in, region.support = instance.drawn_in, len(instance.drawn_in)
-    # A box that a curator has judged stays as they saw it.
-    if region.extreme_points == instance.points or not region.is_awaiting_review:
-        region.save(update_fields=["drawn_in", "support"])
-        return
-    is_moved = region.pk is not None
-    region.extreme_points, region.outline_owed, region.outline_error = instance.points, True, ""
-    region.x0, region.y0, region.x1, region.y1 = box_around(instance.points)
-    region.save()
-    if is_moved:
-        Outline.objects.filter(region=region).delete()

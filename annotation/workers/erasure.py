@@ -1,13 +1,11 @@
 """Erases who a worker is. Their votes and their pay stay, under their pseudonym."""
 
-import re
-
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.models import CampaignEvent, GroupMember, Payment, Task, Worker
+from annotation.models import CampaignEvent, Difference, GroupMember, Payment, Task, Worker
 from annotation.models.workers import erased_id, new_link_key
 from annotation.questions import slots
 from common.errors import Refusal
@@ -51,17 +49,11 @@ def _refuse_while_they_are_needed(worker: Worker) -> None:
 
 
 def _strike_from_campaigns(worker: Worker) -> None:
-    """Payments are logged as "... for NAME", and differences as "Task ... of ID"."""
-    name = re.compile(rf"(?<= for ){re.escape(worker.name)}(?=\.( |$)).*", re.DOTALL)
-    for event in CampaignEvent.objects.filter(campaign__project=worker.project):
-        if (struck := name.sub(f"{worker.pseudonym}.", event.what)) != event.what:
-            CampaignEvent.objects.filter(pk=event.pk).update(what=struck)
+    CampaignEvent.objects.filter(worker=worker).update(reason="")
     if worker.external_id:
-        for pk, differences in worker.project.campaigns.values_list("id", "differences"):
-            struck_out = [
-                text.replace(worker.external_id, worker.pseudonym) for text in differences
-            ]
-            if struck_out != differences:
-                worker.project.campaigns.filter(pk=pk).update(differences=struck_out)
-        paid = Payment.objects.filter(task__worker=worker)
-        paid.exclude(problem="").update(problem="")
+        # Found before they were a worker here.
+        theirs = Difference.objects.filter(
+            campaign__project=worker.project, stranger_id=worker.external_id
+        )
+        theirs.update(worker=worker, stranger_id="")
+        Payment.objects.filter(task__worker=worker).exclude(problem="").update(problem="")

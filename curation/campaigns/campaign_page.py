@@ -40,7 +40,8 @@ def campaign_context(campaign: Campaign) -> dict[str, Any]:
             count=Count("id"), amount=Sum("amount")
         ),
         "payments": payments[:ROWS_SHOWN],
-        "events": campaign.events.select_related("actor").order_by("-id")[:ROWS_SHOWN],
+        "events": campaign.events.select_related("actor", "worker").order_by("-id")[:ROWS_SHOWN],
+        "differences": campaign.differences.select_related("worker"),
         "reconciliation": reconciling.last_job(campaign),
         "needs_one_vote_consent": quoting.ONE_VOTE in quoting.objections_to_recruiting(campaign),
     }

@@ -2,23 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import (
-    Exists,
-    F,
-    FloatField,
-    OuterRef,
-    Q,
-    QuerySet,
-    Subquery,
-    TextField,
-    Value,
-)
+from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.expressions import Combinable
-from django.db.models.functions import Cast, Coalesce, Concat, Least, StrIndex
-from django.db.models.lookups import GreaterThan
+from django.db.models.functions import Cast, Coalesce, Least
 from rest_framework import serializers
 
-from annotation.models import Answer, Question
+from annotation.models import Answer, DrawnBox, Question
 from curation.filters.explorer import (
     ExplorerFilters,
     Filters,
@@ -124,13 +113,6 @@ def in_order(
 
 def _touched_by(project: Project, pseudonym: str) -> Q:
     theirs = Answer.objects.filter(worker__project=project, worker__pseudonym=pseudonym)
-    # Both databases write `drawn_in` as "[[12, 0], [15, 1]]"; only one can search inside JSON.
-    entry = Concat(Value("["), Cast("id", TextField()), Value(","), output_field=TextField())
-    drew = theirs.filter(
-        GreaterThan(StrIndex(Cast(OuterRef("drawn_in"), TextField()), entry), 0),
-        question__image=OuterRef("image"),
-    )
-    voted_on = theirs.filter(question__region__isnull=False, question__trial=None).values(
-        "question__region"
-    )
-    return Q(Exists(drew), image__in=theirs.values("question__image")) | Q(pk__in=voted_on)
+    drew = DrawnBox.objects.filter(answer__in=theirs).values("region")
+    votes = theirs.filter(question__region__isnull=False, question__trial=None)
+    return Q(pk__in=drew) | Q(pk__in=votes.values("question__region"))

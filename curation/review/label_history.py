@@ -29,7 +29,7 @@ class Entry:
 
 
 def region_history(region: Region) -> list[Entry]:
-    drew = Q(pk__in=[answer_id for answer_id, _ in region.drawn_in])
+    drew = Q(pk__in=region.drawn_boxes.values("answer"))
     answers = Answer.objects.filter(
         drew | Q(question__region=region), question__image=region.image_id
     )

@@ -79,10 +79,6 @@ class RegionQuerySet(models.QuerySet["Region"]):
         """Standing, less those in doubt that no curator has restored."""
         return self.standing().exclude(IN_DOUBT, review=Review.UNREVIEWED)
 
-    def from_answers(self) -> "RegionQuerySet":
-        """Workers' boxes are behind them, even if a curator has since moved them."""
-        return self.filter(support__isnull=False)
-
     def awaiting_audit(self) -> "RegionQuerySet":
         return self.standing().filter(audit_set__isnull=False, audit_votes={})
 
@@ -110,9 +106,6 @@ class Region(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="regions", db_index=False)
     image = models.ForeignKey(Image, models.CASCADE, related_name="regions")
     material = models.ForeignKey(Material, models.CASCADE, related_name="regions")
-    drawn_in = models.JSONField(
-        default=list, help_text="[answer id, instance] of each box behind it"
-    )
     support = models.PositiveSmallIntegerField(
         null=True, help_text="How many workers' counted answers hold it; null if not from workers"
     )

@@ -82,7 +82,7 @@ class Record:
         names = {str(label.pk): label.name for label in self.labels}
         for region in self.regions:
             if region.support is not None:
-                drawn = sum(answer_id in counted for answer_id, _ in region.drawn_in)
+                drawn = sum(box.answer_id in counted for box in region.drawn_boxes.all())
                 assert region.support == drawn, "support that no answer gives"
 
             outcome, tally = self.outcome("fine", f"region:{region.pk}")

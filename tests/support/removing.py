@@ -55,3 +55,7 @@ def is_stored(name):
 
 def row_counts():
     return {model.__name__: model.objects.count() for model in apps.get_models()}
+
+
+def every_row():
+    return str([list(model._base_manager.values()) for model in apps.get_models()])

@@ -1,7 +1,7 @@
 import pytest
-from django.apps import apps
+from django.test import Client
 
-from annotation.campaigns import invited, steering, verifying
+from annotation.campaigns import decisions, invited, steering, verifying
 from annotation.ledger import reconciling
 from annotation.marketplaces import MARKETPLACES
 from annotation.marketplaces.base import Survey
@@ -19,11 +19,14 @@ from tests.support.markets import (
     run_rounds,
     start_campaign,
 )
+from tests.support.removing import every_row
 from tests.support.study import answer, new_worker, presence_states
 
 
-def every_row():
-    return str([list(model._base_manager.values()) for model in apps.get_models()])
+def page_of(campaign):
+    client = Client()
+    client.force_login(curator())
+    return client.get(campaign.get_absolute_url()).text
 
 
 def test_an_invited_workers_name_goes_and_their_vote_and_pay_stay(solo):
@@ -34,7 +37,10 @@ def test_an_invited_workers_name_goes_and_their_vote_and_pay_stay(solo):
     answer(solo, "presence", {"present": True}, worker)
     worker.reports.create(text="Write to Zqx")
     standing.override(worker, STAGES["fine"], "qualified", curator=curator(), reason="I know Zqx")
-    campaign.log("Cancelled: top-up of €1.00 for Zqx. Zqx has left.")
+    task = campaign.tasks.get()
+    bonus = campaign.payments.create(task=task, carrier=task, kind="top_up", amount=1, fee=0)
+    decisions.cancel(bonus, curator=curator(), reason="Zqx has left.")
+    assert "<td>Cancelled: top-up of €1.00 for Zqx. Zqx has left.</td>" in page_of(campaign)
     with pytest.raises(Refusal, match="owed money"):
         erase_identity(worker, owner=curator())
 
@@ -42,6 +48,7 @@ def test_an_invited_workers_name_goes_and_their_vote_and_pay_stay(solo):
     invited.end_payout(campaign, is_paid=True, seen_total=1, curator=curator())
     erase_identity(worker, owner=curator())
     assert "Zqx" not in every_row()
+    assert f"<td>Cancelled: top-up of €1.00 for {worker.pseudonym}.</td>" in page_of(campaign)
     assert (presence_states(solo), campaign.spent, tokens.worker_for(token)) == (
         ["present"],
         1,
@@ -59,8 +66,14 @@ def test_a_marketplace_id_goes_and_reconciling_does_not_bring_it_back(side):
     for _ in range(3):
         pass_time(side, hours=2)
         run_rounds(campaign)
-    assert task.worker_id in every_row()
-    erase_identity(project.workers.get(), owner=curator())
+    campaign.tasks.update(state="rejected")
+    (difference,) = reconciling.reconcile(campaign)
+    assert difference.startswith(f"Task {task.id} of {task.worker_id} is rejected here")
+    assert f"<li>{difference}</li>" in page_of(campaign)
+    erase_identity(worker := project.workers.get(), owner=curator())
+    assert task.worker_id not in every_row()
+    assert difference.replace(task.worker_id, worker.pseudonym) in page_of(campaign)
+    campaign.tasks.update(state="paid")
     assert reconciling.reconcile(campaign) == []
     assert task.worker_id not in every_row()
 
