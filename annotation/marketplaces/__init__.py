@@ -15,12 +15,11 @@ def require_settings(market: Marketplace) -> None:
 
 
 def remote_of(campaign: Campaign) -> RemoteMarketplace:
-    market = MARKETPLACES[campaign.marketplace]
-    if not isinstance(market, RemoteMarketplace):
+    if campaign.marketplace not in REMOTE:
         raise Refusal(
             "That is for a campaign on a marketplace. Invited workers are paid by payout."
         )
-    return market
+    return REMOTE[campaign.marketplace]
 
 
 def connect(campaign: Campaign) -> RemoteMarketplace:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 from enum import Enum
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from django.http import QueryDict
 
@@ -20,6 +20,7 @@ from annotation.models import Campaign, Listing, Payment, Task
 from annotation.money import ZERO
 from common.errors import Refusal
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 TIMEOUT_SECONDS = 20
@@ -138,6 +139,8 @@ class Marketplace(ABC):
     usual_task_seconds = 0
     # For arriving, consent and instructions.
     overhead_seconds = 0
+    # The environment variables that must be set before any call.
+    required_settings: tuple[str, ...] = ()
 
     @property
     def endpoint(self) -> str:
@@ -148,8 +151,7 @@ class Marketplace(ABC):
         return False
 
     def missing_settings(self) -> list[str]:
-        """The environment variables that must be set before any other call."""
-        return []
+        return [name for name in self.required_settings if not setting(name)]
 
     @abstractmethod
     def account(self) -> Account: ...
@@ -240,14 +242,18 @@ def without_secrets(text: str, names: Sequence[str]) -> str:
     return " ".join(text.replace("\0", "").split())[:500]
 
 
-def retrying(call: Callable[[], Result]) -> Result:
+def retrying(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Only for calls that do no harm when repeated."""
-    for seconds in RETRY_PAUSES_SECONDS:
-        try:
-            return call()
-        except (Unanswered, Throttled, Processing):
-            time.sleep(seconds)
-    return call()
+
+    def persist(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        for seconds in RETRY_PAUSES_SECONDS:
+            try:
+                return call(*args, **kwargs)
+            except (Unanswered, Throttled, Processing):
+                time.sleep(seconds)
+        return call(*args, **kwargs)
+
+    return persist
 
 
 def read_id(query: QueryDict, name: str, pattern: str) -> str:

@@ -22,7 +22,6 @@ from annotation.marketplaces.base import (
     Survey,
     TurnedAway,
     read_id,
-    setting,
 )
 from annotation.marketplaces.mturk_client import call, call_once, each
 from annotation.marketplaces.wording import describe_task
@@ -51,6 +50,7 @@ class MTurk(RemoteMarketplace):
         "MTurk closed permanently on 30 September 2026, so expect it not to answer. "
         "This adapter has never been run against the live service."
     )
+    required_settings = mturk_client.KEY_SETTINGS
     max_pages = 10
     overhead_seconds = 10
     places_per_listing = 1
@@ -68,9 +68,6 @@ class MTurk(RemoteMarketplace):
     @property
     def is_sandbox(self) -> bool:
         return self.endpoint == mturk_client.SANDBOX
-
-    def missing_settings(self) -> list[str]:
-        return [name for name in mturk_client.KEY_SETTINGS if not setting(name)]
 
     def account(self) -> Account:
         return Account("USD", Decimal(call("get_account_balance")["AvailableBalance"]), FEE_RATE)

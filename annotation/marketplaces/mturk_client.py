@@ -32,10 +32,8 @@ def call_once(operation: str, **parameters: Any) -> dict[str, Any]:
         client = _client(endpoint(), *map(setting, KEY_SETTINGS))
         return dict(getattr(client, operation)(**parameters))
     except ClientError as error:
-        detail, status = (
-            error.response["Error"],
-            error.response["ResponseMetadata"]["HTTPStatusCode"],
-        )
+        detail = error.response["Error"]
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
         is_gone = error.response.get("TurkErrorCode", "").lower().endswith("hitdoesnotexist")
         kind = Unanswered if status >= 500 else NotFound if is_gone else Refused
         is_throttled = status == 429 or "Throttling" in detail["Code"]
@@ -47,8 +45,7 @@ def call_once(operation: str, **parameters: Any) -> dict[str, Any]:
         raise Refused("IMPASTO_MTURK_ENDPOINT or one of the MTurk keys is malformed.") from None
 
 
-def call(operation: str, **parameters: Any) -> dict[str, Any]:
-    return retrying(lambda: call_once(operation, **parameters))
+call = retrying(call_once)
 
 
 def each(operation: str, key: str, **parameters: Any) -> Iterator[dict[str, Any]]:

@@ -71,6 +71,7 @@ class Prolific(RemoteMarketplace):
         "This adapter has never been run against the live service, only against a stand-in "
         "built from Prolific's API specification. Watch your pilot on Prolific's own site too."
     )
+    required_settings = (prolific_client.TOKEN_SETTING, PROJECT_SETTING)
     max_pages = 50
     takes_content_warning = True
     usual_task_seconds = 10 * 60
@@ -88,9 +89,6 @@ class Prolific(RemoteMarketplace):
     @property
     def endpoint(self) -> str:
         return prolific_client.endpoint()
-
-    def missing_settings(self) -> list[str]:
-        return [n for n in (prolific_client.TOKEN_SETTING, PROJECT_SETTING) if not setting(n)]
 
     def account(self) -> Account:
         funds = call("GET", f"workspaces/{_workspace_id()}/balance")
@@ -181,7 +179,7 @@ class Prolific(RemoteMarketplace):
 
     def verify_arrival(self, listing: Listing, arrival: Arrival) -> None:
         try:
-            found = retrying(lambda: _settled_submission(arrival.submission_id))
+            found = _settled_submission(arrival.submission_id)
         except NotFound:
             found = {}
         claim = {"participant": arrival.worker_id, "study_id": listing.external_id}
@@ -270,6 +268,7 @@ def _content_warning(campaign: Campaign) -> dict[str, Any]:
     return {"content_warnings": [chosen]} | ({"content_warning_details": notice} if notice else {})
 
 
+@retrying
 def _settled_submission(submission_id: str) -> dict[str, Any]:
     found = dict(call_once("GET", f"submissions/{submission_id}"))
     _wait_if_processing(found["status"])

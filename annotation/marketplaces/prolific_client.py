@@ -50,8 +50,7 @@ def call_once(method: str, path: str, body: Any = None, **query: str | int) -> A
     raise kind(without_secrets(f"Prolific said: {_complaint(reply)}", [TOKEN_SETTING]))
 
 
-def call(method: str, path: str, body: Any = None, **query: str | int) -> Any:
-    return retrying(lambda: call_once(method, path, body, **query))
+call = retrying(call_once)
 
 
 def each(path: str, **query: str) -> Iterator[dict[str, Any]]:
