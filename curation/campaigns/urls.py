@@ -1,36 +1,27 @@
 from functools import partial
 
-from django.urls import path
+from django.urls import URLPattern, path
 
-from annotation.campaigns import decisions, invited, steering
+from annotation.campaigns import decisions, invited, steering, wages
 from annotation.ledger import restored
 from curation.campaigns import action_views, allowance_views, views
+from curation.campaigns.action_views import Action, Reader, one_vote, seen_amount, typed_amount
 
 CAMPAIGN = "campaigns/<int:campaign_id>"
 TASK = "tasks/<int:task_id>"
 PAYMENT = "payments/<int:payment_id>"
 
-STEERING: dict[str, action_views.Action] = {
-    "pause-campaign": steering.pause,
-    "close-campaign": steering.close,
-    "end-pilot": steering.end_pilot,
-    "hasten-bonuses": steering.hasten_box_bonuses,
-    "confirm-restored": restored.confirm_checked,
-    "start-payout": invited.start_payout,
-}
-DECISIONS: list[tuple[str, str, action_views.Action]] = [
-    (TASK, "approve-task", decisions.approve),
-    (TASK, "compensate", decisions.compensate),
-    (TASK, "paid-by-hand", partial(decisions.compensate, is_by_hand=True)),
-    (PAYMENT, "confirm-paid", decisions.confirm_paid),
-    (PAYMENT, "confirm-unpaid", decisions.confirm_unpaid),
-    (PAYMENT, "retry-payment", decisions.retry),
-]
-REASONED_DECISIONS: list[tuple[str, str, action_views.Action, str]] = [
-    (TASK, "reject-task", decisions.reject, "Reject the task"),
-    (TASK, "leave-unpaid", decisions.leave_unpaid, "Leave it unpaid"),
-    (PAYMENT, "cancel-payment", decisions.cancel, "Cancel the payment"),
-]
+
+def button(row: str, step: str, act: Action, name: str = "", **readers: Reader) -> URLPattern:
+    return path(f"{row}/{step}", action_views.press, {"act": act, "readers": readers}, name or step)
+
+
+def with_reason(row: str, step: str, act: Action, verb: str) -> URLPattern:
+    return path(f"{row}/{step}", action_views.decide_with_reason, {"act": act, "verb": verb}, step)
+
+
+mark_paid = partial(invited.end_payout, is_paid=True)
+call_off = partial(invited.end_payout, is_paid=False)
 
 site_pages = [path("allowances", allowance_views.allowance_list, name="allowances")]
 pages = [
@@ -39,25 +30,26 @@ pages = [
     path("example", views.example, name="example"),
     path("ledger.csv", views.ledger, name="ledger"),
     path(CAMPAIGN, views.campaign, name="campaign"),
-    path(f"{CAMPAIGN}/resume", action_views.resume, name="resume-campaign"),
-    path(f"{CAMPAIGN}/top-up", action_views.top_up, name="top-up"),
-    path(f"{CAMPAIGN}/top-up-wages", action_views.top_up_wages, name="top-up-wages"),
     path(f"{CAMPAIGN}/reconcile", action_views.reconcile, name="reconcile"),
     path(f"{CAMPAIGN}/payout.csv", views.payout, name="payout"),
-    path(f"{CAMPAIGN}/payout/paid", action_views.end_payout, {"is_paid": True}, "payout-paid"),
-    path(
-        f"{CAMPAIGN}/payout/cancel", action_views.end_payout, {"is_paid": False}, "payout-cancelled"
-    ),
-    *(
-        path(f"{CAMPAIGN}/{name}", action_views.steer, {"act": act}, name)
-        for name, act in STEERING.items()
-    ),
-    *(
-        path(f"{row}/{name}", action_views.decide, {"act": act}, name)
-        for row, name, act in DECISIONS
-    ),
-    *(
-        path(f"{row}/{name}", action_views.decide_with_reason, {"act": act, "verb": verb}, name)
-        for row, name, act, verb in REASONED_DECISIONS
-    ),
+    button(CAMPAIGN, "pause-campaign", steering.pause),
+    button(CAMPAIGN, "resume", steering.resume, "resume-campaign", accepts_one_vote=one_vote),
+    button(CAMPAIGN, "close-campaign", steering.close),
+    button(CAMPAIGN, "end-pilot", steering.end_pilot),
+    button(CAMPAIGN, "top-up", steering.top_up, amount=typed_amount, seen_budget=seen_amount),
+    button(CAMPAIGN, "top-up-wages", wages.pay_top_up, seen_cost=seen_amount),
+    button(CAMPAIGN, "hasten-bonuses", steering.hasten_box_bonuses),
+    button(CAMPAIGN, "confirm-restored", restored.confirm_checked),
+    button(CAMPAIGN, "start-payout", invited.start_payout),
+    button(CAMPAIGN, "payout/paid", mark_paid, "payout-paid", seen_total=seen_amount),
+    button(CAMPAIGN, "payout/cancel", call_off, "payout-cancelled", seen_total=seen_amount),
+    button(TASK, "approve-task", decisions.approve),
+    button(TASK, "compensate", decisions.compensate),
+    button(TASK, "paid-by-hand", partial(decisions.compensate, is_by_hand=True)),
+    with_reason(TASK, "reject-task", decisions.reject, "Reject the task"),
+    with_reason(TASK, "leave-unpaid", decisions.leave_unpaid, "Leave it unpaid"),
+    button(PAYMENT, "confirm-paid", decisions.confirm_paid),
+    button(PAYMENT, "confirm-unpaid", decisions.confirm_unpaid),
+    button(PAYMENT, "retry-payment", decisions.retry),
+    with_reason(PAYMENT, "cancel-payment", decisions.cancel, "Cancel the payment"),
 ]

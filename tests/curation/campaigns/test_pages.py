@@ -3,6 +3,7 @@ import pytest
 from annotation.models import Campaign
 from annotation.workers import tokens
 from tests.support.markets import Sitting, one_vote_project, pass_time, run_rounds, start_campaign
+from tests.support.study import vote
 
 FORM = {"title": "Wood", "pages": 1, "reward": "1", "wage_floor": "9", "budget": "20"}
 NEW = "/p/solo/campaigns/new?stage=presence&marketplace="
@@ -58,6 +59,30 @@ def test_what_waits_for_the_curator_is_on_the_page_and_the_dashboard(owner, prol
     address = f"/p/solo/tasks/{campaign.tasks.get(state='submitted').pk}/reject-task"
     refused = owner.post(address, {"reason": "Too short for Prolific"}).text
     assert ("of 100 to" in refused, "Too short for Prolific" in refused) == (True, True)
+
+
+def test_each_button_passes_on_what_it_posted(solo, owner):
+    campaign = start_campaign(solo, "invitations", accepts_one_vote=False)
+    vote(solo, "y")
+
+    def press(step, **posted):
+        page = owner.post(f"{campaign.get_absolute_url()}/{step}", posted, follow=True).text
+        campaign.refresh_from_db()
+        return page
+
+    assert "has just been changed" in press("top-up", amount="5", seen_amount="99")
+    assert "at most a million" in press("top-up", amount="1000001", seen_amount="100")
+    assert "Added €5.00" in press("top-up", amount="5", seen_amount="100")
+    assert "The top-up has changed" in press("top-up-wages", seen_amount="2000000")
+    for posted in ({}, {"accepts_one_vote": "on"}):
+        press("pause-campaign")
+        press("resume", **posted)
+        assert (campaign.state, campaign.accepts_one_vote) == ("running", bool(posted))
+    for step, spent in (("payout/cancel", 0), ("payout/paid", 1)):
+        press("start-payout")
+        assert "already been ended" in press(step, seen_amount="2")
+        press(step, seen_amount="1")
+        assert (campaign.spent, campaign.payments.filter(state="sent").count()) == (spent, 0)
 
 
 def test_a_marketplaces_worker_has_no_personal_link(owner, prolific):
