@@ -49,8 +49,7 @@ def new_campaign(request: HttpRequest, project: Project) -> HttpResponse:
     if not form.is_valid() or "edit" in request.POST:
         return render(request, "curation/campaigns/form.html", context | {"account": account})
 
-    if contact := form.cleaned_data.get("contact"):
-        changes.adjust_rules(project, consent={"contact": contact})
+    changes.set_contact(project, form.cleaned_data.get("contact", ""))
     draft = form.campaign()
     draft.accepts_one_vote = "accepts_one_vote" in request.POST
     draft.is_pilot = request.POST.get("confirm") == "pilot"

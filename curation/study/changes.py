@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
+from pydantic import ValidationError
 
 from annotation.previews import Preview
 from common.errors import Refusal
@@ -57,6 +58,16 @@ def adjust_rules(project: Project, **sections: dict[str, Any]) -> None:
     for name, values in sections.items():
         document[name] |= values
     save_study(project, replace(load_study(project), rules=Rules.model_validate(document)))
+
+
+def set_contact(project: Project, contact: str) -> None:
+    """An empty one changes nothing."""
+    if contact.strip() in ("", project.rules.consent.contact):
+        return
+    try:
+        adjust_rules(project, consent={"contact": contact})
+    except ValidationError as error:
+        raise Refusal(f"The contact: {error.errors()[0]['msg']}.") from error
 
 
 def _rule_differences(old: Study, new: Study) -> list[str]:

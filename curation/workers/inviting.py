@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from pydantic import ValidationError
 
 from annotation.models import Worker
 from annotation.workers import invitations
@@ -13,21 +12,11 @@ from datasets.changes import lock_project
 from datasets.models import Project
 
 
-def set_contact(project: Project, contact: str) -> None:
-    """An empty one changes nothing."""
-    if contact.strip() in ("", project.rules.consent.contact):
-        return
-    try:
-        changes.adjust_rules(project, consent={"contact": contact})
-    except ValidationError as error:
-        raise Refusal(f"The contact: {error.errors()[0]['msg']}.") from error
-
-
 @transaction.atomic
 def ensure_invited(project: Project, names: Sequence[str], contact: str) -> dict[str, Worker]:
     """By name. Whoever was invited before is the same worker, with the same link."""
     lock_project(project)
-    set_contact(project, contact)
+    changes.set_contact(project, contact)
     if not project.rules.consent.contact:
         raise Refusal("Give a --contact: workers must know whom to ask about the study.")
     invitations.check_distinct_names(names)

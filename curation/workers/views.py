@@ -20,7 +20,6 @@ from curation.common.addresses import site_url
 from curation.common.guards import curator, go_back, owner_view, project_view
 from curation.dashboard.overview import stage_progress
 from curation.study import changes, previews
-from curation.workers import inviting
 from curation.workers.worker_page import stage_rows, worker_context
 from datasets.models import Project
 
@@ -145,7 +144,7 @@ def _invite(request: HttpRequest, project: Project, form: InvitationForm) -> Htt
         raise Refusal(f"{field.capitalize()}: {problems[0]}")
     names, rule, seen = (form.cleaned_data[key] for key in ("names", "rule", "revision"))
     invitations.check_names(project, names)
-    inviting.set_contact(project, form.cleaned_data["contact"])
+    changes.set_contact(project, form.cleaned_data["contact"])
     if rule == "paper" and seen != project.study_revision:
         messages.warning(request, "The study was changed meanwhile. Look it over again.")
         return _ask_for_rule(request, project, names)
