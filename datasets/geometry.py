@@ -28,7 +28,7 @@ def clean_extreme_points(raw: object, size_wh: tuple[int, int]) -> Points:
     return points
 
 
-def box_around(points: Points) -> Box:
+def box_around(points: Sequence[Sequence[float]]) -> Box:
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 

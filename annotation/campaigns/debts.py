@@ -2,17 +2,15 @@
 
 from decimal import Decimal
 
-from django.db.models import Sum
-
 from annotation.campaigns import decisions, wages
+from annotation.ledger import budget
 from annotation.models import Campaign, Payment, Task
 from annotation.money import ZERO
 
 
 def owed(campaign: Campaign) -> Decimal:
     """Payments that are yet to be made, and the pay of the tasks that await a decision."""
-    open_payments = campaign.payments.filter(state__in=Payment.OPEN)
-    in_ledger = open_payments.aggregate(total=Sum("amount"))["total"] or ZERO
+    in_ledger = budget.amount_of(campaign.payments.filter(state__in=Payment.OPEN))
     return in_ledger + sum((task.unpaid for task in _undecided(campaign)), ZERO)
 
 

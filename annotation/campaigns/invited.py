@@ -12,7 +12,6 @@ from annotation.ledger import budget, entries, restored
 from annotation.marketplaces.invitations import Invitations
 from annotation.marketplaces.wording import describe_pay
 from annotation.models import Campaign, Page, Payment, Task, Worker
-from annotation.money import ZERO
 from annotation.quality.admission import Closed
 from annotation.stages.base import Stage
 from common.errors import Refusal
@@ -93,14 +92,13 @@ def release_lapsed(campaign: Campaign) -> None:
 
 def owed(campaign: Campaign, state: Payment.State) -> list[Owed]:
     """By worker. `INTENDED` is for the next payout, `SENT` in the one being made."""
-    payments = campaign.payments.filter(state=state, task__listing=None).order_by("task__worker")
+    payments = _by_hand(campaign, state).order_by("task__worker")
     by_worker = payments.values_list("task__worker__name", "task__worker__pseudonym")
     return [Owed(*row) for row in by_worker.annotate(Sum("amount"))]
 
 
 def total(campaign: Campaign, state: Payment.State) -> Decimal:
-    payments = campaign.payments.filter(state=state, task__listing=None)
-    return payments.aggregate(total=Sum("amount"))["total"] or ZERO
+    return budget.amount_of(_by_hand(campaign, state))
 
 
 def start_payout(campaign: Campaign, *, curator: User) -> None:
@@ -109,7 +107,7 @@ def start_payout(campaign: Campaign, *, curator: User) -> None:
         if campaign.is_remote:
             raise Refusal("This campaign pays through its marketplace.")
         restored.refuse_if_held(campaign)
-        if _payout(campaign).exists():
+        if _by_hand(campaign, Payment.State.SENT).exists():
             raise Refusal("A payout is already being made. Finish or cancel it first.")
         intended = campaign.payments.filter(state=Payment.State.INTENDED)
         if intended.update(state=Payment.State.SENT, sent_at=timezone.now(), actor=curator):
@@ -119,7 +117,8 @@ def start_payout(campaign: Campaign, *, curator: User) -> None:
 
 def end_payout(campaign: Campaign, *, is_paid: bool, seen_total: Decimal, curator: User) -> None:
     with budget.balanced(campaign):
-        amount, payout = total(campaign, Payment.State.SENT), _payout(campaign)
+        payout = _by_hand(campaign, Payment.State.SENT)
+        amount = budget.amount_of(payout)
         if not amount or amount != seen_total:
             raise Refusal("That payout has already been ended.")
         if is_paid:
@@ -133,5 +132,5 @@ def end_payout(campaign: Campaign, *, is_paid: bool, seen_total: Decimal, curato
         campaign.log(f"{what} the payout of {campaign.show(amount)}.", actor=curator)
 
 
-def _payout(campaign: Campaign) -> QuerySet[Payment]:
-    return campaign.payments.filter(state=Payment.State.SENT, task__listing=None)
+def _by_hand(campaign: Campaign, state: Payment.State) -> QuerySet[Payment]:
+    return campaign.payments.filter(state=state, task__listing=None)

@@ -13,6 +13,8 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
+from datasets.geometry import box_around
+
 # Left, top, right, bottom.
 Box = Sequence[float]
 Point = Sequence[float]
@@ -89,7 +91,7 @@ def merge_extreme_points(members: Sequence[Sequence[Point]]) -> list[list[float]
     by_side = [_in_side_order(points) for points in members]
     if len(members) == 1:
         return [list(point) for point in by_side[0]]
-    box = _median_box([_extent(points) for points in members])
+    box = _median_box([box_around(points) for points in members])
     merged = []
     for side, clicks in enumerate(zip(*by_side, strict=True)):
         across, along = side % 2, 1 - side % 2
@@ -102,16 +104,11 @@ def merge_extreme_points(members: Sequence[Sequence[Point]]) -> list[list[float]
 
 
 def _in_side_order(points: Sequence[Point]) -> Sequence[Point]:
-    box = _extent(points)
+    box = box_around(points)
     return min(
         permutations(sorted(tuple(point) for point in points)),
         key=lambda order: sum(abs(point[side % 2] - box[side]) for side, point in enumerate(order)),
     )
-
-
-def _extent(points: Sequence[Point]) -> Box:
-    xs, ys = zip(*points, strict=True)
-    return min(xs), min(ys), max(xs), max(ys)
 
 
 def _median_box(boxes: Sequence[Box]) -> tuple[float, float, float, float]:

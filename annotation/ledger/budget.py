@@ -50,6 +50,10 @@ def reserved(campaign: Campaign) -> Decimal:
     return _places_held(campaign) * campaign.place_cost + _owed(campaign)
 
 
+def amount_of(payments: QuerySet[Payment]) -> Decimal:
+    return payments.aggregate(total=Sum("amount"))["total"] or ZERO
+
+
 def cost_of(payments: QuerySet[Payment]) -> Decimal:
     return sum(filter(None, payments.aggregate(Sum("amount"), Sum("fee")).values()), ZERO)
 
