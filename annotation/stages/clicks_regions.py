@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import F
+from django.db.models import Exists, OuterRef
 
 from annotation.consensus.boxes import match_boxes, merge_boxes, merge_extreme_points
 from annotation.models import Answer, DrawnBox, Question
@@ -69,14 +69,19 @@ class Writes:
 
 
 def write_regions(questions: Sequence[Question]) -> None:
-    answers = defaultdict(list)
-    counted = Answer.objects.filter(question__in=questions, gold=None, status=Answer.Status.COUNTED)
-    for answer in counted.order_by("id"):
-        answers[answer.question_id].append(answer)
+    counted, question_of = defaultdict(list), {}
+    answers = Answer.objects.filter(question__in=questions, gold=None).order_by("id")
+    for answer in answers.annotate(
+        has_regions=Exists(DrawnBox.objects.filter(answer=OuterRef("pk")))
+    ):
+        if answer.has_regions:
+            question_of[answer.pk] = answer.question_id
+        if answer.status == Answer.Status.COUNTED:
+            counted[answer.question_id].append(answer)
 
-    stored, writes, empty = _stored_regions(questions), Writes(), []
+    stored, writes, empty = _stored_regions(question_of), Writes(), []
     for question in questions:
-        instances = _merge(answers[question.pk])
+        instances = _merge(counted[question.pk])
         _reconcile(question, instances, stored[question.pk], writes)
         if question.outcome and not instances:
             empty.append(question)
@@ -85,12 +90,13 @@ def write_regions(questions: Sequence[Question]) -> None:
     changes.outlines_owed.send(Project, project=questions[0].project)
 
 
-def _stored_regions(questions: Sequence[Question]) -> dict[int, Stored]:
-    """By question id."""
+def _stored_regions(question_of: dict[int, int]) -> dict[int, Stored]:
+    """Those that these answers are behind, by question id. With none it takes no statement."""
     stored: dict[int, Stored] = defaultdict(dict)
-    boxes = DrawnBox.objects.filter(answer__question__in=questions).select_related("region")
-    for box in boxes.annotate(question_id=F("answer__question")).order_by("region"):
-        stored[box.question_id].setdefault(box.region, {})[box.answer_id, box.instance] = box.pk
+    boxes = DrawnBox.objects.filter(answer__in=list(question_of)).select_related("region")
+    for box in boxes.order_by("region"):
+        its = stored[question_of[box.answer_id]].setdefault(box.region, {})
+        its[box.answer_id, box.instance] = box.pk
     return stored
 
 

@@ -46,4 +46,4 @@ def test_more_boxes_take_no_more_statements(db):
         assert project.regions.count() == images * len(drawing)
         return len(captured)
 
-    assert statements(4, LEFT, RIGHT) == statements(1, LEFT)
+    assert statements(4, LEFT, RIGHT) == statements(1, LEFT) == 4
