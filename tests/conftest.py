@@ -2,12 +2,14 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
+import boto3
 import hypothesis
 import pytest
 from django.conf import settings as django_settings
 from django.core.cache import caches
 from django.db import connections
 from django.test.utils import setup_databases, teardown_databases
+from moto.server import ThreadedMotoServer
 
 from annotation.campaigns import rounds
 from annotation.marketplaces import base
@@ -125,3 +127,15 @@ def mturk(open_side):
 @pytest.fixture
 def prolific(open_side):
     return open_side("prolific")
+
+
+@pytest.fixture(scope="module")
+def s3():
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            patch.setenv(name, "dummy")
+        yield boto3.Session().client("s3", region_name="us-east-1")
+    server.stop()

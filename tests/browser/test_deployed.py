@@ -6,10 +6,10 @@ from contextlib import ExitStack
 import pytest
 
 from benchmarks import servers, sites
-from tests.browser.test_whole_study import test_from_dropped_images_to_a_coco_file  # noqa: F401
 from tests.support import parts
 from tests.support.pictures import save_pictures
 from tests.support.site import Installation
+from tests.support.whole_study import go_through_the_whole_study
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,11 @@ def signed_in(chromium, site, impasto):
     with chromium.new_context() as context:
         context.new_page().goto(impasto.json("link")["sign_in"])
         return {"base_url": site.url, "storage_state": context.storage_state()}
+
+
+@pytest.mark.weights
+def test_from_dropped_images_to_a_coco_file(page, tmp_path):
+    go_through_the_whole_study(page, tmp_path)
 
 
 def test_a_download_resumes_the_log_is_json_and_the_doctor_is_content(

@@ -1,26 +1,22 @@
 """Walks every address of the site as each kind of person."""
 
 import re
-from collections import defaultdict
 
 import pytest
-from django.core.cache import caches
-from django.db import transaction
 from django.test import Client
-from django.urls import get_resolver
 
 from annotation.workers import tokens
 from datasets.models import Project
-from tests.curation import routes
+from tests.support import routes
 from tests.support.api import add_member
 from tests.support.study import (
     lease,
     make_project,
     new_worker,
 )
+from tests.support.walking import all_routes, replies
 from tests.support.whole_site import fill_project
 
-PLACEHOLDER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 READERS = {routes.ANYONE, routes.SIGNED_IN, routes.READER, "reader of any"}
 CURATORS = READERS | {routes.CURATOR, "curator of any"}
 # What each person is, in a private project.
@@ -34,46 +30,11 @@ PEOPLE = {
 }
 # These find nothing even for those who may ask, as the walk's campaign is on no marketplace.
 FOR_MARKETPLACES = {"api/work/task", "p/<slug>/campaigns/<campaign_id>/reconcile"}
-QUERIES = {"crop.jpg": "box=0,0,50,50", "history": "material=wood", "example": "stage=presence"}
-
-
-def all_routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        text = PLACEHOLDER.sub(lambda match: f"<{match[1] or match[2]}>", str(pattern.pattern))
-        route = prefix + text.strip("^$")
-        yield from (
-            all_routes(pattern.url_patterns, route) if hasattr(pattern, "url_patterns") else [route]
-        )
 
 
 @pytest.fixture
 def rows(solo, tmp_path):
     return fill_project(solo, tmp_path)
-
-
-def address(route, rows):
-    values = defaultdict(lambda: "1", rows, name="v1" if "releases" in route else "thumbnail.jpg")
-    values["table"] = "overlay" if "experiments" in route else "likelihood"
-    values["action"] = "densify"
-    query = QUERIES.get(route.rpartition("/")[2], "")
-    return "/" + re.sub(r"<(\w+)>", lambda match: str(values[match[1]]), route) + f"?{query}"
-
-
-def replies(client, route, rows):
-    """To each method that the route has. Whatever one changes is rolled back."""
-    methods = (
-        ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS") if "api/" in route else ("GET", "POST")
-    )
-    cookies = client.cookies.output()
-    for method in methods:
-        caches["rates"].clear()
-        with transaction.atomic():
-            body = {"data": "{}", "content_type": "application/json"} if "api/" in route else {}
-            reply = client.generic(method, address(route, rows), **body)
-            transaction.set_rollback(True)
-        client.cookies.load(cookies.replace("Set-Cookie: ", ""))
-        if reply.status_code != 405:
-            yield method, reply
 
 
 def is_turned_away(reply):

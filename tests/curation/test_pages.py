@@ -1,5 +1,4 @@
 import re
-from html import unescape
 from urllib.parse import urlencode
 
 import pytest
@@ -7,6 +6,7 @@ import pytest
 from annotation.pipeline import catch_up
 from datasets.models import Region
 from datasets.study.taxonomy import Label, MaterialLabel
+from tests.support.forms import settings_fields
 from tests.support.study import (
     answer,
     change_study,
@@ -23,17 +23,6 @@ from tests.support.study import (
 
 def next_step(owner, project):
     return re.search(r"<h2>(.*?)</h2>", owner.get(project.get_absolute_url()).text)[1]
-
-
-def settings_fields(owner, project):
-    """The settings form as a browser would post it untouched."""
-    html = owner.get(f"/p/{project.slug}/settings").text.partition("<template")[0]
-    fields = dict(re.findall(r'<select name="([^"]+)".*?value="([^"]+)" selected', html, re.S))
-    for name, text in re.findall(r'<textarea name="([^"]+)".*?>\n(.*?)</', html, re.S):
-        fields[name] = unescape(text).replace("\n", "\r\n")
-    for name, value in re.findall(r'<input[^>]* name="([^"]+)" value="([^"]*)"', html):
-        fields.setdefault(name, []).append(unescape(value))
-    return fields
 
 
 def test_the_dashboard_leads_one_person_through_the_study(owner, solo):

@@ -11,7 +11,7 @@ from curation.models import ApiToken, Invitation, SignInLink
 from curation.study.merging import merge_labels
 from datasets.projects.studies import load_study
 from datasets.study.taxonomy import Label, MaterialLabel
-from tests.curation.test_pages import settings_fields
+from tests.support.forms import settings_fields
 from tests.support.study import change_study
 
 MOSS = {"material": ["m1", "new1"], "new1.name": "moss", "new1.description": "Soft and green"}

@@ -9,7 +9,6 @@ from datasets.images import leftovers
 from datasets.importers import images
 from datasets.models import Image
 from datasets.storage import store
-from tests.datasets.importers.test_importers import s3  # noqa: F401
 from tests.support.importing import ingest
 from tests.support.racing import together
 from tests.support.removing import (

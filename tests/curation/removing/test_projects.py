@@ -13,13 +13,13 @@ from datasets.projects import lifecycle
 from datasets.storage import store
 from ml.data.examples import store_examples
 from ml.models import ModelVersion
-from tests.curation import routes
-from tests.curation.test_access import address, replies
+from tests.support import routes
 from tests.support.api import Script, add_member
 from tests.support.importing import ingest
 from tests.support.models import ready_version
 from tests.support.removing import ingest_pictures, remove, row_counts
 from tests.support.study import make_project, new_worker
+from tests.support.walking import address, replies
 from tests.support.whole_site import fill_project, run_here
 
 ARCHIVE = "/api/projects/solo/releases/v1/dataset.zip"

@@ -3,9 +3,9 @@
 import pytest
 
 from datasets.models import Outline, Region
-from tests.curation.review.test_decisions import MOVED, make_scene
 from tests.support.api import Script, add_member
 from tests.support.pictures import extreme_points
+from tests.support.scene import MOVED, make_scene
 from tests.support.study import LARGE_BOX
 
 PERSONS = [{"origin": "import"}, {"origin": "curator"}, {"review": "accepted"}]

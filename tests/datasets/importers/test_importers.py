@@ -4,11 +4,9 @@ import json
 import shutil
 import uuid
 
-import boto3
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from moto.server import ThreadedMotoServer
 
 from annotation.pipeline import catch_up
 from common.errors import Refusal
@@ -27,18 +25,6 @@ from tests.support.study import make_project
 @pytest.fixture
 def project(db):
     return make_project("solo", images=0)
-
-
-@pytest.fixture(scope="module")
-def s3():
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
-        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-            patch.setenv(name, "dummy")
-        yield boto3.Session().client("s3", region_name="us-east-1")
-    server.stop()
 
 
 @pytest.fixture(params=["folder", "upload", "zip", "s3"])

@@ -4,29 +4,18 @@ from pycocotools import mask as coco_mask
 
 from datasets.images.files import derivative_name, original_name
 from datasets.models import Outline
-from datasets.projects.studies import load_study
 from jobs.models import Job
 from jobs.running import run_job
 from ml import tasks
 from ml.inference import outlines
-from tests.support.importing import ingest
+from tests.support.ellipses import BOXES, SIZE, make_ellipses
 from tests.support.pictures import ellipse_picture, iou, red_mask
-from tests.support.study import change_study, mark, vote
-
-SIZE = (320, 240)
-BOXES = [(40, 30, 200, 150), (120, 100, 300, 220)]
+from tests.support.study import change_study
 
 
 @pytest.fixture
 def project(transactional_db, tmp_path):
-    for number, box in enumerate(BOXES):
-        ellipse_picture(SIZE, box).save(tmp_path / f"{number}.png")
-    project, _ = ingest("ellipses", tmp_path)
-    change_study(project, materials=load_study(project).materials[:1])
-    vote(project, "y")
-    for box in BOXES:
-        mark(project, box)
-    return project
+    return make_ellipses(tmp_path)
 
 
 def sweep_and_run():

@@ -21,7 +21,7 @@ from ml.vision.materials.context.provider import loading
 from ml.vision.nets import hardware
 from ml.vision.outlines import sam_weights
 from ml.vision.outlines.grabcut import GrabCutOutliner
-from tests.ml.inference.test_outlines import project  # noqa: F401
+from tests.support.ellipses import make_ellipses
 from tests.support.study import change_study
 
 NO_KERNEL = torch.AcceleratorError(
@@ -96,7 +96,10 @@ def test_a_full_gpu_is_not_blamed_on_the_weights(monkeypatch, error):
         raise error
 
 
-def test_outlines_wait_for_memory_and_none_is_marked_failed(project, monkeypatch):  # noqa: F811
+def test_outlines_wait_for_memory_and_none_is_marked_failed(
+    transactional_db, tmp_path, monkeypatch
+):
+    project = make_ellipses(tmp_path)
     change_study(project, outlines={"method": "grabcut"})
     with monkeypatch.context() as patch:
         patch.setattr(GrabCutOutliner, "outline", raising(FULL[0]))

@@ -15,7 +15,7 @@ from tests.support.backup_fixture import exports_of, holds
 from tests.support.pictures import save_pictures
 from tests.support.site import Installation
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures/backups").iterdir())
+FIXTURES = sorted((Path(__file__).parents[2] / "fixtures/backups").iterdir())
 LATEST = FIXTURES[-1] / "backup.zip"
 
 
