@@ -9,8 +9,9 @@ from tests.support.browsing import faults_of, wait_for_image
 from tests.support.gallery import save_gallery
 
 DATASET_PAGES = ["images", "regions", "statistics", "heatmaps", "exports", "releases"]
-CURATORS_PAGES = ["", "add", "review", "flags", "disputes", "workers", "campaigns", "campaigns/new"]
+CURATORS_PAGES = ["", "add", "review", "flags", "disputes", "workers", "campaigns"]
 CURATORS_PAGES += ["gold", "agreement", "models", "settings", "members", "publishing", "duplicates"]
+CURATORS_PAGES += ["campaigns/new?stage=presence&marketplace=invitations"]
 
 
 def download(page, link):
@@ -76,7 +77,9 @@ def test_every_page_is_usable_with_data_in_it(impasto, project, page, tmp_path):
     paths = [f"/p/{project}/{name}" for name in DATASET_PAGES + CURATORS_PAGES]
     faults = []
     for path in [*paths, image["page_url"], "/", "/account", "/sign-in", "/nowhere", "/admin/"]:
-        page.goto(path)
+        # Neither an error page nor a redirection may stand in for the page that was meant.
+        assert page.goto(path).status == (404 if path == "/nowhere" else 200), path
+        assert page.url.endswith(path)
         faults += faults_of(page)
     assert faults == []
 

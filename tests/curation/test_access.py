@@ -1,11 +1,15 @@
 """Walks every address of the site as each kind of person."""
 
+import io
 import re
+import zipfile
 
 import pytest
 from django.test import Client
 
 from annotation.workers import tokens
+from curation.common.access import Access
+from curation.exports import orders
 from datasets.models import Project
 from tests.support import routes
 from tests.support.api import add_member
@@ -14,8 +18,8 @@ from tests.support.study import (
     make_project,
     new_worker,
 )
-from tests.support.walking import all_routes, replies
-from tests.support.whole_site import fill_project
+from tests.support.walking import address, all_routes, replies
+from tests.support.whole_site import fill_project, run_here
 
 READERS = {routes.ANYONE, routes.SIGNED_IN, routes.READER, "reader of any"}
 CURATORS = READERS | {routes.CURATOR, "curator of any"}
@@ -42,6 +46,21 @@ def is_turned_away(reply):
     return reply.status_code in (401, 403, 404) or sent_to.startswith(("/sign-in", "/admin/"))
 
 
+def private_texts(project):
+    """What only curators may see: who worked, what they reported, the gold and the pay."""
+    pseudonyms = project.workers.values_list("pseudonym", flat=True)
+    return {"A worker", "Dark", *pseudonyms, "badge gold", "€"}
+
+
+def shown_in(reply, texts):
+    """Those of the texts that a page, a download or any file of an archive holds."""
+    body = reply.getvalue()
+    if zipfile.is_zipfile(io.BytesIO(body)):
+        with zipfile.ZipFile(io.BytesIO(body)) as archive:
+            body = b"\n".join(name.encode() + archive.read(name) for name in archive.namelist())
+    return {text for text in texts if text.encode() in body}
+
+
 def test_every_route_has_an_expectation_and_every_expectation_a_route():
     assert {route for route in all_routes() if not route.startswith("admin/")} == set(
         routes.EXPECTED
@@ -59,13 +78,7 @@ def test_each_person_reaches_just_what_they_should(solo, rows, person):
         client.force_login(add_member(solo, "somebody", person))
     elif person != "anonymous":
         client.force_login(add_member(make_project("paper"), "somebody", "curator"))
-    private = [
-        "A worker",
-        "Dark",
-        *solo.workers.values_list("pseudonym", flat=True),
-        "badge gold",
-        "€",
-    ]
+    private = private_texts(solo)
 
     # With work left, the gold's labels would be withheld from the public.
     solo.questions.filter(state="open").update(state="cancelled")
@@ -90,13 +103,21 @@ def test_each_person_reaches_just_what_they_should(solo, rows, person):
                 elif is_turned_away(reply) == may:
                     wrong.append((is_published, method, route, reply.status_code))
                 if routes.CURATOR not in is_a and not route.startswith(("api/work", "api/schema")):
-                    body = reply.getvalue()
-                    wrong += [
-                        (route, "shows", text)
-                        for text in private
-                        if text.encode() in body and not reply.streaming
-                    ]
+                    wrong += [(route, "shows", text) for text in shown_in(reply, private)]
     assert wrong == []
+
+
+def test_each_private_text_is_found_where_the_owner_is_shown_it(solo, rows, owner):
+    """Or the walk above could miss a leak: in a page, a streamed table or an archive."""
+    job = orders.start_export(solo, orders.Order("csv", access=Access.OWNER))
+    run_here(orders.export_job, job)
+    private, found = private_texts(solo), {}
+    for route in routes.EXPECTED:
+        if "<slug>" in route:
+            found[route] = shown_in(owner.get(address(route, rows | {"job_id": job.pk})), private)
+    assert set().union(*found.values()) == private
+    assert found[f"{routes.PAGE}ledger.csv"]
+    assert found[f"{routes.API}exports/<job_id>/download"]
 
 
 def test_another_projects_rows_cannot_be_reached_through_ones_own(rows, client):

@@ -109,5 +109,6 @@ def test_removal_of_work_that_is_already_undone_needs_no_curator(paper, api):
 def test_agreeing_again_takes_back_an_open_request_for_removal(paper, api):
     [worker] = vote(paper, "y")
     api(worker, "withdraw", {"remove_answers": True})
+    assert reports.open_reports(paper).exists()
     api(worker, "consent", {"version": 1})
     assert not reports.open_reports(paper).exists()

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -7,7 +9,7 @@ from benchmarks.synthetic import IMAGES, make_study
 from curation.common import remembering
 from datasets.models import Project
 from tests.support.site import eventually
-from tests.support.study import add_region
+from tests.support.study import add_region, change_study
 
 MOST_STATEMENTS = 55
 
@@ -38,21 +40,39 @@ def test_a_small_projects_figures_are_never_late(solo):
     assert remembering.counted(solo, solo.regions.all()) == 1
 
 
-def test_a_large_ones_are_worked_out_again_in_the_background(
+def test_a_large_ones_are_remembered_until_the_study_changes(solo, all_are_large):
+    assert remembering.counted(solo, solo.regions.all()) == 0
+    add_region(solo.images.get())
+    with CaptureQueriesContext(connection) as captured:
+        assert remembering.counted(solo, solo.regions.all()) == 0
+    assert len(captured) == 0
+    assert remembering.counted(solo, solo.regions.filter(origin="import")) == 1
+
+    change_study(solo, presence={"page_size": 3})
+    assert remembering.counted(Project.objects.get(), solo.regions.all()) == 1
+
+
+def test_an_old_figure_is_shown_at_once_and_worked_out_again_in_the_background(
     transactional_db, solo, all_are_large, monkeypatch
 ):
     monkeypatch.setattr(remembering, "FRESH_SECONDS", 0)
-    assert remembering.counted(solo, solo.regions.all()) == 0
+    monkeypatch.setattr(remembering, "BUSY_SHARE", math.inf)
+
+    def count_and_let_it_refresh():
+        count = remembering.counted(solo, solo.regions.all())
+        eventually(lambda: not remembering._refreshing)
+        return count
+
+    assert count_and_let_it_refresh() == 0
     add_region(solo.images.get())
-    assert remembering.counted(solo, solo.regions.filter(origin="import")) == 1
-    eventually(lambda: remembering.counted(solo, solo.regions.all()) == 1)
-    eventually(lambda: not remembering._refreshing)
+    assert [count_and_let_it_refresh() for _ in range(2)] == [0, 1]
 
 
 def test_a_shortlist_drops_what_was_dealt_with_and_then_goes_on(solo, all_are_large, monkeypatch):
     monkeypatch.setattr(remembering, "SHORTLIST", 2)
-    regions = [add_region(solo.images.get()) for _ in range(3)]
-    for region in regions:
-        queue = solo.regions.filter(review="unreviewed").order_by("id")
-        assert remembering.shortlisted(solo, queue).first() == region
+    first, second, third = (add_region(solo.images.get()) for _ in range(3))
+    queue, shown = solo.regions.filter(review="unreviewed").order_by("id"), []
+    for region in (first, second, third):
+        shown.append(list(remembering.shortlisted(solo, queue)))
         queue.filter(pk=region.pk).update(review="accepted")
+    assert shown == [[first, second], [second], [third]]
