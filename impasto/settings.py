@@ -142,6 +142,10 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     # With no validator, the page calls no other site.
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "syntaxHighlight": False},
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "impasto.web.api_schema.add_refusals",
+    ],
     "ENUM_NAME_OVERRIDES": {"OriginEnum": "datasets.models.Origin"},
 }
 

@@ -150,5 +150,7 @@ class CauseSerializer(serializers.Serializer[Any]):
 
 
 class RefusalSerializer(serializers.Serializer[Any]):
-    detail = serializers.CharField()
+    detail = serializers.CharField(
+        required=False, help_text="If the body is malformed, its wrong fields are named instead"
+    )
     causes = CauseSerializer(many=True, required=False)

@@ -59,7 +59,7 @@ class MemberView(OwnersView):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-@extend_schema(tags=["members"])
+@extend_schema(tags=["members"], responses={201: InvitationSerializer})
 class InvitationView(OwnersView):
     serializer_class = InvitationSerializer
 

@@ -1,22 +1,41 @@
-"""schemathesis makes requests from the OpenAPI schema. None may end in a server error."""
+"""schemathesis makes requests from the OpenAPI schema. Each reply must be as the schema says."""
 
 import os
+from urllib.parse import unquote, urlsplit
 
 import pytest
 import schemathesis
 from django.core import signals
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
+from django.urls import is_valid_path
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
 
-from annotation.workers import tokens
+from annotation.quality import gold
+from annotation.workers import consent, tokens
 from curation.common import sign_in
 from datasets.projects import lifecycle
-from tests.support.study import lease, new_worker
+from tests.support.api import add_member
+from tests.support.markets import Sitting, one_vote_project, start_campaign
+from tests.support.pictures import extreme_points
+from tests.support.study import LARGE_BOX, lease, new_worker
 from tests.support.whole_site import fill_project
 
 EXAMPLES = int(os.environ.get("IMPASTO_TEST_FUZZ_EXAMPLES", 8))
+
+CHECKS = [
+    not_a_server_error,
+    status_code_conformance,
+    content_type_conformance,
+    response_schema_conformance,
+]
 
 
 @pytest.fixture
@@ -31,20 +50,39 @@ def application(db):
 
 
 @pytest.fixture
-def unlimited(settings):
+def schema(application, settings):
     settings.IMPASTO_REQUESTS_PER_MINUTE = 10**9
     settings.ALLOWED_HOSTS = ["*"]
+    return schemathesis.openapi.from_wsgi("/api/schema", application)
 
 
-def test_no_request_is_a_server_error(solo, application, unlimited, tmp_path):
+@pytest.fixture
+def rows(solo, tmp_path):
     rows, worker = fill_project(solo, tmp_path) | {"name": "v1"}, new_worker(solo)
-    rows["page_id"] = lease(worker, "presence").pk
-    secrets = {
-        "work": tokens.worker_token(worker),
-        "": sign_in.make_token(lifecycle.operator(), "A"),
+    return rows | {
+        "page_id": lease(worker, "presence").pk,
+        "workers_token": tokens.worker_token(worker),
+        "curators_token": sign_in.make_token(lifecycle.operator(), "A"),
     }
-    schema, statuses = schemathesis.openapi.from_wsgi("/api/schema", application), []
 
+
+def checked_reply(case, rows):
+    """Whatever the request changes is rolled back."""
+    token = rows["workers_token" if case.path.startswith("/api/work") else "curators_token"]
+    with transaction.atomic():
+        reply = case.call(headers={"Authorization": f"Bearer {token}"})
+        transaction.set_rollback(True)
+    if is_valid_path(unquote(urlsplit(reply.request.url).path)):
+        case.validate_response(reply, checks=CHECKS)
+    else:
+        # As with an id of 1.5: that is no call of the API, and gets the site's own page.
+        assert reply.status_code == 404
+    return reply
+
+
+@pytest.mark.slow
+def test_any_request_is_answered_as_the_schema_says(schema, rows):
+    statuses = set()
     for operation in (each.ok() for each in schema.get_all_operations()):
         cases = st.one_of(
             [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
@@ -57,12 +95,66 @@ def test_no_request_is_a_server_error(solo, application, unlimited, tmp_path):
         def send(case, names_real_rows):
             if names_real_rows and case.path_parameters:
                 case.path_parameters = {name: rows[name] for name in case.path_parameters}
-            secret = secrets["work" if case.path.startswith("/api/work") else ""]
-            with transaction.atomic():
-                reply = case.call(headers={"Authorization": f"Bearer {secret}"})
-                transaction.set_rollback(True)
-            statuses.append(reply.status_code)
-            assert reply.status_code < 500, case.as_curl_command()
+            statuses.add(checked_reply(case, rows).status_code)
 
         send()
-    assert {200, 400, 404} <= set(statuses)
+    assert {200, 400, 404} <= statuses
+
+
+def sound_bodies(rows):
+    """By the end of the address, for the calls that need one."""
+    regions, points = [rows["region_id"]], extreme_points(LARGE_BOX)
+    return {
+        "/exports": {"format": "csv"},
+        "/images/removal": {"images": [rows["image_id"]]},
+        "/presence": {"material": "wood", "present": False},
+        "/regions": {"material": "wood", "extreme_points": points},
+        "/points": {"extreme_points": points},
+        "/outline": {"strokes": [{"polygon": [150, 150, 200, 150, 200, 200]}]},
+        "/relabel": {"regions": regions, "material": "wood"},
+        "/verdict": {"regions": regions, "verdict": "reject"},
+        "/invitations": {"role": "viewer"},
+        "/{member_id}": {"role": "curator"},
+        "/releases": {"name": "v2"},
+        "/releases/{name}": {"is_published": False},
+        "/work/consent": {"version": rows["consent_version"]},
+        "/work/pages": {"stage": "presence"},
+        "/work/withdraw": {"remove_answers": False},
+        "/report": {"position": 0, "text": "Dark"},
+        "/submit": {"answers": [{"position": 0, "content": {"present": True}}]},
+    }
+
+
+def test_every_call_has_a_success_that_is_as_the_schema_says(solo, schema, rows):
+    """Made-up requests are mostly refused, which leaves the shape of a success unchecked."""
+    gold.retire(solo.golds.get())
+    add_member(solo, "colleague", "viewer")
+    rows["member_id"] = solo.members.latest("id").pk
+    rows["consent_version"] = consent.current_version(solo).number
+    bodies, refused = sound_bodies(rows), {}
+    for operation in (each.ok() for each in schema.get_all_operations()):
+        request = {
+            "path_parameters": {each.name: rows[each.name] for each in operation.path_parameters}
+        }
+        if operation.path.endswith("{image_id}/history"):
+            request["query"] = {"material": "wood"}
+        if operation.method.upper() != "GET":
+            fitting = (body for end, body in bodies.items() if operation.path.endswith(end))
+            request |= {"body": next(fitting, {}), "media_type": "application/json"}
+        reply = checked_reply(operation.Case(**request), rows)
+        if reply.status_code >= 300:
+            refused[operation.label] = reply.text
+    # Only a marketplace's worker has a task: see the next test.
+    del refused["GET /api/work/task"]
+    assert not refused, str(refused)
+
+
+@pytest.fixture
+def sitting(prolific):
+    start_campaign(one_vote_project(images=2), "prolific")
+    return Sitting(prolific, 1).work()
+
+
+def test_a_marketplaces_task_is_as_the_schema_says(sitting, schema):
+    case = schema["/api/work/task"]["GET"].Case()
+    assert checked_reply(case, {"workers_token": sitting.token}).json()["handover"]

@@ -113,7 +113,8 @@ class Sitting:
     def arrive(self, url=None):
         reply = Client().get((url or self.url).removeprefix(SITE))
         if token := re.search(r'data-token="([^"]+)"', reply.text):
-            self.client = Client(headers={"Authorization": f"Bearer {token[1]}"})
+            self.token = token[1]
+            self.client = Client(headers={"Authorization": f"Bearer {self.token}"})
             self.stage = self.get("stages")[0]["name"]
             self.post("consent", {"version": self.get("consent")["version"]})
         return reply
