@@ -30,3 +30,6 @@ os.environ["IMPASTO_HOME"] = tempfile.mkdtemp(prefix="impasto-test-")
 atexit.register(shutil.rmtree, os.environ["IMPASTO_HOME"], ignore_errors=True)
 
 from impasto.settings import *  # noqa: E402, F403
+
+# Or each new test client would list every static file before its first request.
+WHITENOISE_AUTOREFRESH = True

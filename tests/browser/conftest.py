@@ -22,17 +22,24 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest.fixture(scope="module")
-def impasto(tmp_path_factory):
-    return Installation(tmp_path_factory.mktemp("home"))
+@pytest.fixture(scope="package")
+def site(tmp_path_factory):
+    """Shared, as each test makes a project of its own. A module that needs more overrides it."""
+    with Installation.migrated(tmp_path_factory.mktemp("home")).up() as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
-def signed_in(chromium, impasto):
+def impasto(site):
+    return site.installation
+
+
+@pytest.fixture(scope="module")
+def signed_in(chromium, site, impasto):
     """Options for a browser context with the owner's session."""
-    with impasto.up() as site, chromium.new_context() as context:
-        context.new_page().goto(site.sign_in)
-        yield {"base_url": site.url, "storage_state": context.storage_state()}
+    with chromium.new_context() as context:
+        context.new_page().goto(impasto.json("link")["sign_in"])
+        return {"base_url": site.url, "storage_state": context.storage_state()}
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def world(tmp_path_factory):
         mturk = MTurkSide(stack.enter_context(MTurkSide.stand_in()))
         prolific = ProlificSide(stack.enter_context(ProlificSide.stand_in()))
         environment = mturk.environment() | prolific.environment()
-        impasto = Installation(folder / "home", IMPASTO_URL=SITE, **environment)
+        impasto = Installation.migrated(folder / "home", IMPASTO_URL=SITE, **environment)
         site = stack.enter_context(impasto.up())
         backends |= {
             "study.example.org": f"http://127.0.0.1:{(impasto.home / 'port').read_text()}",

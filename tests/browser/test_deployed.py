@@ -31,13 +31,6 @@ def impasto(site, tmp_path_factory):
     return Installation(home, **site.environment | {"IMPASTO_HOME": str(home)})
 
 
-@pytest.fixture(scope="module")
-def signed_in(chromium, site, impasto):
-    with chromium.new_context() as context:
-        context.new_page().goto(impasto.json("link")["sign_in"])
-        return {"base_url": site.url, "storage_state": context.storage_state()}
-
-
 @pytest.mark.weights
 def test_from_dropped_images_to_a_coco_file(page, tmp_path):
     go_through_the_whole_study(page, tmp_path)

@@ -18,9 +18,10 @@ def web():
 
 
 @pytest.fixture(scope="module")
-def impasto(tmp_path_factory, web):
-    home = tmp_path_factory.mktemp("home")
-    return Installation(home, IMPASTO_IMPORT_NETWORKS="127.0.0.1", **museums.environment(web))
+def site(tmp_path_factory, web):
+    environment = museums.environment(web) | {"IMPASTO_IMPORT_NETWORKS": "127.0.0.1"}
+    with Installation.migrated(tmp_path_factory.mktemp("home"), **environment).up() as running:
+        yield running
 
 
 def make_empty_project(page, name):

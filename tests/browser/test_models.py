@@ -10,6 +10,7 @@ from tests.support.browsing import (
 )
 from tests.support.models import SMALL_DETECTOR, SMALL_MAPS, save_shapes
 from tests.support.site import eventually
+from tests.support.swatches import save_classifier
 
 
 @pytest.mark.weights
@@ -60,7 +61,10 @@ def test_maps_from_training_to_the_overlay_and_the_search(impasto, project, page
         project,
         *save_shapes(tmp_path / "in", train=10, val=2, test=2, unlabelled=0, all_outlined=True),
     )
-    assert impasto.json("train", project, "materials", *SMALL_MAPS)["mean_class_accuracy"] > 0.9
+    # SigLIP would take a minute over its names. The tests of the methods train with it.
+    context = save_classifier(tmp_path / "context")
+    small = [*SMALL_MAPS, f"--set=object_model={context}", f"--set=place_model={context}"]
+    assert impasto.json("train", project, "materials", *small)["mean_class_accuracy"] > 0.9
     assert impasto.json("map", project, "--out", tmp_path / "out", "--split", "test") == {"maps": 2}
     assert sorted(file.name for file in (tmp_path / "out").glob("*.png")) == ["12.png", "13.png"]
     tables = impasto.json("evaluate", project, "materials", "--analyses")["analyses"]

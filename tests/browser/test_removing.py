@@ -1,9 +1,18 @@
 """A curator takes mistakes back, while a worker has a page open."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import assert_usable, open_stage
 from tests.support.pictures import save_pictures
+from tests.support.site import Installation
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Its own, so that any file left in the home is a leftover."""
+    with Installation.migrated(tmp_path_factory.mktemp("home")).up() as running:
+        yield running
 
 
 def test_correcting_renaming_and_removing(impasto, project, new_page, tmp_path):

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import hypothesis
-from django.db import transaction
+import pytest
+from django.db import connection, transaction
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -294,9 +295,12 @@ class History(RuleBasedStateMachine):
         assert +foretold == happened, "an untrue preview"
 
 
+@pytest.mark.slow
 def test_labels_follow_from_the_record_and_previews_come_true(db):
+    # PostgreSQL is several times slower at this, and would play the same histories again.
+    histories = HISTORIES if connection.vendor == "sqlite" else max(1, HISTORIES // 3)
     settings = hypothesis.settings(
-        max_examples=HISTORIES,
+        max_examples=histories,
         stateful_step_count=20,
         suppress_health_check=list(hypothesis.HealthCheck),
     )

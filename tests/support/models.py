@@ -13,7 +13,7 @@ from ml.vision.materials.base import ClassMap
 from tests.support.shapes import shapes_example
 
 SMALL_DETECTOR = ("--steps", 60, "--set", "side_px=168")
-SMALL_MAPS = ("--steps", 60)
+SMALL_MAPS = ("--steps", 60, "--set", "working_side_px=224")
 SMALL_DEXTR = ("--steps", 60, "--set", "input_side_px=64", "--set", "batch_size=8")
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,9 +11,13 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from django.conf import settings
+
 from impasto import APPS_ROOT
+from impasto.environment import SQLITE_FILE
 from tests.support.exports import read_csv
 
 PATIENCE_SECONDS = 180
@@ -20,6 +25,7 @@ PATIENCE_SECONDS = 180
 
 @dataclass
 class Running:
+    installation: "Installation"
     process: subprocess.Popen
     url: str
     sign_in: str
@@ -29,6 +35,13 @@ class Installation:
     def __init__(self, home, **environment):
         self.home = home
         self.environment = os.environ | {"IMPASTO_HOME": str(home)} | environment
+
+    @classmethod
+    def migrated(cls, home, **environment):
+        """With an empty database in place, which spares its first command some seconds."""
+        home.mkdir(exist_ok=True)
+        shutil.copy(_migrated_database(), home)
+        return cls(home, **environment)
 
     def command(self, *arguments):
         return [sys.executable, APPS_ROOT / "manage.py", *map(str, arguments)]
@@ -53,9 +66,17 @@ class Installation:
         with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE) as process:
             try:
                 assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0], "No link came"
-                yield Running(process, **json.loads(process.stdout.readline()))
+                yield Running(self, process, **json.loads(process.stdout.readline()))
             finally:
                 process.send_signal(signal.SIGINT)
+
+
+@cache
+def _migrated_database():
+    home = settings.IMPASTO_HOME / "migrated"
+    result = Installation(home).run("migrate")
+    assert result.returncode == 0, result.stderr
+    return home / SQLITE_FILE
 
 
 def eventually(check):

@@ -30,8 +30,10 @@ from tests.support.markets import (
 )
 
 SEED = int(os.environ.get("IMPASTO_TEST_SEED", "2026"))
-ASSIGNMENTS, WORKERS, FAULT_RATE = 500, 120, 0.1
-KILL_RATE, MOST_STATEMENTS = 0.01, 6000
+WORKERS, FAULT_RATE = 120, 0.1
+# The long campaign is Prolific's on PostgreSQL, which is what a deployed site runs.
+LONG_CAMPAIGN, SHORT_CAMPAIGN = 500, 150
+KILL_RATE, MOST_STATEMENTS = 0.015, 6000
 # How often a worker does each thing.
 MANNERS = {"finishes": 88, "finishes and returns it": 4, "leaves": 4, "submits no work": 4}
 
@@ -110,9 +112,11 @@ def play_one(side, dice):
     return task, manner
 
 
+@pytest.mark.slow
 def test_the_money_adds_up_under_faults(transactional_db, side, request):
+    size = LONG_CAMPAIGN if connection.vendor == "postgresql" else SHORT_CAMPAIGN
     dice = random.Random(SEED)
-    project = one_vote_project(ASSIGNMENTS + 20, page_size=1)
+    project = one_vote_project(size + 20, page_size=1)
     campaign = steering.start(draft_campaign(project, side.name, budget="2000"), curator=curator())
     Campaign.objects.update(is_pilot=False)
     opening_balance, played = side.server.balance, []
@@ -123,9 +127,9 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
     def crowd_is_done():
         assert side.server.held + opening_balance - side.server.balance <= campaign.budget
         with suppress(Unavailable):
-            for _ in range(min(25, ASSIGNMENTS - len(played))):
+            for _ in range(min(25, size - len(played))):
                 played.append(play_one(side, dice))
-        return len(played) == ASSIGNMENTS
+        return len(played) == size
 
     rounds.until(crowd_is_done)
     steering.close(campaign, curator=curator())
@@ -162,7 +166,7 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
     rewards = [(submission, worker) for kind, worker, submission, *_ in there if kind == "reward"]
     assert finished <= set(rewards)
     assert max(Counter(rewards).values()) == 1
-    assert campaign.payments.filter(kind="top_up").count() == len(finished) > 0.8 * ASSIGNMENTS
+    assert campaign.payments.filter(kind="top_up").count() == len(finished) > 0.8 * size
     assert not campaign.payments.exclude(state__in=["paid", "cancelled"]).exists()
 
     assert paid_here(campaign) == there

@@ -105,10 +105,10 @@ def test_places_stop_at_the_budget_and_go_on_after_a_top_up(side):
     assert side.server.held == campaign.reserved <= 8
 
 
-@pytest.mark.parametrize("count", [20, 21, 40])
+@pytest.mark.parametrize("count", [5, 6, 10])
 def test_all_pages_of_submissions_are_read_and_none_past_the_last(side, count, monkeypatch):
     for client in (mturk_client, prolific_client):
-        monkeypatch.setattr(client, "PAGE_SIZE", 20)
+        monkeypatch.setattr(client, "PAGE_SIZE", 5)
     campaign = start_campaign(one_vote_project(count, page_size=1), side.name)
     for number in range(count):
         Sitting(side, number).work().hand_in()

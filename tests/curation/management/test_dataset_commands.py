@@ -14,7 +14,7 @@ from tests.support.site import Installation
 
 @pytest.fixture(scope="module")
 def impasto(tmp_path_factory):
-    return Installation(tmp_path_factory.mktemp("home"))
+    return Installation.migrated(tmp_path_factory.mktemp("home"))
 
 
 def test_from_clicks_in_a_coco_file_to_outlines_in_another(impasto, tmp_path):

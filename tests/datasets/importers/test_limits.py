@@ -56,7 +56,7 @@ PAST_A_LIMIT = {
 
 @pytest.fixture(scope="module")
 def impasto(tmp_path_factory):
-    return Installation(
+    return Installation.migrated(
         tmp_path_factory.mktemp("home"), OPENBLAS_NUM_THREADS="1", VIPS_CONCURRENCY="1"
     )
 

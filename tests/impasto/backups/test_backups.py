@@ -90,7 +90,7 @@ def test_a_killed_restore_or_backup_leaves_no_scratch_file_for_good(tmp_path):
 
 
 def test_nothing_is_overwritten(tmp_path):
-    site = Installation(tmp_path / "home")
+    site = Installation.migrated(tmp_path / "home")
     site.json("ingest", "mine", save_pictures(tmp_path / "images", 1))
     assert "has projects" in site.run("restore", LATEST).stderr
     assert "was kept" in site.run("backup", tmp_path / "images/00.png").stderr

@@ -30,7 +30,7 @@ def is_alive(process):
 
 @pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGKILL])
 def test_no_child_outlives_the_command(tmp_path, stop_signal):
-    with Installation(tmp_path).up() as site:
+    with Installation.migrated(tmp_path).up() as site:
         children = children_of(site)
         assert len(children) == 7
         site.process.send_signal(stop_signal)
@@ -39,7 +39,7 @@ def test_no_child_outlives_the_command(tmp_path, stop_signal):
 
 
 def test_a_restart_resumes_and_folders_of_one_name_never_mix(tmp_path):
-    impasto = Installation(tmp_path / "home")
+    impasto = Installation.migrated(tmp_path / "home")
     first, second = (save_pictures(tmp_path / name / "images", 1) for name in "ab")
     landings = []
     for folder in (first, second, first):
@@ -49,14 +49,14 @@ def test_a_restart_resumes_and_folders_of_one_name_never_mix(tmp_path):
 
 
 def test_a_second_up_on_one_home_is_refused(tmp_path):
-    with Installation(tmp_path).up():
+    with Installation.migrated(tmp_path).up():
         assert "already running" in Installation(tmp_path).run("up", "--port", "0").stderr
 
 
 @pytest.fixture(params=["embedded", "postgresql and redis"])
 def impasto(request, tmp_path):
     if request.param == "embedded":
-        yield Installation(tmp_path / "home")
+        yield Installation.migrated(tmp_path / "home")
         return
     with parts.new_database() as url:
         yield Installation(tmp_path / "home", DATABASE_URL=url, REDIS_URL=parts.redis_url())

@@ -18,7 +18,7 @@ FILLED_BOX_IOU = 0.785
 
 @pytest.fixture(scope="module")
 def impasto(tmp_path_factory):
-    return Installation(tmp_path_factory.mktemp("home"))
+    return Installation.migrated(tmp_path_factory.mktemp("home"))
 
 
 def annotations(impasto, project, folder):

@@ -83,7 +83,7 @@ def test_a_table_of_addresses_downloads_each_once_four_at_a_time(db, web, tmp_pa
 
 def test_an_import_that_is_killed_goes_on_where_it_was(web, tmp_path):
     impasto, table, web.delay_seconds = (
-        Installation(tmp_path / "home"),
+        Installation.migrated(tmp_path / "home"),
         table_of(web, tmp_path, 60),
         0.25,
     )

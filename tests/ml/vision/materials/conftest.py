@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from ml.vision.materials.context import reader
+from ml.vision.materials.context import reader, siglip
 from tests.support.swatches import save_classifier, save_segmenter
 
 
@@ -23,7 +23,8 @@ def siglip_folder(tmp_path_factory):
 
 @pytest.fixture
 def siglip_cache(siglip_folder, monkeypatch):
-    """For a few names: embedding all 515 takes half a minute."""
+    """For a few names, in small batches: embedding all 515 takes half a minute."""
+    monkeypatch.setattr(siglip, "_PROMPTS_PER_BATCH", 2)
     monkeypatch.setattr(reader, "OBJECTS", ("water", "grass", "wall"))
     monkeypatch.setattr(reader, "PLACES", ("ocean", "lawn", "kitchen"))
     return siglip_folder
