@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,7 +19,7 @@ from tests.support import markets, parts
 from tests.support.gallery import make_gallery
 from tests.support.study import make_project
 
-SPARE_PAIRS = {("mturk", "sqlite"), ("prolific", "postgresql")}
+pytest_plugins = ["tests.selection"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -50,17 +51,10 @@ def django_db_setup(request, django_test_environment, django_db_blocker):
         connections.close_all()
 
 
-def pytest_collection_modifyitems(config, items):
-    """A test of every marketplace takes each on one database: all four pairs would be slow."""
-    if not os.environ.get("IMPASTO_TEST_POSTGRESQL_URL"):
-        return
-
-    def is_spare(item):
-        chosen = item.callspec.params if hasattr(item, "callspec") else {}
-        return (chosen.get("side"), chosen.get("django_db_setup")) in SPARE_PAIRS
-
-    config.hook.pytest_deselected(items=list(filter(is_spare, items)))
-    items[:] = [item for item in items if not is_spare(item)]
+def pytest_collection_finish():
+    """Or a tenth of the time goes on searching torch's and Django's modules for garbage."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_runtest_setup(item):

@@ -68,6 +68,7 @@ def test_every_route_has_an_expectation_and_every_expectation_a_route():
 
 
 @pytest.mark.parametrize("person", PEOPLE)
+@pytest.mark.slow
 def test_each_person_reaches_just_what_they_should(solo, rows, person):
     client = Client()
     if person == "worker":

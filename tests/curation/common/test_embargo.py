@@ -103,6 +103,7 @@ def all_a_stranger_reads(project):
 
 
 @pytest.mark.parametrize("stage", ["presence", "clicks", "fine"])
+@pytest.mark.slow
 def test_gold_looks_just_like_a_real_question(project, stage, tmp_path):
     """Two images swap their parts, and not a byte that a stranger can read changes."""
     version, readings = ready_version(project), []
