@@ -25,7 +25,7 @@ from datasets.projects import lifecycle
 from tests.support.api import add_member
 from tests.support.markets import Sitting, one_vote_project, start_campaign
 from tests.support.pictures import extreme_points
-from tests.support.study import LARGE_BOX, lease, new_worker
+from tests.support.study import LARGE_BOX, lease, model_region, new_worker
 from tests.support.whole_site import fill_project
 
 EXAMPLES = int(os.environ.get("IMPASTO_TEST_FUZZ_EXAMPLES", 8))
@@ -58,7 +58,10 @@ def schema(application, settings):
 
 @pytest.fixture
 def rows(solo, tmp_path):
-    rows, worker = fill_project(solo, tmp_path) | {"name": "v1"}, new_worker(solo)
+    rows, worker = (
+        fill_project(solo, tmp_path) | {"name": "v1", "table": "overlay"},
+        new_worker(solo),
+    )
     return rows | {
         "page_id": lease(worker, "presence").pk,
         "workers_token": tokens.worker_token(worker),
@@ -113,6 +116,9 @@ def sound_bodies(rows):
         "/outline": {"strokes": [{"polygon": [150, 150, 200, 150, 200, 200]}]},
         "/relabel": {"regions": regions, "material": "wood"},
         "/verdict": {"regions": regions, "verdict": "reject"},
+        "/gold": {"image": rows["image_id"], "material": "wood"},
+        "/experiments": {"stage": "brush", "title": "Gloss"},
+        "/{experiment_id}": {"is_on": False},
         "/invitations": {"role": "viewer"},
         "/{member_id}": {"role": "curator"},
         "/releases": {"name": "v2"},
@@ -128,6 +134,7 @@ def sound_bodies(rows):
 def test_every_call_has_a_success_that_is_as_the_schema_says(solo, schema, rows):
     """Made-up requests are mostly refused, which leaves the shape of a success unchecked."""
     gold.retire(solo.golds.get())
+    model_region(solo.images.earliest("id"))
     add_member(solo, "colleague", "viewer")
     rows["member_id"] = solo.members.latest("id").pk
     rows["consent_version"] = consent.current_version(solo).number
