@@ -33,7 +33,8 @@ SEED = int(os.environ.get("IMPASTO_TEST_SEED", "2026"))
 WORKERS, FAULT_RATE = 120, 0.1
 # The long campaign is Prolific's on PostgreSQL, which is what a deployed site runs.
 LONG_CAMPAIGN, SHORT_CAMPAIGN = 500, 150
-KILL_RATE, MOST_STATEMENTS = 0.015, 6000
+# Of each kind of call that has money at stake, about so many in a campaign are cut by a kill.
+KILLS, MOST_STATEMENTS = 5, 6000
 # How often a worker does each thing.
 MANNERS = {"finishes": 88, "finishes and returns it": 4, "leaves": 4, "submits no work": 4}
 
@@ -44,9 +45,9 @@ processes.set_forkserver_preload([market_worker.__name__])
 class Rounds:
     """Runs rounds in a child, which dies at a random SQL statement or in the middle of a call."""
 
-    def __init__(self, side, campaign):
+    def __init__(self, side, campaign, kill_rate):
         self.side, self.campaign, self.dice = side, campaign, random.Random(SEED)
-        self.kills, self.child = Counter(), None
+        self.kill_rate, self.kills, self.child = kill_rate, Counter(), None
         side.server.on_call = self.kill_perhaps
 
     def run(self):
@@ -74,7 +75,7 @@ class Rounds:
 
     def kill_perhaps(self, operation, phase):
         is_at_stake = operation in (self.side.create, self.side.approve, self.side.send_bonus)
-        if phase == "after" and is_at_stake and self.dice.random() < KILL_RATE:
+        if phase == "after" and is_at_stake and self.dice.random() < self.kill_rate:
             self.cause = "during a call"
             self.child.kill()
 
@@ -121,7 +122,7 @@ def test_the_money_adds_up_under_faults(transactional_db, side, request):
     Campaign.objects.update(is_pilot=False)
     opening_balance, played = side.server.balance, []
     side.server.fail_at_random(FAULT_RATE, SEED)
-    rounds = Rounds(side, campaign)
+    rounds = Rounds(side, campaign, KILLS / size)
     request.addfinalizer(rounds.stop)
 
     def crowd_is_done():
