@@ -51,9 +51,8 @@ def django_db_setup(request, django_test_environment, django_db_blocker):
         connections.close_all()
 
 
-def pytest_collection_finish():
+def pytest_sessionstart():
     """Or a tenth of the time goes on searching torch's and Django's modules for garbage."""
-    gc.freeze()
     gc.set_threshold(20_000)
 
 
