@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
-from annotation.models import Answer, Page, Payment, Question, RemovedBoxes, Task
+from annotation.models import Answer, DrawnBox, Page, Payment, Question, RemovedBoxes, Task
 from annotation.stages import STAGES
 from datasets.models import Region
 
@@ -60,8 +60,9 @@ def _accepted(task: Task, answers: QuerySet[Answer]) -> int:
         Q(unsettled, status=Answer.Status.COUNTED) | Q(status=Answer.Status.GOLD, is_right=True)
     )
     others = answers.exclude(pk__in=without_regions)
-    # A row for each box, not for each region.
-    in_regions = Region.objects.exportable().filter(drawn_boxes__answer__in=others)
+    # One box can be behind two regions: one that a curator kept, and the one that it now supports.
+    behind = DrawnBox.objects.filter(answer__in=others, region__in=Region.objects.exportable())
+    in_regions = behind.values("answer", "instance").distinct()
     return in_regions.count() + _drawn(task, without_regions)
 
 

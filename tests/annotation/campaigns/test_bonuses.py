@@ -6,7 +6,7 @@ import pytest
 
 from annotation.campaigns import decisions, steering, wages
 from annotation.ledger import reconciling
-from annotation.models import Campaign, Payment
+from annotation.models import Campaign, DrawnBox, Payment
 from common.errors import Refusal
 from datasets.labels import review
 from tests.support.markets import (
@@ -65,7 +65,7 @@ def test_a_fair_wage_brings_none(side):
 def test_a_top_up_needs_room_in_the_budget(side):
     campaign = slow_campaign(side)
     Campaign.objects.update(budget=campaign.spent + campaign.reserved + 1)
-    with pytest.raises(Refusal, match="Top it up first"):
+    with pytest.raises(Refusal, match="Add to it first"):
         top_up(campaign)
     assert not campaign.payments.filter(kind="top_up").exists()
 
@@ -185,6 +185,23 @@ def test_accepted_boxes_earn_a_bonus_after_the_time_for_review(side):
     run_rounds(campaign)
     assert bonuses(side) == [Decimal("0.10")]
     assert (paid_here(campaign), campaign.reserved) == (paid_there(side), 0)
+
+
+def test_a_box_behind_two_regions_is_paid_for_once(prolific):
+    project = make_project("solo")
+    vote(project, "y")
+    campaign = start_campaign(project, "prolific", stage="clicks", box_bonus="0.05")
+    Sitting(prolific, 1).work(boxes((10, 10, 90, 90))).hand_in()
+    run_rounds(campaign, 2)
+    # As a recount leaves it: an accepted region keeps its last box, which now supports another.
+    kept, box = project.regions.get(), DrawnBox.objects.get()
+    kept.pk, kept.review, kept.support = None, "accepted", 0
+    kept.save(force_insert=True)
+    DrawnBox.objects.create(region=kept, answer=box.answer, instance=box.instance)
+
+    steering.hasten_box_bonuses(campaign, curator=curator())
+    run_rounds(campaign)
+    assert bonuses(prolific) == [Decimal("0.05")]
 
 
 def test_unpaid_work_is_compensated_once_by_its_share(side):
