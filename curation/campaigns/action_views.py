@@ -6,14 +6,13 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from annotation.ledger import reconciling
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign, Payment, Task
 from common.errors import Refusal
 from curation.campaigns.form import read_amount
-from curation.common.guards import curator, project_view
+from curation.common.guards import curator, project_button, project_view
 from datasets.models import Project
 
 Action = Callable[..., None]
@@ -34,8 +33,7 @@ def one_vote(posted: QueryDict) -> bool:
     return "accepts_one_vote" in posted
 
 
-@require_POST
-@project_view
+@project_button
 def press(
     request: HttpRequest, project: Project, act: Action, readers: dict[str, Reader], **ids: int
 ) -> HttpResponse:
@@ -45,8 +43,7 @@ def press(
     return redirect(subject if isinstance(subject, Campaign) else subject.campaign)
 
 
-@require_POST
-@project_view
+@project_button
 def reconcile(request: HttpRequest, project: Project, campaign_id: int) -> HttpResponse:
     campaign = get_object_or_404(project.campaigns.remote(), pk=campaign_id)
     reconciling.start(campaign)

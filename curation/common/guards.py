@@ -13,6 +13,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.functional import SimpleLazyObject
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
 from curation.common.access import Access, find_access
@@ -22,6 +23,8 @@ from datasets.labels import history
 from datasets.models import Project
 
 View = Callable[..., HttpResponseBase]
+# One that returns nothing goes back to the page that it was called from.
+ProjectView = Callable[..., HttpResponseBase | None]
 
 
 class ProjectRequest(HttpRequest):
@@ -47,10 +50,10 @@ def decider(request: HttpRequest, project: Project) -> history.Decider:
     return history.Decider(project, curator(request), max(seen, default=0))
 
 
-def open_to(least: Access) -> Callable[[View], View]:
+def open_to(least: Access, *, is_button: bool = False) -> Callable[[ProjectView], View]:
     """Turns the address's slug into the project, and a refusal into a message on the page."""
 
-    def decorate(view: View) -> View:
+    def decorate(view: ProjectView) -> View:
         @wraps(view)
         def guarded(request: ProjectRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
             found = find_access(request.user, slug, request.resolver_match)
@@ -64,12 +67,13 @@ def open_to(least: Access) -> Callable[[View], View]:
             if request.access.can_curate:
                 request.revision = history.revision(project)
             try:
-                return _outdating_pictures(view(request, project, **kwargs), request, project)
+                response = view(request, project, **kwargs) or go_back(request, project)
+                return _outdating_pictures(response, request, project)
             except Refusal as refusal:
                 messages.error(request, str(refusal))
                 return go_back(request, project)
 
-        return guarded
+        return require_POST(guarded) if is_button else guarded
 
     return decorate
 
@@ -87,6 +91,8 @@ def _outdating_pictures(
 public_view = open_to(Access.PUBLIC)
 project_view = open_to(Access.CURATOR)
 owner_view = open_to(Access.OWNER)
+project_button = open_to(Access.CURATOR, is_button=True)
+owner_button = open_to(Access.OWNER, is_button=True)
 
 
 def go_back(request: HttpRequest, project: Project) -> HttpResponseBase:

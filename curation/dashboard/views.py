@@ -1,12 +1,16 @@
 """A project's home page and its buttons."""
 
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
 
 from annotation.workers import invitations, tokens
-from curation.common.guards import ProjectRequest, curator, go_back, project_view, public_view
+from curation.common.guards import (
+    ProjectRequest,
+    curator,
+    project_button,
+    project_view,
+    public_view,
+)
 from curation.common.polling import render_live
 from curation.dashboard.overview import dashboard_context
 from curation.removing.views import what_is_left
@@ -34,8 +38,7 @@ def annotate(request: HttpRequest, project: Project) -> HttpResponse:
     return redirect(tokens.worker_path(invitations.curator_as_worker(project, curator(request))))
 
 
-@require_POST
-@project_view
+@project_button
 def retry_outlines(request: HttpRequest, project: Project) -> HttpResponse:
     if "grabcut" in request.POST:
         changes.adjust_rules(project, outlines={"method": "grabcut"})
@@ -43,8 +46,6 @@ def retry_outlines(request: HttpRequest, project: Project) -> HttpResponse:
     return redirect(project)
 
 
-@require_POST
-@project_view
-def cancel(request: HttpRequest, project: Project, job_id: int) -> HttpResponseBase:
+@project_button
+def cancel(request: HttpRequest, project: Project, job_id: int) -> None:
     cancel_job(get_object_or_404(Job, pk=job_id, project_id=project.pk, exclusive=False))
-    return go_back(request, project)

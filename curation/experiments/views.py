@@ -2,13 +2,12 @@
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from annotation.experiments.responses import split_fields
 from annotation.stages import experiment_stages
 from common.errors import Refusal
 from curation.common.drawing import DRAWING_NEEDS, DrawnRegion
-from curation.common.guards import curator, project_view
+from curation.common.guards import curator, project_button, project_view
 from curation.experiments import preparing, results
 from curation.experiments.form import ExperimentForm
 from curation.filters.addresses import filtered
@@ -73,8 +72,7 @@ def experiment(request: HttpRequest, project: Project, experiment_id: int) -> Ht
     return render(request, "curation/experiments/experiment.html", context)
 
 
-@require_POST
-@project_view
+@project_button
 def switch(request: HttpRequest, project: Project, experiment_id: int, is_on: bool) -> HttpResponse:
     found = get_object_or_404(project.experiments, pk=experiment_id)
     preparing.switch(found, is_on=is_on)

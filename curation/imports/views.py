@@ -3,14 +3,17 @@
 from django import forms
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
 from curation.common.downloads import table_response
-from curation.common.guards import curator, first_problem, go_back, project_view
+from curation.common.guards import (
+    curator,
+    first_problem,
+    project_button,
+    project_view,
+)
 from curation.common.polling import render_live
 from curation.imports import background
 from curation.imports.background import Order, import_job
@@ -55,8 +58,7 @@ def add_images(request: HttpRequest, project: Project) -> HttpResponse:
     return render(request, "curation/imports/add_images.html", context)
 
 
-@require_POST
-@project_view
+@project_button
 def upload(request: HttpRequest, project: Project) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     if not form.is_valid():
@@ -65,16 +67,14 @@ def upload(request: HttpRequest, project: Project) -> HttpResponse:
     return JsonResponse({"id": received.pk})
 
 
-@require_POST
-@project_view
+@project_button
 def import_uploads(request: HttpRequest, project: Project) -> HttpResponse:
     upload_ids = [int(pk) for pk in request.POST.get("uploads", "").split(",") if pk.isdecimal()]
     job = background.start_import(project, Order(upload_ids=upload_ids))
     return JsonResponse({"url": reverse("import", args=[project.slug, job.pk])})
 
 
-@require_POST
-@project_view
+@project_button
 def import_from_the_web(request: HttpRequest, project: Project) -> HttpResponse:
     form = WebSourceForm(request.POST)
     if not form.is_valid():
@@ -85,8 +85,7 @@ def import_from_the_web(request: HttpRequest, project: Project) -> HttpResponse:
     return redirect("import", project.slug, job.pk)
 
 
-@require_POST
-@project_view
+@project_button
 def import_starter(request: HttpRequest, project: Project) -> HttpResponse:
     return redirect("import", project.slug, background.start_with_paintings(project).pk)
 
@@ -137,13 +136,11 @@ def duplicates(request: HttpRequest, project: Project) -> HttpResponse:
     return render(request, "curation/imports/duplicates.html", context)
 
 
-@require_POST
-@project_view
-def settle_duplicate(request: HttpRequest, project: Project, image_id: int) -> HttpResponseBase:
+@project_button
+def settle_duplicate(request: HttpRequest, project: Project, image_id: int) -> None:
     later = get_object_or_404(project.images, pk=image_id)
     pair = {str(image.pk): image for image in (later, later.looks_like) if image}
     review.settle_duplicate(later, set_aside=pair.get(request.POST.get("aside", "")))
-    return go_back(request, project)
 
 
 def _job(project: Project, import_id: int) -> Job:

@@ -6,11 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
 from curation.common.addresses import site_url
-from curation.common.guards import curator, owner_view, project_view
+from curation.common.guards import curator, owner_button, owner_view, project_view
 from curation.common.shown_once import redirect_showing, render_showing
 from curation.members import membership
 from curation.members.publishing import PUBLISHING_FIELDS, save_publishing
@@ -40,8 +39,7 @@ def member_list(request: HttpRequest, project: Project) -> HttpResponse:
     return render_showing(request, "curation/members/list.html", context, "link")
 
 
-@require_POST
-@owner_view
+@owner_button
 def invite(request: HttpRequest, project: Project) -> HttpResponse:
     form = InvitationForm(request.POST)
     if not form.is_valid():
@@ -51,15 +49,13 @@ def invite(request: HttpRequest, project: Project) -> HttpResponse:
     return redirect_showing(request, page, "link", site_url(request) + path)
 
 
-@require_POST
-@owner_view
+@owner_button
 def withdraw_invitation(request: HttpRequest, project: Project, invitation_id: int) -> HttpResponse:
     get_object_or_404(project.invitations, pk=invitation_id).delete()
     return redirect("members", project.slug)
 
 
-@require_POST
-@owner_view
+@owner_button
 def set_role(request: HttpRequest, project: Project, member_id: int) -> HttpResponse:
     member = get_object_or_404(project.members, pk=member_id)
     role = None if "remove" in request.POST else request.POST.get("role", "")

@@ -3,14 +3,17 @@
 from functools import partial
 
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from annotation.quality import gold
 from annotation.questions.agreement import alphas
 from annotation.stages import STAGES, stages_of
-from curation.common.guards import curator, decider, go_back, project_view
+from curation.common.guards import (
+    curator,
+    decider,
+    project_button,
+    project_view,
+)
 from curation.common.polling import render_live
 from curation.common.remembering import remembered
 from curation.quality import offers
@@ -36,49 +39,37 @@ def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
     return render(request, "curation/quality/gold.html", context)
 
 
-@require_POST
-@project_view
-def answer_to_gold(request: HttpRequest, project: Project, answer_id: int) -> HttpResponseBase:
+@project_button
+def answer_to_gold(request: HttpRequest, project: Project, answer_id: int) -> None:
     offers.make_gold(decider(request, project), offers.find_basis(project, answer=answer_id))
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
-def region_to_gold(
-    request: HttpRequest, project: Project, region_id: int, stage: str
-) -> HttpResponseBase:
+@project_button
+def region_to_gold(request: HttpRequest, project: Project, region_id: int, stage: str) -> None:
     offers.make_gold(decider(request, project), offers.find_basis(project, region=region_id), stage)
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
+@project_button
 def material_to_gold(
     request: HttpRequest, project: Project, image_id: int, material_id: int, stage: str
-) -> HttpResponseBase:
+) -> None:
     material = get_object_or_404(project.materials, pk=material_id)
     presence = offers.find_basis(project, image=image_id, material=material)
     offers.make_gold(decider(request, project), presence, stage)
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
-def retire_gold(request: HttpRequest, project: Project, gold_id: int) -> HttpResponseBase:
+@project_button
+def retire_gold(request: HttpRequest, project: Project, gold_id: int) -> None:
     gold.retire(get_object_or_404(project.golds, pk=gold_id), curator=curator(request))
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
+@project_button
 def set_exhaustive(
     request: HttpRequest, project: Project, gold_id: int, is_exhaustive: bool
-) -> HttpResponseBase:
+) -> None:
     boxes = get_object_or_404(gold.live_gold(project), pk=gold_id)
     with deciding(decider(request, project), [boxes.question.image_id], is_undoable=False):
         gold.set_exhaustive(boxes, is_exhaustive=is_exhaustive)
-    return go_back(request, project)
 
 
 @project_view

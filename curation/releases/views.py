@@ -3,10 +3,14 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
-from curation.common.guards import ProjectRequest, owner_view, project_view, public_view
+from curation.common.guards import (
+    ProjectRequest,
+    owner_button,
+    project_view,
+    public_view,
+)
 from curation.common.polling import render_live
 from curation.releases import making
 from datasets.models import Project
@@ -50,8 +54,7 @@ def release(request: ProjectRequest, project: Project, name: str) -> HttpRespons
     )
 
 
-@require_POST
-@owner_view
+@owner_button
 def publish(request: HttpRequest, project: Project, name: str) -> HttpResponse:
     found = get_object_or_404(project.releases, name=name)
     making.set_published(

@@ -9,12 +9,17 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
-from django.views.decorators.http import require_POST
 
 from annotation.questions import agreement
 from annotation.workers import reports
 from curation.common.drawing import DRAWING_NEEDS
-from curation.common.guards import curator, decider, go_back, project_view
+from curation.common.guards import (
+    curator,
+    decider,
+    go_back,
+    project_button,
+    project_view,
+)
 from curation.common.remembering import shortlisted
 from curation.review import disputes
 from curation.review.decisions import deciding
@@ -62,8 +67,7 @@ def question(request: HttpRequest, project: Project, question_id: int) -> HttpRe
     return render(request, "curation/review/dispute.html", context)
 
 
-@require_POST
-@project_view
+@project_button
 def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResponseBase:
     found = get_object_or_404(disputes.settleable(project), pk=question_id)
     choice, as_gold = request.POST.get("choice", ""), "gold" in request.POST
@@ -77,27 +81,21 @@ def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResp
     return go_back(request, project)
 
 
-@require_POST
-@project_view
-def decide_on_region(
-    request: HttpRequest, project: Project, region_id: int, decide: Act
-) -> HttpResponseBase:
+@project_button
+def decide_on_region(request: HttpRequest, project: Project, region_id: int, decide: Act) -> None:
     region = get_object_or_404(project.regions, pk=region_id)
     with deciding(decider(request, project), [region.image_id]):
         decide(region, curator=curator(request))
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
+@project_button
 def decide_on_material(
     request: HttpRequest, project: Project, image_id: int, material_id: int, decide: Act
-) -> HttpResponseBase:
+) -> None:
     image = get_object_or_404(project.images, pk=image_id)
     material = get_object_or_404(project.materials, pk=material_id)
     with deciding(decider(request, project), [image.pk]):
         decide(image, material, curator=curator(request))
-    return go_back(request, project)
 
 
 @project_view
@@ -119,17 +117,11 @@ def history_of_presence(
     return render(request, "curation/review/_history.html", context)
 
 
-@require_POST
-@project_view
-def resolve_report(
-    request: HttpRequest, project: Project, report_id: int, hold: bool
-) -> HttpResponseBase:
+@project_button
+def resolve_report(request: HttpRequest, project: Project, report_id: int, hold: bool) -> None:
     reports.resolve(get_object_or_404(reports.open_reports(project), pk=report_id), hold_image=hold)
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
-def resume_image(request: HttpRequest, project: Project, image_id: int) -> HttpResponseBase:
+@project_button
+def resume_image(request: HttpRequest, project: Project, image_id: int) -> None:
     review.hold_image(get_object_or_404(project.images, pk=image_id), on_hold=False)
-    return go_back(request, project)

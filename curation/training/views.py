@@ -2,14 +2,12 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from annotation.questions import audits
 from common.errors import Refusal
-from curation.common.guards import curator, go_back, project_view
+from curation.common.guards import curator, project_button, project_view
 from curation.common.polling import render_live
 from curation.study import changes
 from curation.training.models_page import borrowable, models_context
@@ -37,8 +35,7 @@ def version(request: HttpRequest, project: Project, version_id: int) -> HttpResp
     )
 
 
-@require_POST
-@project_view
+@project_button
 def train(request: HttpRequest, project: Project) -> HttpResponse:
     kind = MODEL_KINDS.get(request.POST.get("kind", ""))
     if kind is None:
@@ -52,47 +49,38 @@ def train(request: HttpRequest, project: Project) -> HttpResponse:
     )
 
 
-@require_POST
-@project_view
+@project_button
 def resume(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
     return redirect(
         model_jobs.resume_training(get_object_or_404(project.model_versions, pk=version_id))
     )
 
 
-@require_POST
-@project_view
-def promote(request: HttpRequest, project: Project, version_id: int) -> HttpResponseBase:
+@project_button
+def promote(request: HttpRequest, project: Project, version_id: int) -> None:
     found = get_object_or_404(project.model_versions, pk=version_id)
     verdict = f"{found.verdict} Chosen by {curator(request)} on {timezone.now():%d %b %Y}."
     versions.make_current(found, verdict=verdict, replace_regions=True)
     model_jobs.start_what_is_owed(found)
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
-def start_action(request: HttpRequest, project: Project, action: str) -> HttpResponseBase:
+@project_button
+def start_action(request: HttpRequest, project: Project, action: str) -> None:
     model_jobs.start_action(project, action, request.POST.get("kind"))
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
-def analyse(request: HttpRequest, project: Project, version_id: int) -> HttpResponseBase:
+@project_button
+def analyse(request: HttpRequest, project: Project, version_id: int) -> None:
     model_jobs.start_analysing(get_object_or_404(project.model_versions, pk=version_id))
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
+@project_button
 def switch_loop(request: HttpRequest, project: Project) -> HttpResponse:
     changes.adjust_rules(project, models={"retrain": "on" in request.POST})
     return redirect("models", project.slug)
 
 
-@require_POST
-@project_view
+@project_button
 def audit(request: HttpRequest, project: Project, version_id: int) -> HttpResponse:
     found = get_object_or_404(project.model_versions, pk=version_id)
     if "stop" in request.POST:

@@ -7,9 +7,7 @@ from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Max, Sum
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from annotation.models import Standing
 from annotation.quality import standing, voiding
@@ -17,7 +15,12 @@ from annotation.stages import STAGES, stages_of
 from annotation.workers import erasure, invitations, tokens
 from common.errors import Refusal
 from curation.common.addresses import site_url
-from curation.common.guards import curator, go_back, owner_view, project_view
+from curation.common.guards import (
+    curator,
+    owner_button,
+    project_button,
+    project_view,
+)
 from curation.dashboard.overview import stage_progress
 from curation.study import changes, previews
 from curation.workers.worker_page import stage_rows, worker_context
@@ -69,9 +72,8 @@ def worker(request: HttpRequest, project: Project, worker_id: int) -> HttpRespon
     return render(request, "curation/workers/worker.html", {"project": project, **context})
 
 
-@require_POST
-@project_view
-def set_standing(request: HttpRequest, project: Project, worker_id: int) -> HttpResponseBase:
+@project_button
+def set_standing(request: HttpRequest, project: Project, worker_id: int) -> None:
     invited = get_object_or_404(project.workers, pk=worker_id, user=None)
     stage, state = STAGES.get(request.POST.get("stage", "")), request.POST.get("state")
     if stage is None or state not in Standing.State.values:
@@ -80,19 +82,15 @@ def set_standing(request: HttpRequest, project: Project, worker_id: int) -> Http
     standing.override(
         invited, stage, Standing.State(state), curator=curator(request), reason=reason
     )
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
-def revoke(request: HttpRequest, project: Project, worker_id: int) -> HttpResponseBase:
+@project_button
+def revoke(request: HttpRequest, project: Project, worker_id: int) -> None:
     invited = get_object_or_404(project.workers, pk=worker_id, user=None, marketplace="")
     invitations.revoke_link(invited, curator=curator(request))
-    return go_back(request, project)
 
 
-@require_POST
-@project_view
+@project_button
 def reissue(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
     found = get_object_or_404(project.workers, pk=worker_id, marketplace="")
     invitations.reissue_link(found, curator=curator(request))
@@ -111,8 +109,7 @@ def undo(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse
     return redirect("worker", project.slug, worker_id)
 
 
-@require_POST
-@owner_view
+@owner_button
 def erase(request: HttpRequest, project: Project, worker_id: int) -> HttpResponse:
     found = get_object_or_404(project.workers, pk=worker_id)
     if "confirmed" not in request.POST:
