@@ -33,7 +33,7 @@ def approve(task: Task, *, curator: User) -> None:
 
 def reject(task: Task, *, curator: User, reason: str) -> None:
     if not task.listing_id:
-        raise Refusal("An invited worker's page is always paid. Top up the budget and approve it.")
+        raise Refusal("An invited worker's page is always paid. Add to the budget and approve it.")
     market = marketplaces.remote_of(task.campaign)
     reason = _checked(reason, least_length=market.least_reason_length)
     with budget.changing(task):

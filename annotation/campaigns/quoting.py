@@ -148,7 +148,7 @@ def _objections_to_terms(campaign: Campaign, account: Account) -> Iterator[str]:
     project, market = campaign.project, MARKETPLACES[campaign.marketplace]
     same = project.campaigns.filter(stage=campaign.stage, marketplace=market.name)
     if same.exclude(state=Campaign.State.CLOSED).exists():
-        yield f"This stage already has a campaign through {market.title}. Top it up, or close it."
+        yield f"This stage already has a campaign through {market.title}. Add to it, or close it."
     if campaign.wage_floor < account.least_wage:
         least = campaign.show(account.least_wage)
         yield f"{market.title} requires {least} an hour. Set the wage floor to that or more."

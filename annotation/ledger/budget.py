@@ -32,7 +32,7 @@ def balanced(campaign: Campaign) -> Iterator[None]:
         campaign.reserved = reserved(campaign)
         if campaign.available < 0:
             short = campaign.show(-campaign.available)
-            raise OverBudget(f"The campaign's budget is {short} short for this. Top it up first.")
+            raise OverBudget(f"The campaign's budget is {short} short for this. Add to it first.")
         campaign.save()
 
 

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from annotation.pages.progress import StageProgress, has_work
 from annotation.quality.admission import on_trial
+from common.wording import count_of
 from curation.exports.orders import export_job
 from datasets.labels.derived.flags import open_flags
 from datasets.models import Project, Region
@@ -33,7 +34,7 @@ def next_step(project: Project, stages: list[StageProgress], user: User) -> Step
         if progress.lacks_workers:
             missing = progress.workers_needed - progress.eligible_workers
             return Step(
-                f"Invite {missing} more {'worker' if missing == 1 else 'workers'}",
+                f"Invite {count_of(missing, 'more worker')}",
                 f"A question in {progress.stage.title} can need {progress.workers_needed} "
                 "different people. With fewer, some will never settle. A campaign can hire them.",
                 "Invite workers",

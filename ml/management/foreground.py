@@ -43,4 +43,4 @@ def train(version: ModelVersion, show: PhasedProgress) -> None:
 
             runs.train(version, progress)
     except running.Stopped:
-        raise Refusal(f"{version} was cancelled, or taken over by the site's own worker.") from None
+        raise Refusal(f"{version} was cancelled, or taken over by the running site.") from None

@@ -5,7 +5,7 @@ from impasto.processes import deployment, roles
 
 
 class Command(BaseCommand):
-    help = "Deployed: run the scheduler, which has the workers look for work that is owed."
+    help = "Deployed: run the scheduler, which has the queue processes look for work that is owed."
 
     def run(self, **options: Any) -> None:
         deployment.require_shared_services()

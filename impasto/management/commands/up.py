@@ -19,7 +19,7 @@ MOST_IMAGES_BEFORE_SERVING = 250
 
 
 class Command(BaseCommand):
-    help = "Serve the site and its workers, after importing SOURCE if given."
+    help = "Serve the site and do its background work, after importing SOURCE if given."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("source", nargs="?", metavar="SOURCE", help="as for ingest")

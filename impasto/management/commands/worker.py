@@ -8,7 +8,7 @@ from impasto.processes import deployment, roles
 
 
 class Command(BaseCommand):
-    help = "Deployed: run one Celery worker."
+    help = "Deployed: run one queue process, a Celery worker."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         queues = settings.QUEUES

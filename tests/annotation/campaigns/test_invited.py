@@ -75,7 +75,7 @@ def test_a_reservation_outlasts_the_lease_and_later_work_is_still_owed(db):
     submit(lease(new_worker(project), "presence"), YES)
     assert submit(late, YES).saved_answers == 2
     (task,) = decisions.open_tasks(campaign)
-    with pytest.raises(Refusal, match="Top it up"):
+    with pytest.raises(Refusal, match="Add to it"):
         decisions.approve(task, curator=curator())
     steering.top_up(campaign, amount=Decimal(1), seen_budget=Decimal(1), curator=curator())
     decisions.approve(task, curator=curator())

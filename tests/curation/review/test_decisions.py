@@ -7,7 +7,7 @@ from annotation.quality import gold, voiding
 from annotation.questions.audits import precision
 from curation.review import decisions
 from datasets.labels import history
-from datasets.models import Flag, Maker, Outline, Presence, Region
+from datasets.models import Flag, Outline, Presence, Region
 from datasets.projects import lifecycle
 from ml.inference import outlines
 from tests.support.api import Script, add_member
