@@ -202,7 +202,7 @@ class History(RuleBasedStateMachine):
     def settle_on_the_questions_page(self, question, choice, as_gold):
         voted_on = self.project.questions.filter(stage__in=["presence", "fine"])
         question = pick(voted_on.order_by("id"), question)
-        choice = pick(disputes.options(question), choice).id
+        choice = pick(STAGES[question.stage].options_for(question.material), choice).id
         last = self.project.decisions.order_by("id").last
         before = last()
         is_settled = self.decide(disputes.settle, question, choice, as_gold=as_gold, by=self.by)
