@@ -12,7 +12,7 @@ from common.text_files import read_text
 from datasets.study.rules import Rules, Section
 from datasets.study.taxonomy import Label, MaterialLabel, Study
 
-PRESETS = ("solo", "paper")
+PRESETS = ("solo", "crowd", "paper")
 DEFAULT_PRESET = "solo"
 MAX_BYTES = 2**21
 
@@ -31,14 +31,15 @@ def read_study(preset_or_path: str) -> Study:
         return _validate(_preset(preset_or_path), preset_or_path)
     path = Path(preset_or_path)
     if not path.is_file():
-        raise Refusal(f"There is no study “{path}”. Give solo, paper or the path of a TOML file.")
+        presets = ", ".join(PRESETS)
+        raise Refusal(f"There is no study “{path}”. Give {presets} or the path of a TOML file.")
     try:
         document = tomllib.loads(read_text(path, max_bytes=MAX_BYTES))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{path.name} is not valid TOML: {error}.") from error
     preset = document.pop("preset", DEFAULT_PRESET)
     if preset not in PRESETS:
-        raise Refusal(f'{path.name}: preset must be "solo" or "paper".')
+        raise Refusal(f'{path.name}: preset must be "solo", "crowd" or "paper".')
     return _validate(_overlay(_preset(preset), document), path.name)
 
 

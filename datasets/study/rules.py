@@ -11,9 +11,25 @@ Votes = Annotated[
     ),
 ]
 Settling = Annotated[
-    Literal["threshold", "weighted"],
-    Field(title="Rule", description="Weighted goes by workers' gold records, not the threshold."),
+    Literal["threshold", "weighted", "learned"],
+    Field(
+        title="Rule",
+        description="Weighted goes by workers' gold records, and learned by all their answers and "
+        "the picture. Neither uses the threshold.",
+    ),
 ]
+AcceptedError = Annotated[
+    float,
+    Field(
+        ge=0.001,
+        le=0.25,
+        title="Accepted error",
+        description="For the learned rule: one vote settles a label if its chance of being wrong "
+        "is under this. Quality shows what each choice costs.",
+    ),
+]
+# Studies that were stored before the learned rule lack it.
+DEFAULT_ERROR = 0.03
 LeastSeconds = Annotated[
     float,
     Field(ge=0, le=600, title="Least seconds", description="Per answer; anyone faster is flagged."),
@@ -48,6 +64,7 @@ class PresenceRules(StageRules):
         gt=0, le=1, title="Present at", description="The share of yes votes, such as 0.8."
     )
     rule: Settling
+    error: AcceptedError = DEFAULT_ERROR
 
 
 class ClicksRules(StageRules):
@@ -60,6 +77,13 @@ class ClicksRules(StageRules):
     min_iou: float = Field(
         ge=0.3, lt=1, title="Least IoU", description="With gold, for an answer to be right."
     )
+    overlap: float = Field(
+        default=0.1,
+        ge=0,
+        le=0.5,
+        title="Overlap",
+        description="The share of a proven worker's images that another has marked, to compare.",
+    )
 
 
 class FineRules(StageRules):
@@ -68,6 +92,7 @@ class FineRules(StageRules):
         gt=0.5, le=1, title="Settled at", description="The share for one label, above 0.5."
     )
     rule: Settling
+    error: AcceptedError = DEFAULT_ERROR
     skip_up_to_area: int = Field(
         ge=0, title="Skip boxes up to", description="Width × height, in px²."
     )
@@ -111,6 +136,11 @@ class QualityRules(Section):
         le=1,
         title="Share given all votes",
         description="These never stop early, so that agreement can be measured.",
+    )
+    stop_careless: bool = Field(
+        default=True,
+        title="Stop careless workers",
+        description="And set aside their answers from the point where they turned.",
     )
 
 
