@@ -185,6 +185,7 @@ def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> N
     region.x0, region.y0, region.x1, region.y1 = geometry.box_around(points)
     region.extreme_points = points if are_clicked else None
     region.origin, region.score = Origin.CURATOR, None
+    region.vector_owed = True
 
 
 def _set_fine_label(region: Region, label: FineLabel | None) -> None:

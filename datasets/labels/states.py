@@ -67,6 +67,8 @@ def restore(label: Label, state: State | None) -> None:
         return
     # A new region is hidden, not deleted: workers may have answered about it since.
     fields: State = dict(state or {"review": Review.REPLACED})
+    if "x0" in fields:
+        fields["vector_owed"] = True
     if "outline" in fields:
         Outline.objects.filter(region=label.region_id).delete()
         if outline := fields.pop("outline"):

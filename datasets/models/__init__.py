@@ -12,6 +12,7 @@ from datasets.models.projects import (
     ProjectName,
 )
 from datasets.models.removals import LastId, Leftover, RemovedImage
+from datasets.models.vectors import ImageVector, RegionVector
 
 __all__ = [
     "EXTRA",
@@ -22,6 +23,7 @@ __all__ = [
     "FineLabel",
     "Flag",
     "Image",
+    "ImageVector",
     "Import",
     "ImportedLabels",
     "LastId",
@@ -36,6 +38,7 @@ __all__ = [
     "Project",
     "ProjectName",
     "Region",
+    "RegionVector",
     "RemovedImage",
     "Review",
     "Split",

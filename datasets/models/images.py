@@ -81,6 +81,9 @@ class Image(models.Model):
     questions_owed = models.BooleanField(
         default=True, help_text="What is known has changed since its questions were planned"
     )
+    vector_owed = models.BooleanField(
+        default=True, db_default=True, help_text="The index has not seen these pixels"
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -90,7 +93,12 @@ class Image(models.Model):
                 fields=["project", "id"],
                 condition=models.Q(questions_owed=True),
                 name="image_questions_owed",
-            )
+            ),
+            models.Index(
+                fields=["project", "id"],
+                condition=models.Q(vector_owed=True),
+                name="image_vector_owed",
+            ),
         ]
 
     def __str__(self) -> str:

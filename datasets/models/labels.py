@@ -31,6 +31,8 @@ VOUCHED_FOR = ~Q(origin=Origin.MODEL) | Q(review=Review.ACCEPTED) | Q(audit="ver
 # Voted out, or drawn only by workers whose work was undone.
 DOUBTS = {"fine_state": "not_material", "support": 0, "audit": "failed"}
 IN_DOUBT = Q(*DOUBTS.items(), _connector=Q.OR)
+# An index holds just these, so that a sweep need not pass millions that will never be embedded.
+PEOPLES_VECTOR_OWED = Q(vector_owed=True) & ~Q(origin="model") & ~Q(review="rejected")
 
 
 class Presence(models.Model):
@@ -69,6 +71,10 @@ class Presence(models.Model):
 class RegionQuerySet(models.QuerySet["Region"]):
     def store(self, regions: Collection["Region"], *fields: str) -> None:
         """An upsert of rows that exist, without bulk_update's CASE for every cell."""
+        if "x0" in fields:
+            fields += ("vector_owed",)
+            for region in regions:
+                region.vector_owed = True
         self.bulk_create(regions, update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
     def standing(self) -> "RegionQuerySet":
@@ -143,6 +149,9 @@ class Region(models.Model):
 
     outline_owed = models.BooleanField(default=True)
     outline_error = models.TextField(blank=True, help_text="Why the last try made no outline")
+    vector_owed = models.BooleanField(
+        default=True, db_default=True, help_text="The index has not seen what is in this box"
+    )
 
     objects = RegionQuerySet.as_manager()
 
@@ -160,6 +169,9 @@ class Region(models.Model):
             ),
             models.Index(
                 fields=["project", "id"], condition=Q(outline_owed=True), name="region_outline_owed"
+            ),
+            models.Index(
+                fields=["project", "id"], condition=PEOPLES_VECTOR_OWED, name="region_vector_owed"
             ),
         ]
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import tempfile
 import zipfile
+from base64 import urlsafe_b64decode
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -124,6 +125,9 @@ def _as_stored(field: Any) -> Any:
     """These models are copies, so this changes nothing else."""
     if isinstance(field, models.DateField):
         field.auto_now = field.auto_now_add = False
+    if isinstance(field, models.BinaryField):
+        # Django reads the other alphabet of base 64, and would drop what it does not know.
+        field.to_python = urlsafe_b64decode  # type: ignore[method-assign, assignment]
     return field
 
 

@@ -1,21 +1,17 @@
 """Keeps one outlining job going for each project that is owed outlines."""
 
 from dataclasses import asdict
-from datetime import timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils import timezone
 
 from common.progress import Progress
 from datasets.models import Project, Region
 from jobs.kinds import job_kind
 from jobs.models import Job
-from jobs.sweeping import MAX_ATTEMPTS
+from ml.background import turns
 from ml.inference import outlines
 
-# Missing weights will not be there five seconds later.
-PAUSE_AFTER_FAILURE = timedelta(minutes=10)
 # Then the sweeper starts another, behind other projects' jobs.
 TURN_SECONDS = 60
 
@@ -28,10 +24,8 @@ def outline_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 def blocking_failure(project: Project) -> Job | None:
     """The failed job that stands between this project and its outlines, if there is one."""
-    last = outline_job.jobs(project.pk).first()
-    if last and last.state == Job.State.FAILED and outlines.regions_owed(project).exists():
-        return last
-    return None
+    failure = turns.last_if_failed(outline_job, project)
+    return failure if failure and outlines.regions_owed(project).exists() else None
 
 
 def keep_outlining(project: Project) -> None:
@@ -50,19 +44,14 @@ def projects_owed() -> QuerySet[Project]:
 
 
 def _is_paused(project: Project) -> bool:
-    """Not after kills or outages, whose three attempts have already taken minutes."""
     failure = blocking_failure(project)
     return bool(
         failure
-        and failure.finished_at
+        and turns.is_too_soon_after(failure)
         and failure.arguments["method"] == project.rules.outlines.method
         and not project.model_versions.filter(ready_at__gt=failure.finished_at).exists()
-        and failure.attempts < MAX_ATTEMPTS
-        and timezone.now() < failure.finished_at + PAUSE_AFTER_FAILURE
     )
 
 
 def _start(project: Project) -> None:
-    # There is one for every few clicks, and a finished one tells nobody anything.
-    outline_job.jobs(project.pk).filter(state=Job.State.DONE).delete()
-    outline_job.start(project.pk, "Outlining regions", method=project.rules.outlines.method)
+    turns.start(outline_job, project, "Outlining regions", method=project.rules.outlines.method)

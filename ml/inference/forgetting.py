@@ -3,6 +3,7 @@
 from django.db.models import Q
 
 from datasets import changes
+from datasets.images import embeddings
 from datasets.images.files import forget_context
 from datasets.models import Image, Origin, Outline, Project, Review
 from ml.kinds import MODEL_KINDS
@@ -16,6 +17,7 @@ def forget_guesses(image: Image) -> None:
             action.forget(kind.name, image)
     Cue.objects.filter(region__image=image).delete()
     _outline_again(image)
+    embeddings.owe_again(image)
     forget_context(image.sha256)
 
 

@@ -3,21 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ml.vision.base import Picture
+from ml.vision.crops import Crop, square
 from ml.vision.fine.settings import Settings
-from ml.vision.geometry import pixel_window
 from ml.vision.nets import hardware
 from ml.vision.nets.patch_features import PATCH_PX, PatchFeatures
 from ml.vision.nets.timm_weights import as_images
 from ml.vision.nets.training import Weights
-
-Crop = tuple[Picture, tuple[float, float, float, float]]
 
 CROPS_PER_BATCH = 16
 # As in the paper.
@@ -65,7 +61,7 @@ class Classifier:
         Selvaraju et al., "Grad-CAM: Visual Explanations from Deep Networks via Gradient-based
         Localization", 2017.
         """
-        tokens = self._fine_features(as_images([_square(crop, CUE_CELLS * PATCH_PX)]))[0]
+        tokens = self._fine_features(as_images([square(crop, CUE_CELLS * PATCH_PX)]))[0]
         features = self.head.standardise(tokens).requires_grad_()
         score = self.head.linear(features.mean(dim=0))[class_index]
         [gradient] = torch.autograd.grad(score, features)
@@ -90,13 +86,5 @@ def load(weights: Weights, *, class_count: int, settings: Settings) -> Classifie
 def pooled_features(features: PatchFeatures, crops: Sequence[Crop], side: int) -> Iterator[Tensor]:
     """A batch at a time."""
     for start in range(0, len(crops), CROPS_PER_BATCH):
-        squares = [_square(crop, side) for crop in crops[start : start + CROPS_PER_BATCH]]
+        squares = [square(crop, side) for crop in crops[start : start + CROPS_PER_BATCH]]
         yield features(as_images(squares)).mean(dim=1)
-
-
-def _square(crop: Crop, side: int) -> NDArray[np.uint8]:
-    """Stretched, so that all of the box is seen and nothing else."""
-    picture, box_xyxy = crop
-    rgb = picture.read(pixel_window(box_xyxy, picture.size_wh), 2 * side)
-    method = cv2.INTER_AREA if min(rgb.shape[:2]) > side else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(rgb, (side, side), interpolation=method), np.uint8)

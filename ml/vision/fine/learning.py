@@ -8,8 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
+from ml.vision.crops import Crop
 from ml.vision.examples import Example
-from ml.vision.fine.classifier import Crop, Head, pooled_features
+from ml.vision.fine.classifier import Head, pooled_features
 from ml.vision.fine.settings import Settings
 from ml.vision.nets import hardware
 from ml.vision.nets.patch_features import PatchFeatures

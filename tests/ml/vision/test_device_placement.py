@@ -11,6 +11,7 @@ from ml.kinds import MODEL_KINDS
 from ml.vision.base import Prompt
 from ml.vision.detectors import ranker
 from ml.vision.detectors.evidence import Evidence
+from ml.vision.embedders.dinov2 import Dinov2Embedder
 from ml.vision.materials import analysis, probes, vgg
 from ml.vision.materials.context import reader
 from ml.vision.materials.settings import SIGLIP
@@ -156,6 +157,13 @@ def test_so_does_an_outliner_that_needs_no_training(method, gpu, monkeypatch):
     monkeypatch.setattr(outliners, "_load", outliners._load.__wrapped__)
     outliners.load_outliner(method).outline(PICTURE, PROMPT)
     assert gpu.layer_devices == (set() if method.startswith("grabcut") else {"cuda"})
+
+
+@pytest.mark.weights
+def test_so_does_the_embedder(gpu):
+    embedder = Dinov2Embedder()
+    assert embedder.embed([embedder.read((PICTURE, BOX_XYXY))]).shape == (1, 384)
+    assert gpu.layer_devices == {"cuda"}
 
 
 @pytest.mark.weights

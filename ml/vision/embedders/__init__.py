@@ -1,0 +1,1 @@
+"""Pretrained models that turn a box of a picture into one vector."""
