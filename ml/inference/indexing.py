@@ -122,7 +122,10 @@ def _windows(owed: QuerySet[Any]) -> list[Window]:
     """Of the first batch."""
     first = owed.order_by("id")[:BATCH_SIZE]
     if owed.model is Image:
-        return [Window(one.pk, one.sha256, one.source_name, (0, 0, *one.size_wh)) for one in first]
+        return [
+            Window(one.pk, one.sha256, one.source_name, (0, 0, one.width, one.height))
+            for one in first
+        ]
     return [
         Window(one.pk, one.image.sha256, one.image.source_name, one.box_xyxy)
         for one in first.prefetch_related("image")
@@ -148,7 +151,8 @@ def _embed_batch(
 
 
 def _read_windows(batch: list[Window], embedder: Embedder) -> dict[int, NDArray[np.uint8]]:
-    by_picture, pixels = defaultdict(list), {}
+    by_picture = defaultdict(list)
+    pixels: dict[int, NDArray[np.uint8]] = {}
     for window in batch:
         by_picture[window.sha256].append(window)
     for sha256, windows in by_picture.items():

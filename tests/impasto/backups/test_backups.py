@@ -1,15 +1,17 @@
 import json
+import sqlite3
 import stat
 import subprocess
 import sys
 import zipfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from benchmarks import servers
 from impasto import APPS_ROOT
+from impasto.environment import SQLITE_FILE
 from tests.support import parts
 from tests.support.backup_fixture import exports_of, holds
 from tests.support.pictures import save_pictures
@@ -50,6 +52,12 @@ def test_a_live_sqlite_site_goes_to_postgresql_and_a_bucket_and_back(tmp_path):
     old = Installation(tmp_path / "old")
     assert old.json("restore", LATEST)["campaigns_held"] == 1
     expected = exports_of(old)
+    with closing(sqlite3.connect(old.home / SQLITE_FILE)) as database, database:
+        database.execute(
+            "INSERT INTO datasets_imagevector (project_id, image_id, model, numbers) "
+            "SELECT project_id, id, 'every byte', ? FROM datasets_image",
+            [bytes(range(256)) * 3],
+        )
     with old.up():
         old.json("backup", tmp_path / "live.zip")
     assert stat.S_IMODE((tmp_path / "live.zip").stat().st_mode) == 0o600
