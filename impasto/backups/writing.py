@@ -75,7 +75,10 @@ def _write_rows(archive: Archive, schema: Apps, progress: PhasedProgress) -> dic
             ):
                 lines.write(to_json(columns) + b"\n")
                 for row in _kept_rows(model).values_list(*columns).iterator(CHUNK_SIZE):
-                    lines.write(to_json(row, bytes_mode="base64") + b"\n")
+                    # PostgreSQL gives bytes as a memoryview.
+                    lines.write(
+                        to_json(row, bytes_mode="base64", fallback=memoryview.tobytes) + b"\n"
+                    )
                     counts[label] += 1
     progress("Tables", len(models), len(models))
     return counts
