@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
+from annotation.learning import fits
 from annotation.models import Answer, Question, Standing
 from annotation.quality import gold
 from annotation.questions import planning, recounts
@@ -32,7 +33,10 @@ def advance_one_batch(project: Project) -> bool:
     return sum(step(project) for step in steps) > 0
 
 
-def catch_up(project: Project) -> None:
+def catch_up(project: Project, *, with_fits: bool = False) -> None:
+    """`with_fits` is for whoever needs the labels' probabilities too."""
+    if with_fits:
+        fits.catch_up(project)
     while advance_one_batch(project):
         pass
 

@@ -4,8 +4,9 @@ from datetime import timedelta
 
 from annotation import marketplaces
 from annotation.campaigns import arrivals, paying, rounds
+from annotation.learning import fits
 from annotation.ledger import entries
-from annotation.models import Campaign, Listing, Page, Payment, Task
+from annotation.models import Campaign, Learning, Listing, Page, Payment, Task
 from datasets.models import Project
 from jobs.clock import AT_ONCE, pull_back
 
@@ -15,6 +16,8 @@ def pull_back_timers() -> None:
     for project in Project.objects.filter(pk__in=leased.values("worker__project")):
         lease = timedelta(minutes=project.rules.leases.minutes)
         pull_back(leased.filter(worker__project=project), "expires_at", ahead=lease)
+
+    pull_back(Learning.objects.all(), "due_at", ahead=fits.CLAIM, to=AT_ONCE)
 
     live = Campaign.objects.exclude(due_at=None)
     if not live.exists():

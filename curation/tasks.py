@@ -7,13 +7,12 @@ from curation.imports import background
 from curation.models import Release
 from curation.releases import making
 from curation.removing import finishing
-from curation.review import disputes
+from curation.review import disputes  # noqa: F401
 from curation.study import previews  # noqa: F401
 
 
 @shared_task
 def sweep() -> None:
-    disputes.analyse_busy_projects()
     orders.discard_old_archives()
     making.discard_unfinished_files(Release.objects.all())
     scratch.clear_abandoned()

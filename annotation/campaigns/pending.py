@@ -26,7 +26,7 @@ def count_answers(task: Task) -> None:
         tallies.cast(questions[answer.question_id], answer, their_standing)
     Answer.objects.bulk_update(answers, ["status"])
     tallies.save_questions(questions.values())
-    if any(question.label_owed for question in questions.values()):
+    if answers:
         changes.questions_owed.send(Project, project=task.campaign.project)
 
 

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 Z_95 = 1.96
+# The chance that a worker is looking, from which their answers are evidence against others.
+PROVEN_AT = 0.95
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,13 @@ def balanced_accuracy(record: Mapping[str, Sequence[int]]) -> Accuracy | None:
         return None
     value = sum(right / asked for right, asked in classes) / len(classes)
     size = len(classes) ** 2 / sum(1 / asked for _, asked in classes)
-    pull = Z_95**2 / size
-    centre = (value + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
     asked = sum(asked for _, asked in classes)
     # Rounded, so that 16 of 20 meets a mark of 0.8 however it is split.
-    return Accuracy(round(value, 9), max(centre - reach, 0), min(centre + reach, 1), asked)
+    return Accuracy(round(value, 9), *wilson_interval(value, size), asked)
+
+
+def wilson_interval(share: float, size: float) -> tuple[float, float]:
+    pull = Z_95**2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(centre - reach, 0), min(centre + reach, 1)

@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from annotation.consensus.rules import (
     ABSENT,
@@ -18,12 +18,13 @@ from annotation.consensus.rules import (
     Weighted,
 )
 from annotation.consensus.weights import vote_weight
+from datasets.study.rules import DEFAULT_ERROR
 
 # For each item, each worker's label.
 Votes = Mapping[str, Mapping[str, str]]
 Record = dict[str, tuple[int, int]]
 
-RULE_NAMES = ("fixed", "early", "weighted")
+RULE_NAMES = ("fixed", "early", "weighted", "learned")
 # The thresholds of van Zuijlen et al. (2021), for presence and for fine labels.
 PRESENCE_THRESHOLD, AGREEMENT_THRESHOLD = 0.8, 0.7
 
@@ -39,6 +40,10 @@ class Plan:
     yes: str | None = None
     gold_share: float = 0.5
     gold_per_worker: int = 20
+    # For `learned`. It is told the truth of `known` items, of its own choice.
+    known: int = 0
+    error: float = DEFAULT_ERROR
+    all_votes_share: float = 0
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ class Replay:
     settled: dict[str, Settled]
     gold_items: int
     gold_answers: int
+    known_items: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,8 @@ def labels_in(votes: Votes) -> list[str]:
 
 
 def playable_items(votes: Votes, truth: Mapping[str, str], plan: Plan) -> list[str]:
-    return sorted(item for item in votes if item in truth and len(votes[item]) >= plan.votes)
+    least = 1 if plan.rule == "learned" else plan.votes
+    return sorted(item for item in votes if item in truth and len(votes[item]) >= least)
 
 
 def replay(votes: Votes, truth: Mapping[str, str], plan: Plan) -> Replay:

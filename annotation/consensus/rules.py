@@ -23,6 +23,8 @@ YES, NO = "yes", "no"
 PRESENT, DOUBTFUL, ABSENT = "present", "doubtful", "absent"
 UNDECIDED = "undecided"
 COLLECTED = "collected"
+# The power of the share of votes left, by which the learned rule's bar falls.
+BAR_FALLS_AS = 1.6
 
 
 @dataclass(frozen=True)
@@ -146,11 +148,44 @@ class Weighted:
         return log_odds >= share_left * math.log(self.confidence / (1 - self.confidence))
 
 
+@dataclass(frozen=True)
+class Learned:
+    """The likeliest choice, once it is likely enough. Its support holds the prior too.
+
+    One vote settles a question if the chance of being wrong is under `error`. As for `Weighted`,
+    the bar falls with each vote, since one that is still open is hard and more would help less.
+    The prior alone settles nothing: an outcome is always somebody's vote.
+    """
+
+    votes: int
+    choices: int
+    error: float
+
+    def judge(self, tally: Tally, support: Support = NO_SUPPORT) -> Verdict:
+        cast = sum(tally.values())
+        voted = sorted((support.get(choice, 0), choice) for choice in tally if tally[choice])
+        if not voted:
+            return Verdict(needed=1)
+        lead, leader = voted[-1]
+        if cast >= self.votes:
+            return Verdict(UNDECIDED if len(voted) > 1 and voted[-2][0] == lead else leader)
+        rivals = [weight for choice, weight in support.items() if choice != leader]
+        rivals += [0.0] * (max(self.choices, 2) - 1 - len(rivals))
+        log_odds = -math.log(sum(math.exp(rival - lead) for rival in rivals))
+        return Verdict(leader) if log_odds >= self.bar(cast) else Verdict(needed=1)
+
+    def bar(self, cast: int) -> float:
+        """The log odds that settle a question with so many votes."""
+        share_left = min(max(self.votes - cast, 0) / max(self.votes - 1, 1), 1)
+        return math.log((1 - self.error) / self.error) * math.pow(share_left, BAR_FALLS_AS)
+
+
 RULES: dict[str, type[Rule]] = {
     "threshold": Threshold,
     "agreement": Agreement,
     "collect": Collect,
     "weighted": Weighted,
+    "learned": Learned,
 }
 
 

@@ -15,6 +15,8 @@ ASSUMED_ANSWERS = 8
 POOLED_ANSWERS = 4
 # Gold is easier than real work and workers share mistakes, so nobody is trusted beyond this.
 BEST_ACCURACY = 0.95
+# Two strangers who agree then settle a question, as two noes do under the paper's rule.
+STRANGER_ACCURACY = 0.77
 # A power of two: weights add exactly in any order, so a recount gives the same outcome.
 WEIGHT_STEP = 2**-8
 
@@ -29,6 +31,11 @@ def vote_weight(record: Mapping[str, tuple[int, int]], choice: str, choices: int
     elsewhere = sum(right for right, _ in others), sum(asked for _, asked in others)
     weight = _evidence(_accuracy(here, elsewhere), _accuracy(elsewhere, here), choices)
     return min(max(weight, WEIGHT_STEP), max_weight(choices))
+
+
+def stranger_weight(choices: int) -> float:
+    """Under the learned rule, until the worker's answers have been weighed."""
+    return _evidence(STRANGER_ACCURACY, STRANGER_ACCURACY, choices)
 
 
 def max_weight(choices: int) -> float:

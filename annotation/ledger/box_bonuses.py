@@ -9,8 +9,6 @@ from annotation.models import Answer, DrawnBox, Page, Payment, Question, Removed
 from annotation.stages import STAGES
 from datasets.models import Region
 
-REAL_WORK = (Page.Kind.WORK, Page.Kind.TRIAL)
-
 
 def count_drawn(task: Task) -> int:
     return _drawn(task, _real_work(task, Answer.objects.all())) + _removed(task, "drawn")
@@ -38,7 +36,7 @@ def keep_count(going: QuerySet[Answer]) -> None:
 
 def keep_count_of_unsaved(page: Page, task: Task, contents: list[dict[str, Any]]) -> None:
     """For answers about images that were removed while their page was open."""
-    if page.kind in REAL_WORK and (count := _boxes_in(task, contents)):
+    if page.kind in Page.REAL_WORK and (count := _boxes_in(task, contents)):
         RemovedBoxes.objects.create(task=task, drawn=count, accepted=count)
 
 
@@ -53,11 +51,13 @@ def _drawn(task: Task, answers: QuerySet[Answer]) -> int:
 def _accepted(task: Task, answers: QuerySet[Answer]) -> int:
     """Those behind a region that stands, and those that still await another worker's answer.
 
-    Gold pays like the rest, or the pay would give it away.
+    Gold and checks pay like the rest, or the pay would give them away.
     """
     unsettled = Q(question__state=Question.State.OPEN) | Q(question__label_owed=True)
     without_regions = answers.filter(
-        Q(unsettled, status=Answer.Status.COUNTED) | Q(status=Answer.Status.GOLD, is_right=True)
+        Q(unsettled, status=Answer.Status.COUNTED)
+        | Q(status=Answer.Status.GOLD, is_right=True)
+        | Q(status=Answer.Status.SURPLUS, is_check=True)
     )
     others = answers.exclude(pk__in=without_regions)
     # One box can be behind two regions: one that a curator kept, and the one that it now supports.
@@ -71,4 +71,4 @@ def _removed(task: Task, which: str) -> int:
 
 
 def _real_work(task: Task, answers: QuerySet[Answer]) -> QuerySet[Answer]:
-    return answers.filter(page__task=task, page__kind__in=REAL_WORK)
+    return answers.filter(page__task=task, page__kind__in=Page.REAL_WORK)

@@ -2,6 +2,7 @@ from annotation.models.allowances import Allowance, Funding
 from annotation.models.boxes import DrawnBox, RemovedBoxes
 from annotation.models.campaigns import Campaign, CampaignEvent, Difference, GroupMember, Listing
 from annotation.models.experiments import Experiment, Trial
+from annotation.models.learning import Learning
 from annotation.models.ledger import Payment, Task
 from annotation.models.questions import HAS_OPEN_SLOT, Answer, Gold, Page, Question
 from annotation.models.workers import ConsentVersion, Report, Standing, Worker, WorkerEvent
@@ -19,6 +20,7 @@ __all__ = [
     "Funding",
     "Gold",
     "GroupMember",
+    "Learning",
     "Listing",
     "Page",
     "Payment",

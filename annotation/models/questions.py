@@ -9,8 +9,8 @@ from annotation.models.workers import Worker
 from datasets.models import Image, Material, Project, Region
 
 HAS_OPEN_SLOT = Q(needed__gt=F("held"))
-DOUBTED_FROM = 0.9
-IS_SPLIT_OR_DOUBTED = Q(outcome__in=[DOUBTFUL, UNDECIDED]) | Q(doubt__gte=DOUBTED_FROM)
+DOUBTED_UNDER = 0.7
+IS_SPLIT_OR_DOUBTED = Q(outcome__in=[DOUBTFUL, UNDECIDED]) | Q(probability__lt=DOUBTED_UNDER)
 
 
 class Question(models.Model):
@@ -39,11 +39,13 @@ class Question(models.Model):
 
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     tally = models.JSONField(default=dict, help_text="Counted answers by choice")
-    support = models.JSONField(default=dict, help_text="Their weights, under a weighted rule")
+    support = models.JSONField(default=dict, help_text="Their weights, if the rule weighs them")
     votes = models.SmallIntegerField(default=0, help_text="The tally's sum")
     dissent = models.SmallIntegerField(default=0, help_text="Votes for any but the leading choice")
     outcome = models.CharField(max_length=40, blank=True)
-    doubt = models.FloatField(default=0, help_text="How far Dawid-Skene disbelieves the outcome")
+    prior = models.JSONField(null=True, help_text="By choice, the log odds that it starts from")
+    is_pictured = models.BooleanField(default=False, help_text="The prior is the picture's")
+    probability = models.FloatField(null=True, help_text="That the outcome is right, once fitted")
 
     needed = models.SmallIntegerField(help_text="The fewest further votes that could settle it")
     held = models.SmallIntegerField(default=0, help_text="Live leases and pending answers")
@@ -128,6 +130,8 @@ class Page(models.Model):
         # Real questions, whose answers count only once a curator has qualified the worker by eye.
         TRIAL = "trial"
 
+    REAL_WORK = (Kind.WORK, Kind.TRIAL)
+
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="pages", db_index=False)
     task = models.ForeignKey(Task, models.PROTECT, null=True, related_name="pages")
     pay = models.CharField(max_length=100, blank=True, help_text="As an invited worker was told")
@@ -135,6 +139,7 @@ class Page(models.Model):
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.WORK)
     question_ids = models.JSONField(help_text="In the order of the page")
     gold_ids = models.JSONField(help_text="For each position: its gold, or null")
+    check_ids = models.JSONField(default=list, help_text="Its settled questions, asked as checks")
     items = models.JSONField(help_text="What the worker was shown; answers are checked against it")
     state = models.CharField(max_length=10, choices=State, default=State.LEASED)
     leased_at = models.DateTimeField(auto_now_add=True)
@@ -174,6 +179,8 @@ class Answer(models.Model):
         # It came after the outcome, or from someone who was not qualified then.
         SURPLUS = "surplus"
         VOID = "void"
+        # From the page on which its worker turned careless.
+        SET_ASIDE = "set_aside"
         GOLD = "gold"
 
     question = models.ForeignKey(Question, models.RESTRICT, related_name="answers", db_index=False)
@@ -181,9 +188,10 @@ class Answer(models.Model):
     page = models.ForeignKey(Page, models.RESTRICT, related_name="answers")
     content = models.JSONField()
     choice = models.CharField(max_length=40, help_text="The content, as a vote")
-    weight = models.FloatField(null=True, help_text="When cast, if under a weighted rule")
+    weight = models.FloatField(null=True, help_text="What it counts for, if its rule asks")
     status = models.CharField(max_length=10, choices=Status)
-    was_counted = models.BooleanField(default=False, help_text="Before it was voided")
+    was_counted = models.BooleanField(default=False, help_text="Before it was taken out")
+    is_check = models.BooleanField(default=False, help_text="Asked again to measure its worker")
     seconds = models.FloatField(null=True, help_text="As the worker's browser measured it")
 
     gold = models.ForeignKey(Gold, models.RESTRICT, null=True, related_name="answers")

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models, transaction
 
-from annotation.consensus.accuracy import Accuracy, balanced_accuracy
+from annotation.consensus.accuracy import PROVEN_AT, Accuracy, balanced_accuracy
 from datasets.models import Image, Project
 
 
@@ -112,6 +112,9 @@ class Worker(models.Model):
 class Standing(models.Model):
     """A worker in one stage. `record` is derived from their answers to gold."""
 
+    # Derived from all their answers, in the background and not under their lock.
+    LEARNT_FIELDS = ("agreement", "suspicion", "check_share", "takes_hard", "weights")
+
     class State(models.TextChoices):
         CANDIDATE = "candidate"
         QUALIFIED = "qualified"
@@ -138,6 +141,22 @@ class Standing(models.Model):
         default=False, help_text="Just qualified, so answers that were waiting can count"
     )
 
+    answer_count = models.PositiveIntegerField(default=0, help_text="Of those that are watched")
+    run_choice = models.CharField(max_length=40, blank=True, help_text="Their latest answer")
+    run_length = models.PositiveIntegerField(default=0, help_text="How often in a row it was that")
+    weighing_owed = models.BooleanField(default=False, help_text="No fit has seen their last page")
+    watched_after_id = models.BigIntegerField(default=0, help_text="Pages up to this are excused")
+    careless_from_id = models.BigIntegerField(
+        null=True, help_text="While they are stopped for carelessness: the page on which it began"
+    )
+    agreement = models.JSONField(default=dict, help_text="[agreed, compared] for each class")
+    suspicion = models.FloatField(null=True, help_text="The chance that they are careless")
+    check_share = models.FloatField(
+        default=0, help_text="Of their next page, to settle a suspicion"
+    )
+    takes_hard = models.BooleanField(default=False, help_text="Split votes go to them first")
+    weights = models.JSONField(default=dict, help_text="By choice, under the learned rule")
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["worker", "stage"], name="one_standing")]
         indexes = [
@@ -145,7 +164,12 @@ class Standing(models.Model):
                 fields=["worker"],
                 condition=models.Q(recount_owed=True),
                 name="standing_recount_owed",
-            )
+            ),
+            models.Index(
+                fields=["worker"],
+                condition=models.Q(weighing_owed=True),
+                name="standing_weighing_owed",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -154,6 +178,20 @@ class Standing(models.Model):
     @property
     def accuracy(self) -> Accuracy | None:
         return balanced_accuracy(self.record)
+
+    @property
+    def agreement_with_others(self) -> Accuracy | None:
+        return balanced_accuracy(self.agreement)
+
+    @property
+    def is_proven(self) -> bool:
+        """Their answers have shown that they look."""
+        return self.suspicion is not None and 1 - self.suspicion >= PROVEN_AT
+
+    def save_as_worked(self) -> None:
+        """All but what a fit may have written since it was read."""
+        own = {field.name for field in self._meta.concrete_fields} - {"id", *self.LEARNT_FIELDS}
+        self.save(update_fields=own if self.pk else None)
 
     @property
     def pace(self) -> float | None:

@@ -1,18 +1,15 @@
-"""Chooses what goes on a page: open questions, with gold mixed in, or gold alone."""
+"""Chooses what goes on a page: open questions, with gold and checks mixed in, or gold alone."""
 
 import random
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.models import (
-    Gold,
-    Page,
-    Question,
-)
+from annotation.models import Gold, Page, Question, Standing
 from annotation.pages.situation import Situation
 from annotation.prepared import Prepared
-from annotation.quality import gold_supply
+from annotation.quality import checks, gold_supply
 from annotation.quality.gold_supply import Pick
 from annotation.questions import queues
 from annotation.stages import STAGES
@@ -24,6 +21,7 @@ Kind = Page.Kind
 class Entry(NamedTuple):
     question: Question
     gold_id: int | None = None
+    is_check: bool = False
 
 
 def compose(
@@ -47,14 +45,13 @@ def compose(
         return _shuffled([], gold_supply.pick_for_test(supply, stage, rules, standing))
 
     rate = 0 if worker.is_curator or kind == Kind.TRIAL else rules.quality.gold_rate
-    questions = queues.take(standing, stage, size, excluded_ids)
-    if not questions and queues.look_back(standing):
-        questions = queues.take(standing, stage, size, excluded_ids)
-    if not questions or not rate:
-        return [Entry(question) for question in questions]
-    if not situation.has_gold:
-        return _shuffled(questions, [])
+    entries = _work(kind, standing, rules, size, excluded_ids)
+    if not entries or not (rate or entries[0].is_check):
+        return entries
+    if not rate or not situation.has_gold:
+        return _shuffled(entries, [])
 
+    questions = [entry.question for entry in entries]
     material_id = questions[0].material_id if stage.one_material_per_page else None
     taken = {*excluded_ids, *(question.pk for question in questions)}
     supply = gold_supply.unseen_by(worker, stage, material_id=material_id)
@@ -62,14 +59,45 @@ def compose(
     # A short page gets gold in proportion to its length.
     wanted = min(size, len(questions) / (1 - rate)) * rate
     picks = gold_supply.pick_for_work(supply, stage, worker, [q.pk for q in questions], wanted)
-    return _shuffled(questions[: size - len(picks)], picks)
+    return _shuffled(entries[: size - len(picks)], picks)
 
 
-def _shuffled(questions: list[Question], picks: list[Pick]) -> list[Entry]:
+def _work(
+    kind: Page.Kind, standing: Standing, rules: Rules, size: int, excluded_ids: list[int]
+) -> list[Entry]:
+    """Any checks, and then open questions."""
+    stage = STAGES[standing.stage]
+    try:
+        asked_again = (
+            checks.choose(standing, stage, rules, size=size, excluded_ids=excluded_ids)
+            if kind == Kind.WORK
+            else []
+        )
+    except checks.MustWait:
+        return []
+    take = partial(
+        queues.take,
+        material_id=asked_again[0].material_id
+        if asked_again and stage.one_material_per_page
+        else None,
+        easy_first=stage.rules_in(rules).is_learned and not standing.takes_hard,
+    )
+    questions = take(standing, stage, size, excluded_ids)
+    if not questions and queues.look_back(standing):
+        questions = take(standing, stage, size, excluded_ids)
+    # Nobody is paid for checks when there is no work left for them to be trusted with.
+    if not questions and not (
+        asked_again and queues.unanswered_by(standing).exclude(pk__in=excluded_ids).exists()
+    ):
+        return []
+    entries = [Entry(question, is_check=True) for question in asked_again]
+    return [*entries, *map(Entry, questions)][:size]
+
+
+def _shuffled(work: list[Entry], picks: list[Pick]) -> list[Entry]:
     ids = [pick.question_id for pick in picks]
     gold_questions = {question.pk: question for question in (_to_show(ids=ids) if ids else ())}
-    entries = [Entry(question) for question in questions]
-    entries += [Entry(gold_questions[pick.question_id], pick.gold_id) for pick in picks]
+    entries = work + [Entry(gold_questions[pick.question_id], pick.gold_id) for pick in picks]
     return random.sample(entries, len(entries))
 
 

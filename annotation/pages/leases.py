@@ -93,6 +93,7 @@ def _lease(worker: Worker, stage: Stage, after: int | None, task: Task | None) -
         kind=kind,
         question_ids=[entry.question.pk for entry in entries],
         gold_ids=[entry.gold_id for entry in entries],
+        check_ids=[entry.question.pk for entry in entries if entry.is_check],
         items=stage.show([entry.question for entry in entries], rules),
         expires_at=_expiry(worker),
     )

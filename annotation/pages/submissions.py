@@ -16,6 +16,7 @@ from annotation.models import Answer, Gold, Page, Question, Standing, Worker
 from annotation.pages import gone_items
 from annotation.pages.gone_items import Reason
 from annotation.prepared import Prepared
+from annotation.quality import checks
 from annotation.quality.admission import Closed
 from annotation.quality.standing import record_page
 from annotation.questions import queues, tallies
@@ -101,8 +102,13 @@ def _submit(worker: Worker, page_id: int, answers: Sequence[Submitted]) -> Page:
     dealt_with = {*replies, *gone}
     left_out = [pk for at, pk in enumerate(page.question_ids) if at not in dealt_with]
     queues.note_skipped(standing, left_out, has_answered=bool(rows))
+    stage = STAGES[page.stage]
+    if page.kind in Page.REAL_WORK and checks.is_watched(stage, rules):
+        checks.note_answers(standing, stage, [row.choice for row in rows.values()])
     page.notice = f"{_describe_unsaved(page, unsaved)} {record_page(standing, page, rules)}".strip()
     page.save(update_fields=RECEIPT_FIELDS)
+    if standing.weighing_owed or any(question.label_owed for question in locked):
+        wake_soon(tasks.advance, worker.project_id)
     if page.task:
         removed = [replies[at].content for at in unsaved if unsaved[at] == Reason.REMOVED]
         box_bonuses.keep_count_of_unsaved(page, page.task, removed)
@@ -146,6 +152,7 @@ def _new_answers(
             content=replies[answer.position].content,
             choice=replies[answer.position].choice,
             seconds=answer.seconds,
+            is_check=page.question_ids[answer.position] in page.check_ids,
         )
         for answer in sorted(answers, key=lambda answer: answer.position)
     }
@@ -188,7 +195,7 @@ def _count_votes(
             question.rank = Question.Rank.PASSED_OVER
         if not row:
             continue
-        row.weight = tallies.weigh(question, row.choice, standing.record)
+        row.weight = tallies.weigh(question, row.choice, standing)
         if task is None or task.is_verified:
             tallies.cast(question, row, standing)
         elif task.awaits_verification:
@@ -197,8 +204,6 @@ def _count_votes(
         else:
             row.status = Answer.Status.UNVERIFIED
     tallies.save_questions(slots.values())
-    if any(question.label_owed for question in slots.values()):
-        wake_soon(tasks.advance, page.worker.project_id)
 
 
 def _count_excused(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.models import Answer, Gold, Report, Standing, Worker
+from annotation.quality import checks
 from annotation.questions.draws import draw_for
 from annotation.stages.base import ANY_CLASS, Stage
 from datasets.models import Project
@@ -35,10 +36,11 @@ def usable(project: Project, stage: Stage) -> QuerySet[Gold]:
 
 
 def real_share(project: Project, stage: Stage) -> float:
-    """The share of a page that is not gold."""
+    """The share of a page that is neither gold nor checks."""
     # A standard stage is expected to get its gold, if it has none yet.
     has_gold = not stage.is_on_request or usable(project, stage).exists()
-    return 1 - project.rules.quality.gold_rate * has_gold
+    rules = project.rules
+    return (1 - rules.quality.gold_rate * has_gold) * (1 - checks.usual_share(stage, rules))
 
 
 def as_picks(golds: QuerySet[Gold]) -> list[Pick]:

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import Max
 
 from annotation.consensus.accuracy import Accuracy
-from annotation.models import Gold, Page, Standing, Worker
-from annotation.quality import gold_supply
+from annotation.models import Answer, Gold, Page, Standing, Worker
+from annotation.quality import gold_supply, voiding
 from annotation.stages import STAGES
 from annotation.stages.base import ANY_CLASS, Stage
 from common.wording import count_of
@@ -66,7 +66,7 @@ def record_page(standing: Standing, page: Page, rules: Rules) -> str:
         _note_unscored(standing)
         notice = _judge(standing, stage, rules, is_test=page.kind == Kind.TEST)
     standing.last_page_at = page.submitted_at
-    standing.save()
+    standing.save_as_worked()
     return notice
 
 
@@ -79,10 +79,44 @@ def override(worker: Worker, stage: Stage, state: State, *, curator: User, reaso
     if state != State.SUSPENDED:
         standing.failed_tests = 0
         _start_afresh(standing)
+        _watch_afresh(standing)
     _move(standing, state, reason, actor=curator)
     standing.set_by_curator = True
     standing.save()
     changes.questions_owed.send(Project, project=worker.project)
+
+
+@transaction.atomic
+def stop_careless(standing: Standing, *, from_page_id: int, reason: str) -> None:
+    """Their answers from that page on stop counting. Their pages, and so their pay, stay."""
+    worker = standing.worker
+    changes.lock_project(worker.project)
+    worker.lock()
+    standing.refresh_from_db(fields=["state", "careless_from_id", "watched_after_id"])
+    # A curator may have spoken for them since the fit began.
+    if standing.careless_from_id or standing.watched_after_id >= from_page_id:
+        return
+    since = worker.answers.filter(page__stage=standing.stage, page__gte=from_page_id)
+    count = voiding.take_out(worker.project, since, Answer.Status.SET_ASIDE)
+    standing.state, standing.careless_from_id = State.SUSPENDED, from_page_id
+    standing.save(update_fields=["state", "careless_from_id"])
+    reason += f" Set aside: their last {count_of(count, 'answer')}."
+    worker.log("stopped as careless", reason, stage=standing.stage)
+
+
+@transaction.atomic
+def reverse_stop(worker: Worker, stage: Stage, *, curator: User, reason: str) -> None:
+    """What was set aside counts again, and cannot get them stopped a second time."""
+    changes.lock_project(worker.project)
+    worker.lock()
+    standing = standing_of(worker, stage)
+    voiding.bring_back(worker, voiding.set_aside(worker, stage.name))
+    if standing.careless_from_id and not standing.set_by_curator:
+        _move(standing, _state_before(standing), reason, actor=curator)
+    _start_afresh(standing)
+    _watch_afresh(standing)
+    standing.save()
+    worker.log("answers counted again", reason, stage=stage.name, actor=curator)
 
 
 def forget_gold(gold: Gold, *, curator: User | None) -> None:
@@ -96,9 +130,8 @@ def forget_gold(gold: Gold, *, curator: User | None) -> None:
         has_attempts = standing.failed_tests < rules.quality.test_attempts
         accuracy = standing.accuracy
         is_cleared = not accuracy or accuracy.high >= stage.rules_in(rules).min_accuracy
-        if is_automatic and has_attempts and is_cleared:
-            was_qualified = worker.events.filter(stage=stage.name, what=State.QUALIFIED).exists()
-            state = State.QUALIFIED if was_qualified else State.CANDIDATE
+        if is_automatic and has_attempts and is_cleared and not standing.careless_from_id:
+            state = _state_before(standing)
             _move(standing, state, "Gold that counted against them was retired.", actor=curator)
         standing.save()
 
@@ -111,7 +144,7 @@ def snapshot(worker: Worker, stage: Stage) -> dict[str, Any]:
 def put_back(worker: Worker, stage: Stage, earlier: dict[str, Any]) -> None:
     """Undo what pages since the snapshot did to their standing, unless a curator has set it."""
     standing = standing_of(worker, stage)
-    if not standing.set_by_curator:
+    if not standing.set_by_curator and not standing.careless_from_id:
         for name, value in earlier.items():
             setattr(standing, name, value)
     _refresh_record(standing, stage, worker.project.rules)
@@ -174,6 +207,19 @@ def _evidence(accuracy: Accuracy) -> str:
 def _start_afresh(standing: Standing) -> None:
     standing.record = {}
     standing.record_after_id = standing.worker.answers.aggregate(last=Max("id", default=0))["last"]
+
+
+def _watch_afresh(standing: Standing) -> None:
+    saved = standing.worker.pages.filter(state=Page.State.SUBMITTED)
+    standing.watched_after_id = saved.aggregate(last=Max("id", default=0))["last"]
+    standing.careless_from_id, standing.suspicion, standing.agreement = None, None, {}
+    standing.run_length = standing.check_share = 0
+
+
+def _state_before(standing: Standing) -> State:
+    """Before they were suspended."""
+    events = standing.worker.events.filter(stage=standing.stage, what=State.QUALIFIED)
+    return State.QUALIFIED if events.exists() else State.CANDIDATE
 
 
 def _refresh_record(standing: Standing, stage: Stage, rules: Rules) -> None:

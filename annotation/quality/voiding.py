@@ -1,4 +1,4 @@
-"""Undoes all of a worker's work, and brings it back. Their pages, and so their pay, stay."""
+"""Takes a worker's answers out, and brings them back. Their pages, and so their pay, stay."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -41,15 +41,29 @@ def restore_worker(worker: Worker, *, curator: User, reason: str) -> None:
         return
     if worker.withdrawn_at and worker.reports.filter(image=None).exists():
         raise Refusal("They withdrew and asked for their answers to be removed, so those stay out.")
-    worker.answers.filter(was_counted=True).update(status=Status.COUNTED, was_counted=False)
-    worker.answers.filter(status=Status.VOID).update(status=Status.SURPLUS)
-    recounts.recount_questions(worker.project, standing_answers(worker))
     worker.voided_at = None
+    bring_back(worker, worker.answers.filter(status=Status.VOID))
     worker.save(update_fields=["voided_at"])
     worker.log("work restored", reason, actor=curator)
 
 
-def take_out(project: Project, answers: QuerySet[Answer]) -> None:
+def set_aside(worker: Worker, stage: str) -> QuerySet[Answer]:
+    return worker.answers.filter(status=Status.SET_ASIDE, page__stage=stage)
+
+
+def take_out(project: Project, answers: QuerySet[Answer], status: Status = Status.VOID) -> int:
+    """Returns how many there were."""
     answers.filter(status=Status.COUNTED).update(was_counted=True)
-    answers.filter(status__in=STANDING).update(status=Status.VOID)
-    recounts.recount_questions(project, answers.filter(was_counted=True))
+    count = answers.filter(status__in=STANDING).update(status=status)
+    recounts.recount_questions(project, answers.filter(was_counted=True, status=status))
+    return count
+
+
+def bring_back(worker: Worker, answers: QuerySet[Answer]) -> None:
+    """While all their work is undone, these join the rest of it."""
+    if worker.voided_at:
+        answers.update(status=Status.VOID)
+        return
+    answers.filter(was_counted=True).update(status=Status.COUNTED, was_counted=False)
+    answers.update(status=Status.SURPLUS)
+    recounts.recount_questions(worker.project, standing_answers(worker))

@@ -21,6 +21,8 @@ COLUMNS = {
     "gold_score": "score",
     "seconds": "seconds",
     "submitted_at": "page__submitted_at",
+    "is_check": "is_check",
+    "question_prior": "question__prior",
 }
 
 

@@ -39,14 +39,29 @@ def unanswered_by(standing: Standing) -> QuerySet[Question]:
     return _unanswered(standing.stage, **_values_of(standing))
 
 
-def take(standing: Standing, stage: Stage, count: int, excluded_ids: list[int]) -> list[Question]:
-    """The first of those that nobody else is taking, locked until the transaction ends."""
-    shape, values = (stage.name, stage.one_material_per_page, count), _values_of(standing)
-    questions = _first_free(*shape, excluded_ids=excluded_ids, **values)
+def take(
+    standing: Standing,
+    stage: Stage,
+    count: int,
+    excluded_ids: list[int],
+    *,
+    material_id: int | None = None,
+    easy_first: bool = False,
+) -> list[Question]:
+    """The first of those that nobody else is taking, locked until the transaction ends.
+
+    With `easy_first`, split votes are left to others for as long as there is other work.
+    """
+    values = _values_of(standing) | ({"material": material_id} if material_id else {})
     skipped = skipped_lately(standing)
-    # What they skipped may fill up a page, but does not come back as a page of its own.
-    if questions and all(question.pk in skipped for question in questions):
-        return _first_free(*shape, excluded_ids=[*excluded_ids, *skipped], **values)
+    for is_easy in (True, False) if easy_first else (False,):
+        shape = (stage.name, stage.one_material_per_page, count, is_easy)
+        questions = _first_free(*shape, excluded_ids=excluded_ids, **values)
+        # What they skipped may fill up a page, but does not come back as a page of its own.
+        if questions and all(question.pk in skipped for question in questions):
+            questions = _first_free(*shape, excluded_ids=[*excluded_ids, *skipped], **values)
+        if questions:
+            break
     return questions
 
 
@@ -104,11 +119,22 @@ def _unanswered(stage: str, *, worker: Any, project: Any, bookmark: Any) -> Quer
 
 @Prepared
 def _first_free(
-    stage: str, of_one_material: bool, count: int, *, excluded_ids: list[Any], **values: Any
+    stage: str,
+    of_one_material: bool,
+    count: int,
+    is_easy: bool,
+    *,
+    excluded_ids: list[Any],
+    material: Any = None,
+    **values: Any,
 ) -> QuerySet[Question]:
     free = _unanswered(stage, **values).exclude(pk__in=excluded_ids)
     free = free.select_for_update(skip_locked=True, no_key=True, of=["self"])
-    if of_one_material and count > 1:
+    if is_easy:
+        free = free.filter(dissent=0)
+    if material is not None:
+        free = free.filter(material=material)
+    elif of_one_material and count > 1:
         # The subquery locks too, so the material has a question that nobody else is taking.
         free = free.filter(material=Subquery(free.values("material")[:1]))
     return free.select_related("image", "material")[:count]

@@ -1,21 +1,22 @@
 """Keeps a question's tally, outcome and slots in step with its answers (invariant 3)."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.consensus.rules import Verdict, Weighted, rule_from
-from annotation.consensus.weights import vote_weight
+from annotation.consensus.rules import Learned, Support, Verdict, Weighted, rule_from
+from annotation.consensus.weights import stranger_weight, vote_weight
 from annotation.models import Answer, Page, Question, Standing
 from annotation.questions import queues
 from annotation.stages import STAGES
 
 CHANGING_FIELDS = [
     *("rule", "gets_all_votes", "turn", "rank", "place", "needed", "held"),
-    *("state", "tally", "support", "votes", "dissent", "outcome", "doubt", "label_owed"),
+    *("state", "tally", "support", "votes", "dissent", "outcome", "probability", "label_owed"),
+    *("prior", "is_pictured"),
 ]
 
 
@@ -47,10 +48,15 @@ def free_slots(ids: Sequence[int]) -> None:
     save_questions(questions.values())
 
 
-def weigh(question: Question, choice: str, record: Mapping[str, tuple[int, int]]) -> float | None:
-    """What a vote from a worker with this gold record is worth, if the question's rule asks."""
-    rule = rule_from(question.rule)
-    return vote_weight(record, choice, rule.choices) if isinstance(rule, Weighted) else None
+def weigh(question: Question, choice: str, standing: Standing | None = None) -> float | None:
+    """What a vote from this worker, or else a stranger, is worth, if the question's rule asks."""
+    match rule_from(question.rule):
+        case Weighted(choices=choices):
+            return vote_weight(standing.record if standing else {}, choice, choices)
+        case Learned(choices=choices):
+            weights: dict[str, float] = standing.weights if standing else {}
+            return weights.get(choice, stranger_weight(choices))
+    return None
 
 
 def cast(question: Question, answer: Answer, standing: Standing) -> None:
@@ -58,6 +64,8 @@ def cast(question: Question, answer: Answer, standing: Standing) -> None:
     is_real_work = answer.page.kind == Page.Kind.WORK
     if standing.worker.voided_at:
         answer.status = Answer.Status.VOID
+    elif standing.careless_from_id and answer.page.pk >= standing.careless_from_id:
+        answer.status = Answer.Status.SET_ASIDE
     elif standing.state == Standing.State.QUALIFIED or (
         standing.state == Standing.State.CANDIDATE and is_real_work
     ):
@@ -79,13 +87,13 @@ def count_vote(question: Question, answer: Answer) -> None:
 def judge(question: Question) -> None:
     question.votes = sum(question.tally.values())
     question.dissent = question.votes - max(question.tally.values(), default=0)
-    verdict = rule_from(question.rule).judge(question.tally, question.support)
+    verdict = rule_from(question.rule).judge(question.tally, _with_prior(question))
     if question.gets_all_votes and question.votes < question.rule["votes"]:
         verdict = Verdict(needed=question.rule["votes"] - question.votes)
 
-    outcome = verdict.outcome and STAGES[question.stage].interpret(verdict.outcome, question.tally)
+    outcome = verdict.outcome and STAGES[question.stage].interpret(verdict.outcome, question)
     if outcome != question.outcome:
-        question.label_owed, question.doubt = True, 0
+        question.label_owed, question.probability = True, None
     question.outcome, question.needed = outcome, verdict.needed
     question.state = Question.State.DECIDED if outcome else Question.State.OPEN
     if question.tally:
@@ -128,18 +136,27 @@ def recount(questions: Sequence[Question]) -> list[int]:
     return promoted
 
 
-def save_recount(questions: Collection[Question], promoted_ids: list[int]) -> None:
+def save_recount(
+    questions: Collection[Question], promoted_ids: list[int], *, delay: timedelta = queues.LATER
+) -> None:
     Answer.objects.filter(pk__in=promoted_ids).update(status=Answer.Status.COUNTED)
-    save_questions(questions, delay=queues.LATER)
+    save_questions(questions, delay=delay)
 
 
 def _add_to_tally(question: Question, answer: Answer) -> None:
     choice = answer.choice
     question.tally = question.tally | {choice: question.tally.get(choice, 0) + 1}
-    # A vote cast before the rule became weighted counts as a stranger's.
-    if (plain := weigh(question, choice, {})) is not None:
-        weight = answer.weight or plain
+    # A vote cast under a rule that did not weigh it counts as a stranger's.
+    if (plain := weigh(question, choice)) is not None:
+        weight = plain if answer.weight is None else answer.weight
         question.support = question.support | {choice: question.support.get(choice, 0) + weight}
+
+
+def _with_prior(question: Question) -> Support:
+    support: dict[str, float] = question.support
+    if not (prior := question.prior):
+        return support
+    return {choice: prior.get(choice, 0) + support.get(choice, 0) for choice in prior | support}
 
 
 def _may_still_count() -> Q:

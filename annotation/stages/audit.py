@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models.expressions import Combinable
 
-from annotation.consensus.rules import Collect, Tally
+from annotation.consensus.rules import Collect
 from annotation.models import Question
 from annotation.stages.base import Content, Labelled, Subject
 from annotation.stages.voted import Label, Option, RegionChoiceStage
@@ -46,8 +47,8 @@ class AuditStage(RegionChoiceStage):
     def workers_needed(self, project: Project) -> int:
         return project.rules.audit.votes
 
-    def interpret(self, outcome: str, tally: Tally) -> str:
-        return GOOD if tally.get(GOOD, 0) > tally.get(BAD, 0) else BAD
+    def interpret(self, outcome: str, question: Question) -> str:
+        return GOOD if question.tally.get(GOOD, 0) > question.tally.get(BAD, 0) else BAD
 
     def write_labels(self, questions: Sequence[Question]) -> None:
         verdicts = {choice: verdict for verdict, choice in BY_VOTES.items()}
@@ -74,6 +75,9 @@ class AuditStage(RegionChoiceStage):
 
     def labelled_by_votes(self) -> Q:
         return Q(Exists(Region.objects.filter(pk=OuterRef("region"), review=Review.UNREVIEWED)))
+
+    def vouched_choice(self) -> Combinable:
+        return Case(*(When(region__review=it, then=Value(BY_CURATOR[it])) for it in BY_CURATOR))
 
     def labelled(self, project: Project) -> list[QuerySet[Any]]:
         guesses = project.regions.filter(IN_STUDY, origin=Origin.MODEL)

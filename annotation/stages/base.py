@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from annotation.consensus.rules import Rule, Tally
+from annotation.consensus.rules import Rule
 from annotation.models import Gold, Question
 from annotation.stages.simulation import Manner, Scene, Score
 from common.errors import Refusal
@@ -102,6 +102,9 @@ class Stage(ABC):
     # Its gold is then some of an image's regions, and can be called exhaustive.
     draws_boxes = False
 
+    # After so many like answers in a row, a worker is asked some whose answer is another.
+    long_run = 30
+
     # Accuracy is balanced over these groups of gold.
     gold_classes: tuple[str, ...] = (ANY_CLASS,)
     # As in "Make the label gold".
@@ -144,6 +147,16 @@ class Stage(ABC):
     def check(self, content: Content, item: Item) -> Reply:
         """Check an answer against the item as it was shown. Raises ValueError with the cause."""
 
+    # Measuring workers by each other
+
+    def agrees(self, one: Content, other: Content, size_wh: tuple[int, int]) -> bool | None:
+        """For a stage that draws boxes. None if these two answers say nothing of their workers."""
+        return None
+
+    def could_be_habit(self, choice: str) -> bool:
+        """Whether a long run of this answer is worth a check."""
+        return True
+
     # Telling a curator
 
     def choice_names(self, project: Project) -> dict[str, str]:
@@ -159,7 +172,7 @@ class Stage(ABC):
 
     # Labels
 
-    def interpret(self, outcome: str, tally: Tally) -> str:
+    def interpret(self, outcome: str, question: Question) -> str:
         """A rule's outcome in this stage's own terms."""
         return outcome
 

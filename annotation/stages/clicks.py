@@ -26,7 +26,7 @@ from annotation.stages.base import (
     Truth,
     base_item,
 )
-from annotation.stages.clicks_regions import write_regions
+from annotation.stages.clicks_regions import SAME_INSTANCE_IOU, write_regions
 from annotation.stages.simulation import Manner, Scene, Score
 from datasets import geometry
 from datasets.geometry import Points, box_iou
@@ -51,6 +51,7 @@ class ClicksStage(Stage):
     draws_boxes = True
     gold_noun = "box"
     score_name = "IoU"
+    long_run = 4
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         pair = ("image_id", "material_id")
@@ -86,6 +87,18 @@ class ClicksStage(Stage):
             if not geometry.spans_a_pixel(points):
                 raise ValueError(f"instance {number} is less than a pixel wide or high")
         return Reply({"instances": cleaned}, MARKED if cleaned else NONE_FOUND)
+
+    def agrees(self, one: Content, other: Content, size_wh: tuple[int, int]) -> bool | None:
+        """On half the boxes of whoever drew fewer. None, or everything, takes no looking."""
+        drawn = [[geometry.box_around(p) for p in self.boxes_in(it)] for it in (one, other)]
+        frame = (0, 0, *size_wh)
+        if all(box_iou(box, frame) >= WHOLE_IMAGE_IOU for boxes in drawn for box in boxes):
+            return None
+        matched = len(match_boxes(drawn[0], drawn[1], SAME_INSTANCE_IOU))
+        return matched > 0 and 2 * matched >= min(map(len, drawn))
+
+    def could_be_habit(self, choice: str) -> bool:
+        return choice == NONE_FOUND
 
     def describe(self, question: Question, content: Content, names: Mapping[str, str]) -> str:
         if "region_ids" in content:

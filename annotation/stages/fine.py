@@ -4,9 +4,21 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.db.models import (
+    Case,
+    CharField,
+    Exists,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+    prefetch_related_objects,
+)
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast
 
-from annotation.consensus.rules import UNDECIDED, Agreement, Rule, Weighted
+from annotation.consensus.rules import UNDECIDED, Agreement, Learned, Rule, Weighted
 from annotation.models import Question
 from annotation.stages.base import Content, Item, Labelled, Reply, Subject
 from annotation.stages.simulation import Scene
@@ -33,6 +45,7 @@ class FineStage(RegionChoiceStage):
     prompt = "What kind of {material} is in the box?"
     template = "work/stages/fine.html"
     assumed_seconds = 4.0
+    most_lessons = 90
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         rules = study.rules.fine
@@ -84,10 +97,13 @@ class FineStage(RegionChoiceStage):
             question = by_region[region.pk]
             tally = question.tally if question.outcome else {}
             region.fine_votes = {names.get(choice, choice): n for choice, n in tally.items()}
+            region.fine_probability = question.probability
+            region.fine_is_pictured = question.is_pictured and bool(question.outcome)
             if region.fine_origin in OPEN_TO_VOTES:
                 region.fine_state, region.fine_label_id = _label(question.outcome)
                 region.fine_origin = Origin.WORKER if question.outcome else ""
-        Region.objects.store(regions, "fine_state", "fine_label", "fine_origin", "fine_votes")
+        fields = ("state", "label", "origin", "votes", "probability", "is_pictured")
+        Region.objects.store(regions, *(f"fine_{field}" for field in fields))
 
     def settle(self, question: Question, content: Content, curator: User) -> None:
         region, (_, label_id) = question.region, _label(content["label"])
@@ -110,6 +126,18 @@ class FineStage(RegionChoiceStage):
         voted = Region.objects.filter(pk=OuterRef("region"), fine_origin=Origin.WORKER)
         return Q(Exists(voted.exportable()))
 
+    def vouched_choice(self) -> Combinable:
+        return Case(
+            When(region__fine_origin__in=OPEN_TO_VOTES, then=None),
+            When(region__fine_state=Region.FineState.NOT_MATERIAL, then=Value(NOT_MATERIAL)),
+            default=Cast("region__fine_label", CharField()),
+            output_field=CharField(),
+        )
+
+    def store_probability(self, questions: QuerySet[Question], probability: float) -> None:
+        regions = Region.objects.filter(pk__in=questions.values("region"))
+        regions.update(fine_probability=probability)
+
     def labelled(self, project: Project) -> list[QuerySet[Any]]:
         regions = Region.objects.filter(project=project, fine_label__retired=False).exportable()
         return [regions.exclude(origin=Origin.MODEL).exclude(fine_origin=Origin.MODEL)]
@@ -128,6 +156,8 @@ class FineStage(RegionChoiceStage):
 def _rule(rules: FineRules, *, choices: int) -> Rule:
     if rules.rule == "weighted":
         return Weighted(rules.votes, choices)
+    if rules.rule == "learned":
+        return Learned(rules.votes, choices, rules.error)
     return Agreement(rules.votes, rules.threshold, choices)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.expressions import Combinable
 
 from annotation.consensus import rules as consensus
-from annotation.consensus.rules import NO, YES, Tally
+from annotation.consensus.rules import NO, YES
 from annotation.models import Gold, Question
 from annotation.stages.base import Content, Grade, Item, Labelled, Reply, Subject, base_item
 from annotation.stages.simulation import Scene
@@ -34,12 +35,15 @@ class PresenceStage(VotedStage):
     assumed_seconds = 1.5
     one_material_per_page = True
     gold_classes = (YES, NO)
+    most_lessons = 180
 
     def subjects(self, study: Study, image_ids: Sequence[int]) -> Iterator[Subject]:
         rules = study.rules.presence
         rule: consensus.Rule = consensus.Threshold(rules.votes, rules.threshold)
         if rules.rule == "weighted":
             rule = consensus.Weighted(rules.votes, choices=2)
+        elif rules.rule == "learned":
+            rule = consensus.Learned(rules.votes, 2, rules.error)
         given = _known_without_votes(image_ids)
         for image_id in image_ids:
             for material_id in study.materials_by_id:
@@ -70,10 +74,13 @@ class PresenceStage(VotedStage):
     def choice_behind(self, outcome: str) -> str:
         return CHOICES.get(outcome, NO)
 
-    def interpret(self, outcome: str, tally: Tally) -> str:
+    def interpret(self, outcome: str, question: Question) -> str:
         if outcome in (YES, consensus.PRESENT):
             return consensus.PRESENT
-        return consensus.DOUBTFUL if tally.get(YES) else consensus.ABSENT
+        # The learned rule has weighed any yes, and its labels have a probability to say how well.
+        is_outweighed = outcome == NO and question.rule["kind"] == "learned"
+        is_split = question.tally.get(YES) and not is_outweighed
+        return consensus.DOUBTFUL if is_split else consensus.ABSENT
 
     def write_labels(self, questions: Sequence[Question]) -> None:
         settled = [
@@ -82,10 +89,12 @@ class PresenceStage(VotedStage):
                 material_id=q.material_id,
                 by_votes=q.outcome,
                 votes=q.tally if q.outcome else {},
+                probability=q.probability,
+                is_pictured=q.is_pictured and bool(q.outcome),
             )
             for q in questions
         ]
-        presence.store(settled, "by_votes", "votes")
+        presence.store(settled, "by_votes", "votes", "probability", "is_pictured")
 
     def settle(self, question: Question, content: Content, curator: User) -> None:
         review.decide_presence(
@@ -97,8 +106,15 @@ class PresenceStage(VotedStage):
         return Label(CHOICES.get(row.state), row.state or "unknown", row.origin)
 
     def labelled_by_votes(self) -> Q:
-        pair = {"image": OuterRef("image"), "material": OuterRef("material")}
-        return Q(Exists(Presence.objects.filter(**pair, origin=Origin.WORKER)))
+        return Q(Exists(_its_presence().filter(origin=Origin.WORKER)))
+
+    def vouched_choice(self) -> Combinable:
+        choice = Case(*(When(state=state, then=Value(its)) for state, its in CHOICES.items()))
+        return Subquery(_its_presence().exclude(origin=Origin.WORKER).values_list(choice))
+
+    def store_probability(self, questions: QuerySet[Question], probability: float) -> None:
+        rows = questions.values_list(Subquery(_its_presence().values("pk")))
+        Presence.objects.filter(pk__in=rows).update(probability=probability)
 
     def labelled(self, project: Project) -> list[QuerySet[Any]]:
         known = Presence.objects.filter(IN_STUDY, image__project=project)
@@ -112,6 +128,11 @@ class PresenceStage(VotedStage):
         shows = "shows" if gold.truth["present"] else "does not show"
         explanation = f"This image {shows} {item['material']['name']}. You said {reply.choice}."
         return Grade(float(is_right), is_right, explanation)
+
+
+def _its_presence() -> QuerySet[Presence]:
+    """That of the outer question."""
+    return Presence.objects.filter(image=OuterRef("image"), material=OuterRef("material"))
 
 
 def _known_without_votes(image_ids: Sequence[int]) -> set[tuple[int, int]]:

@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models import CharField, Q, QuerySet, Value, prefetch_related_objects
+from django.db.models.expressions import Combinable
 
 from annotation.consensus.rules import UNDECIDED
 from annotation.models import Gold, Question
@@ -43,6 +44,8 @@ class VotedStage(Stage):
     prompt: str
     # The last is the one that says no. Empty if each material has its own: see `options_for`.
     options: tuple[Option, ...] = ()
+    # The most judgements that a curator is asked for, in all.
+    most_lessons = 30
 
     def options_for(self, material: Material) -> Sequence[Option]:
         return self.options
@@ -63,6 +66,13 @@ class VotedStage(Stage):
     @abstractmethod
     def labelled_by_votes(self) -> Q:
         """Its questions whose label is still the voters': no curator has overruled it."""
+
+    def vouched_choice(self) -> Combinable:
+        """For a question: the choice that a curator or an import stands behind, or null."""
+        return Value(None, CharField())
+
+    def store_probability(self, questions: QuerySet[Question], probability: float) -> None:
+        """Beside their labels, for export."""
 
     def true_choice(self, row: Labelled, scene: Scene) -> str:
         """For a rehearsal."""

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotation.learning.error_rates import error_table
 from annotation.pipeline import catch_up
 from annotation.questions.answer_table import answer_table
 from common.errors import Refusal
@@ -146,12 +147,14 @@ def _export(
     with_contact: bool = False,
 ) -> tuple[Counts, Embargo]:
     # Answers that were acknowledged belong in the export, even if no worker has settled them.
-    catch_up(project)
+    catch_up(project, with_fits=True)
     with snapshot():
         project.refresh_from_db()
         embargo = embargo_for(project, Access(order.access))
         subset = select(project, order.filters, embargo.sight)
-        extra_tables = [answer_table(subset)] if order.access >= Access.CURATOR else []
+        extra_tables = (
+            [answer_table(subset), error_table(project)] if order.access >= Access.CURATOR else []
+        )
         study = load_study(project)
         dataset = Dataset(subset, study, order.with_images, extra_tables, progress, with_contact)
         counts = write_checked(dataset, FORMATS[order.format], destination)

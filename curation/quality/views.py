@@ -75,7 +75,7 @@ def set_exhaustive(
 @project_view
 def agreement(request: HttpRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
-        disputes.start_analysis(project)
+        disputes.start_fit(project)
         return redirect("agreement", project.slug)
     tables = [
         (
@@ -88,7 +88,7 @@ def agreement(request: HttpRequest, project: Project) -> HttpResponse:
     context = {
         "project": project,
         "tables": tables,
-        "analysis": disputes.doubts_job.jobs(project.pk).first(),
+        "analysis": disputes.fit_job.jobs(project.pk).first(),
     }
     return render_live(
         request, "curation/quality/agreement.html", "curation/quality/_analysis.html", context

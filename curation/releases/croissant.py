@@ -53,6 +53,7 @@ TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
             "category_id": ("Integer", "The material's id in annotations.json"),
             "state": ("Text", "present, doubtful or absent"),
             "origin": ("Text", "worker, curator or import"),
+            "probability": ("Float", "That the state is right, where it is the votes'"),
         },
     ),
     "regions": (
@@ -64,6 +65,7 @@ TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
             "category_id": ("Integer", "The material's id in annotations.json"),
             "fine_label": ("Text", "Where it has one"),
             "fine_label_origin": ("Text", "Who gave it: worker, curator, import or model"),
+            "fine_label_probability": ("Float", "That it is right, where it is the votes'"),
             "x0": ("Float", "The box's left edge"),
             "y0": ("Float", "Its top edge"),
             "x1": ("Float", "Its right edge"),

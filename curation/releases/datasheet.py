@@ -36,6 +36,7 @@ def write_datasheet(release: Release, subset: Subset, previous: Release | None) 
         provenance.origins(subset),
         voting.rules(subset.project),
         voting.votes(subset.project),
+        voting.errors(subset.project),
         provenance.wages(subset.project),
         provenance.models(subset),
         _changes(release, previous),

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.learning.error_rates import error_table
 from annotation.pipeline import catch_up
 from annotation.questions.answer_table import answer_table
 from common.errors import Refusal
@@ -161,7 +162,7 @@ def release_job(job: Job, progress: Progress) -> dict[str, Any]:
     release = Release.objects.select_related("project").get(job=job)
     if release.made_at:
         return {}
-    catch_up(release.project)
+    catch_up(release.project, with_fits=True)
     discard_unfinished_files(release.project.releases.all())
     leftovers.clear()
     unmade = Release.objects.filter(
@@ -198,6 +199,7 @@ def _write_files(release: Release, scratch: Path, progress: Progress) -> None:
     previous = project.releases.exclude(made_at=None).order_by("id").last()
 
     write_table(answer_table(subset), beside)
+    write_table(error_table(subset.project), beside)
     release.changes = differences.compare(subset, previous, beside)
     with zipfile.ZipFile(scratch / ARCHIVE, "w") as archive:
         inside = Checksummed(Archive(archive))

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Max, Min, QuerySet
 
+from annotation.learning import error_rates
 from annotation.models import Answer, Page, Question
 from annotation.questions.agreement import alphas
 from annotation.stages import STAGES
@@ -45,15 +46,39 @@ def votes(project: Project) -> Section:
         for stage in STAGES
         if stage in tallies
     ]
+    set_aside = Answer.objects.filter(worker__project=project, status=Answer.Status.SET_ASIDE)
+    careless = set_aside.aggregate(answers=Count("id"), people=Count("worker", distinct=True))
     by_curators = _counted(project).filter(worker__user__isnull=False).count()
     paragraphs = stated(
         not rows and "No label comes from votes in this project.",
         any(row[-1] != NOT_MEASURED for row in rows)
         and "Agreement is Krippendorff's alpha, on a random sample that got all its votes.",
         by_curators and f"The project's own curators cast {by_curators:,} of the votes.",
+        careless["answers"]
+        and f"{count_of(careless['people'], 'worker')} stopped looking, by the evidence of others' "
+        f"answers, and {count_of(careless['answers'], 'answer')} from then on did not count.",
     )
     columns = ["Stage", "Questions settled", "Votes counted", "People", "Agreement"]
     return Section("Votes and agreement", paragraphs, listing(columns, rows))
+
+
+def errors(project: Project) -> Section:
+    found, paragraphs, tables = error_rates.estimates(project), [], []
+    for estimate in found:
+        paragraphs.append(f"{estimate.stage_title}. {estimate.method}")
+        rows = [
+            (row.name, row.labels, f"{row.rate:.1%}", f"{row.low:.1%} to {row.high:.1%}")
+            for row in (estimate.overall, *estimate.materials)
+        ]
+        tables += listing([estimate.stage_title, "Labels", "Likely wrong", "95% interval"], rows)
+    pictured = _settled(project).filter(is_pictured=True).count()
+    paragraphs += stated(
+        not found and "It was not estimated, which takes several votes on some questions.",
+        pictured
+        and f"A model of the picture was weighed beside the votes for {count_of(pictured, 'label')}, "
+        "which the files mark. Each has a person's vote, and none is of a test image.",
+    )
+    return Section("Estimated error", paragraphs, tables)
 
 
 def _settled(project: Project) -> QuerySet[Question]:
@@ -95,6 +120,11 @@ def _wording(rule: dict[str, Any]) -> str:
         return "One vote settles it."
     if kind == "weighted":
         return f"Up to {most} votes, weighted by each worker's accuracy, where that was tested."
+    if kind == "learned":
+        return (
+            f"Up to {most} votes, weighted by how well each worker agrees with the rest, until the "
+            f"label is likely enough. One vote needs {100 * (1 - rule['error']):g}%."
+        )
     verb = "say yes" if kind == "threshold" else "agree"
     return f"Up to {most} votes, of which {rule['threshold']:.0%} must {verb}."
 

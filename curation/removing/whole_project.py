@@ -72,6 +72,7 @@ def empty(project: Project) -> None:
     project.imports.all().delete()
     project.removed_images.all().delete()
     project.decisions.all().delete()
+    project.learnings.all().delete()
     project.releases.filter(made_at=None).delete()
     work_in_progress.jobs_of(project).delete()
     forget_workers(project)

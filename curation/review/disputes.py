@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
-from django.utils import timezone
+from django.db.models import QuerySet
 
 from annotation.consensus.rules import YES
-from annotation.models import Page, Question
-from annotation.models.questions import DOUBTED_FROM
+from annotation.learning import fits
+from annotation.models import Question
+from annotation.models.questions import DOUBTED_UNDER
 from annotation.quality import gold
 from annotation.questions import agreement
 from annotation.stages import voted_stages
@@ -24,7 +23,6 @@ from datasets.models import Project
 from jobs.kinds import job_kind
 from jobs.models import Job
 
-ANALYSE_AT_MOST_EVERY = timedelta(minutes=30)
 OPTION_KEYS = "123456789"
 
 
@@ -40,7 +38,7 @@ def question_context(question: Question) -> dict[str, Any]:
         "question": question,
         "prompt": stage.prompt.replace("{material}", question.material.name),
         "label": stage.label_of(stage.row_of(question)),
-        "is_doubted": question.doubt >= DOUBTED_FROM,
+        "is_doubted": (question.probability or 1) < DOUBTED_UNDER,
         "options": [
             asdict(option) | {"key": key, "votes": question.tally.get(option.id, 0)}
             for option, key in zip(options, _keys(options), strict=True)
@@ -73,22 +71,14 @@ def _keys(options: Sequence[Option]) -> list[str]:
 
 
 @job_kind("doubts", queue="bulk", exclusive=True)
-def doubts_job(job: Job, progress: Progress) -> dict[str, Any]:
-    return {"doubted": agreement.find_doubts(Project.objects.get(pk=job.project_id), progress)}
+def fit_job(job: Job, progress: Progress) -> dict[str, Any]:
+    """A fit that a curator has asked for."""
+    project = Project.objects.get(pk=job.project_id)
+    fits.ask_for_fit(project)
+    fits.catch_up(project)
+    return {"doubted": agreement.disputed(project).count()}
 
 
-def start_analysis(project: Project) -> None:
-    doubts_job.jobs(project.pk).exclude(finished_at=None).delete()
-    doubts_job.start(project.pk, "Looking for doubtful labels")
-
-
-def analyse_busy_projects() -> None:
-    """Those with invited workers, where answers have come in since the last analysis."""
-    submitted = Page.objects.filter(worker__project=OuterRef("pk"), worker__user=None)
-    for project in Project.objects.filter(Exists(submitted)):
-        last = doubts_job.jobs(project.pk).first()
-        if last is None or (
-            last.created_at < timezone.now() - ANALYSE_AT_MOST_EVERY
-            and project.workers.filter(standings__last_page_at__gt=last.created_at).exists()
-        ):
-            start_analysis(project)
+def start_fit(project: Project) -> None:
+    fit_job.jobs(project.pk).exclude(finished_at=None).delete()
+    fit_job.start(project.pk, "Weighing the answers")

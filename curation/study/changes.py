@@ -13,7 +13,7 @@ from curation.study import previews
 from datasets import changes
 from datasets.models import Project
 from datasets.projects.studies import identify_labels, load_study, save_study
-from datasets.study.files import read_study
+from datasets.study.files import under_preset
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Label, Study
 from jobs.models import Job
@@ -27,12 +27,6 @@ class Proposal:
 
 def with_preset_rules(project: Project, preset: str) -> Study:
     return under_preset(load_study(project), preset)
-
-
-def under_preset(study: Study, preset: str) -> Study:
-    """Its own taxonomy, models and consent under a preset's way of asking."""
-    own = {name: getattr(study.rules, name) for name in ("outlines", "models", "consent")}
-    return replace(study, rules=read_study(preset).rules.model_copy(update=own))
 
 
 def propose(project: Project, study: Study) -> Proposal:

@@ -12,7 +12,7 @@ from curation.study.form import StudyForm
 from curation.study.previews import preview_job
 from datasets.models import Project
 from datasets.projects.studies import load_study
-from datasets.study.files import PRESETS, study_toml
+from datasets.study.files import PRESETS, study_toml, under_preset
 from datasets.study.taxonomy import Study
 
 NOT_CARRIED = ("csrfmiddlewaretoken", "confirm", "edit", "revision")
@@ -27,7 +27,7 @@ def study_settings(request: HttpRequest, project: Project) -> HttpResponse:
     if "edit" not in request.POST and not form.errors and (typed or preset in PRESETS):
         study = form.study if typed else form.current
         if preset in PRESETS:
-            study = changes.under_preset(study, preset)
+            study = under_preset(study, preset)
         try:
             return _confirm(request, project, study)
         except Refusal as refusal:

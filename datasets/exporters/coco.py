@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice, starmap
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.db.models import TextField
 from django.db.models.functions import Cast
@@ -22,7 +22,7 @@ from datasets.exporters.base import (
     exported_file_name,
 )
 from datasets.models import Image, Origin, Presence, Region, Review
-from datasets.models.labels import VOUCHED_FOR
+from datasets.models.labels import PRESENCE_PROBABILITY, VOUCHED_FOR, by_votes
 from datasets.study.files import study_document
 from datasets.study.taxonomy import name_key
 
@@ -36,12 +36,19 @@ SHARED_FIELDS = (
     *("material__category_id", "is_crowd", "origin", "support", "review", "maker"),
     *("audit", "audit_votes", "fine_label__name", "fine_origin", "fine_maker", "fine_votes"),
     *("outline__origin", "outline__maker", "outline__review"),
+    *("fine_probability", "fine_is_pictured"),
 )
 PRESENCE_KEYS = {
     Presence.State.PRESENT: "pos_category_ids",
     Presence.State.DOUBTFUL: "doubtful_category_ids",
     Presence.State.ABSENT: "neg_category_ids",
 }
+
+
+class Known(NamedTuple):
+    state: str
+    probability: float | None = None
+    is_pictured: bool | None = None
 
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
@@ -110,7 +117,7 @@ def _images(dataset: Dataset, licence_ids: dict[str, int]) -> Iterator[str]:
     fields = ("id", "source_name", "width", "height", "split", *Image.METADATA_FIELDS, "extra")
     rows = dataset.subset.images().values(*fields).iterator(CHUNK_SIZE)
     while chunk := list(islice(rows, 500)):
-        states = _presence_states(dataset, [row["id"] for row in chunk])
+        known = _presence(dataset, [row["id"] for row in chunk])
         for row in chunk:
             entry = {key: value for key, value in row.items() if value not in ("", None, {})}
             if "extra" in entry:
@@ -118,23 +125,31 @@ def _images(dataset: Dataset, licence_ids: dict[str, int]) -> Iterator[str]:
             if "licence" in entry:
                 entry["license"] = licence_ids[entry["licence"]]
             entry["file_name"] = exported_file_name(row["id"], row["source_name"])
+            labels = sorted(known[row["id"]].items())
             for state, key in PRESENCE_KEYS.items():
-                entry[key] = sorted(id_ for id_, its in states[row["id"]].items() if its == state)
+                entry[key] = [pk for pk, label in labels if label.state == state]
+            if chances := {pk: label.probability for pk, label in labels if label.probability}:
+                entry["presence_probabilities"] = chances
+            if pictured := [pk for pk, label in labels if label.is_pictured]:
+                entry["picture_helped_category_ids"] = pictured
             yield to_json(entry)
 
 
-def _presence_states(dataset: Dataset, image_ids: list[int]) -> dict[int, dict[int, str]]:
-    states: dict[int, dict[int, str]] = defaultdict(dict)
+def _presence(dataset: Dataset, image_ids: list[int]) -> dict[int, dict[int, Known]]:
+    """By image and category."""
+    known: dict[int, dict[int, Known]] = defaultdict(dict)
     pair = ("image_id", "material__category_id")
-    presences = dataset.subset.presences_in(image_ids)
-    for image_id, category_id, state in presences.values_list(*pair, "state"):
-        states[image_id][category_id] = state
+    rows = dataset.subset.presences_in(image_ids).values_list(
+        *pair, "state", PRESENCE_PROBABILITY, by_votes("is_pictured", "origin")
+    )
+    for image_id, category_id, state, probability, is_pictured in rows:
+        known[image_id][category_id] = Known(state, probability, is_pictured)
     # A person's box says "yes", so its material must never be exported as a negative.
     boxed = Region.objects.filter(VOUCHED_FOR, image__in=image_ids).exportable()
     for image_id, category_id in boxed.values_list(*pair).distinct():
-        if states[image_id].get(category_id) == Presence.State.ABSENT:
-            states[image_id][category_id] = Presence.State.DOUBTFUL
-    return states
+        if (label := known[image_id].get(category_id)) and label.state == Presence.State.ABSENT:
+            known[image_id][category_id] = Known(Presence.State.DOUBTFUL)
+    return known
 
 
 def _annotations(dataset: Dataset) -> Iterator[str]:
@@ -165,6 +180,7 @@ def _as_text(field: str) -> Cast:
 @lru_cache(maxsize=10_000)
 def _shared_members(values: tuple[Any, ...]) -> str:
     row = dict(zip(SHARED_FIELDS, values, strict=True))
+    is_voted = row["fine_origin"] == Origin.WORKER and bool(row["fine_label__name"])
     entry = {
         "category_id": row["material__category_id"],
         "iscrowd": int(row["is_crowd"]),
@@ -178,6 +194,8 @@ def _shared_members(values: tuple[Any, ...]) -> str:
         "fine_label_origin": row["fine_origin"] if row["fine_label__name"] else None,
         "fine_label_model": row["fine_maker"] if row["fine_origin"] == Origin.MODEL else None,
         "fine_label_votes": _in_order(json.loads(row["fine_votes"])) or None,
+        "fine_label_probability": row["fine_probability"] if is_voted else None,
+        "fine_label_picture_helped": (is_voted and row["fine_is_pictured"]) or None,
         "outline_origin": row["outline__origin"],
         "outline_method": row["outline__maker"],
         "outline_review": Review.ACCEPTED if row["outline__review"] == Review.ACCEPTED else None,

@@ -17,12 +17,13 @@ from datasets.exporters.base import (
     exported_file_name,
 )
 from datasets.models import EXTRA, Image
+from datasets.models.labels import FINE_PROBABILITY, PRESENCE_PROBABILITY, by_votes
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
 
 IMAGE_COLUMNS = ("source_name", "width", "height", *Image.METADATA_FIELDS, "split", "sha256")
-PRESENCE_COLUMNS = {
+PRESENCE_COLUMNS: dict[str, Any] = {
     "image_id": "image_id",
     "source_name": "image__source_name",
     "material": "material__name",
@@ -30,8 +31,10 @@ PRESENCE_COLUMNS = {
     "origin": "origin",
     "votes": "votes",
     "category_id": "material__category_id",
+    "probability": PRESENCE_PROBABILITY,
+    "picture_helped": by_votes("is_pictured", "origin"),
 }
-REGION_COLUMNS = {
+REGION_COLUMNS: dict[str, Any] = {
     "region_id": "id",
     "image_id": "image_id",
     "source_name": "image__source_name",
@@ -58,6 +61,8 @@ REGION_COLUMNS = {
     "audit_votes": "audit_votes",
     "category_id": "material__category_id",
     "is_crowd": "is_crowd",
+    "fine_label_probability": FINE_PROBABILITY,
+    "fine_label_picture_helped": by_votes("fine_is_pictured", "fine_origin"),
 }
 
 _as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode

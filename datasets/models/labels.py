@@ -2,7 +2,7 @@ from collections.abc import Collection
 
 from django.conf import settings
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Case, F, Q, When
 
 from datasets.models.images import Image
 from datasets.models.makers import Maker
@@ -35,6 +35,15 @@ IN_DOUBT = Q(*DOUBTS.items(), _connector=Q.OR)
 PEOPLES_VECTOR_OWED = Q(vector_owed=True) & ~Q(origin="model") & ~Q(review="rejected")
 
 
+def by_votes(field: str, origin_field: str) -> Case:
+    """What is known of the votes' label, which is null where another has taken its place."""
+    return Case(When(Q((origin_field, Origin.WORKER)), then=F(field)))
+
+
+PRESENCE_PROBABILITY = by_votes("probability", "origin")
+FINE_PROBABILITY = by_votes("fine_probability", "fine_origin")
+
+
 class Presence(models.Model):
     """Whether a material is in an image. No row means unknown, which is not absent.
 
@@ -54,6 +63,8 @@ class Presence(models.Model):
     by_import = models.CharField(max_length=10, choices=State, blank=True)
     by_votes = models.CharField(max_length=10, choices=State, blank=True)
     votes = models.JSONField(default=dict, help_text="Counted votes by choice")
+    probability = models.FloatField(null=True, help_text="That `by_votes` is right")
+    is_pictured = models.BooleanField(default=False, help_text="The picture's prior helped it")
     withdrawn_reviews = models.JSONField(
         default=dict, help_text="By region id, the reviews that marking it absent overwrote"
     )
@@ -141,6 +152,8 @@ class Region(models.Model):
     fine_state = models.CharField(max_length=12, choices=FineState, default=FineState.UNKNOWN)
     fine_label = models.ForeignKey(FineLabel, models.RESTRICT, null=True, related_name="regions")
     fine_votes = models.JSONField(default=dict, help_text="Counted votes by label name")
+    fine_probability = models.FloatField(null=True, help_text="That the votes' outcome is right")
+    fine_is_pictured = models.BooleanField(default=False, help_text="The picture's prior helped it")
     fine_origin = models.CharField(max_length=10, choices=Origin, blank=True)
     # The version that last suggested a fine label.
     fine_maker = models.ForeignKey(

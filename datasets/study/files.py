@@ -1,6 +1,7 @@
 """Reads and writes study files (TOML). The presets are such files, beside this one."""
 
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,12 @@ def read_study(preset_or_path: str) -> Study:
     if preset not in PRESETS:
         raise Refusal(f'{path.name}: preset must be "solo", "crowd" or "paper".')
     return _validate(_overlay(_preset(preset), document), path.name)
+
+
+def under_preset(study: Study, preset: str) -> Study:
+    """Its own taxonomy, models and consent under a preset's way of asking."""
+    own = {name: getattr(study.rules, name) for name in ("outlines", "models", "consent")}
+    return replace(study, rules=read_study(preset).rules.model_copy(update=own))
 
 
 def study_document(study: Study) -> dict[str, Any]:

@@ -57,6 +57,10 @@ class StageRules(Section):
     min_accuracy: LeastAccuracy
     min_seconds: LeastSeconds
 
+    @property
+    def is_learned(self) -> bool:
+        return getattr(self, "rule", "") == "learned"
+
 
 class PresenceRules(StageRules):
     votes: Votes

@@ -1,0 +1,1 @@
+"""Learns a crowd from its own answers. `replay`, `rehearse` and the site all call `fitting.fit`."""

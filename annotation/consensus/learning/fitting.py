@@ -1,0 +1,184 @@
+"""Everything that a table of votes says of its questions and its workers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annotation.consensus.accuracy import PROVEN_AT
+from annotation.consensus.learning.attention import (
+    CARELESS_AT_FIRST,
+    TURNS_ON_A_PAGE,
+    Attention,
+    careful_likelihoods,
+    habit_likelihoods,
+    judge_pages,
+)
+from annotation.consensus.learning.ballots import (
+    UNKNOWN,
+    Ballots,
+    Flags,
+    Indices,
+    Numbers,
+    from_top,
+    in_steps,
+    log,
+    log_odds_of,
+    shares,
+    softmax,
+    summed,
+)
+from annotation.consensus.learning.pictures import Pictures, picture_prior
+from annotation.consensus.learning.skills import Skills, estimate_skills
+from annotation.consensus.rules import Learned
+
+PASSES, STEPS_PER_PASS = 3, 6
+# A crowd's lean to one answer looks just like a base rate, and believing it makes it grow. So
+# skills and labels go by a base rate with this many questions of each option added.
+EVEN_QUESTIONS = 25
+# The most log odds that a base rate, and a picture, can give one option over another. The first
+# is low, or a rare material would be called absent over a yes.
+BASE_CAP, PICTURE_CAP = 2.0, 4.0
+# A curator can be wrong too.
+KNOWN_LOG_ODDS = 5.0
+# A settled question reopens under this share of its bar, and not at every wobble.
+REOPEN_UNDER = 0.7
+
+
+@dataclass(frozen=True)
+class Fit:
+    ballots: Ballots
+    skills: Skills
+    attention: Attention
+    # [question, option] of log odds, from the picture where `is_pictured`, or else the base rate.
+    prior: Numbers
+    is_pictured: Flags
+    # [group, option], drawn towards even.
+    base_rates: Numbers
+
+    @cached_property
+    def evidence(self) -> Numbers:
+        """[vote, option]"""
+        return self.skills.evidence(*self._votes)
+
+    @cached_property
+    def weights(self) -> Numbers:
+        return self.skills.weights(*self._votes)
+
+    @cached_property
+    def log_odds(self) -> Numbers:
+        """[question, option], by the prior and the votes, and not by what is known."""
+        return self.prior + self.ballots.by_question(self.evidence)
+
+    @cached_property
+    def rule_prior(self) -> Numbers:
+        """[question, option]: what the rule starts from. The least likely options get none."""
+        seen = np.maximum(from_top(self.prior) + PICTURE_CAP, 0)
+        return np.where(self.is_pictured[:, None], in_steps(seen), self.base_prior)
+
+    @cached_property
+    def base_prior(self) -> Numbers:
+        """The same, for a question that the picture must not help."""
+        capped = np.maximum(from_top(log(self.base_rates)) + BASE_CAP, 0)
+        return in_steps(capped)[self.ballots.group]
+
+    @cached_property
+    def next_weights(self) -> Numbers:
+        """[pair, option]: of the votes that they have yet to cast."""
+        shape = self.skills.confusions.shape[:2]
+        pair, choice = np.indices(shape).reshape(2, -1)
+        careless = self.attention.latest[self.ballots.pairs.worker[pair]]
+        attention = (1 - careless) * (1 - TURNS_ON_A_PAGE)
+        return self.skills.weights(pair, choice, attention).reshape(shape)
+
+    @cached_property
+    def is_proven(self) -> Flags:
+        """For each vote."""
+        return self._votes[-1] >= PROVEN_AT
+
+    @cached_property
+    def without_own(self) -> Numbers:
+        """[vote, option] of log odds: by what is known, the prior, and other proven workers."""
+        return _without_own(self.ballots, self.prior, self.evidence * self.is_proven[:, None])
+
+    def is_shaken(
+        self, rule: Learned, outcomes: Indices, is_counted: Flags, prior: Numbers
+    ) -> Flags:
+        """For each question: whether its outcome would now be far from settling it."""
+        ballots = self.ballots
+        support = prior + ballots.by_question(ballots.cast_as(self.weights * is_counted))
+        support = np.where(ballots.is_option[ballots.group], support, -np.inf)
+        tally = ballots.by_question(ballots.cast_as(is_counted))
+        cast, rows = tally.sum(axis=1).astype(int), np.arange(len(outcomes))
+        is_led = support[rows, outcomes] < np.where(tally > 0, support, -np.inf).max(axis=1)
+        is_unsure = log_odds_of(support, outcomes) < REOPEN_UNDER * bars(rule, cast)
+        return np.asarray(is_led | is_unsure & (cast < rule.votes))
+
+    @cached_property
+    def _votes(self) -> tuple[Indices, Indices, Numbers]:
+        ballots = self.ballots
+        looked = 1 - self.attention.careless[ballots.page]
+        return ballots.pairs.of_vote, ballots.choice, looked
+
+
+def bars(rule: Learned, cast: Indices) -> Numbers:
+    return np.asarray(np.array([*map(rule.bar, range(cast.max(initial=0) + 1))])[cast])
+
+
+def fit(ballots: Ballots, pictures: Pictures | None = None) -> Fit:
+    """Each pass settles the workers' skills, then the picture's prior, then who is looking."""
+    habits, looked = habit_likelihoods(ballots), np.full(len(ballots.choice), 1 - CARELESS_AT_FIRST)
+    chances = ballots.with_known(shares(ballots.by_question(ballots.cast_as(looked))))
+    seen, is_pictured = np.zeros_like(chances), np.zeros(len(chances), bool)
+
+    for passes_left in reversed(range(PASSES)):
+        for _ in range(STEPS_PER_PASS):
+            skills = estimate_skills(ballots, chances, looked)
+            evidence = skills.evidence(ballots.pairs.of_vote, ballots.choice, looked)
+            rates, said = (
+                _base_rates(ballots, chances, EVEN_QUESTIONS),
+                ballots.by_question(evidence),
+            )
+            prior = np.where(is_pictured[:, None], seen, log(rates)[ballots.group])
+            chances = ballots.with_known(softmax(prior + said))
+        # Given the skills, the rates can be taken as they are: some materials really are rare.
+        likelihood, base = ballots.with_known(softmax(said)), rates
+        for _ in range(STEPS_PER_PASS):
+            base = _base_rates(ballots, shares(base[ballots.group] * likelihood), 1)
+        if pictures:
+            seen, is_pictured = _look(ballots, pictures, likelihood, base)
+        prior = np.where(is_pictured[:, None], seen, log(base)[ballots.group])
+        # In the end, only those who have shown that they look can speak against a worker.
+        is_witness = (looked >= PROVEN_AT) | (passes_left > 0)
+        others = _without_own(ballots, prior, evidence * is_witness[:, None])
+        careful = careful_likelihoods(ballots, skills.usual, others)
+        attention = judge_pages(ballots.page_worker, ballots.excused_pages, careful, habits)
+        looked = 1 - attention.careless[ballots.page]
+    return Fit(ballots, skills, attention, prior, is_pictured, rates)
+
+
+def _base_rates(ballots: Ballots, chances: Numbers, even_questions: int) -> Numbers:
+    """[group, option]"""
+    voted = chances * (ballots.vote_counts > 0)[:, None]
+    counts = summed(ballots.group, voted, len(ballots.option_counts))
+    return shares(counts + even_questions * ballots.is_option)
+
+
+def _look(
+    ballots: Ballots, pictures: Pictures, likelihood: Numbers, base: Numbers
+) -> tuple[Numbers, Flags]:
+    chances, is_pictured = np.zeros_like(likelihood), np.zeros(len(likelihood), bool)
+    is_example = (ballots.vote_counts > 0) | (ballots.known != UNKNOWN)
+    for group, count in enumerate(ballots.option_counts):
+        its = np.flatnonzero((ballots.group == group) & (pictures.of_question != UNKNOWN))
+        found = picture_prior(
+            pictures, its, likelihood[its, :count], is_example[its], base[group, :count]
+        )
+        if found is not None:
+            chances[its, :count], is_pictured[its] = found + np.exp(-KNOWN_LOG_ODDS), True
+    return log(chances), is_pictured
+
+
+def _without_own(ballots: Ballots, prior: Numbers, evidence: Numbers) -> Numbers:
+    known = KNOWN_LOG_ODDS * ballots.with_known(np.zeros_like(prior))
+    return (prior + known + ballots.by_question(evidence))[ballots.question] - evidence

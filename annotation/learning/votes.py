@@ -1,0 +1,118 @@
+"""Learns from a stage whose answers are votes."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from statistics import fmean
+
+import numpy as np
+
+from annotation.consensus.accuracy import PROVEN_AT
+from annotation.consensus.learning.ballots import UNKNOWN, in_steps, log_odds_of, softmax
+from annotation.consensus.learning.calibration import calibrate
+from annotation.consensus.learning.costs import fitted_costs
+from annotation.consensus.learning.fitting import Fit, fit
+from annotation.consensus.learning.lessons import choose_lessons
+from annotation.consensus.rules import Learned
+from annotation.learning import reading, watching, weighing
+from annotation.learning.reading import Table
+from annotation.models import Learning
+from annotation.quality.checks import Check
+from annotation.stages.voted import VotedStage
+from datasets.models import Project
+from datasets.study.rules import DEFAULT_ERROR
+
+# The chance from which others' answer is taken as a mark, and from which it can be a check.
+MARKS_FROM, CHECKS_FROM = 0.9, 0.97
+CHECKS_OF_EACH, CHECKED_MATERIALS = 60, 15
+# Hard questions go to the proven whose votes weigh at least this share of the median.
+STRONG_FROM = 0.8
+LESSONS_KEPT = 60
+# One lesson in so many is from the agreement sample, where it also checks the probabilities.
+SAMPLED_EVERY = 3
+
+
+def learned_rule(project: Project, stage: VotedStage) -> Learned:
+    """The stage's own or, if it has another rule, the one that it would have."""
+    rules = stage.rules_in(project.rules)
+    return Learned(stage.workers_needed(project), 2, getattr(rules, "error", DEFAULT_ERROR))
+
+
+def learn_votes(learning: Learning, stage: VotedStage) -> None:
+    project = learning.project
+    if not (table := reading.read_table(project, stage)):
+        return
+    is_learned, rule = stage.rules_in(project.rules).is_learned, learned_rule(project, stage)
+    found = fit(table.ballots, reading.read_pictures(stage, table) if is_learned else None)
+    calibration = calibrate(found, rule, table.is_sampled)
+
+    findings = _findings(stage, table, found, with_weights=is_learned)
+    watching.follow(project, stage, table.people, found.attention, findings)
+    if is_learned:
+        weighing.reweigh(project, table, found, rule)
+    weighing.store_probabilities(project, stage, table, found, calibration)
+
+    pictured = np.unique(table.ballots.group[found.is_pictured])
+    learning.pictured = [table.material_ids[group] for group in pictured]
+    learning.checks, learning.lessons = _checks(table, found), _lessons(table, found)
+    learning.calibration, learning.pages = asdict(calibration), len(table.people.page_ids)
+    learning.costs = [asdict(cost) for cost in fitted_costs(found, rule, calibration)]
+
+
+def _findings(
+    stage: VotedStage, table: Table, found: Fit, *, with_weights: bool
+) -> list[watching.Findings]:
+    ballots, findings = table.ballots, [watching.Findings() for _ in table.people.standings]
+    others = softmax(found.without_own)
+    proven_votes = np.bincount(ballots.question, found.is_proven)[ballots.question]
+    has_witness = (proven_votes > found.is_proven) | (ballots.known[ballots.question] != UNKNOWN)
+    marked = np.flatnonzero(has_witness & (others.max(axis=1) >= MARKS_FROM))
+    classes = [[*map(stage.gold_class, choices)] for choices in table.choices]
+    columns = ballots.worker, ballots.vote_group, others.argmax(axis=1), ballots.choice
+    for worker, group, right, given in zip(*(it[marked].tolist() for it in columns), strict=True):
+        findings[worker].marks.append((classes[group][right], right == given))
+    if not with_weights:
+        return findings
+
+    weights: list[dict[str, list[float]]] = [defaultdict(list) for _ in findings]
+    for worker, group, row in zip(*ballots.pairs[:2], found.next_weights.tolist(), strict=True):
+        for choice, weight in zip(table.choices[group], row, strict=False):
+            weights[worker][choice].append(weight)
+    for its, by_choice in zip(findings, weights, strict=True):
+        its.weights = {
+            choice: float(in_steps(np.array(fmean(all_)))) for choice, all_ in by_choice.items()
+        }
+    strengths = np.array([fmean(its.weights.values()) for its in findings])
+    if (is_proven := 1 - found.attention.latest >= PROVEN_AT).any():
+        is_strong = is_proven & (strengths >= STRONG_FROM * np.median(strengths[is_proven]))
+        for worker in np.flatnonzero(is_strong):
+            findings[worker].takes_hard = True
+    return findings
+
+
+def _checks(table: Table, found: Fit) -> list[Check]:
+    """The latest of each label that a proven worker gave and nothing puts in doubt."""
+    ballots, outcomes = table.ballots, table.outcomes
+    is_sure = log_odds_of(found.log_odds, outcomes) >= np.log(CHECKS_FROM / (1 - CHECKS_FROM))
+    is_sure &= (ballots.known == UNKNOWN) | (ballots.known == outcomes)
+    backs = (
+        found.is_proven & is_sure[ballots.question] & (ballots.choice == outcomes[ballots.question])
+    )
+    stock: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for question in dict.fromkeys(ballots.question[backs][::-1].tolist()):
+        stock[ballots.group[question]][outcomes[question]].append(question)
+    richest = sorted(stock, key=lambda g: (-len(stock[g]), -min(map(len, stock[g].values()))))
+    return [
+        Check(int(table.question_ids[at]), table.material_ids[group], table.choices[group][outcome])
+        for group in richest[:CHECKED_MATERIALS]
+        for outcome, questions in stock[group].items()
+        for at in questions[:CHECKS_OF_EACH]
+    ]
+
+
+def _lessons(table: Table, found: Fit) -> list[int]:
+    is_settled = ~table.is_open
+    best = choose_lessons(found, LESSONS_KEPT, among=is_settled & ~table.is_sampled)
+    sampled = choose_lessons(found, LESSONS_KEPT, among=is_settled & table.is_sampled)
+    for turn, question in enumerate(sampled, start=1):
+        best.insert(turn * SAMPLED_EVERY - 1, question)
+    return list(map(int, table.question_ids[best[:LESSONS_KEPT]]))

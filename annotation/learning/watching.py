@@ -1,0 +1,83 @@
+"""Keeps each worker's standing in step with a fit, and stops those who are careless."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annotation.consensus.learning.attention import SUSPECT_AT, Attention
+from annotation.learning.reading import People
+from annotation.models import Standing
+from annotation.quality import standing as standings
+from annotation.stages.base import Stage
+from datasets.models import Project
+
+# Agreement is shown for so many of the latest answers that could be compared.
+MARKS_KEPT = 200
+MOST_CHECK_SHARE = 0.95
+BATCH_SIZE = 50
+# With fewer pages everybody is unproven, and that is no cause for suspicion.
+PAGES_TO_SUSPECT = 2
+
+# The class of the answer that others gave, and whether the worker's was the same.
+Mark = tuple[str, bool]
+
+
+@dataclass
+class Findings:
+    """About one worker."""
+
+    marks: list[Mark] = field(default_factory=list)
+    weights: dict[str, float] = field(default_factory=dict)
+    takes_hard: bool = False
+
+
+def follow(
+    project: Project,
+    stage: Stage,
+    people: People,
+    attention: Attention,
+    findings: Sequence[Findings],
+) -> None:
+    page_counts, changed = np.bincount(people.page_worker), []
+    for worker, (standing, found) in enumerate(zip(people.standings, findings, strict=True)):
+        # What stopped them stays in sight, though no later fit reads it.
+        if standing.careless_from_id:
+            continue
+        before = [getattr(standing, name) for name in Standing.LEARNT_FIELDS]
+        is_watched = people.page_ids[people.page_worker == worker][-1] > standing.watched_after_id
+        suspicion = round(float(attention.latest[worker]), 3)
+        is_suspect = suspicion >= SUSPECT_AT and page_counts[worker] >= PAGES_TO_SUSPECT
+        standing.suspicion = suspicion if is_watched else None
+        standing.check_share = min(1.4 * suspicion**0.5, MOST_CHECK_SHARE) if is_suspect else 0
+        standing.agreement, standing.takes_hard = _record(found.marks), found.takes_hard
+        standing.weights = found.weights
+        after = [getattr(standing, name) for name in Standing.LEARNT_FIELDS]
+        # Everybody's weights move a little at every fit, but matter only to those at work.
+        if standing.weighing_owed or before[:-1] != after[:-1]:
+            changed.append(standing)
+    for start in range(0, len(changed), BATCH_SIZE):
+        Standing.objects.bulk_update(changed[start : start + BATCH_SIZE], Standing.LEARNT_FIELDS)
+
+    if project.rules.quality.stop_careless:
+        for worker, page in attention.first_careless_pages().items():
+            standing = people.standings[worker]
+            reason = _describe(standing)
+            standings.stop_careless(
+                standing, from_page_id=int(people.page_ids[page]), reason=reason
+            )
+
+
+def _record(marks: list[Mark]) -> dict[str, list[int]]:
+    record: dict[str, list[int]] = {}
+    for name, agrees in marks[-MARKS_KEPT:]:
+        agreed, compared = record.get(name, (0, 0))
+        record[name] = [agreed + agrees, compared + 1]
+    return record
+
+
+def _describe(standing: Standing) -> str:
+    text = "Their latest answers do not follow what is shown, going by everybody else's."
+    if found := standing.agreement_with_others:
+        text += f" Earlier ones included, {found.value:.0%} of {found.asked} agree with others'."
+    return text
