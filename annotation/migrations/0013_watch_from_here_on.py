@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F, Max
 from django.db.models.functions import Greatest
 
 
-def forwards(apps, schema_editor):
+def forwards(apps: Any, schema_editor: Any) -> None:
     """An upgrade changes no label, so no earlier page can be set aside. Disputes stay listed."""
     saved = apps.get_model("annotation", "Page").objects.filter(state="submitted")
     standings = apps.get_model("annotation", "Standing").objects

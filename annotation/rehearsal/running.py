@@ -1,29 +1,34 @@
-"""Runs a study with a simulated crowd, through the services that real workers use."""
+"""Runs a study with a simulated crowd, under its own rules and under the presets for crowds."""
 
 import random
-from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from annotation.campaigns.pace import measure_pace
-from annotation.models import Page, Question, Worker
-from annotation.pages import leases, submissions
+from annotation.models import Worker
 from annotation.pipeline import catch_up
-from annotation.quality.admission import Closed
-from annotation.questions import slots
-from annotation.rehearsal.crowd import make_crowd
+from annotation.rehearsal.crowd import HABITS, Difficulty, make_crowd
+from annotation.rehearsal.playing import Play
 from annotation.rehearsal.scoring import StageResult, score_stage
-from annotation.rehearsal.staging import Copy, make_copy, scratch_database, with_subjects
+from annotation.rehearsal.staging import Pictures, make_copy, scratch_database
 from annotation.rehearsal.truth import read_scenes
 from annotation.stages import standard_stages
-from annotation.stages.base import Stage
-from annotation.stages.simulation import Manner
+from annotation.stages.simulation import Scene
 from annotation.workers import consent
-from common.progress import Progress, no_progress
+from common.progress import PhasedProgress
+from datasets.images import embeddings
 from datasets.importers.coco.document import read_coco
 from datasets.models import Project
 from datasets.projects.studies import load_study
+from datasets.study.files import under_preset
+from datasets.study.taxonomy import Study
+
+COMPARED = ("paper", "crowd")
+
+Results = dict[str, StageResult]
 
 
 @dataclass(frozen=True)
@@ -32,95 +37,95 @@ class Script:
     sloppy: int = 5
     spammers: int = 6
     leavers: int = 3
+    # The spammers have these in turn.
+    habits: tuple[str, ...] = HABITS
+    # Shares of the questions.
+    hard: float = 0.1
+    misleading: float = 0.01
     # Of work, for each worker and stage; none means until the work runs out.
     pages: int | None = None
     # None means as many as the project has.
     images: int | None = None
-    gold: int = 12
+    gold: int = 0
     hourly_wage: Decimal = Decimal(12)
     seed: int = 0
+    # The presets to compare with, and the last stage to play.
+    compare: tuple[str, ...] = COMPARED
+    until: str = ""
 
 
 @dataclass(frozen=True)
 class Rehearsal:
     images: int
     images_with_truth: int
+    images_with_vectors: int
     seconds_per_answer: dict[str, float]
-    stages: dict[str, StageResult]
+    # Under the project's own rules, and by preset.
+    stages: Results
+    compared: dict[str, Results]
 
 
 def rehearse(
-    project: Project, truth_path: Path, script: Script, progress: Progress = no_progress
+    project: Project,
+    truth_path: Path,
+    script: Script,
+    *,
+    embed: Callable[[Collection[int]], None] = lambda image_ids: None,
+    progress: PhasedProgress = lambda phase, done, total: None,
 ) -> Rehearsal:
-    """Only reads the project."""
+    """Only reads the project. `embed` is given the images whose vectors would help."""
     random.seed(script.seed)
     scenes, study = read_scenes(project, read_coco(truth_path)), load_study(project)
+    studies = {name: under_preset(study, name) for name in script.compare}
+    image_ids = [scene.image_id for scene in scenes]
+    if any(it.rules.presence.is_learned for it in (study, *studies.values())):
+        embed(image_ids)
+    pictures = dict(zip(*embeddings.image_vectors(image_ids), strict=True))
     images = script.images or project.images.count()
     seconds = {
         name: measure_pace(project, stage).seconds for name, stage in standard_stages().items()
     }
+    play = partial(_play, script, scenes, pictures, images, seconds, progress)
+    compared = {name: play(name.capitalize(), its) for name, its in studies.items()}
+    same = (compared[name] for name, its in studies.items() if its.rules == study.rules)
+    own = next(same, None) or play("Your rules", study)
+    return Rehearsal(images, len(scenes), len(pictures), seconds, own, compared)
+
+
+def _play(
+    script: Script,
+    scenes: list[Scene],
+    pictures: Pictures,
+    images: int,
+    seconds: dict[str, float],
+    progress: PhasedProgress,
+    title: str,
+    study: Study,
+) -> Results:
+    """The same crowd meets the same questions each time."""
+    random.seed(script.seed)
     manners = make_crowd(
         careful=script.careful,
         sloppy=script.sloppy,
         spammers=script.spammers,
         leavers=script.leavers,
+        habits=script.habits,
     )
+    difficulty, results = Difficulty(script.hard, script.misleading, script.seed), {}
     with scratch_database():
-        copy = make_copy(study, scenes, images=images, gold_each=script.gold)
+        copy = make_copy(study, scenes, pictures, images=images, gold_each=script.gold)
         crowd = {_recruit(copy.project): manner for manner in manners}
         catch_up(copy.project)
-        results = {}
         for name, stage in standard_stages().items():
-            _run_stage(copy, stage, crowd, script.pages, seconds[name], progress)
+            play = Play(copy, stage, crowd, difficulty, seconds[name], script.pages)
+            play.run(partial(progress, f"{title}: {stage.title.lower()}"))
             results[name] = score_stage(copy, stage, crowd, script.hourly_wage)
-    return Rehearsal(images, len(scenes), seconds, results)
+            if name == script.until:
+                break
+    return results
 
 
 def _recruit(project: Project) -> Worker:
     worker = project.workers.create(name="simulated")
     consent.accept(worker, number=consent.current_version(project).number)
     return worker
-
-
-def _run_stage(
-    copy: Copy,
-    stage: Stage,
-    crowd: dict[Worker, Manner],
-    max_pages: int | None,
-    seconds: float,
-    progress: Progress,
-) -> None:
-    """Rounds in which everyone takes a page and then hands it in, until nobody gets one."""
-    questions = copy.project.questions.filter(stage=stage.name)
-    still_open = questions.filter(state=Question.State.OPEN)
-    total, pages_done = still_open.count(), Counter[Worker]()
-    while left := still_open.count():
-        progress(total - left, total)
-        willing = [w for w in crowd if max_pages is None or pages_done[w] < max_pages]
-        pages = [p for w in random.sample(willing, len(willing)) if (p := _lease(w, stage))]
-        if not pages:
-            break
-        for page in pages:
-            manner = crowd[page.worker]
-            if random.random() >= manner.leaving_chance:
-                _hand_in(copy, stage, page, manner, seconds)
-                pages_done[page.worker] += page.kind == Page.Kind.WORK
-        # What the sweeper does once the leavers' leases have run out.
-        slots.release_pages(Page.objects.all())
-        catch_up(copy.project)
-    progress(total - still_open.count(), total)
-
-
-def _lease(worker: Worker, stage: Stage) -> Page | None:
-    try:
-        return leases.lease_page(worker, stage)
-    except Closed:
-        return None
-
-
-def _hand_in(copy: Copy, stage: Stage, page: Page, manner: Manner, seconds: float) -> None:
-    questions, answers = with_subjects(Question.objects.all()).in_bulk(page.question_ids), []
-    for position, (pk, item) in enumerate(zip(page.question_ids, page.items, strict=True)):
-        content = stage.simulate(questions[pk], item, copy.scenes[questions[pk].image_id], manner)
-        answers.append(submissions.Submitted(position, content, seconds * manner.pace))
-    submissions.submit_page(page.worker, page.pk, answers)

@@ -1,24 +1,30 @@
 """Builds the rehearsal's copy of a project, in a database that is thrown away."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle, islice, product
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connections, transaction
 from django.db.models import QuerySet
+from numpy.typing import NDArray
 
 from annotation.models import Question
 from annotation.quality import gold
 from annotation.stages import standard_stages
 from annotation.stages.simulation import Scene
+from datasets.images import embeddings
 from datasets.labels import derived
 from datasets.models import Image, Material, Origin, Presence, Project, Region, Review
 from datasets.projects import lifecycle
 from datasets.study.taxonomy import Study
+
+# The vectors of the real images, by id.
+Pictures = Mapping[Any, NDArray[Any]]
 
 
 @contextmanager
@@ -49,13 +55,19 @@ class Copy:
     def add_image(self, scene: Scene) -> Image:
         number, (width, height) = len(self.scenes), scene.size_wh
         image = self.project.images.create(
-            sha256=str(number), source_name=str(number), width=width, height=height
+            sha256=str(number),
+            source_name=str(number),
+            width=width,
+            height=height,
+            split=scene.split,
         )
         self.scenes[image.pk] = scene
         return image
 
 
-def make_copy(study: Study, scenes: list[Scene], *, images: int, gold_each: int) -> Copy:
+def make_copy(
+    study: Study, scenes: list[Scene], pictures: Pictures, *, images: int, gold_each: int
+) -> Copy:
     """The scenes are repeated to make up the number of images."""
     curator = lifecycle.operator()
     copy = Copy(lifecycle.create_project(name="rehearsal", study=study, owner=curator), curator)
@@ -66,6 +78,8 @@ def make_copy(study: Study, scenes: list[Scene], *, images: int, gold_each: int)
     is_tested = (stage.rules_in(rules).needs_qualification for stage in standard_stages().values())
     if rules.quality.gold_rate or any(is_tested):
         _add_gold(copy, scenes, gold_each)
+    shown = ((pk, scene.image_id) for pk, scene in copy.scenes.items())
+    embeddings.store_image_vectors({pk: pictures[real] for pk, real in shown if real in pictures})
     return copy
 
 

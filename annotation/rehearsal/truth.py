@@ -41,7 +41,7 @@ def read_scenes(project: Project, coco: CocoFile) -> list[Scene]:
             label = label or (random.choice(options) if options else None)
             instance = Instance(region.box_xyxy, label.name if label else None)
             instances[region.material.name].append(instance)
-        scenes.append(Scene(image.size_wh, dict(instances)))
+        scenes.append(Scene(image.size_wh, dict(instances), image.pk, image.split))
     if not scenes:
         raise Refusal(f"No file_name in {coco.name} is the name of an image of “{project.name}”.")
     return scenes

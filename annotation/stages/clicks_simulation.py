@@ -22,7 +22,7 @@ def click(
     if manner.spam_habit:
         whole: list[Box] = [(0, 0, *size_wh)]
         boxes = manner.spam([whole, []])
-        if manner.spam_habit == "random":
+        if not manner.spam_habit.startswith("always"):
             boxes = [_any_box(size_wh)]
     else:
         largest = sorted(true_boxes, key=lambda b: (b[0] - b[2]) * (b[3] - b[1]))[:most]

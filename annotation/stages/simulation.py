@@ -23,6 +23,9 @@ class Scene:
 
     size_wh: tuple[int, int]
     instances: dict[str, list[Instance]]
+    # The real image that it is of.
+    image_id: int = 0
+    split: str = ""
 
     def boxes_of(self, material: str) -> list[Box]:
         return [instance.box_xyxy for instance in self.instances.get(material, [])]
@@ -36,21 +39,28 @@ class Scene:
 @dataclass(frozen=True)
 class Manner:
     name: str
-    accuracy: float = 0.9
+    accuracy: float = 0.93
     # How far a click strays, as a share of the box's side.
     click_error: float = 0.03
     pace: float = 1.0
     leaving_chance: float = 0.0
     spam_habit: str = ""
+    # Of work in a stage, before the habit sets in.
+    good_pages: int = 0
+    # Those who have the same cue make the same choice, where they would have picked at random.
+    cue: str = ""
 
     def is_right(self) -> bool:
         """This time."""
         return random.random() < self.accuracy
 
+    def pick(self, answers: list[Answer]) -> Answer:
+        return (random.Random(self.cue) if self.cue else random).choice(answers)
+
     def spam(self, answers: list[Answer]) -> Answer:
         """They run from the one that is most like a yes to the one that is most like a no."""
         by_habit = {"always yes": answers[0], "always no": answers[-1]}
-        return by_habit.get(self.spam_habit, random.choice(answers))
+        return by_habit.get(self.spam_habit, self.pick(answers))
 
 
 class Score(NamedTuple):

@@ -4,7 +4,6 @@ Such a stage says what its options are and where its label is kept. Gold, disput
 history and rehearsal follow from that.
 """
 
-import random
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -109,8 +108,7 @@ class VotedStage(Stage):
             return self.content_for(manner.spam(choices))
         right = self.true_choice(_subject_of(question), scene)
         others = [choice for choice in choices if choice != right]
-        wrong = random.choice(others) if len(others) > 1 else others[0]
-        return self.content_for(right if manner.is_right() else wrong)
+        return self.content_for(right if manner.is_right() else manner.pick(others))
 
     def rehearsal_gold(self, row: Labelled, scene: Scene) -> Content | None:
         choice = self._asks_about(row) and self.true_choice(row, scene)

@@ -75,7 +75,7 @@ def errors(project: Project) -> Section:
     paragraphs += stated(
         not found and "It was not estimated, which takes several votes on some questions.",
         pictured
-        and f"A model of the picture was weighed beside the votes for {count_of(pictured, 'label')}, "
+        and f"The picture was weighed beside the votes for {count_of(pictured, 'label')}, "
         "which the files mark. Each has a person's vote, and none is of a test image.",
     )
     return Section("Estimated error", paragraphs, tables)

@@ -5,7 +5,8 @@ import math
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from datasets.images.pixels import FULL, make_full
 from datasets.models import Image, Project, Region
 from ml.data.pictures import FilePicture
 from ml.training import memory
+from ml.vision.base import WeightsUnavailable
 from ml.vision.embedders.base import Embedder
 
 logger = logging.getLogger(__name__)
@@ -64,6 +66,12 @@ def index_project(
 ) -> IndexCounts:
     regions = [regions_owed(project)] if with_regions else []
     return embed_owed(project, [images_owed(project), *regions], progress)
+
+
+def embed_if_possible(project: Project, progress: Progress, image_ids: Collection[int]) -> None:
+    """For work that can do without."""
+    with suppress(WeightsUnavailable):
+        embed_owed(project, [images_owed(project).filter(pk__in=image_ids)], progress)
 
 
 @memory.given_back()

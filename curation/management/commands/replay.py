@@ -1,14 +1,16 @@
 from argparse import ArgumentParser
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from annotation.consensus.replay import RULE_NAMES, Plan
 from annotation.vote_files.arguments import add_reading_arguments, reading_from
 from annotation.vote_files.reading import TRUTH_ROLES, VOTE_ROLES, read_truth, read_votes
-from annotation.vote_files.trials import Trial, replay_votes
+from annotation.vote_files.trials import Pictures, Trial, replay_votes
 from common.commands import BaseCommand, Outcome
 from common.wording import count_of
+from ml.inference.indexing import embed_files
 
 
 class Command(BaseCommand):
@@ -27,6 +29,8 @@ class Command(BaseCommand):
             ("--votes", "N", Plan.votes, "the most votes for one item"),
             ("--gold-share", "SHARE", Plan.gold_share, "weighted: the share of items made gold"),
             ("--gold-per-worker", "N", Plan.gold_per_worker, "weighted: gold answers per worker"),
+            ("--known", "N", Plan.known, "learned: it is told the truth of N items of its choice"),
+            ("--error", "SHARE", Plan.error, "learned: the accepted error"),
         ]:
             parser.add_argument(
                 flag,
@@ -35,16 +39,25 @@ class Command(BaseCommand):
                 default=default,
                 help=f"{purpose} (default: {default})",
             )
+        parser.add_argument(
+            "--images", metavar="DIR", type=Path, help="learned: DIR/ITEM.jpg is an item's picture"
+        )
         add_reading_arguments(parser, *VOTE_ROLES, *TRUTH_ROLES)
 
-    def run(self, *, path: Path, truth: Path, **options: Any) -> Outcome:
+    def run(self, *, path: Path, truth: Path, images: Path | None, **options: Any) -> Outcome:
         reading = reading_from(options)
         file, known = read_votes(path, reading), read_truth(truth, reading)
-        plan = Plan(**{field.name: options[field.name] for field in fields(Plan)})
-        trial = replay_votes(file, known.labels, plan=plan)
+        plan = Plan(**{it.name: options[it.name] for it in fields(Plan) if it.name in options})
+        with self.phases() as show:
+            pictures = images and Pictures(
+                images, partial(embed_files, progress=partial(show, "Embedding"))
+            )
+            trial = replay_votes(file, known.labels, plan=plan, pictures=pictures)
         notes = [*file.notes, str(known.columns)]
         if trial.unvoted_labels:
             notes.append(f"No vote has the true label “{trial.unvoted_labels[0]}”: is it misspelt?")
+        if trial.unpictured_items:
+            notes.append(f"No picture was found for {count_of(trial.unpictured_items, 'item')}.")
         self.stderr.write(" ".join(notes), style_func=str)
         data = asdict(trial.score) | {
             "rule": plan.rule,
@@ -58,6 +71,9 @@ class Command(BaseCommand):
             "repeated_rows": file.repeated_rows,
             "unlabelled_rows": file.unlabelled.total(),
         }
+        if plan.rule == "learned":
+            data["labels"] = {item: one.label for item, one in sorted(trial.replay.settled.items())}
+            data["known_items"] = trial.replay.known_items
         return Outcome(data, describe(trial))
 
 
@@ -74,6 +90,10 @@ def describe(trial: Trial) -> str:
             f"Gold cost a further {count_of(replay.gold_answers, 'answer')}, "
             f"on {count_of(replay.gold_items, 'item')} left out of the score."
         )
+    elif plan.rule == "learned":
+        if replay.known_items:
+            told = count_of(len(replay.known_items), "item")
+            lines.append(f"It was told the truth of {told}, which the score leaves out.")
     elif plan.yes is not None:
         lines.append(f"The label “{plan.yes}” was taken to mean present.")
     if trial.skipped_items:
