@@ -12,9 +12,11 @@ from datasets.study.files import read_study
 from datasets.study.rules import Rules
 
 
-def new_project(name: str, *, images: int, materials: int = 15, **rules: dict[str, Any]) -> Project:
-    """The paper's study, less what `rules` changes. The images are rows with no files."""
-    study = read_study("paper")
+def new_project(
+    name: str, *, images: int, materials: int = 15, preset: str = "paper", **rules: dict[str, Any]
+) -> Project:
+    """A preset's study, less what `rules` changes. The images are rows with no files."""
+    study = read_study(preset)
     study = replace(
         study, rules=_changed(study.rules, rules), materials=study.materials[:materials]
     )

@@ -123,7 +123,7 @@ def measure(
 
 
 def add_gold(project: "Project") -> None:
-    """The simulated workers vote by chance, so the mark is set where they still pass."""
+    """The simulated workers vote by chance, so the rules are set to let them go on."""
     from annotation.pipeline import catch_up
     from annotation.quality import gold
     from annotation.stages import STAGES
@@ -131,6 +131,7 @@ def add_gold(project: "Project") -> None:
     from datasets.projects import lifecycle
 
     project.rules_document["presence"]["min_accuracy"] = 0.01
+    project.rules_document["quality"]["stop_careless"] = False
     project.save()
     curator, materials = lifecycle.operator(), list(project.materials.all())
     for number, image in enumerate(project.images.order_by("-id")[:GOLD_IMAGES]):

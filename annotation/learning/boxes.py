@@ -42,7 +42,9 @@ def learn_boxes(learning: Learning, stage: Stage) -> None:
         -1, 3
     )
     comparisons = Comparisons(table[:, 0], table[:, 1], table[:, 2] == 1)
-    attention = judge_overlap(comparisons, people.page_worker, people.excused_pages)
+    attention = judge_overlap(
+        comparisons, people.page_worker, np.bincount(page), people.excused_pages
+    )
 
     is_proven = 1 - attention.careless >= PROVEN_AT
     findings = [watching.Findings() for _ in people.standings]

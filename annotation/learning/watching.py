@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from annotation.consensus.learning.attention import SUSPECT_AT, Attention
 from annotation.learning.reading import People
 from annotation.models import Standing
@@ -16,8 +14,6 @@ from datasets.models import Project
 MARKS_KEPT = 200
 MOST_CHECK_SHARE = 0.95
 BATCH_SIZE = 50
-# With fewer pages everybody is unproven, and that is no cause for suspicion.
-PAGES_TO_SUSPECT = 2
 
 # The class of the answer that others gave, and whether the worker's was the same.
 Mark = tuple[str, bool]
@@ -39,15 +35,16 @@ def follow(
     attention: Attention,
     findings: Sequence[Findings],
 ) -> None:
-    page_counts, changed = np.bincount(people.page_worker), []
+    changed, last_pages = [], dict(zip(people.page_worker.tolist(), people.page_ids, strict=True))
     for worker, (standing, found) in enumerate(zip(people.standings, findings, strict=True)):
         # What stopped them stays in sight, though no later fit reads it.
         if standing.careless_from_id:
             continue
         before = [getattr(standing, name) for name in Standing.LEARNT_FIELDS]
-        is_watched = people.page_ids[people.page_worker == worker][-1] > standing.watched_after_id
+        is_watched = last_pages[worker] > standing.watched_after_id
         suspicion = round(float(attention.latest[worker]), 3)
-        is_suspect = suspicion >= SUSPECT_AT and page_counts[worker] >= PAGES_TO_SUSPECT
+        # At first everybody is unproven, and that is no cause for suspicion.
+        is_suspect = suspicion >= SUSPECT_AT and standing.answer_count >= 2 * stage.long_run
         standing.suspicion = suspicion if is_watched else None
         standing.check_share = min(1.4 * suspicion**0.5, MOST_CHECK_SHARE) if is_suspect else 0
         standing.agreement, standing.takes_hard = _record(found.marks), found.takes_hard

@@ -10,6 +10,7 @@ from datetime import timedelta
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 
 from annotation.consensus.learning.ballots import UNKNOWN, Indices, log_odds_of
 from annotation.consensus.learning.calibration import Calibration, chance_from
@@ -92,7 +93,9 @@ def _option(stage: VotedStage, table: Table, at: int, outcome: str) -> int:
 
 def _judge_again(project: Project, priors: dict[int, Prior], weights: dict[int, float]) -> None:
     with _locked(project):
-        questions = [it for it in tallies.locking(priors) if it.rule["kind"] == "learned"]
+        # One whose next vote is on its way, and will be paid for, waits for it.
+        waiting = Q(state=Question.State.OPEN, held__gt=0)
+        questions = list(tallies.locking(priors).filter(~waiting, rule__kind="learned"))
         moved, alike = set(), defaultdict(list)
         stored = Answer.objects.filter(question__in=questions).values_list(
             "id", "question", "weight"

@@ -14,7 +14,8 @@ from annotation.quality import admission, standing
 from annotation.questions import slots
 from annotation.rehearsal.crowd import Difficulty, after_pages
 from annotation.rehearsal.staging import Copy, with_subjects
-from annotation.stages.base import Stage
+from annotation.stages import STAGES
+from annotation.stages.base import Content, Stage
 from annotation.stages.simulation import Manner
 from common.progress import Progress, no_progress
 
@@ -27,6 +28,15 @@ class Turn(NamedTuple):
     time: float
     worker_id: int
     page: Page | None = None
+
+
+def simulate_page(copy: Copy, page: Page, manner: Manner, difficulty: Difficulty) -> list[Content]:
+    by_id, contents = with_subjects(Question.objects.all()).in_bulk(page.question_ids), []
+    for question, item in zip(map(by_id.__getitem__, page.question_ids), page.items, strict=True):
+        facing = difficulty.facing(manner, f"{question.stage}:{question.subject_key}")
+        scene = copy.scenes[question.image_id]
+        contents.append(STAGES[page.stage].simulate(question, item, scene, facing))
+    return contents
 
 
 @dataclass
@@ -82,14 +92,13 @@ class Play:
         return Turn(turn.time + length * manner.pace * random.uniform(0.8, 1.2), worker.pk, page)
 
     def _hand_in(self, page: Page, manner: Manner) -> None:
-        questions, answers = with_subjects(Question.objects.all()).in_bulk(page.question_ids), []
-        for position, (pk, item) in enumerate(zip(page.question_ids, page.items, strict=True)):
-            question = questions[pk]
-            facing = self.difficulty.facing(manner, f"{question.stage}:{question.subject_key}")
-            content = self.stage.simulate(
-                question, item, self.copy.scenes[question.image_id], facing
-            )
-            answers.append(submissions.Submitted(position, content, self.seconds * manner.pace))
+        contents, seconds = (
+            simulate_page(self.copy, page, manner, self.difficulty),
+            self.seconds * manner.pace,
+        )
+        answers = [
+            submissions.Submitted(at, content, seconds) for at, content in enumerate(contents)
+        ]
         submissions.submit_page(page.worker, page.pk, answers)
 
     def _judge_trials(self) -> None:

@@ -53,7 +53,7 @@ def score_stage(
 ) -> StageResult:
     questions = copy.project.questions.filter(stage=stage.name)
     decided = with_subjects(questions.filter(state=Question.State.DECIDED))
-    answers = Answer.objects.filter(question__stage=stage.name)
+    answers = Answer.objects.filter(question__in=questions)
     hours = answers.aggregate(total=Sum("seconds", default=0))["total"] / 3600
     right, given, found, there = stage.score(decided, copy.scenes)
     images_with = Counter(name for scene in copy.scenes.values() for name in scene.instances)

@@ -24,6 +24,8 @@ from annotation.consensus.learning.ballots import (
 )
 
 CARELESS_AT_FIRST = 0.15
+# On a page of the usual length. The chances of all a worker's pages add up to at most even odds,
+# so that time alone condemns nobody.
 TURNS_ON_A_PAGE = 0.03
 # The chance of carelessness at which a worker is stopped, or is given checks.
 STOP_AT, SUSPECT_AT = 0.995, 0.15
@@ -59,9 +61,12 @@ class Attention:
 
 
 def judge_pages(
-    worker: Indices, excused: Indices, careful: Numbers, careless: Numbers
+    worker: Indices, lengths: Numbers, excused: Indices, careful: Numbers, careless: Numbers
 ) -> Attention:
-    """The tables are [page, way of being so], of log likelihoods. `worker` is for each page."""
+    """The tables are [page, way of being so], of log likelihoods.
+
+    `worker` and `lengths` are for each page, and a usual page has a length of 1.
+    """
     careless = careless.copy()
     careless[excused] = NEVER
     chances, order = np.zeros(len(worker)), np.argsort(worker, kind="stable")
@@ -69,8 +74,9 @@ def judge_pages(
         # Each entry is a page at which they may have turned, and the last is that they never did.
         before = np.append(0, _mixed(careful[pages].cumsum(axis=0)))
         since = np.append(_mixed(careless[pages][::-1].cumsum(axis=0))[::-1], 0)
-        odds = np.full(len(pages) + 1, TURNS_ON_A_PAGE)
-        odds[0], odds[-1] = CARELESS_AT_FIRST / (1 - CARELESS_AT_FIRST), 1
+        odds = TURNS_ON_A_PAGE * lengths[pages]
+        odds = np.append(odds / max(odds.sum(), 1), 1)
+        odds[0] = CARELESS_AT_FIRST / (1 - CARELESS_AT_FIRST)
         turned = before + since + np.log(odds)
         chances[pages] = np.exp(turned - np.logaddexp.reduce(turned))[:-1].cumsum()
     return Attention(worker, np.minimum(chances, 1))

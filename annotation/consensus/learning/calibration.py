@@ -15,7 +15,7 @@ from annotation.consensus.rules import Learned
 
 # What is assumed before any check, as a mean and a deviation. Votes are less independent than the
 # fit takes them to be, so its log odds are too great.
-SLOPE, OFFSET = (0.8, 0.15), (0.0, 0.4)
+SLOPE, OFFSET = (0.8, 0.15), (-0.3, 0.4)
 GRID = np.linspace(-4, 4, 33)
 MOST_CHECKED = 3000
 # Nothing is claimed beyond one error in a thousand.

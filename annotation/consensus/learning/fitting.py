@@ -33,8 +33,10 @@ from annotation.consensus.learning.skills import Skills, estimate_skills
 from annotation.consensus.rules import Learned
 
 PASSES, STEPS_PER_PASS = 3, 6
+USUAL_PAGE = 40
 # A crowd's lean to one answer looks just like a base rate, and believing it makes it grow. So
-# skills and labels go by a base rate with this many questions of each option added.
+# skills and labels go by a base rate with this many questions of each option added. The lean is
+# one for all groups, so they share them.
 EVEN_QUESTIONS = 25
 # The most log odds that a base rate, and a picture, can give one option over another. The first
 # is low, or a rare material would be called absent over a yes.
@@ -130,13 +132,15 @@ def fit(ballots: Ballots, pictures: Pictures | None = None) -> Fit:
     habits, looked = habit_likelihoods(ballots), np.full(len(ballots.choice), 1 - CARELESS_AT_FIRST)
     chances = ballots.with_known(shares(ballots.by_question(ballots.cast_as(looked))))
     seen, is_pictured = np.zeros_like(chances), np.zeros(len(chances), bool)
+    lengths = np.bincount(ballots.page) / USUAL_PAGE
+    even_questions = max(EVEN_QUESTIONS / len(np.unique(ballots.vote_group)), 1)
 
     for passes_left in reversed(range(PASSES)):
         for _ in range(STEPS_PER_PASS):
             skills = estimate_skills(ballots, chances, looked)
             evidence = skills.evidence(ballots.pairs.of_vote, ballots.choice, looked)
             rates, said = (
-                _base_rates(ballots, chances, EVEN_QUESTIONS),
+                _base_rates(ballots, chances, even_questions),
                 ballots.by_question(evidence),
             )
             prior = np.where(is_pictured[:, None], seen, log(rates)[ballots.group])
@@ -152,12 +156,14 @@ def fit(ballots: Ballots, pictures: Pictures | None = None) -> Fit:
         is_witness = (looked >= PROVEN_AT) | (passes_left > 0)
         others = _without_own(ballots, prior, evidence * is_witness[:, None])
         careful = careful_likelihoods(ballots, skills.usual, others)
-        attention = judge_pages(ballots.page_worker, ballots.excused_pages, careful, habits)
+        attention = judge_pages(
+            ballots.page_worker, lengths, ballots.excused_pages, careful, habits
+        )
         looked = 1 - attention.careless[ballots.page]
     return Fit(ballots, skills, attention, prior, is_pictured, rates)
 
 
-def _base_rates(ballots: Ballots, chances: Numbers, even_questions: int) -> Numbers:
+def _base_rates(ballots: Ballots, chances: Numbers, even_questions: float) -> Numbers:
     """[group, option]"""
     voted = chances * (ballots.vote_counts > 0)[:, None]
     counts = summed(ballots.group, voted, len(ballots.option_counts))

@@ -13,7 +13,7 @@ from annotation.consensus.learning.attention import (
 )
 from annotation.consensus.learning.ballots import Flags, Indices
 
-PASSES = 4
+PASSES, USUAL_PAGE = 4, 5
 # How often two answers agree if one is careless, and what is assumed if neither is.
 BY_CHANCE, ASSUMED, ASSUMED_PAIRS = 0.03, 0.75, 20
 
@@ -27,7 +27,9 @@ class Comparisons:
     agrees: Flags
 
 
-def judge_overlap(pairs: Comparisons, page_worker: Indices, excused: Indices) -> Attention:
+def judge_overlap(
+    pairs: Comparisons, page_worker: Indices, sizes: Indices, excused: Indices
+) -> Attention:
     looked = np.full(len(page_worker), 1 - CARELESS_AT_FIRST)
     for passes_left in reversed(range(PASSES)):
         both = looked[pairs.page] * looked[pairs.other_page]
@@ -42,6 +44,8 @@ def judge_overlap(pairs: Comparisons, page_worker: Indices, excused: Indices) ->
             chances = np.where(pairs.agrees, agreeing, 1 - agreeing)
             likelihoods.append(np.bincount(pairs.page, np.log(chances), len(page_worker)))
         table = np.stack(likelihoods, axis=1).astype(float)
-        attention = judge_pages(page_worker, excused, table[:, :-1], table[:, -1:])
+        attention = judge_pages(
+            page_worker, sizes / USUAL_PAGE, excused, table[:, :-1], table[:, -1:]
+        )
         looked = 1 - attention.careless
     return attention

@@ -17,7 +17,7 @@ from annotation.consensus.weights import stranger_weight
 from common.progress import Progress, no_progress
 
 # A round gives one vote to each open item. So many are open at once, or this share of them all.
-LEAST_OPEN, SHARE_OPEN = 40, 1 / 8
+LEAST_OPEN, SHARE_OPEN = 40, 1 / 4
 VOTES_PER_PAGE = 20
 REFIT_AT_GROWTH = 1.15
 # With pictures, the true answers have all been asked for after so many rounds.
