@@ -90,7 +90,8 @@ def run(site: sites.Site, asked: argparse.Namespace, preset: str, seed: int) -> 
 
     result = score_stage(copy, STAGES["presence"], crowd, Decimal(0))
     assert not result.unsettled
-    assert result.accuracy and result.estimated_error
+    assert result.accuracy
+    assert result.estimated_error
     shares = 1 - result.accuracy, result.estimated_error[0], result.recall, result.rare_recall
     careful, spammers = result.workers["careful"], result.workers["spammer"]
     return [

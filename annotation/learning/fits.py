@@ -40,9 +40,12 @@ def learn_if_due(project: Project) -> None:
 
 
 def catch_up(project: Project) -> None:
-    """With no rest."""
+    """With no rest, and until no older label is left without a probability."""
     for stage in _stages_owed(project):
-        learn(project.learnings.get_or_create(stage=stage.name)[0], stage)
+        learning, _ = project.learnings.get_or_create(stage=stage.name)
+        learn(learning, stage)
+        while learning.is_owed:
+            learn(learning, stage)
 
 
 def ask_for_fit(project: Project) -> None:
@@ -59,6 +62,7 @@ def learn(learning: Learning, stage: Stage) -> None:
     index = latest_embedding(project) if stage.rules_in(project.rules).is_learned else None
     # First, so that whatever changes from here on is owed another fit.
     same.update(is_owed=False, index_seen=index)
+    learning.is_owed = False
     owed = Standing.objects.filter(worker__project=project, stage=stage.name, weighing_owed=True)
     seen = list(owed.values_list("id", "last_page_at"))
 
@@ -70,6 +74,8 @@ def learn(learning: Learning, stage: Stage) -> None:
     seconds, now = time.monotonic() - began, timezone.now()
     rest = timedelta(seconds=RESTS_FOR * seconds * min(seconds, 1))
     findings = {name: getattr(learning, name) for name in FINDINGS}
+    if learning.is_owed:
+        same.update(is_owed=True)
     same.update(is_running=False, learnt_at=now, due_at=now + rest, **findings)
     for pk, last_page_at in seen:
         owed.filter(pk=pk, last_page_at=last_page_at).update(weighing_owed=False)

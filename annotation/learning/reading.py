@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from annotation.consensus.learning.ballots import UNKNOWN, Ballots, Flags, Indices, Numbers
 from annotation.consensus.learning.pictures import Pictures
+from annotation.consensus.rules import UNDECIDED
 from annotation.models import HAS_OPEN_SLOT, Answer, Page, Question, Standing
 from annotation.stages.base import Stage
 from annotation.stages.voted import VotedStage
@@ -66,6 +67,8 @@ class Table:
     # For each vote.
     answer_ids: Indices
     is_counted: Flags
+    # Whether older labels that have no probability were left for the next fit.
+    has_backlog: bool
 
 
 def read_people(
@@ -115,10 +118,12 @@ def read_table(project: Project, stage: VotedStage) -> Table | None:
         project.questions.filter(stage=stage.name),
         latest_questions(project, stage, first_page_id),
     )
-    parts = [Question.objects.filter(pk__in=latest)]
+    parts, has_backlog = [Question.objects.filter(pk__in=latest)], False
     if first_page_id:
         unfitted = asked.filter(state=Question.State.DECIDED, probability=None, votes__gt=0)
-        parts.append(unfitted.filter(material__in=options).order_by("id")[:BACKLOG])
+        unfitted = unfitted.filter(material__in=options).exclude(outcome=UNDECIDED).order_by("id")
+        parts.append(unfitted[:BACKLOG])
+        has_backlog = unfitted[BACKLOG:].exists()
     votes = [answers.filter(question__in=part.values("id")) for part in parts]
     if stage.rules_in(project.rules).is_learned:
         fresh = asked.filter(HAS_OPEN_SLOT, votes=0)
@@ -143,7 +148,7 @@ def read_table(project: Project, stage: VotedStage) -> Table | None:
         excused_pages=people.excused_pages,
     )
     of_questions = ("id", "subject", "outcome", "probability", "is_open", "is_sampled", "is_test")
-    columns = [*(questions[name] for name in of_questions), cast["id"], cast["counts"]]
+    columns = [*(questions[name] for name in of_questions), cast["id"], cast["counts"], has_backlog]
     return Table(ballots, people, list(options), choices, *columns)
 
 

@@ -49,8 +49,10 @@ def learn_votes(learning: Learning, stage: VotedStage) -> None:
     watching.follow(project, stage, table.people, found.attention, findings)
     if is_learned:
         weighing.reweigh(project, table, found, rule)
-    weighing.store_probabilities(project, stage, table, found, calibration)
+    stored = weighing.store_probabilities(project, stage, table, found, calibration)
 
+    # Older labels get their probabilities a part at a time.
+    learning.is_owed = table.has_backlog and stored > 0
     pictured = np.unique(table.ballots.group[found.is_pictured])
     learning.pictured = [table.material_ids[group] for group in pictured]
     learning.checks, learning.lessons = _checks(table, found), _lessons(table, found)

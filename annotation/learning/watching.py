@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from django.db import transaction
+
 from annotation.consensus.learning.attention import SUSPECT_AT, Attention
 from annotation.learning.reading import People
 from annotation.models import Standing
@@ -54,7 +56,10 @@ def follow(
         if standing.weighing_owed or before[:-1] != after[:-1]:
             changed.append(standing)
     for start in range(0, len(changed), BATCH_SIZE):
-        Standing.objects.bulk_update(changed[start : start + BATCH_SIZE], Standing.LEARNT_FIELDS)
+        with transaction.atomic():
+            for standing in changed[start : start + BATCH_SIZE]:
+                learnt = {name: getattr(standing, name) for name in Standing.LEARNT_FIELDS}
+                Standing.objects.filter(pk=standing.pk).update(**learnt)
 
     if project.rules.quality.stop_careless:
         for worker, page in attention.first_careless_pages().items():

@@ -60,8 +60,11 @@ def reweigh(project: Project, table: Table, found: Fit, rule: Learned) -> None:
 
 def store_probabilities(
     project: Project, stage: VotedStage, table: Table, found: Fit, calibration: Calibration
-) -> None:
-    """For the outcomes that the fit read, and for those that have been settled by it since."""
+) -> int:
+    """For the outcomes that the fit read, and for those that have been settled by it since.
+
+    Returns how many had none before.
+    """
     log_odds = found.log_odds
     raw = calibration.log_odds(log_odds_of(log_odds, table.outcomes))
     stored = np.log(table.probabilities / (1 - table.probabilities))
@@ -84,6 +87,7 @@ def store_probabilities(
                 probability = round(float(chance_from(step * STEP)), 3)
                 questions.update(probability=probability)
                 stage.store_probability(questions, probability)
+    return int((is_due & has_moved & np.isnan(stored)).sum())
 
 
 def _option(stage: VotedStage, table: Table, at: int, outcome: str) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from annotation.consensus.accuracy import PROVEN_AT
 from annotation.consensus.learning.attention import (
@@ -128,6 +129,12 @@ def bars(rule: Learned, cast: Indices) -> Numbers:
 
 
 def fit(ballots: Ballots, pictures: Pictures | None = None) -> Fit:
+    # The matrices are small. On a busy machine, threads that wait for each other triple the time.
+    with threadpool_limits(1, "blas"):
+        return _fit(ballots, pictures)
+
+
+def _fit(ballots: Ballots, pictures: Pictures | None) -> Fit:
     """Each pass settles the workers' skills, then the picture's prior, then who is looking."""
     habits, looked = habit_likelihoods(ballots), np.full(len(ballots.choice), 1 - CARELESS_AT_FIRST)
     chances = ballots.with_known(shares(ballots.by_question(ballots.cast_as(looked))))

@@ -1,0 +1,198 @@
+"""With no gold and no curator, answers alone show who has stopped looking."""
+
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+
+from annotation.models import Answer, Standing
+from annotation.pipeline import catch_up
+from annotation.quality import standing, voiding
+from annotation.quality.admission import Closed
+from annotation.stages import STAGES
+from datasets.projects.lifecycle import operator
+from tests.support.crowds import (
+    always,
+    careful,
+    coin,
+    do_page,
+    hire,
+    hire_careful,
+    play,
+    share_wrong,
+)
+from tests.support.study import boxes, know, lease, make_project, new_worker, submit
+
+PRESENCE = STAGES["presence"]
+BY_CURATOR = {"curator": None, "reason": "I looked"}
+
+
+def study(preset="crowd", images=200, **rules):
+    quality = {"gold_rate": 0.05} | rules.pop("quality", {})
+    return make_project(preset, images=images, materials=("wood", "sky"), quality=quality, **rules)
+
+
+def standing_of(worker, stage="presence"):
+    return Standing.objects.get(worker=worker, stage=stage)
+
+
+def statuses(worker):
+    return set(worker.answers.values_list("status", flat=True))
+
+
+@pytest.fixture
+def stopped(db):
+    """Someone who always said no, in a study that is under way."""
+    project = study()
+    play(project, hire_careful(project, 3), rounds=2)
+    [worker] = crowd = hire(project, always(False))
+    play(project, crowd, rounds=3)
+    assert standing_of(worker).careless_from_id
+    return worker
+
+
+@pytest.mark.parametrize("preset", ["crowd", "paper"])
+def test_the_careless_are_stopped_within_three_pages_and_the_labels_are_right(db, preset):
+    project = study(preset)
+    careless, good = hire(project, always(False), always(True), coin()), hire_careful(project, 6)
+    play(project, careless | good)
+
+    assert not project.questions.filter(stage="presence", state="open").exists()
+    assert share_wrong(project) < 0.04
+    for worker in careless:
+        assert worker.pages.filter(state="submitted").count() <= 3
+        assert statuses(worker) == {"set_aside"}
+        with pytest.raises(Closed):
+            lease(worker, "presence")
+    for worker in good:
+        assert standing_of(worker).is_proven
+        assert standing_of(worker).agreement_with_others.value > 0.8
+
+
+def test_whoever_turns_keeps_the_pages_from_before(db):
+    project = study(images=300)
+    others, turner = hire_careful(project, 3), new_worker(project)
+    play(project, others | {turner: careful(seed=9)}, rounds=2)
+    good_pages = list(turner.pages.all())
+    play(project, others | {turner: always(False)}, rounds=3)
+
+    set_aside = voiding.set_aside(turner, "presence")
+    assert standing_of(turner).state == "suspended"
+    assert set(set_aside) == set(turner.answers.exclude(page__in=good_pages))
+    assert f"last {set_aside.count()} answers" in turner.events.get().reason
+
+
+def test_a_page_in_hand_is_saved_and_set_aside(db):
+    project = study()
+    play(project, hire_careful(project, 3), rounds=2)
+    worker = new_worker(project)
+    do_page(worker, always(True))
+    in_hand = lease(worker, "presence")
+    catch_up(project, with_fits=True)
+
+    assert submit(in_hand, {"present": True}).saved_answers == len(in_hand.items)
+    assert statuses(worker) == {"set_aside"}
+    assert not project.questions.filter(held__gt=0).exists()
+
+
+def test_a_curator_reverses_a_stop_for_good(stopped):
+    counted = stopped.answers.filter(was_counted=True).count()
+    standing.reverse_stop(stopped, PRESENCE, **BY_CURATOR | {"curator": operator()})
+    stopped.project.learnings.update(is_owed=True)
+    catch_up(stopped.project, with_fits=True)
+
+    assert standing_of(stopped).state == "candidate"
+    assert stopped.answers.filter(status="counted").count() >= counted > 0
+    assert "set_aside" not in statuses(stopped)
+    assert not standing_of(stopped).is_proven
+    assert lease(stopped, "presence")
+
+
+def test_undoing_and_restoring_a_worker_does_not_bring_back_what_was_set_aside(stopped):
+    voiding.void_worker(stopped, **BY_CURATOR)
+    voiding.restore_worker(stopped, **BY_CURATOR)
+    assert statuses(stopped) == {"set_aside"}
+
+    voiding.void_worker(stopped, **BY_CURATOR)
+    standing.reverse_stop(stopped, PRESENCE, **BY_CURATOR)
+    assert statuses(stopped) == {"void"}
+    voiding.restore_worker(stopped, **BY_CURATOR)
+    assert "counted" in statuses(stopped)
+
+
+@pytest.mark.parametrize("excuse", ["setting", "upgrade", "curator"])
+def test_some_are_never_stopped(db, excuse):
+    project = study(quality={"stop_careless": excuse != "setting"})
+    play(project, hire_careful(project, 3), rounds=2)
+    worker = new_worker(project)
+    if excuse == "curator":
+        worker.user = operator()
+        worker.save()
+    do_page(worker, always(True))
+    if excuse == "upgrade":
+        worker.standings.update(watched_after_id=worker.pages.get().pk)
+    catch_up(project, with_fits=True)
+    assert "set_aside" not in statuses(worker)
+    assert standing_of(worker).state == "candidate"
+
+
+def test_one_vote_measures_nobody(db):
+    project = study("solo", images=60)
+    play(project, hire(project, always(False), careful()))
+    assert not project.learnings.exists()
+    assert set(Standing.objects.values_list("suspicion", "weighing_owed")) == {(None, False)}
+
+
+class TestChecks:
+    def test_a_run_of_noes_is_met_with_questions_that_are_surely_yes(self, db):
+        project = study()
+        play(project, hire_careful(project, 3), rounds=2)
+        worker = new_worker(project)
+        do_page(worker, always(False))
+        page = lease(worker, "presence")
+        checks = project.questions.filter(pk__in=page.check_ids)
+        before = list(checks.order_by("id").values_list("outcome", "tally"))
+
+        assert [outcome for outcome, _ in before] == ["present"] * 10
+        assert len({item["material"]["name"] for item in page.items}) == 1
+        submit(page, {"present": False})
+        assert list(checks.order_by("id").values_list("outcome", "tally")) == before
+        assert set(page.answers.filter(is_check=True).values_list("status", flat=True)) == {
+            "surplus"
+        }
+        assert not checks.filter(held__gt=0).exists()
+
+    def test_a_fast_run_waits_for_the_first_evidence_but_not_for_long(self, db):
+        project = study()
+        fast, slow = new_worker(project), new_worker(project)
+        lease(slow, "presence")
+        assert [bool(do_page(fast, always(False))) for _ in range(3)] == [True, True, False]
+        fast.standings.update(last_page_at=F("last_page_at") - timedelta(minutes=2))
+        assert lease(fast, "presence")
+
+    def test_someone_who_works_alone_never_waits(self, db):
+        project = study("paper")
+        worker = new_worker(project)
+        play(project, {worker: always(False)})
+        assert worker.answers.count() == 400
+
+
+def test_boxes_are_overlapped_until_a_careless_worker_is_known(db):
+    project = make_project("crowd", images=150)
+    for image in project.images.all():
+        know(image, project.materials.get(), "present")
+    catch_up(project)
+    good, bad = [new_worker(project) for _ in range(3)], new_worker(project)
+    for _ in range(8):
+        for worker in *good, bad:
+            if standing.standing_of(worker, STAGES["clicks"]).state != "suspended":
+                box = (500, 400, 700, 550) if worker == bad else (100, 100, 300, 250)
+                submit(lease(worker, "clicks"), boxes(box))
+        catch_up(project, with_fits=True)
+
+    assert statuses(bad) == {"set_aside"}
+    assert bad.pages.count() <= 4
+    assert all(standing_of(worker, "clicks").is_proven for worker in good)
+    assert set(project.regions.exportable().values_list("x0", "support")) == {(100, 1)}
+    lately = Answer.objects.filter(worker__in=good).order_by("-id")[:45]
+    assert 0 < sum(answer.is_check for answer in lately) < 15
