@@ -53,6 +53,16 @@ def describe_tally(tally: Tally, names: dict[str, str]) -> str:
     return ", ".join(f"{count} {names.get(choice, choice)}" for choice, count in most_first)
 
 
+def status_words(answer: Answer) -> str:
+    """Why it is not a vote, or empty if it is one."""
+    if answer.status == Answer.Status.COUNTED:
+        return ""
+    words = answer.get_status_display().lower()
+    if answer.is_check:
+        return "check" if answer.status == Answer.Status.SURPLUS else f"check, {words}"
+    return words
+
+
 def answer_cards(answer: Answer, names: dict[str, str]) -> list[Card]:
     """One for each box that it draws, or else one that says what it is."""
     question, stage = answer.question, STAGES[answer.question.stage]
@@ -68,8 +78,11 @@ def _note_on(answer: Answer, names: dict[str, str]) -> str:
     if answer.gold_id is None:
         if answer.status == Answer.Status.COUNTED and stage.is_voted_on:
             return f"Votes: {describe_tally(answer.question.tally, names)}"
-        is_surplus = answer.status == Answer.Status.SURPLUS
-        return "Not counted" if is_surplus else answer.status.capitalize()
+        if answer.status != Answer.Status.SURPLUS:
+            return (status_words(answer) or answer.status).capitalize()
+        if answer.is_check and stage.is_voted_on:
+            return f"A check. Votes: {describe_tally(answer.question.tally, names)}"
+        return "A check" if answer.is_check else "Not counted"
     if answer.score is None:
         return "Gold, not scored"
     score = stage.score_name and f", {stage.score_name} {answer.score:.2f}"

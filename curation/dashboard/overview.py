@@ -1,11 +1,14 @@
 """What the curator's home page shows."""
 
 from collections import Counter
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 
+from annotation.learning import lessons
 from annotation.models import Standing, Worker
 from annotation.pages.progress import StageProgress, count_questions, study_progress
 from annotation.quality import admission
@@ -17,6 +20,7 @@ from curation.common.drawing import DRAWING_NEEDS, DrawnRegion
 from curation.common.remembering import counted, remembered
 from curation.dashboard.next_step import next_step
 from curation.imports.background import import_job
+from curation.quality.accuracy_page import remembered_estimates
 from datasets.labels.derived.flags import open_flags
 from datasets.labels.review import open_duplicates
 from datasets.models import Origin, Project, Region
@@ -26,6 +30,7 @@ from ml.inference import outlines
 
 LATEST_REGIONS = 12
 WORKERS_NAMED = 12
+LATELY = timedelta(days=7)
 
 
 def stage_progress(project: Project) -> list[StageProgress]:
@@ -55,6 +60,8 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "flag_count": open_flags(project).count() + open_reports(project).count(),
         "duplicate_count": open_duplicates(project).count(),
         "dispute_count": counted(project, agreement.disputed(project)),
+        "estimates": remembered_estimates(project),
+        "lesson_count": sum(map(len, lessons.waiting(project).values())),
         "has_crowd": project.workers.filter(user=None, revoked_at=None).exists(),
         "campaigns": [row for row in campaign_rows(project) if not row.is_over],
         "worker_alerts": _worker_alerts(project),
@@ -86,7 +93,13 @@ def _worker_alerts(project: Project) -> list[tuple[str, list[Worker]]]:
         working = project.workers.filter(standings__in=standings, voided_at=None, revoked_at=None)
         return list(working.distinct()[:WORKERS_NAMED])
 
+    stopped = project.workers.filter(
+        standings__careless_from_id__isnull=False,
+        standings__last_page_at__gte=timezone.now() - LATELY,
+        voided_at=None,
+    )
     alerts = [
+        ("Lately stopped as careless", list(stopped.distinct().order_by("-id")[:WORKERS_NAMED])),
         ("Answering faster than a person can look", flagged(is_too_fast=True)),
         ("Their boxes hardly ever match gold", flagged(misses_gold=True)),
     ]

@@ -1,4 +1,4 @@
-"""Gold, in any stage: what there is, what could be added, adding it and retiring it."""
+"""Error rates, and gold in any stage: what there is, what could be added, adding and retiring."""
 
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.learning import error_rates
 from annotation.models import Answer, Gold
 from annotation.quality import gold
 from curation.common.api import ProjectView
@@ -21,6 +22,30 @@ from curation.review.decisions import find_labels
 from datasets.labels.history import Decider
 
 id_field = partial(serializers.IntegerField, required=False, min_value=1, max_value=MAX_ID)
+
+
+class ErrorRateSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    labels = serializers.IntegerField(help_text="Those that only votes stand behind")
+    rate = serializers.FloatField(help_text="The share that is expected to be wrong")
+    low = serializers.FloatField(help_text="Of its 95% interval")
+    high = serializers.FloatField()
+
+
+class EstimateSerializer(serializers.Serializer[Any]):
+    stage = serializers.CharField(source="stage_name")
+    overall = ErrorRateSerializer()
+    materials = ErrorRateSerializer(many=True)
+    method = serializers.CharField(help_text="How it was found")
+
+
+class ErrorRatesView(ProjectView):
+    pagination_class = None
+
+    @extend_schema(tags=["curation"], responses=EstimateSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """How many of each stage's labels are likely to be wrong, as on the Accuracy page."""
+        return Response(EstimateSerializer(error_rates.estimates(self.project), many=True).data)
 
 
 class GoldSerializer(serializers.ModelSerializer[Gold]):

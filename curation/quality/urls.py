@@ -6,6 +6,8 @@ GOLD = "gold/<int:gold_id>"
 PRESENCE = "images/<int:image_id>/materials/<int:material_id>"
 
 pages = [
+    path("accuracy", views.accuracy, name="accuracy"),
+    path("lessons", views.lessons, name="lessons"),
     path("gold", views.gold_list, name="gold"),
     path("agreement", views.agreement, name="agreement"),
     path("answers/<int:answer_id>/gold", views.answer_to_gold, name="gold-answer"),
@@ -16,6 +18,7 @@ pages = [
     path(f"{GOLD}/partial", views.set_exhaustive, {"is_exhaustive": False}, "gold-partial"),
 ]
 calls = [
+    path("error-rates", api.ErrorRatesView.as_view()),
     path("stages/<slug:stage>/gold", api.GoldListView.as_view()),
     path("stages/<slug:stage>/gold/offers", api.OffersView.as_view()),
     path(GOLD, api.GoldView.as_view()),

@@ -1,13 +1,16 @@
-"""Gold, and the evidence of agreement."""
+"""How accurate the labels are, the judgements that teach most, gold, and agreement."""
 
 from functools import partial
 
+from django.db import transaction
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.quality import gold
-from annotation.questions.agreement import alphas
-from annotation.stages import STAGES, stages_of
+from annotation.quality import checks, gold
+from annotation.questions.agreement import alphas, disputed
+from annotation.stages import STAGES, stages_of, voted_stages
+from common.errors import Refusal
 from curation.common.guards import (
     curator,
     decider,
@@ -15,12 +18,43 @@ from curation.common.guards import (
     project_view,
 )
 from curation.common.polling import render_live
-from curation.common.remembering import remembered
-from curation.quality import offers
+from curation.common.remembering import counted, remembered
+from curation.quality import lesson_page, offers
+from curation.quality.accuracy_page import accuracy_context
 from curation.quality.gold_page import gold_context
-from curation.review import disputes
+from curation.review import disputes, question_grid
 from curation.review.decisions import deciding
+from curation.study import changes
+from curation.study.views import confirm_change
 from datasets.models import Project
+
+
+@project_view
+def accuracy(request: HttpRequest, project: Project) -> HttpResponse:
+    if request.method != "POST" or "edit" in request.POST:
+        context = {"project": project, **accuracy_context(project)}
+        return render(request, "curation/quality/accuracy.html", context)
+    try:
+        stage, error = voted_stages()[request.POST["stage"]], float(request.POST["error"])
+        study = changes.with_rules(project, **{stage.name: {"error": error}})
+    except (KeyError, ValueError) as problem:
+        raise Refusal("Choose one of the rows.") from problem
+    return confirm_change(request, project, study, back_to="accuracy")
+
+
+@project_view
+def lessons(request: HttpRequest, project: Project) -> HttpResponse:
+    stage_name = request.GET.get("stage", "")
+    if request.method != "POST":
+        context = lesson_page.lesson_context(project, stage_name, request.GET.get("page"))
+        return render(request, "curation/quality/lessons.html", {"project": project, **context})
+    if not (stage := voted_stages().get(stage_name)):
+        raise Refusal("Choose a stage.")
+    with transaction.atomic():
+        among = project.questions.filter(stage=stage.name)
+        decision = question_grid.save_or_undo(request, project, among)
+        lesson_page.count_judgements(project, stage, decision)
+    return redirect(request.get_full_path())
 
 
 @project_view
@@ -34,6 +68,8 @@ def gold_list(request: HttpRequest, project: Project) -> HttpResponse:
         "stages": stages if stage in stages else [*stages, stage],
         "stage": stage,
         "chosen": material,
+        "is_tested": stage.rules_in(project.rules).needs_qualification,
+        "is_watched": checks.is_watched(stage, project.rules),
     }
     context |= gold_context(project, stage, material, request.GET.get("page"))
     return render(request, "curation/quality/gold.html", context)
@@ -89,6 +125,8 @@ def agreement(request: HttpRequest, project: Project) -> HttpResponse:
         "project": project,
         "tables": tables,
         "analysis": disputes.fit_job.jobs(project.pk).first(),
+        "learnt_at": project.learnings.aggregate(last=Max("learnt_at"))["last"],
+        "dispute_count": counted(project, disputed(project)),
     }
     return render_live(
         request, "curation/quality/agreement.html", "curation/quality/_analysis.html", context

@@ -1,6 +1,6 @@
 """A question with its votes, and a curator's last word on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,17 +9,17 @@ from django.db.models import QuerySet
 from annotation.consensus.rules import YES
 from annotation.learning import fits
 from annotation.models import Question
-from annotation.models.questions import DOUBTED_UNDER
 from annotation.quality import gold
 from annotation.questions import agreement
 from annotation.stages import voted_stages
 from annotation.stages.voted import Option
 from common.errors import Refusal
 from common.progress import Progress
+from curation.common.cards import status_words
 from curation.review.decisions import deciding
 from datasets.images.tiles import describe_pyramid
 from datasets.labels.history import Decider
-from datasets.models import Project
+from datasets.models import Decision, Project
 from jobs.kinds import job_kind
 from jobs.models import Job
 
@@ -30,38 +30,59 @@ def settleable(project: Project) -> QuerySet[Question]:
     return project.questions.filter(stage__in=voted_stages())
 
 
+def keyed_options(question: Question) -> list[dict[str, Any]]:
+    options = voted_stages()[question.stage].options_for(question.material)
+    return [
+        asdict(option) | {"key": key, "votes": question.tally.get(option.id, 0)}
+        for option, key in zip(options, _keys(options), strict=True)
+    ]
+
+
+def view_of(question: Question) -> dict[str, Any]:
+    """For static/curation/review/question-picture.js."""
+    box = question.region and question.region.box_xyxy
+    return {"pyramid": describe_pyramid(question.image.size_wh), "box": box}
+
+
 def question_context(question: Question) -> dict[str, Any]:
-    stage, region = voted_stages()[question.stage], question.region
-    names, options = stage.choice_names(question.project), stage.options_for(question.material)
+    stage = voted_stages()[question.stage]
+    names = stage.choice_names(question.project)
     answers = question.answers.filter(gold=None).select_related("worker").order_by("id")
     return {
         "question": question,
         "prompt": stage.prompt.replace("{material}", question.material.name),
         "label": stage.label_of(stage.row_of(question)),
-        "is_doubted": (question.probability or 1) < DOUBTED_UNDER,
-        "options": [
-            asdict(option) | {"key": key, "votes": question.tally.get(option.id, 0)}
-            for option, key in zip(options, _keys(options), strict=True)
-        ],
-        "votes": [(answer, names.get(answer.choice, answer.choice)) for answer in answers],
-        "view": {
-            "pyramid": describe_pyramid(question.image.size_wh),
-            "box": region and region.box_xyxy,
-        },
+        "options": keyed_options(question),
+        "votes": [(it, names.get(it.choice, it.choice), status_words(it)) for it in answers],
+        "view": view_of(question),
     }
 
 
 def settle(question: Question, choice: str, *, as_gold: bool, by: Decider) -> Option:
-    stage = voted_stages()[question.stage]
-    option = next((it for it in stage.options_for(question.material) if it.id == choice), None)
-    if option is None:
-        raise Refusal("That label has left the study. Choose again.")
+    stage, option = voted_stages()[question.stage], _option(question, choice)
     with deciding(by, [question.image_id], is_undoable=not as_gold):
         if as_gold and stage.can_be_gold(choice):
             gold.make(question, stage.content_for(choice), curator=by.curator)
         else:
             stage.settle(question, stage.content_for(choice), by.curator)
     return option
+
+
+def settle_all(choices: Mapping[Question, str], *, by: Decider) -> Decision:
+    """As one decision: all or none."""
+    with deciding(by, {question.image_id for question in choices}) as decision:
+        # Regions first, so that a material marked absent takes them all with it.
+        for question in sorted(choices, key=lambda it: (it.region_id is None, it.pk)):
+            stage, option = voted_stages()[question.stage], _option(question, choices[question])
+            stage.settle(question, stage.content_for(option.id), by.curator)
+    return decision
+
+
+def _option(question: Question, choice: str) -> Option:
+    for option in voted_stages()[question.stage].options_for(question.material):
+        if option.id == choice:
+            return option
+    raise Refusal("That label has left the study. Choose again.")
 
 
 def _keys(options: Sequence[Option]) -> list[str]:

@@ -9,6 +9,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotation.models import Answer, Worker
 from annotation.stages import STAGES
+from curation.common.cards import status_words
 from datasets.labels.history import undoable
 from datasets.models import Change, Image, Material, Origin, Project, Region
 
@@ -22,6 +23,7 @@ class Entry:
     curator: str | None = None
     # An answer's.
     status: str | None = None
+    status_words: str = ""
     # Set if the decision can be undone.
     decision_id: int | None = None
     # How many regions that decision changed.
@@ -68,7 +70,13 @@ def _answered(project: Project, answers: QuerySet[Answer]) -> Iterator[Entry]:
         stage = STAGES[answer.question.stage]
         what = stage.describe(answer.question, answer.content, names(stage))
         what = f"voted “{what}” in {stage.title.lower()}" if stage.is_voted_on else what
-        yield Entry(answer.page.submitted_at, what, worker=answer.worker, status=answer.status)
+        yield Entry(
+            answer.page.submitted_at,
+            what,
+            worker=answer.worker,
+            status=answer.status,
+            status_words=status_words(answer),
+        )
 
 
 def _decided(project: Project, changes: QuerySet[Change]) -> Iterator[Entry]:

@@ -7,8 +7,6 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.utils.html import format_html
 
 from annotation.questions import agreement
 from annotation.workers import reports
@@ -16,12 +14,11 @@ from curation.common.drawing import DRAWING_NEEDS
 from curation.common.guards import (
     curator,
     decider,
-    go_back,
     project_button,
     project_view,
 )
 from curation.common.remembering import shortlisted
-from curation.review import disputes
+from curation.review import disputes, question_grid
 from curation.review.decisions import deciding
 from curation.review.flag_page import flag_card, report_card
 from curation.review.label_history import presence_history, region_history
@@ -52,19 +49,21 @@ def flags(request: HttpRequest, project: Project) -> HttpResponse:
 
 @project_view
 def dispute_queue(request: HttpRequest, project: Project) -> HttpResponse:
-    queue = shortlisted(project, agreement.disputed(project))
-    page = Paginator(queue, 1).get_page(request.GET.get("page"))
-    context = disputes.question_context(page[0]) if page else {}
-    return render(
-        request, "curation/review/dispute.html", {"project": project, "page": page, **context}
-    )
+    if request.method == "POST":
+        question_grid.save_or_undo(request, project, disputes.settleable(project))
+        return redirect(request.get_full_path())
+    queue = shortlisted(project, agreement.disputed(project)).values_list("id", flat=True)
+    page = Paginator(queue, question_grid.CARDS_PER_PAGE).get_page(request.GET.get("page"))
+    cards = question_grid.cards_for(project, list(page), with_votes=True)
+    context = {"project": project, "page": page, "cards": cards}
+    return render(request, "curation/review/disputes.html", context)
 
 
 @project_view
 def question(request: HttpRequest, project: Project, question_id: int) -> HttpResponse:
     found = get_object_or_404(disputes.settleable(project), pk=question_id)
     context = {"project": project, **disputes.question_context(found)}
-    return render(request, "curation/review/dispute.html", context)
+    return render(request, "curation/review/question.html", context)
 
 
 @project_button
@@ -72,13 +71,8 @@ def settle(request: HttpRequest, project: Project, question_id: int) -> HttpResp
     found = get_object_or_404(disputes.settleable(project), pk=question_id)
     choice, as_gold = request.POST.get("choice", ""), "gold" in request.POST
     option = disputes.settle(found, choice, as_gold=as_gold, by=decider(request, project))
-    text = 'Settled {} as “{}”. <a href="{}" data-key="u">Change that</a> <kbd>U</kbd>'
-    place = request.POST.get("queue_page", "")
-    url = reverse("question", args=[project.slug, found.pk], query={"queue_page": place})
-    messages.success(request, format_html(text, found.material, option.name.lower(), url))
-    if place:
-        return redirect(reverse("disputes", args=[project.slug], query={"page": place}))
-    return go_back(request, project)
+    messages.success(request, f"Settled {found.material} as “{option.name.lower()}”.")
+    return redirect("question", project.slug, found.pk)
 
 
 @project_button

@@ -29,6 +29,13 @@ def with_preset_rules(project: Project, preset: str) -> Study:
     return under_preset(load_study(project), preset)
 
 
+def with_rules(project: Project, **sections: dict[str, Any]) -> Study:
+    document = project.rules.model_dump()
+    for name, values in sections.items():
+        document[name] |= values
+    return replace(load_study(project), rules=Rules.model_validate(document))
+
+
 def propose(project: Project, study: Study) -> Proposal:
     study, current = identify_labels(project, study), load_study(project)
     differences = _rule_differences(current, study) + _label_differences(current, study)
@@ -48,10 +55,7 @@ def change_study(project: Project, study: Study, *, seen_revision: int) -> None:
 def adjust_rules(project: Project, **sections: dict[str, Any]) -> None:
     """For settings that reopen nothing, and so need no preview."""
     changes.lock_project(project)
-    document = project.rules.model_dump()
-    for name, values in sections.items():
-        document[name] |= values
-    save_study(project, replace(load_study(project), rules=Rules.model_validate(document)))
+    save_study(project, with_rules(project, **sections))
 
 
 def set_contact(project: Project, contact: str) -> None:

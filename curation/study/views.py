@@ -29,7 +29,7 @@ def study_settings(request: HttpRequest, project: Project) -> HttpResponse:
         if preset in PRESETS:
             study = under_preset(study, preset)
         try:
-            return _confirm(request, project, study)
+            return confirm_change(request, project, study, back_to="settings")
         except Refusal as refusal:
             if not typed:
                 raise
@@ -55,14 +55,16 @@ def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResp
     return render(request, "curation/study/_effects.html", context)
 
 
-def _confirm(request: HttpRequest, project: Project, study: Study) -> HttpResponse:
+def confirm_change(
+    request: HttpRequest, project: Project, study: Study, *, back_to: str
+) -> HttpResponse:
     """A preview that the study has since left behind is shown again, as it now is."""
     revision = project.study_revision
     if "confirm" in request.POST:
         if request.POST.get("revision") == str(revision):
             changes.change_study(project, study, seen_revision=revision)
             messages.success(request, "The study was changed.")
-            return redirect("settings", project.slug)
+            return redirect(back_to, project.slug)
         messages.warning(request, OUTDATED)
     carried = [item for item in request.POST.lists() if item[0] not in NOT_CARRIED]
     context = {

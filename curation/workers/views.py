@@ -9,6 +9,8 @@ from django.db.models import Max, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation.consensus.learning.costs import assumed_costs
+from annotation.consensus.rules import Learned
 from annotation.models import Standing
 from annotation.quality import standing, voiding
 from annotation.stages import STAGES, stages_of
@@ -23,16 +25,19 @@ from curation.common.guards import (
 )
 from curation.dashboard.overview import stage_progress
 from curation.study import changes, previews
-from curation.workers.worker_page import stage_rows, worker_context
+from curation.workers.standings import stage_rows
+from curation.workers.worker_page import worker_context
 from datasets.models import Project
 
 WORKERS_PER_PAGE = 50
+# The first is the one that is recommended.
+CROWD_PRESETS = ("crowd", "paper")
 
 
 class InvitationForm(forms.Form):
     names = forms.CharField(max_length=50_000)
     contact = forms.CharField(max_length=200, required=False)
-    rule = forms.ChoiceField(choices=[("paper", "paper"), ("keep", "keep")], required=False)
+    rule = forms.ChoiceField(choices=[(it, it) for it in (*CROWD_PRESETS, "keep")], required=False)
     revision = forms.IntegerField(required=False)
 
     def clean_names(self) -> list[str]:
@@ -85,6 +90,17 @@ def set_standing(request: HttpRequest, project: Project, worker_id: int) -> None
 
 
 @project_button
+def reverse_stop(request: HttpRequest, project: Project, worker_id: int) -> None:
+    found = get_object_or_404(project.workers, pk=worker_id, user=None)
+    stage = STAGES.get(request.POST.get("stage", ""))
+    row = stage and stage_rows([found], [stage], project.rules)[0][0]
+    if not row or not (row.standing.careless_from_id or row.set_aside):
+        raise Refusal("They are not stopped there, and none of their answers is set aside.")
+    reason = ReasonForm(request.POST).reason_given()
+    standing.reverse_stop(found, row.stage, curator=curator(request), reason=reason)
+
+
+@project_button
 def revoke(request: HttpRequest, project: Project, worker_id: int) -> None:
     invited = get_object_or_404(project.workers, pk=worker_id, user=None, marketplace="")
     invitations.revoke_link(invited, curator=curator(request))
@@ -124,11 +140,14 @@ def _render_workers(request: HttpRequest, project: Project) -> HttpResponse:
         last_seen=Max("pages__submitted_at"),
     ).prefetch_related("standings")
     page = Paginator(people.order_by("id"), WORKERS_PER_PAGE).get_page(request.GET.get("page"))
-    stages, site = stages_of(project), site_url(request)
+    workers, site = list(page), site_url(request)
+    rows = stage_rows(workers, stages_of(project), project.rules)
     context = {
         "project": project,
         "page": page,
-        "workers": [(w, stage_rows(w, stages), site + tokens.worker_path(w)) for w in page],
+        "workers": [
+            (w, its, site + tokens.worker_path(w)) for w, its in zip(workers, rows, strict=True)
+        ],
         "stages": stage_progress(project),
         "is_reachable": bool(settings.IMPASTO_URL),
     }
@@ -142,15 +161,15 @@ def _invite(request: HttpRequest, project: Project, form: InvitationForm) -> Htt
     names, rule, seen = (form.cleaned_data[key] for key in ("names", "rule", "revision"))
     invitations.check_names(project, names)
     changes.set_contact(project, form.cleaned_data["contact"])
-    if rule == "paper" and seen != project.study_revision:
+    if rule in CROWD_PRESETS and seen != project.study_revision:
         messages.warning(request, "The study was changed meanwhile. Look it over again.")
         return _ask_for_rule(request, project, names)
     if invitations.needs_rule_choice(project) and not rule:
         return _ask_for_rule(request, project, names)
 
     with transaction.atomic():
-        if rule == "paper":
-            study = changes.with_preset_rules(project, "paper")
+        if rule in CROWD_PRESETS:
+            study = changes.with_preset_rules(project, rule)
             changes.change_study(project, study, seen_revision=seen)
         elif rule == "keep":
             invitations.confirm_one_vote_crowd(project)
@@ -159,6 +178,15 @@ def _invite(request: HttpRequest, project: Project, form: InvitationForm) -> Htt
 
 
 def _ask_for_rule(request: HttpRequest, project: Project, names: list[str]) -> HttpResponse:
-    paper = changes.propose(project, changes.with_preset_rules(project, "paper"))
-    context = {"project": project, "names": "\n".join(names), "proposal": paper}
+    """One preview at a time, since a large project's is a job."""
+    shown = "paper" if request.POST.get("preview") == "paper" else "crowd"
+    crowd = changes.with_preset_rules(project, "crowd").rules.presence
+    costs = assumed_costs(Learned(crowd.votes, 2, crowd.error))
+    context = {
+        "project": project,
+        "names": "\n".join(names),
+        "crowd_cost": next(cost for cost in costs if cost.error == crowd.error),
+        "shown": shown,
+        "proposal": changes.propose(project, changes.with_preset_rules(project, shown)),
+    }
     return render(request, "curation/workers/choose_rule.html", context)

@@ -1,26 +1,14 @@
 """Workers as a curator sees them: standing, accuracy, speed and recent work."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from annotation.models import Standing, Worker
+from annotation.models import Worker
 from annotation.stages import STAGES, stages_of
-from annotation.stages.base import Stage
 from curation.common.cards import OF_QUESTION, answer_cards
+from curation.workers.standings import stage_rows
 
 RECENT_ANSWERS = 18
 EVENTS_SHOWN = 100
-
-
-@dataclass(frozen=True)
-class StageRow:
-    stage: Stage
-    standing: Standing
-
-
-def stage_rows(worker: Worker, stages: list[Stage]) -> list[StageRow]:
-    stored = {standing.stage: standing for standing in worker.standings.all()}
-    return [StageRow(stage, stored.get(stage.name, Standing())) for stage in stages]
 
 
 def worker_context(worker: Worker) -> dict[str, Any]:
@@ -32,7 +20,7 @@ def worker_context(worker: Worker) -> dict[str, Any]:
         sheets.append((stage, [card for answer in answers for card in answer_cards(answer, names)]))
     return {
         "worker": worker,
-        "rows": stage_rows(worker, stages),
+        "rows": stage_rows([worker], stages, worker.project.rules)[0],
         # Boxes first: they are what a curator can best judge by eye.
         "sheets": sorted(sheets, key=lambda sheet: sheet[0].is_voted_on),
         "events": [

@@ -1,6 +1,12 @@
 from playwright.sync_api import expect
 
-from tests.support.browsing import assert_usable, dismiss_instructions, open_stage, save_page
+from tests.support.browsing import (
+    assert_usable,
+    dismiss_instructions,
+    open_stage,
+    save_page,
+    wait_for_image,
+)
 from tests.support.pictures import save_pictures
 
 STUDY = 'presence = {votes = 2, threshold = 1}\nconsent.contact = "The lab"\n[materials.wax]'
@@ -32,13 +38,15 @@ def test_a_curator_settles_split_votes_by_keyboard(impasto, project, page, new_p
     page.goto(f"/p/{project}/")
     page.get_by_role("link", name="2 disputed questions").click()
     assert_usable(page)
-    for keys in ("gy", "y", "u", "n"):
-        expect(
-            page.locator(".viewer.is-loaded").or_(page.get_by_text("Nothing is in"))
-        ).to_be_visible()
-        with page.expect_navigation():
-            page.keyboard.type(keys)
-
+    page.keyboard.type("nn")
+    for key in ("ArrowLeft", "Space"):
+        page.keyboard.press(key)
+    wait_for_image(page)
+    page.keyboard.type("y")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     expect(page.get_by_text("Nothing is in dispute")).to_be_visible()
     rows = impasto.table(project, "presence")
     assert [(row["state"], row["origin"]) for row in rows] == [
@@ -46,5 +54,12 @@ def test_a_curator_settles_split_votes_by_keyboard(impasto, project, page, new_p
         ("absent", "curator"),
     ]
     assert rows[0]["votes"] == '{"no": 1, "yes": 1}'
+
+    with page.expect_navigation():
+        page.keyboard.press("u")
+    page.get_by_role("link", name="Open question 1").click()
+    wait_for_image(page)
+    with page.expect_navigation():
+        page.keyboard.type("gy")
     page.goto(f"/p/{project}/gold")
     expect(page.get_by_role("heading", name="In use: 1")).to_be_visible()

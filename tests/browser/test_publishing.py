@@ -10,6 +10,7 @@ from tests.support.gallery import save_gallery
 
 DATASET_PAGES = ["images", "regions", "statistics", "heatmaps", "exports", "releases"]
 CURATORS_PAGES = ["", "add", "review", "flags", "disputes", "workers", "campaigns"]
+CURATORS_PAGES += ["accuracy", "lessons"]
 CURATORS_PAGES += ["gold", "agreement", "models", "settings", "members", "publishing", "duplicates"]
 CURATORS_PAGES += ["campaigns/new?stage=presence&marketplace=invitations"]
 

@@ -101,8 +101,8 @@ def test_a_split_vote_is_a_dispute_that_a_curator_settles_as_gold(owner):
     project = make_study()
     say(project, MANY, ONE)
     page = owner.get("/p/paper/disputes")
-    assert "How much wood is in the box?" in page.text
-    settle = f"/p/paper/questions/{page.context['question'].pk}/settle"
+    assert "How much <strong>wood</strong> is in the box?" in page.text
+    settle = f"/p/paper/questions/{page.context['cards'][0].question.pk}/settle"
     owner.post(settle, {"choice": MANY, "gold": "on"})
     assert (project.regions.get().is_crowd, project.golds.get().truth) == (True, {"label": MANY})
     assert "Nothing is in dispute" in owner.get("/p/paper/disputes").text
