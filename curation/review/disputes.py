@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from annotation.consensus.rules import YES
+from annotation.consensus.rules import DOUBTFUL, UNDECIDED, YES
 from annotation.learning import fits
 from annotation.models import Question
 from annotation.quality import gold
@@ -38,6 +38,15 @@ def keyed_options(question: Question) -> list[dict[str, Any]]:
     ]
 
 
+def likely_to_be(question: Question) -> str:
+    """What its probability is the chance of, since “doubtful” is neither right nor wrong."""
+    stage = voted_stages()[question.stage]
+    if question.outcome not in (DOUBTFUL, UNDECIDED):
+        return "right"
+    names = {option.id: option.name.lower() for option in stage.options_for(question.material)}
+    return names.get(stage.choice_behind(question.outcome), "right")
+
+
 def view_of(question: Question) -> dict[str, Any]:
     """For static/curation/review/question-picture.js."""
     box = question.region and question.region.box_xyxy
@@ -52,6 +61,7 @@ def question_context(question: Question) -> dict[str, Any]:
         "question": question,
         "prompt": stage.prompt.replace("{material}", question.material.name),
         "label": stage.label_of(stage.row_of(question)),
+        "likely_to_be": likely_to_be(question),
         "options": keyed_options(question),
         "votes": [(it, names.get(it.choice, it.choice), status_words(it)) for it in answers],
         "view": view_of(question),

@@ -52,6 +52,10 @@ class QuestionCard:
         return DrawnRegion(Region(image=self.question.image, material=region.material, **box))
 
     @property
+    def likely_to_be(self) -> str:
+        return disputes.likely_to_be(self.question)
+
+    @property
     def view(self) -> str:
         return json.dumps(disputes.view_of(self.question))
 

@@ -86,6 +86,7 @@ def test_users_text_stays_text_on_every_page(owner, db):
     pages += [f"workers/{worker.pk}", f"workers/{worker.pk}/undo", "gold", "gold?stage=clicks"]
     pages += [f"questions/{region.questions.get().pk}", f"regions/{region.pk}/history"]
     pages += ["review", "regions", "statistics", "heatmaps", "publishing", "members", "releases"]
+    pages += ["accuracy"]
     pages += [f"{page}?{urlencode({'material': attack})}" for page in ("images", "exports")]
     for path in ["/", *(project.get_absolute_url() + page for page in pages)]:
         html = owner.get(path, follow=True).text
@@ -93,7 +94,9 @@ def test_users_text_stays_text_on_every_page(owner, db):
         assert "<script>alert" not in html
 
 
-@pytest.mark.parametrize(("rule", "votes", "states"), [("paper", 5, []), ("keep", 1, ["present"])])
+@pytest.mark.parametrize(
+    ("rule", "votes", "states"), [("crowd", 5, []), ("paper", 5, []), ("keep", 1, ["present"])]
+)
 def test_the_first_invitation_under_solo_asks_for_a_rule(owner, solo, rule, votes, states):
     vote(solo, "y")
     invitation = {"names": "First\r\n\r\n Second ", "revision": solo.study_revision}
@@ -106,6 +109,7 @@ def test_the_first_invitation_under_solo_asks_for_a_rule(owner, solo, rule, vote
     catch_up(solo)
     assert [w.name for w in solo.workers.order_by("id")[1:]] == ["First", "Second", "Third"]
     assert (solo.rules.presence.votes, presence_states(solo)) == (votes, states)
+    assert solo.rules.presence.is_learned == (rule == "crowd")
 
 
 def test_inviting_a_name_twice_makes_no_second_voter(owner, paper):

@@ -52,8 +52,8 @@ def test_disputes_come_likeliest_error_first_with_no_query_for_a_card(owner):
         page = owner.get("/p/paper/disputes")
     queries = len(for_six)
     assert shown(page) == [ids[at] for at in (1, 3, 4, 0, 5, 2)]
-    assert "Now doubtful, 20% likely to be right YYes 1 vote NNo 1 vote" in words(page)
-    assert "right is 20%. The picture had no part" in words(
+    assert "Now doubtful, 20% likely to be absent YPresent 1 vote NAbsent 1 vote" in words(page)
+    assert "20% likely to be absent. The picture had no part" in words(
         owner.get(f"/p/paper/questions/{ids[1]}")
     )
 
