@@ -10,4 +10,5 @@ def settings_fields(owner, project):
         fields[name] = unescape(text).replace("\n", "\r\n")
     for name, value in re.findall(r'<input[^>]* name="([^"]+)" value="([^"]*)"', html):
         fields.setdefault(name, []).append(unescape(value))
-    return fields
+    ticked = re.findall(r'<input type="checkbox" name="([^"]+)"[^>]* checked', html)
+    return dict.fromkeys(ticked, "on") | fields
