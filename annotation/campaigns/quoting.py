@@ -21,7 +21,7 @@ from annotation.stages import STAGES
 PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 ONE_VOTE = (
     "One vote settles a question in this study, so one stranger's slip would become a label. "
-    "Confirm that you want that, or use the paper's rules in Settings."
+    "Confirm that you want that, or use the crowd rules in Settings."
 )
 
 

@@ -48,9 +48,10 @@ def learn_boxes(learning: Learning, stage: Stage) -> None:
 
     is_proven = 1 - attention.careless >= PROVEN_AT
     findings = [watching.Findings() for _ in people.standings]
-    for own, other, same in sorted(table.tolist()):
-        if is_proven[other]:
-            findings[people.page_worker[own]].marks.append((ANY_CLASS, bool(same)))
+    is_shown = watching.pages_to_show(attention)
+    for own, _, same in table[is_shown[table[:, 0]] & is_proven[table[:, 1]]].tolist():
+        record = findings[people.page_worker[own]].agreement.setdefault(ANY_CLASS, [0, 0])
+        record[:] = record[0] + same, record[1] + 1
     watching.follow(project, stage, people, attention, findings)
 
     stock: dict[str, list[Check]] = {PROVEN: [], UNPROVEN: []}

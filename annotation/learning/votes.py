@@ -7,7 +7,14 @@ from statistics import fmean
 import numpy as np
 
 from annotation.consensus.accuracy import PROVEN_AT
-from annotation.consensus.learning.ballots import UNKNOWN, in_steps, log_odds_of, softmax
+from annotation.consensus.learning.ballots import (
+    UNKNOWN,
+    in_steps,
+    log_odds_of,
+    softmax,
+    summed,
+    total,
+)
 from annotation.consensus.learning.calibration import calibrate
 from annotation.consensus.learning.costs import fitted_costs
 from annotation.consensus.learning.fitting import Fit, fit
@@ -21,8 +28,8 @@ from annotation.stages.voted import VotedStage
 from datasets.models import Project
 from datasets.study.rules import DEFAULT_ERROR
 
-# The chance from which others' answer is taken as a mark, and from which it can be a check.
-MARKS_FROM, CHECKS_FROM = 0.9, 0.97
+# The chance from which a label can be a check.
+CHECKS_FROM = 0.97
 CHECKS_OF_EACH, CHECKED_MATERIALS = 60, 15
 # Hard questions go to the proven whose votes weigh at least this share of the median.
 STRONG_FROM = 0.8
@@ -63,15 +70,8 @@ def learn_votes(learning: Learning, stage: VotedStage) -> None:
 def _findings(
     stage: VotedStage, table: Table, found: Fit, *, with_weights: bool
 ) -> list[watching.Findings]:
-    ballots, findings = table.ballots, [watching.Findings() for _ in table.people.standings]
-    others = softmax(found.without_own)
-    proven_votes = np.bincount(ballots.question, found.is_proven)[ballots.question]
-    has_witness = (proven_votes > found.is_proven) | (ballots.known[ballots.question] != UNKNOWN)
-    marked = np.flatnonzero(has_witness & (others.max(axis=1) >= MARKS_FROM))
-    classes = [[*map(stage.gold_class, choices)] for choices in table.choices]
-    columns = ballots.worker, ballots.vote_group, others.argmax(axis=1), ballots.choice
-    for worker, group, right, given in zip(*(it[marked].tolist() for it in columns), strict=True):
-        findings[worker].marks.append((classes[group][right], right == given))
+    ballots = table.ballots
+    findings = [watching.Findings(agreement) for agreement in _agreements(stage, table, found)]
     if not with_weights:
         return findings
 
@@ -89,6 +89,32 @@ def _findings(
         for worker in np.flatnonzero(is_strong):
             findings[worker].takes_hard = True
     return findings
+
+
+def _agreements(stage: VotedStage, table: Table, found: Fit) -> list[dict[str, list[int]]]:
+    """How often each worker is right by the fit, on as many answers as others have checked.
+
+    Counting their matches would wrong them, as most further votes are bought after a mismatch.
+    """
+    ballots, is_shown = table.ballots, watching.pages_to_show(found.attention)[table.ballots.page]
+    truth = ballots.with_known(softmax(found.log_odds))[ballots.question] * is_shown[:, None]
+    witnesses = np.bincount(ballots.question, found.is_proven)[ballots.question] - found.is_proven
+    is_checked = (witnesses > 0) | (ballots.known[ballots.question] != UNKNOWN)
+    is_given = ballots.cast_as(is_shown)
+    records: list[dict[str, list[int]]] = [{} for _ in table.people.standings]
+    for name in stage.gold_classes:
+        is_of_class = np.zeros(ballots.is_option.shape)
+        for row, choices in zip(is_of_class, table.choices, strict=True):
+            row[: len(choices)] = [stage.gold_class(choice) == name for choice in choices]
+        its = truth * is_of_class[ballots.vote_group]
+        sums = np.stack([total(its * is_given), total(its), total(its) * is_checked], axis=1)
+        for record, (right, asked, checked) in zip(
+            records, summed(ballots.worker, sums, len(records)), strict=True
+        ):
+            if count := int(checked):
+                record[name] = [round(right / asked * count), count]
+    # Being right on noes alone says nothing.
+    return [record if len(record) == len(stage.gold_classes) else {} for record in records]
 
 
 def _checks(table: Table, found: Fit) -> list[Check]:

@@ -3,31 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 from django.db import transaction
 
 from annotation.consensus.learning.attention import SUSPECT_AT, Attention
+from annotation.consensus.learning.ballots import Flags
 from annotation.learning.reading import People
 from annotation.models import Standing
 from annotation.quality import standing as standings
 from annotation.stages.base import Stage
 from datasets.models import Project
 
-# Agreement is shown for so many of the latest answers that could be compared.
-MARKS_KEPT = 200
 MOST_CHECK_SHARE = 0.95
 BATCH_SIZE = 50
-
-# The class of the answer that others gave, and whether the worker's was the same.
-Mark = tuple[str, bool]
 
 
 @dataclass
 class Findings:
     """About one worker."""
 
-    marks: list[Mark] = field(default_factory=list)
+    agreement: dict[str, list[int]] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)
     takes_hard: bool = False
+
+
+def pages_to_show(attention: Attention) -> Flags:
+    """All, but for someone who is being stopped only those that they are stopped for."""
+    firsts = np.zeros(len(attention.latest), np.intp)
+    for worker, page in attention.first_careless_pages().items():
+        firsts[worker] = page
+    return np.asarray(np.arange(len(attention.worker)) >= firsts[attention.worker])
 
 
 def follow(
@@ -49,7 +54,7 @@ def follow(
         is_suspect = suspicion >= SUSPECT_AT and standing.answer_count >= 2 * stage.long_run
         standing.suspicion = suspicion if is_watched else None
         standing.check_share = min(1.4 * suspicion**0.5, MOST_CHECK_SHARE) if is_suspect else 0
-        standing.agreement, standing.takes_hard = _record(found.marks), found.takes_hard
+        standing.agreement, standing.takes_hard = found.agreement, found.takes_hard
         standing.weights = found.weights
         after = [getattr(standing, name) for name in Standing.LEARNT_FIELDS]
         # Everybody's weights move a little at every fit, but matter only to those at work.
@@ -70,16 +75,8 @@ def follow(
             )
 
 
-def _record(marks: list[Mark]) -> dict[str, list[int]]:
-    record: dict[str, list[int]] = {}
-    for name, agrees in marks[-MARKS_KEPT:]:
-        agreed, compared = record.get(name, (0, 0))
-        record[name] = [agreed + agrees, compared + 1]
-    return record
-
-
 def _describe(standing: Standing) -> str:
     text = "Their latest answers do not follow what is shown, going by everybody else's."
     if found := standing.agreement_with_others:
-        text += f" Earlier ones included, {found.value:.0%} of {found.asked} agree with others'."
+        text += f" By those, they were right in {found.value:.0%} of {found.asked}."
     return text

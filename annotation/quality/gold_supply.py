@@ -37,9 +37,10 @@ def usable(project: Project, stage: Stage) -> QuerySet[Gold]:
 
 def real_share(project: Project, stage: Stage) -> float:
     """The share of a page that is neither gold nor checks."""
-    # A standard stage is expected to get its gold, if it has none yet.
-    has_gold = not stage.is_on_request or usable(project, stage).exists()
     rules = project.rules
+    # A standard stage that tests its workers is expected to get its gold, if it has none yet.
+    expects_gold = stage.rules_in(rules).needs_qualification and not stage.is_on_request
+    has_gold = expects_gold or usable(project, stage).exists()
     return (1 - rules.quality.gold_rate * has_gold) * (1 - checks.usual_share(stage, rules))
 
 

@@ -6,6 +6,7 @@ answered. The other ranks follow, in their turns.
 """
 
 from datetime import datetime, timedelta
+from statistics import mode
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
@@ -25,6 +26,7 @@ LOOK_BACK_EVERY = timedelta(minutes=5)
 # From a worker's last page.
 SKIPS_LAST_FOR = timedelta(minutes=30)
 SKIPS_KEPT = 200
+PAGES_AHEAD = 6
 
 
 def requeue(question: Question, moment: datetime) -> None:
@@ -63,6 +65,12 @@ def take(
         if questions:
             break
     return questions
+
+
+def fullest_material(standing: Standing, count: int) -> int:
+    """The one with most among the questions of the next few pages, or else 0."""
+    soon = unanswered_by(standing).values_list("material", flat=True)[: PAGES_AHEAD * count]
+    return mode([*soon] or [0])
 
 
 def skipped_lately(standing: Standing) -> list[int]:

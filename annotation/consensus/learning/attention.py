@@ -15,6 +15,7 @@ import numpy as np
 from annotation.consensus.learning.ballots import (
     NEVER,
     Ballots,
+    Flags,
     Indices,
     Numbers,
     log,
@@ -34,6 +35,8 @@ SET_ASIDE_AT = 0.2
 
 # A careful worker's odds of being right, as multiples of the usual: on noes, and on the rest.
 CAREFUL_ODDS = (0.5, 1.5, 8)
+# One more kind never sees what is not there, and on their pages less is there than is thought.
+FLAWLESS_ODDS, FEWER_YESES = 300, 10
 # How far a habit leans to one option. None of it is tossing a coin.
 LEANINGS = (0.5, 0.995)
 # A page may hold far more or fewer noes than is thought: the multiple of the odds, and its chance.
@@ -82,38 +85,42 @@ def judge_pages(
     return Attention(worker, np.minimum(chances, 1))
 
 
-def habit_likelihoods(ballots: Ballots) -> Numbers:
-    """[page, habit]."""
+def habit_likelihoods(ballots: Ballots, counts: Flags) -> Numbers:
+    """[page, habit], by the votes that count."""
     options = ballots.option_counts[ballots.vote_group]
-    habits = [np.bincount(ballots.page, -np.log(options))] * len(LEANINGS)
+    habits = [np.bincount(ballots.page, -np.log(options) * counts)] * len(LEANINGS)
     for favourite, leaning in product(range(ballots.option_counts.max()), LEANINGS):
         is_favourite = ballots.choice == np.minimum(favourite, options - 1)
         chances = leaning * is_favourite + (1 - leaning) / options
-        habits.append(np.bincount(ballots.page, np.log(chances)))
-    return np.stack(habits, axis=1)
+        habits.append(np.bincount(ballots.page, np.log(chances) * counts))
+    return np.stack(habits, axis=1).astype(float)
 
 
-def careful_likelihoods(ballots: Ballots, usual: Numbers, without_own: Numbers) -> Numbers:
+def careful_likelihoods(
+    ballots: Ballots, counts: Flags, usual: Numbers, without_own: Numbers
+) -> Numbers:
     """[page, kind of careful worker]. `without_own` is what all but each vote itself says."""
     options = np.arange(usual.shape[-1])
     is_no = options == ballots.option_counts[:, None] - 1
     says_no, others = is_no[ballots.vote_group], softmax(without_own)
     of_no, of_rest = others * says_no, others * ~says_no
     given_no, given_rest = [], []
-    for odds in CAREFUL_ODDS:
+    for odds in *CAREFUL_ODDS, FLAWLESS_ODDS:
         confusions = shares(usual * np.where(options == options[:, None], odds, 1))
         given = confusions[ballots.vote_group, :, ballots.choice]
         given_no.append(total(of_no * given))
         given_rest.append(total(of_rest * given))
-    no, kinds = total(of_no), []
-    for from_no, from_rest in product(given_no, given_rest):
-        pages = [
-            np.bincount(ballots.page, log((odds * from_no + from_rest) / (odds * no + 1 - no)))
-            + np.log(chance)
-            for odds, chance in SURPRISES
-        ]
-        kinds.append(np.logaddexp.reduce(pages))
-    return np.stack(kinds, axis=1)
+    no = total(of_no)
+
+    def by_page(from_no: Numbers, from_rest: Numbers, odds: float) -> Numbers:
+        chances = (odds * from_no + from_rest) / (odds * no + 1 - no)
+        return np.bincount(ballots.page, log(chances) * counts).astype(float)
+
+    kinds = [
+        np.logaddexp.reduce([by_page(*kind, odds) + np.log(chance) for odds, chance in SURPRISES])
+        for kind in product(given_no[:-1], given_rest[:-1])
+    ]
+    return np.stack([*kinds, by_page(given_no[-1], given_rest[1], FEWER_YESES)], axis=1)
 
 
 def _mixed(likelihoods: Numbers) -> Numbers:

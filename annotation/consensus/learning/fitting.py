@@ -42,6 +42,8 @@ EVEN_QUESTIONS = 25
 # The most log odds that a base rate, and a picture, can give one option over another. The first
 # is low, or a rare material would be called absent over a yes.
 BASE_CAP, PICTURE_CAP = 2.0, 4.0
+# Proven workers must have answered so many of a group's questions for it to count against anyone.
+WITNESSED_FROM = 20
 # A curator can be wrong too.
 KNOWN_LOG_ODDS = 5.0
 # A settled question reopens under this share of its bar, and not at every wobble.
@@ -99,11 +101,6 @@ class Fit:
         """For each vote."""
         return self._votes[-1] >= PROVEN_AT
 
-    @cached_property
-    def without_own(self) -> Numbers:
-        """[vote, option] of log odds: by what is known, the prior, and other proven workers."""
-        return _without_own(self.ballots, self.prior, self.evidence * self.is_proven[:, None])
-
     def is_shaken(
         self, rule: Learned, outcomes: Indices, is_counted: Flags, prior: Numbers
     ) -> Flags:
@@ -136,7 +133,7 @@ def fit(ballots: Ballots, pictures: Pictures | None = None) -> Fit:
 
 def _fit(ballots: Ballots, pictures: Pictures | None) -> Fit:
     """Each pass settles the workers' skills, then the picture's prior, then who is looking."""
-    habits, looked = habit_likelihoods(ballots), np.full(len(ballots.choice), 1 - CARELESS_AT_FIRST)
+    looked = np.full(len(ballots.choice), 1 - CARELESS_AT_FIRST)
     chances = ballots.with_known(shares(ballots.by_question(ballots.cast_as(looked))))
     seen, is_pictured = np.zeros_like(chances), np.zeros(len(chances), bool)
     lengths = np.bincount(ballots.page) / USUAL_PAGE
@@ -162,12 +159,25 @@ def _fit(ballots: Ballots, pictures: Pictures | None) -> Fit:
         # In the end, only those who have shown that they look can speak against a worker.
         is_witness = (looked >= PROVEN_AT) | (passes_left > 0)
         others = _without_own(ballots, prior, evidence * is_witness[:, None])
-        careful = careful_likelihoods(ballots, skills.usual, others)
+        counts = _can_be_judged(ballots, is_witness)
+        careful = careful_likelihoods(ballots, counts, skills.usual, others)
+        habits = habit_likelihoods(ballots, counts)
         attention = judge_pages(
             ballots.page_worker, lengths, ballots.excused_pages, careful, habits
         )
         looked = 1 - attention.careless[ballots.page]
     return Fit(ballots, skills, attention, prior, is_pictured, rates)
+
+
+def _can_be_judged(ballots: Ballots, is_witness: Flags) -> Flags:
+    """For each vote. Until witnesses have seen some of a group, it may well be all noes."""
+    is_seen = np.bincount(ballots.question, is_witness, len(ballots.group)) > 0
+    seen = np.bincount(ballots.group, is_seen)[ballots.vote_group]
+    is_known = ballots.known[ballots.question] != UNKNOWN
+    return np.asarray(
+        (seen >= np.minimum(WITNESSED_FROM, np.bincount(ballots.group)[ballots.vote_group]))
+        | is_known
+    )
 
 
 def _base_rates(ballots: Ballots, chances: Numbers, even_questions: float) -> Numbers:

@@ -78,9 +78,10 @@ def estimate_skills(ballots: Ballots, chances: Numbers, attention: Numbers) -> S
 
 def _usual(ballots: Ballots, counts: Numbers) -> Numbers:
     right = np.eye(counts.shape[-1])
-    accuracy = ((counts * right).sum() + CROWD_ANSWERS * ASSUMED_ACCURACY) / (
-        counts.sum() + CROWD_ANSWERS
-    )
+    hits, answers = total(total(counts * right)), total(total(counts))
+    overall = (hits.sum() + CROWD_ANSWERS * ASSUMED_ACCURACY) / (answers.sum() + CROWD_ANSWERS)
+    # A hard group is taken to be hard both ways, or its false yeses would pass for true ones.
+    accuracy = ((hits + GROUP_ANSWERS * overall) / (answers + GROUP_ANSWERS))[:, None, None]
     assumed = accuracy * right + (1 - accuracy) * shares(
         ballots.is_option[:, None, :] * (1 - right)
     )

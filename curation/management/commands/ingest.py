@@ -31,7 +31,7 @@ class Command(BaseCommand):
         )
         parser.add_argument("--annotations", metavar="COCO.json", type=Path)
         add_encoding_options(parser)
-        parser.add_argument("--study", metavar="paper|solo|FILE", help="default: solo")
+        parser.add_argument("--study", metavar="solo|crowd|paper|FILE", help="default: solo")
         limit_help = (
             f"only the first N images; default for a search: {foreground.DEFAULT_SEARCH_LIMIT}"
         )

@@ -79,7 +79,9 @@ def test_whoever_turns_keeps_the_pages_from_before(db):
     set_aside = voiding.set_aside(turner, "presence")
     assert standing_of(turner).state == "suspended"
     assert set(set_aside) == set(turner.answers.exclude(page__in=good_pages))
-    assert f"last {set_aside.count()} answers" in turner.events.get().reason
+    assert (
+        f"last {set_aside.count()} answers" in turner.events.get(what="stopped as careless").reason
+    )
 
 
 def test_a_page_in_hand_is_saved_and_set_aside(db):
@@ -170,7 +172,7 @@ class TestChecks:
         fast.standings.update(last_page_at=F("last_page_at") - timedelta(minutes=2))
         assert lease(fast, "presence")
 
-    def test_someone_who_works_alone_never_waits(self, db):
+    def test_someone_who_works_alone_never_waits_and_is_never_stopped(self, db):
         project = study("paper")
         worker = new_worker(project)
         play(project, {worker: always(False)})
@@ -181,6 +183,7 @@ def test_boxes_are_overlapped_until_a_careless_worker_is_known(db):
     project = make_project("crowd", images=150)
     for image in project.images.all():
         know(image, project.materials.get(), "present")
+    project.images.update(questions_owed=True)
     catch_up(project)
     good, bad = [new_worker(project) for _ in range(3)], new_worker(project)
     for _ in range(8):
