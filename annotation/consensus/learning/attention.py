@@ -29,7 +29,7 @@ CARELESS_AT_FIRST = 0.15
 # so that time alone condemns nobody.
 TURNS_ON_A_PAGE = 0.03
 # The chance of carelessness at which a worker is stopped, or is given checks.
-STOP_AT, SUSPECT_AT = 0.995, 0.15
+STOP_AT, SUSPECT_AT = 0.995, 0.05
 # Of the pages that are set aside, the first is at least this likely to be careless.
 SET_ASIDE_AT = 0.2
 
