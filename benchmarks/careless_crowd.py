@@ -95,7 +95,7 @@ def run(site: sites.Site, asked: argparse.Namespace, preset: str, seed: int) -> 
     shares = 1 - result.accuracy, result.estimated_error[0], result.recall, result.rare_recall
     careful, spammers = result.workers["careful"], result.workers["spammer"]
     return [
-        *(preset, seed, f"{result.paid_per_question:.2f}", *(f"{it:.1%}" for it in shares)),
+        *(preset, str(seed), f"{result.paid_per_question:.2f}", *(f"{it:.1%}" for it in shares)),
         f"{spammers.suspended} of {spammers.took_part}",
         spammers.most_careless_pages,
         f"{careful.suspended} of {careful.took_part}",

@@ -32,7 +32,7 @@ def main() -> None:
         site = Path(home), stack.enter_context(servers.postgres()).url if asked.deployed else ""
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
             pool.apply(prepare, (*site, asked.scale))
-            rows = [[number + 1, *pool.apply(fit, site)] for number in range(FITS)]
+            rows = [[str(number + 1), *pool.apply(fit, site)] for number in range(FITS)]
     print_table(["Fit", "Seconds", "Peak MB"], rows)
 
 

@@ -147,9 +147,22 @@ def read_table(project: Project, stage: VotedStage) -> Table | None:
         shares_options=bool(stage.options),
         excused_pages=people.excused_pages,
     )
-    of_questions = ("id", "subject", "outcome", "probability", "is_open", "is_sampled", "is_test")
-    columns = [*(questions[name] for name in of_questions), cast["id"], cast["counts"], has_backlog]
-    return Table(ballots, people, list(options), choices, *columns)
+    return Table(
+        ballots,
+        people,
+        material_ids=list(options),
+        choices=choices,
+        question_ids=questions["id"],
+        subject_ids=questions["subject"],
+        outcomes=questions["outcome"],
+        probabilities=questions["probability"],
+        is_open=questions["is_open"],
+        is_sampled=questions["is_sampled"],
+        is_test=questions["is_test"],
+        answer_ids=cast["id"],
+        is_counted=cast["counts"],
+        has_backlog=has_backlog,
+    )
 
 
 def read_pictures(stage: VotedStage, table: Table) -> Pictures | None:

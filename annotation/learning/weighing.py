@@ -3,10 +3,12 @@
 Only what has changed enough to matter is written, a short transaction at a time.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TypedDict
 
 import numpy as np
 from django.db import transaction
@@ -28,7 +30,12 @@ BATCH_SIZE = 1000
 # and the least change that is written.
 STEP, LEAST_CHANGE = 0.25, 0.5
 
-Prior = tuple[dict[str, float], bool]
+
+class Prior(TypedDict):
+    """As a question stores it."""
+
+    log_odds: dict[str, float]
+    picture: bool
 
 
 def reweigh(project: Project, table: Table, found: Fit, rule: Learned) -> None:
@@ -41,7 +48,8 @@ def reweigh(project: Project, table: Table, found: Fit, rule: Learned) -> None:
 
     def prior_of(at: int) -> Prior:
         choices = table.choices[ballots.group[at]]
-        return dict(zip(choices, priors[at].tolist(), strict=False)), bool(is_pictured[at])
+        log_odds = dict(zip(choices, priors[at].tolist(), strict=False))
+        return Prior(log_odds=log_odds, picture=bool(is_pictured[at]))
 
     is_shaken = (table.outcomes != UNKNOWN) & found.is_shaken(
         rule, table.outcomes, table.is_counted, priors
@@ -111,12 +119,10 @@ def _judge_again(project: Project, priors: dict[int, Prior], weights: dict[int, 
         for weight, ids in alike.items():
             Answer.objects.filter(pk__in=ids).update(weight=weight)
 
-        changed = [
-            it for it in questions if it.pk in moved or (it.prior, it.is_pictured) != priors[it.pk]
-        ]
+        changed = [it for it in questions if it.pk in moved or it.prior != priors[it.pk]]
         for question in changed:
             question.label_owed |= bool(question.outcome)
-            question.prior, question.is_pictured = priors[question.pk]
+            question.prior = priors[question.pk]
         tallies.save_recount(changed, tallies.recount(changed), delay=timedelta(0))
         if any(question.label_owed for question in changed):
             changes.questions_owed.send(Project, project=project)
@@ -127,13 +133,16 @@ def _prime(priors: dict[int, Prior]) -> None:
     """Questions with no votes, whose outcome no prior can change."""
     alike = defaultdict(list)
     unvoted = tallies.locking(priors).filter(votes=0, rule__kind="learned")
-    for pk, stored, was_pictured in unvoted.values_list("id", "prior", "is_pictured"):
-        prior, is_pictured = priors[pk]
-        change = max(abs(odds - (stored or {}).get(choice, 0)) for choice, odds in prior.items())
-        if change >= LEAST_CHANGE or is_pictured != was_pictured:
-            alike[tuple(prior.items()), is_pictured].append(pk)
-    for (items, is_pictured), ids in alike.items():
-        Question.objects.filter(pk__in=ids).update(prior=dict(items), is_pictured=is_pictured)
+    for pk, stored in unvoted.values_list("id", "prior"):
+        if not stored or _differ(stored, priors[pk]):
+            alike[json.dumps(priors[pk])].append(pk)
+    for prior, ids in alike.items():
+        Question.objects.filter(pk__in=ids).update(prior=json.loads(prior))
+
+
+def _differ(old: Prior, new: Prior) -> bool:
+    moves = (abs(odds - old["log_odds"].get(choice, 0)) for choice, odds in new["log_odds"].items())
+    return old["picture"] != new["picture"] or max(moves) >= LEAST_CHANGE
 
 
 @contextmanager

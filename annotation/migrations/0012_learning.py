@@ -86,14 +86,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="question",
-            name="is_pictured",
-            field=models.BooleanField(default=False, help_text="The prior is the picture's"),
-        ),
-        migrations.AddField(
-            model_name="question",
             name="prior",
             field=models.JSONField(
-                help_text="By choice, the log odds that it starts from", null=True
+                help_text="The `log_odds` that each choice starts from, and if by the `picture`",
+                null=True,
             ),
         ),
         migrations.AddField(

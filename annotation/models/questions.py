@@ -43,8 +43,9 @@ class Question(models.Model):
     votes = models.SmallIntegerField(default=0, help_text="The tally's sum")
     dissent = models.SmallIntegerField(default=0, help_text="Votes for any but the leading choice")
     outcome = models.CharField(max_length=40, blank=True)
-    prior = models.JSONField(null=True, help_text="By choice, the log odds that it starts from")
-    is_pictured = models.BooleanField(default=False, help_text="The prior is the picture's")
+    prior = models.JSONField(
+        null=True, help_text="The `log_odds` that each choice starts from, and if by the `picture`"
+    )
     probability = models.FloatField(null=True, help_text="That the outcome is right, once fitted")
 
     needed = models.SmallIntegerField(help_text="The fewest further votes that could settle it")
@@ -90,6 +91,10 @@ class Question(models.Model):
 
     def __str__(self) -> str:
         return f"{self.stage} {self.subject_key}"
+
+    @property
+    def is_pictured(self) -> bool:
+        return bool(self.prior and self.prior["picture"])
 
 
 class Gold(models.Model):

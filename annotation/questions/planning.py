@@ -99,7 +99,7 @@ def carry_out(plan: Plan) -> None:
         question.state = Question.State.OPEN
         if terms.rule["kind"] != "learned" or (terms.gets_all_votes and question.is_pictured):
             question.label_owed |= question.is_pictured
-            question.prior, question.is_pictured = None, False
+            question.prior = None
     promoted = tallies.recount([questions[pk] for pk in plan.changed])
     for pk in plan.unwanted:
         tallies.cancel(questions[pk])

@@ -16,7 +16,7 @@ from annotation.stages import STAGES
 CHANGING_FIELDS = [
     *("rule", "gets_all_votes", "turn", "rank", "place", "needed", "held"),
     *("state", "tally", "support", "votes", "dissent", "outcome", "probability", "label_owed"),
-    *("prior", "is_pictured"),
+    "prior",
 ]
 
 
@@ -154,8 +154,9 @@ def _add_to_tally(question: Question, answer: Answer) -> None:
 
 def _with_prior(question: Question) -> Support:
     support: dict[str, float] = question.support
-    if not (prior := question.prior):
+    if not question.prior:
         return support
+    prior = question.prior["log_odds"]
     return {choice: prior.get(choice, 0) + support.get(choice, 0) for choice in prior | support}
 
 

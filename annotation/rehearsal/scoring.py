@@ -72,7 +72,7 @@ def score_stage(
         accuracy=round(right / given, 4) if given else None,
         recall=round(found / there, 4) if there else None,
         rare_recall=round(rare_found / rare_there, 4) if rare_there else None,
-        estimated_error=own and (own.rate, own.low, own.high),
+        estimated_error=(own.rate, own.low, own.high) if own else None,
         workers=_fates(stage.name, crowd),
     )
 

@@ -71,7 +71,7 @@ def errors(project: Project) -> Section:
             for row in (estimate.overall, *estimate.materials)
         ]
         tables += listing([estimate.stage_title, "Labels", "Likely wrong", "95% interval"], rows)
-    pictured = _settled(project).filter(is_pictured=True).count()
+    pictured = _settled(project).filter(prior__picture=True).count()
     paragraphs += stated(
         not found and "It was not estimated, which takes several votes on some questions.",
         pictured

@@ -49,9 +49,8 @@ class Command(BaseCommand):
         file, known = read_votes(path, reading), read_truth(truth, reading)
         plan = Plan(**{it.name: options[it.name] for it in fields(Plan) if it.name in options})
         with self.phases() as show:
-            pictures = images and Pictures(
-                images, partial(embed_files, progress=partial(show, "Embedding"))
-            )
+            embed = partial(embed_files, progress=partial(show, "Embedding"))
+            pictures = Pictures(images, embed) if images else None
             trial = replay_votes(file, known.labels, plan=plan, pictures=pictures)
         notes = [*file.notes, str(known.columns)]
         if trial.unvoted_labels:

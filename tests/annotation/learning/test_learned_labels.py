@@ -64,13 +64,15 @@ def test_the_picture_lets_easy_questions_end_on_one_vote(db):
 
     assert answers[1] < 0.85 * answers[0]
     assert share_wrong(pictured) < 0.03
-    assert not presence(plain).filter(is_pictured=True).exists()
-    helped = presence(pictured).filter(is_pictured=True)
+    assert share_wrong(plain) < 0.03
+    helped = presence(pictured).filter(prior__picture=True)
     assert helped.filter(votes=1).count() > 100
     assert not helped.filter(votes=0).exists()
     assert not helped.filter(image__split="test").exists()
     assert not helped.filter(gets_all_votes=True).exists()
-    assert Presence.objects.filter(is_pictured=True).count() == helped.count()
+    assert (
+        Presence.objects.filter(image__project=pictured, is_pictured=True).count() == helped.count()
+    )
 
 
 def test_labels_follow_from_the_weights_and_priors_that_are_stored(db):

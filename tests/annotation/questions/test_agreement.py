@@ -65,12 +65,12 @@ def test_a_split_vote_is_disputed_until_a_curator_settles_it(paper):
     assert not agreement.disputed(paper).exists()
 
 
-def test_dawid_skene_doubts_a_label_that_only_naysayers_gave_and_changes_none(db):
+def test_the_fit_doubts_a_label_that_only_naysayers_gave_and_changes_none(db):
     project = make_project(
         "paper",
         images=60,
         presence={"votes": 5, "threshold": 0.6},
-        quality={"all_votes_share": 1.0},
+        quality={"all_votes_share": 1.0, "stop_careless": False},
     )
     # Three say no to most of the wood, each to different images, and all to the first.
     for worker in range(3):
@@ -79,8 +79,10 @@ def test_dawid_skene_doubts_a_label_that_only_naysayers_gave_and_changes_none(db
         answer_all(new_worker(project, STAGES), lambda number: number % 2 == 0)
     labels = presence_states(project)
 
-    assert agreement.find_doubts(project) == 1
-    assert project.questions.get(doubt__gt=0.9) == project.questions.earliest("id")
+    catch_up(project, with_fits=True)
+    doubted = project.questions.filter(probability__lt=0.5)
+    assert project.questions.earliest("id") in doubted
+    assert agreement.disputed(project).first() in doubted
     assert presence_states(project) == labels
 
 

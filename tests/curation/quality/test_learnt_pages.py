@@ -176,7 +176,7 @@ def test_a_standing_says_what_it_rests_on(owner):
     assert "not yet proven Nothing measures them yet" in text
     assert "candidate" not in text
     agreement = {"yes": [9, 10], "no": [10, 10]}
-    assert "1 proven 95% (76–99) of 20 agree with" in listed(agreement=agreement, suspicion=0.01)
+    assert "1 proven 95% (76–99) of 20 right, going" in listed(agreement=agreement, suspicion=0.01)
     assert "being checked" in listed(suspicion=0.4, check_share=0.5)
     assert "qualified by a curator" in listed(state="qualified", set_by_curator=True)
 
