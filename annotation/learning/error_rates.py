@@ -39,22 +39,26 @@ class Estimate:
 
 def estimates(project: Project) -> list[Estimate]:
     """For each stage that has labels which only votes stand behind."""
-    stored = dict(project.learnings.exclude(calibration=None).values_list("stage", "calibration"))
+    stored = {
+        stage: Calibration(**values)
+        for stage, values in project.learnings.values_list("stage", "calibration")
+        if values
+    }
     found = (
-        _estimate(project, stage, Calibration(**stored[name]))
+        _estimate(project, stage, stored[name])
         for name, stage in voted_stages().items()
         if name in stored
     )
     return [estimate for estimate in found if estimate]
 
 
-def error_table(project: Project) -> Table:
+def error_table(project: Project) -> Table | None:
     rows = [
         (it.stage_name, row.name, row.labels, row.rate, row.low, row.high, it.method)
         for it in estimates(project)
         for row in (it.overall, *it.materials)
     ]
-    return Table("error_rates", COLUMNS, rows)
+    return Table("error_rates", COLUMNS, rows) if rows else None
 
 
 def _estimate(project: Project, stage: VotedStage, calibration: Calibration) -> Estimate | None:

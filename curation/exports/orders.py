@@ -152,11 +152,9 @@ def _export(
         project.refresh_from_db()
         embargo = embargo_for(project, Access(order.access))
         subset = select(project, order.filters, embargo.sight)
-        extra_tables = (
-            [answer_table(subset), error_table(project)] if order.access >= Access.CURATOR else []
-        )
-        study = load_study(project)
-        dataset = Dataset(subset, study, order.with_images, extra_tables, progress, with_contact)
+        answers = [answer_table(subset)] if order.access >= Access.CURATOR else []
+        study, rates = load_study(project), error_table(project)
+        dataset = Dataset(subset, study, order.with_images, answers, progress, with_contact, rates)
         counts = write_checked(dataset, FORMATS[order.format], destination)
         facts = {"format": order.format, "filters": order.filters, "counts": counts}
         write_manifest(dataset, destination, **facts, withheld=embargo.notice or None)

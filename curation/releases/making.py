@@ -195,11 +195,11 @@ def _write_files(release: Release, scratch: Path, progress: Progress) -> None:
     project.refresh_from_db()
     release.made_at = timezone.now()
     subset = Subset.whole(project, with_unreviewed=release.with_unreviewed)
-    dataset = Dataset(subset, load_study(project), release.with_images, progress=progress)
+    study, rates = load_study(project), error_table(project)
+    dataset = Dataset(subset, study, release.with_images, progress=progress, error_rates=rates)
     previous = project.releases.exclude(made_at=None).order_by("id").last()
 
     write_table(answer_table(subset), beside)
-    write_table(error_table(subset.project), beside)
     release.changes = differences.compare(subset, previous, beside)
     with zipfile.ZipFile(scratch / ARCHIVE, "w") as archive:
         inside = Checksummed(Archive(archive))

@@ -61,6 +61,8 @@ class Dataset:
     progress: Progress = no_progress
     # Only for the operator's own copy.
     with_contact: bool = False
+    # Of the whole project, if they have been estimated.
+    error_rates: Table | None = None
 
     @property
     def written_study(self) -> Study:

@@ -52,11 +52,13 @@ class Known(NamedTuple):
 
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
-    info = {
+    info: dict[str, Any] = {
         "description": dataset.subset.project.name,
         "date_created": timezone.now().isoformat(timespec="seconds"),
         "study": study_document(dataset.written_study),
     }
+    if rates := dataset.error_rates:
+        info["error_rates"] = [dict(zip(rates.columns, row, strict=True)) for row in rates.rows]
     counts, licence_ids = {}, _licence_ids(dataset)
     with destination.open("annotations.json") as file:
         file.write(f'{{"info":{to_json(info)}'.encode())

@@ -70,6 +70,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
     counts, tables = {}, [*label_tables(dataset), *dataset.extra_tables]
+    tables += [dataset.error_rates] if dataset.error_rates else []
     for done, table in enumerate(tables, start=1):
         counts[table.name] = write_table(table, destination)
         dataset.progress(done, len(tables))

@@ -35,6 +35,14 @@ for decision in history.undoable(by.project).order_by("-id"):
     decisions.undo(decision, curator=by.curator)
 show()
 """
+# Whether there are pages, and how many of them could get their worker stopped as careless.
+UNEXCUSED_PAGES = """
+from django.db.models import F
+from annotation.models import Page
+
+pages = Page.objects.filter(state="submitted")
+print(pages.exists(), pages.filter(pk__gt=F("worker__standings__watched_after_id")).count())
+"""
 
 
 @pytest.fixture(params=["in place", "into postgresql"])
@@ -54,6 +62,9 @@ def upgraded(request, tmp_path):
 def test_it_exports_what_it_did_and_each_label_then_goes_with_its_evidence(upgraded):
     then = json.loads((FIXTURE / "exports.json").read_text())
     assert holds(exports_of(upgraded, ["study"]), then)
+
+    result = upgraded.run("shell", "--no-imports", "--command", UNEXCUSED_PAGES)
+    assert result.stdout.split() == ["True", "0"], result.stderr
 
     result = upgraded.run("shell", "--no-imports", "--command", TAKE_BACK)
     assert result.returncode == 0, result.stderr

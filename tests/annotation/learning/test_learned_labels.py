@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from annotation.learning import error_rates, fits, reading
@@ -13,12 +14,12 @@ from annotation.models import Answer, Question
 from annotation.pipeline import catch_up
 from annotation.questions import agreement, tallies
 from annotation.stages import STAGES
+from curation.releases import voting
 from datasets.images import embeddings
 from datasets.labels import review
 from datasets.models import Presence
 from datasets.projects.lifecycle import operator
 from tests.support.crowds import careful, do_page, hire, hire_careful, is_present, play, share_wrong
-from tests.support.exports import export
 from tests.support.study import (
     add_region,
     change_study,
@@ -98,19 +99,20 @@ def test_split_votes_go_to_proven_workers_while_there_is_other_work(db):
 
 
 @pytest.mark.parametrize("preset", ["crowd", "paper"])
-def test_every_label_is_exported_with_its_probability(db, preset, tmp_path):
+def test_every_label_is_exported_with_its_probability(transactional_db, preset, tmp_path):
     project = finished(study(preset))
     overruled = project.images.order_by("id").first()
     review.decide_presence(overruled, project.materials.get(), present=False, curator=operator())
-    export(project, "csv", tmp_path)
-    export(project, "coco", tmp_path)
+    for format_name in "csv", "coco":
+        call_command("export", project.slug, "--no-images", format=format_name, out=tmp_path)
 
     with (tmp_path / "presence.csv").open() as file:
         by_curator, *voted = sorted(csv.DictReader(file), key=lambda row: int(row["image_id"]))
     assert (by_curator["probability"], by_curator["picture_helped"]) == ("", "")
     chances = [float(row["probability"]) for row in voted]
     assert {row["picture_helped"] for row in voted} == {"False"}
-    images = json.loads((tmp_path / "annotations.json").read_text())["images"]
+    coco = json.loads((tmp_path / "annotations.json").read_text())
+    images = coco["images"]
     assert [p for it in images for p in it.get("presence_probabilities", {}).values()] == chances
 
     [estimate] = error_rates.estimates(project)
@@ -119,6 +121,12 @@ def test_every_label_is_exported_with_its_probability(db, preset, tmp_path):
     assert estimate.overall.low < estimate.overall.rate < estimate.overall.high < 0.2
     assert estimate.overall.rate == pytest.approx(share_wrong(project), abs=0.035)
     assert "random question" in estimate.method
+    with (tmp_path / "error_rates.csv").open() as file:
+        rates = [(row["material"], float(row["error_rate"])) for row in csv.DictReader(file)]
+    assert rates == [(name, estimate.overall.rate) for name in ("All materials", "wood")]
+    assert rates == [(row["material"], row["error_rate"]) for row in coco["info"]["error_rates"]]
+    section = voting.errors(project)
+    assert f"{estimate.overall.rate:.1%}" in str(section.tables)
 
 
 def test_disputes_begin_with_the_likeliest_errors(db):

@@ -4,6 +4,7 @@ from decimal import Decimal
 import pytest
 from django.apps import apps
 
+from annotation.rehearsal.reporting import describe_rehearsal
 from annotation.rehearsal.running import Script, rehearse
 from annotation.rehearsal.truth import read_scenes
 from common.errors import Refusal
@@ -37,7 +38,16 @@ def test_a_rehearsal_stops_spammers_gets_the_labels_right_and_stores_nothing(
 ):
     project = make_project("paper", images=IMAGES, quality={"gold_rate": 0.15})
     before = row_counts()
-    script = Script(careful=8, sloppy=0, spammers=3, leavers=1, gold=25, hourly_wage=Decimal(10))
+    script = Script(
+        careful=8,
+        sloppy=0,
+        spammers=3,
+        leavers=1,
+        gold=25,
+        hourly_wage=Decimal(10),
+        habits=("random", "yes", "no"),
+        compare=(),
+    )
     stages = rehearse(project, truth, script).stages
 
     assert row_counts() == before
@@ -55,11 +65,32 @@ def test_with_one_vote_and_no_test_spammers_spoil_the_labels_the_same_way_each_r
     transactional_db, truth
 ):
     project = make_project("solo", images=IMAGES, presence={"page_size": 5})
-    script = Script(careful=2, sloppy=0, spammers=9, leavers=0, seed=3)
+    script = Script(
+        careful=2, sloppy=0, spammers=9, leavers=0, seed=3, compare=(), until="presence"
+    )
     result = rehearse(project, truth, script)
 
     assert result.stages["presence"].accuracy < 0.8
     assert rehearse(project, truth, script) == result
+
+
+def test_the_presets_meet_the_same_crowd_and_every_paid_answer_is_counted(transactional_db, truth):
+    project = make_project(
+        "crowd", images=IMAGES, quality={"gold_rate": 0.05, "all_votes_share": 0.05}
+    )
+    script = Script(careful=7, sloppy=0, spammers=3, leavers=0, images=600, until="presence")
+    result = rehearse(project, truth, script)
+    paper, crowd = (result.compared[name]["presence"] for name in ("paper", "crowd"))
+
+    assert result.stages is result.compared["crowd"]
+    assert crowd.paid_per_question == pytest.approx(crowd.votes / 600, abs=0.001)
+    assert crowd.paid_per_question < 0.85 * paper.paid_per_question
+    assert crowd.recall > paper.recall
+    assert crowd.estimated_error[1] < 1 - crowd.accuracy < crowd.estimated_error[2]
+    for stage in paper, crowd:
+        assert (stage.gold_answers, stage.workers["careful"].suspended) == (0, 0)
+        assert stage.workers["spammer"].suspended >= 2
+    assert "paper        crowd (yours)" in describe_rehearsal(result, script)
 
 
 def test_a_truth_file_about_other_images_is_refused(db, truth):

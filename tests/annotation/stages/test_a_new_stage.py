@@ -153,7 +153,15 @@ def test_it_is_rehearsed(transactional_db, tmp_path):
     }
     (tmp_path / "truth.json").write_text(json.dumps(truth))
     project = make_project("paper", images=len(numbers), quality={"gold_rate": 0.15})
-    cast = Cast(careful=8, sloppy=0, spammers=3, leavers=0, gold=25)
+    cast = Cast(
+        careful=8,
+        sloppy=0,
+        spammers=3,
+        leavers=0,
+        gold=25,
+        habits=("random", "yes", "no"),
+        compare=(),
+    )
     result = rehearse(project, tmp_path / "truth.json", cast).stages["crowding"]
 
     assert result.settled > 20

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from django.core.management import call_command
+from PIL import Image
 
 from annotation.vote_files import trials
 
@@ -109,9 +110,41 @@ def test_weighted_reports_the_cost_of_gold_apart(data, impasto):
     assert "Gold cost a further 5 answers" in impasto(f"{REPLAY} weighted", votes)[1]
 
 
+def test_learned_labels_every_item_and_is_scored_on_those_that_it_was_not_told(data):
+    votes = rows(a="11111", b="00000", c="00000", few="1", unknown="000")
+    result = data(f"{REPLAY} learned --known 1", votes, "item,label\na,1\nb,0\nc,1\nfew,1\n")
+    [known] = result["known_items"]
+    assert result["labels"] == {"a": "1", "b": "0", "c": "0", "few": "1", "unknown": "0"} | {
+        known: "0" if known == "b" else "1"
+    }
+    assert result["accuracy"] == (1 if known == "c" else pytest.approx(2 / 3))
+    assert 1 <= result["votes_per_item"] <= 19 / 5
+
+
+@pytest.mark.weights
+def test_pictures_spare_votes_in_a_replay(data, tmp_path):
+    items = {f"i{number}": number % 2 for number in range(48)}
+    (tmp_path / "pictures").mkdir()
+    for item, label in items.items():
+        colour = (250, 10, int(item[1:])) if label else (int(item[1:]), 10, 250)
+        Image.new("RGB", (40, 30), colour).save(tmp_path / f"pictures/{item}.png")
+    votes = rows(**{item: str(label) * 5 for item, label in items.items()})
+    truth = "item,label\n" + "".join(f"{item},{label}\n" for item, label in items.items())
+    plain = data(f"{REPLAY} learned --error 0.01", votes, truth)
+    pictured = data(f"{REPLAY} learned --error 0.01 --images pictures", votes, truth)
+    assert pictured["accuracy"] == plain["accuracy"] == 1
+    assert pictured["votes_per_item"] < 0.7 * plain["votes_per_item"]
+
+
 @pytest.mark.parametrize(
     ("command", "files", "cause"),
     [
+        (f"{REPLAY} learned", [rows(a="111")], "nothing to learn"),
+        (f"{REPLAY} learned --known 1", [rows(a="110")], "--known must be under 1"),
+        (f"{REPLAY} learned --error 3", [rows(a="110")], "--error must"),
+        (f"{REPLAY} learned --images nowhere", [rows(a="110")], "no folder nowhere"),
+        (f"{REPLAY} learned --images .", [rows(a="110")], "such as a.jpg"),
+        (f"{REPLAY} early --known 1", [rows(a="11111")], "for --rule learned"),
         ("aggregate votes.csv", [None], "no file at votes.csv"),
         ("aggregate votes.csv", [HEADER], "has no votes"),
         ("aggregate votes.csv", ["a,w0,1\n"], "no column headed “item”"),
