@@ -54,6 +54,9 @@ def reweigh(project: Project, table: Table, found: Fit, rule: Learned) -> None:
     is_shaken = (table.outcomes != UNKNOWN) & found.is_shaken(
         rule, table.outcomes, table.is_counted, priors
     )
+    # Once the work is done there may be nobody left to ask. A shaken label then stays, with its
+    # low probability, among the disputes.
+    is_shaken &= bool(table.is_open.any())
     has_votes = np.bincount(ballots.question, table.is_counted, len(priors)) > 0
     to_judge = has_votes & (ballots.known == UNKNOWN) & (table.is_open | is_shaken)
     for batch in _batches(np.flatnonzero(to_judge)):

@@ -56,7 +56,7 @@ class Playback:
 
     def play(self, progress: Progress = no_progress) -> Replay:
         at_once, rounds = max(LEAST_OPEN, int(SHARE_OPEN * len(self.items))), 0
-        while len(unsettled := np.flatnonzero(self.outcomes == UNKNOWN)):
+        while len(unsettled := np.flatnonzero(self.outcomes == UNKNOWN)) or self._teach(rounds):
             progress(len(self.items) - len(unsettled), len(self.items))
             for item in unsettled[:at_once].tolist():
                 self._read_vote(item)

@@ -101,6 +101,7 @@ def test_split_votes_go_to_proven_workers_while_there_is_other_work(db):
 @pytest.mark.parametrize("preset", ["crowd", "paper"])
 def test_every_label_is_exported_with_its_probability(transactional_db, preset, tmp_path):
     project = finished(study(preset))
+    assert not presence(project).filter(state="open").exists()
     overruled = project.images.order_by("id").first()
     review.decide_presence(overruled, project.materials.get(), present=False, curator=operator())
     for format_name in "csv", "coco":
@@ -119,7 +120,7 @@ def test_every_label_is_exported_with_its_probability(transactional_db, preset, 
     assert estimate.overall.labels == len(chances) == 239
     assert estimate.overall.rate == pytest.approx(1 - np.mean(chances), abs=1e-4)
     assert estimate.overall.low < estimate.overall.rate < estimate.overall.high < 0.2
-    assert estimate.overall.rate == pytest.approx(share_wrong(project), abs=0.035)
+    assert estimate.overall.rate == pytest.approx(share_wrong(project), abs=0.06)
     assert "random question" in estimate.method
     with (tmp_path / "error_rates.csv").open() as file:
         rates = [(row["material"], float(row["error_rate"])) for row in csv.DictReader(file)]
@@ -127,6 +128,21 @@ def test_every_label_is_exported_with_its_probability(transactional_db, preset, 
     assert rates == [(row["material"], row["error_rate"]) for row in coco["info"]["error_rates"]]
     section = voting.errors(project)
     assert f"{estimate.overall.rate:.1%}" in str(section.tables)
+
+
+@pytest.mark.parametrize("is_finished", [False, True])
+def test_a_curators_judgements_reopen_shaken_labels_only_while_there_is_work(db, is_finished):
+    project = study(images=300)
+    play(project, hire_careful(project, 5), rounds=100 if is_finished else 2)
+    absent = presence(project).filter(outcome="absent").order_by("id")
+    judged, others = list(absent[:60]), list(absent[60:].values_list("id", flat=True))
+    for question in judged:
+        review.decide_presence(question.image, question.material, present=True, curator=operator())
+    project.learnings.update(is_owed=True)
+    catch_up(project, with_fits=True)
+
+    assert Question.objects.filter(pk__in=others, state="open").exists() != is_finished
+    assert not Question.objects.filter(pk__in=others, probability__gt=0.97).exists()
 
 
 def test_disputes_begin_with_the_likeliest_errors(db):

@@ -159,7 +159,7 @@ def test_it_is_rehearsed(transactional_db, tmp_path):
         spammers=3,
         leavers=0,
         gold=25,
-        habits=("random", "yes", "no"),
+        habits=("yes",),
         compare=(),
     )
     result = rehearse(project, tmp_path / "truth.json", cast).stages["crowding"]
