@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 Z_95 = 1.96
-# The chance that a worker is looking, from which their answers are evidence against others.
-PROVEN_AT = 0.95
+# Up to this chance of carelessness, a worker's answers are evidence against others.
+PROVEN_UP_TO = 0.05
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.consensus.accuracy import PROVEN_AT
+from annotation.consensus.learning.attention import is_proven
 from annotation.consensus.learning.overlap import Comparisons, judge_overlap
 from annotation.learning import reading, watching
 from annotation.models import Answer, Learning
@@ -46,10 +46,10 @@ def learn_boxes(learning: Learning, stage: Stage) -> None:
         comparisons, people.page_worker, np.bincount(page), people.excused_pages
     )
 
-    is_proven = 1 - attention.careless >= PROVEN_AT
+    by_proven = is_proven(attention.careless)
     findings = [watching.Findings() for _ in people.standings]
     is_shown = watching.pages_to_show(attention)
-    for own, _, same in table[is_shown[table[:, 0]] & is_proven[table[:, 1]]].tolist():
+    for own, _, same in table[is_shown[table[:, 0]] & by_proven[table[:, 1]]].tolist():
         record = findings[people.page_worker[own]].agreement.setdefault(ANY_CLASS, [0, 0])
         record[:] = record[0] + same, record[1] + 1
     watching.follow(project, stage, people, attention, findings)
@@ -57,7 +57,7 @@ def learn_boxes(learning: Learning, stage: Stage) -> None:
     stock: dict[str, list[Check]] = {PROVEN: [], UNPROVEN: []}
     for question_id, its in reversed(by_question.items()):
         first = rows[its[0]]
-        kind = PROVEN if is_proven[page[its[0]]] else UNPROVEN
+        kind = PROVEN if by_proven[page[its[0]]] else UNPROVEN
         is_of_use = kind == UNPROVEN or not stage.could_be_habit(first.choice)
         if is_of_use and len(its) <= (COMPARED_WITH if kind == PROVEN else 2):
             stock[kind].append(Check(question_id, first.question__material, kind))

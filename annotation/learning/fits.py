@@ -32,20 +32,15 @@ def projects_owed() -> set[int]:
 
 def learn_if_due(project: Project) -> None:
     for stage in _stages_owed(project):
-        learning, _ = project.learnings.get_or_create(stage=stage.name)
-        now = timezone.now()
-        free = project.learnings.filter(pk=learning.pk, due_at__lte=now)
-        if free.update(due_at=now + CLAIM, is_running=True):
+        if learning := _claim(project, stage, Q()):
             learn(learning, stage)
 
 
 def catch_up(project: Project) -> None:
-    """With no rest, and until no older label is left without a probability."""
+    """With no rest, and until no older label lacks a probability. A fit under way is left to it."""
     for stage in _stages_owed(project):
-        learning, _ = project.learnings.get_or_create(stage=stage.name)
-        learn(learning, stage)
-        while learning.is_owed:
-            learn(learning, stage)
+        while (learning := _claim(project, stage, Q(is_running=False))) and learn(learning, stage):
+            pass
 
 
 def ask_for_fit(project: Project) -> None:
@@ -56,29 +51,39 @@ def ask_for_fit(project: Project) -> None:
         project.learnings.update_or_create(stage=stage, defaults={"is_owed": True})
 
 
-def learn(learning: Learning, stage: Stage) -> None:
+def learn(learning: Learning, stage: Stage) -> bool:
+    """Returns whether it has left work."""
     project, began = learning.project, time.monotonic()
     same = Learning.objects.filter(pk=learning.pk)
     index = latest_embedding(project) if stage.rules_in(project.rules).is_learned else None
     # First, so that whatever changes from here on is owed another fit.
     same.update(is_owed=False, index_seen=index)
-    learning.is_owed = False
     owed = Standing.objects.filter(worker__project=project, stage=stage.name, weighing_owed=True)
     seen = list(owed.values_list("id", "last_page_at"))
 
+    has_left_work = False
     if is_watched(stage, project.rules) and not project.removed_at:
         if isinstance(stage, VotedStage):
-            learn_votes(learning, stage)
+            has_left_work = learn_votes(learning, stage)
         else:
             learn_boxes(learning, stage)
     seconds, now = time.monotonic() - began, timezone.now()
     rest = timedelta(seconds=RESTS_FOR * seconds * min(seconds, 1))
     findings = {name: getattr(learning, name) for name in FINDINGS}
-    if learning.is_owed:
+    if has_left_work:
         same.update(is_owed=True)
     same.update(is_running=False, learnt_at=now, due_at=now + rest, **findings)
     for pk, last_page_at in seen:
         owed.filter(pk=pk, last_page_at=last_page_at).update(weighing_owed=False)
+    return has_left_work
+
+
+def _claim(project: Project, stage: Stage, or_else: Q) -> Learning | None:
+    """If its time has come, so that no two fits of a stage run at once."""
+    learning, _ = project.learnings.get_or_create(stage=stage.name)
+    now = timezone.now()
+    free = project.learnings.filter(Q(due_at__lte=now) | or_else, pk=learning.pk)
+    return learning if free.update(due_at=now + CLAIM, is_running=True) else None
 
 
 def _stale() -> QuerySet[Learning]:

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from annotation.consensus.accuracy import PROVEN_AT
+from annotation.consensus.learning.attention import is_proven
 from annotation.consensus.learning.ballots import (
     UNKNOWN,
     in_steps,
@@ -17,7 +17,7 @@ from annotation.consensus.learning.ballots import (
 )
 from annotation.consensus.learning.calibration import calibrate
 from annotation.consensus.learning.costs import fitted_costs
-from annotation.consensus.learning.fitting import Fit, fit
+from annotation.consensus.learning.fitting import WITNESSES_TO_REFUTE, Fit, fit
 from annotation.consensus.learning.lessons import choose_lessons
 from annotation.consensus.rules import Learned
 from annotation.learning import reading, watching, weighing
@@ -44,10 +44,11 @@ def learned_rule(project: Project, stage: VotedStage) -> Learned:
     return Learned(stage.workers_needed(project), 2, getattr(rules, "error", DEFAULT_ERROR))
 
 
-def learn_votes(learning: Learning, stage: VotedStage) -> None:
+def learn_votes(learning: Learning, stage: VotedStage) -> bool:
+    """Returns whether older labels are still waiting for their probabilities."""
     project = learning.project
     if not (table := reading.read_table(project, stage)):
-        return
+        return False
     is_learned, rule = stage.rules_in(project.rules).is_learned, learned_rule(project, stage)
     found = fit(table.ballots, reading.read_pictures(stage, table) if is_learned else None)
     calibration = calibrate(found, rule, table.is_sampled)
@@ -58,13 +59,12 @@ def learn_votes(learning: Learning, stage: VotedStage) -> None:
         weighing.reweigh(project, table, found, rule)
     stored = weighing.store_probabilities(project, stage, table, found, calibration)
 
-    # Older labels get their probabilities a part at a time.
-    learning.is_owed = table.has_backlog and stored > 0
     pictured = np.unique(table.ballots.group[found.is_pictured])
     learning.pictured = [table.material_ids[group] for group in pictured]
     learning.checks, learning.lessons = _checks(table, found), _lessons(table, found)
     learning.calibration, learning.pages = asdict(calibration), len(table.people.page_ids)
     learning.costs = [asdict(cost) for cost in fitted_costs(found, rule, calibration)]
+    return table.has_backlog and stored > 0
 
 
 def _findings(
@@ -84,8 +84,8 @@ def _findings(
             choice: float(in_steps(np.array(fmean(all_)))) for choice, all_ in by_choice.items()
         }
     strengths = np.array([fmean(its.weights.values()) for its in findings])
-    if (is_proven := 1 - found.attention.latest >= PROVEN_AT).any():
-        is_strong = is_proven & (strengths >= STRONG_FROM * np.median(strengths[is_proven]))
+    if (proven := is_proven(found.attention.latest)).any():
+        is_strong = proven & (strengths >= STRONG_FROM * np.median(strengths[proven]))
         for worker in np.flatnonzero(is_strong):
             findings[worker].takes_hard = True
     return findings
@@ -118,13 +118,14 @@ def _agreements(stage: VotedStage, table: Table, found: Fit) -> list[dict[str, l
 
 
 def _checks(table: Table, found: Fit) -> list[Check]:
-    """The latest of each label that a proven worker gave and nothing puts in doubt."""
+    """The latest of each label that two proven workers gave and nothing puts in doubt."""
     ballots, outcomes = table.ballots, table.outcomes
     is_sure = log_odds_of(found.log_odds, outcomes) >= np.log(CHECKS_FROM / (1 - CHECKS_FROM))
     is_sure &= (ballots.known == UNKNOWN) | (ballots.known == outcomes)
     backs = (
         found.is_proven & is_sure[ballots.question] & (ballots.choice == outcomes[ballots.question])
     )
+    backs &= np.bincount(ballots.question, backs)[ballots.question] >= WITNESSES_TO_REFUTE
     stock: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for question in dict.fromkeys(ballots.question[backs][::-1].tolist()):
         stock[ballots.group[question]][outcomes[question]].append(question)

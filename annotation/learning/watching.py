@@ -1,12 +1,13 @@
 """Keeps each worker's standing in step with a fit, and stops those who are careless."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from django.db import transaction
 
-from annotation.consensus.learning.attention import SUSPECT_AT, Attention
+from annotation.consensus.learning.attention import Attention
 from annotation.consensus.learning.ballots import Flags
 from annotation.learning.reading import People
 from annotation.models import Standing
@@ -47,18 +48,18 @@ def follow(
         # What stopped them stays in sight, though no later fit reads it.
         if standing.careless_from_id:
             continue
-        before = [getattr(standing, name) for name in Standing.LEARNT_FIELDS]
+        before = standing.agreement, standing.suspicion, standing.takes_hard
         is_watched = last_pages[worker] > standing.watched_after_id
-        suspicion = round(float(attention.latest[worker]), 3)
-        # At first everybody is unproven, and that is no cause for suspicion.
-        is_suspect = suspicion >= SUSPECT_AT and standing.answer_count >= 2 * stage.long_run
-        standing.suspicion = suspicion if is_watched else None
-        standing.check_share = min(1.4 * suspicion**0.5, MOST_CHECK_SHARE) if is_suspect else 0
+        standing.suspicion = round(float(attention.latest[worker]), 3) if is_watched else None
+        standing.check_share = _check_share(standing, stage)
         standing.agreement, standing.takes_hard = found.agreement, found.takes_hard
         standing.weights = found.weights
-        after = [getattr(standing, name) for name in Standing.LEARNT_FIELDS]
         # Everybody's weights move a little at every fit, but matter only to those at work.
-        if standing.weighing_owed or before[:-1] != after[:-1]:
+        if standing.weighing_owed or before != (
+            found.agreement,
+            standing.suspicion,
+            found.takes_hard,
+        ):
             changed.append(standing)
     for start in range(0, len(changed), BATCH_SIZE):
         with transaction.atomic():
@@ -73,6 +74,14 @@ def follow(
             standings.stop_careless(
                 standing, from_page_id=int(people.page_ids[page]), reason=reason
             )
+
+
+def _check_share(standing: Standing, stage: Stage) -> float:
+    """A third of a page at the first suspicion, and nearly all of it from even odds on."""
+    # At first everybody is unproven, and that is no cause for suspicion.
+    if not standing.suspicion or standing.is_proven or standing.answer_count < 2 * stage.long_run:
+        return 0
+    return min(math.sqrt(2 * standing.suspicion), MOST_CHECK_SHARE)
 
 
 def _describe(standing: Standing) -> str:

@@ -84,7 +84,7 @@ def store_probabilities(
     for batch in _batches(np.flatnonzero(is_due)):
         with _locked(project):
             ids = table.question_ids[batch].tolist()
-            now = dict(tallies.locking(ids).values_list("id", "outcome"))
+            now = dict(tallies.locking(ids).exclude(outcome="").values_list("id", "outcome"))
             outcomes = np.array(
                 [
                     _option(stage, table, at, now.get(pk, ""))
@@ -131,16 +131,19 @@ def _judge_again(project: Project, priors: dict[int, Prior], weights: dict[int, 
             changes.questions_owed.send(Project, project=project)
 
 
-@transaction.atomic
 def _prime(priors: dict[int, Prior]) -> None:
     """Questions with no votes, whose outcome no prior can change."""
+    unvoted = Question.objects.filter(votes=0, rule__kind="learned")
+    stored = unvoted.filter(pk__in=priors).values_list("id", "prior")
     alike = defaultdict(list)
-    unvoted = tallies.locking(priors).filter(votes=0, rule__kind="learned")
-    for pk, stored in unvoted.values_list("id", "prior"):
-        if not stored or _differ(stored, priors[pk]):
+    for pk, prior in stored:
+        if not prior or _differ(prior, priors[pk]):
             alike[json.dumps(priors[pk])].append(pk)
+    # A few at a time, since a lease passes over whatever is locked.
     for prior, ids in alike.items():
-        Question.objects.filter(pk__in=ids).update(prior=json.loads(prior))
+        free = unvoted.filter(pk__in=ids).select_for_update(skip_locked=True, no_key=True)
+        with transaction.atomic():
+            Question.objects.filter(pk__in=free).update(prior=json.loads(prior))
 
 
 def _differ(old: Prior, new: Prior) -> bool:

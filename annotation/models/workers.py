@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models, transaction
 
-from annotation.consensus.accuracy import PROVEN_AT, Accuracy, balanced_accuracy
+from annotation.consensus.accuracy import PROVEN_UP_TO, Accuracy, balanced_accuracy
 from datasets.models import Image, Project
 
 
@@ -186,7 +186,7 @@ class Standing(models.Model):
     @property
     def is_proven(self) -> bool:
         """Their answers have shown that they look."""
-        return self.suspicion is not None and 1 - self.suspicion >= PROVEN_AT
+        return self.suspicion is not None and self.suspicion <= PROVEN_UP_TO
 
     def save_as_worked(self) -> None:
         """All but what a fit may have written since it was read."""

@@ -46,7 +46,7 @@ def compose(
 
     rate = 0 if worker.is_curator or kind == Kind.TRIAL else rules.quality.gold_rate
     entries = _work(kind, standing, rules, size, excluded_ids)
-    if not entries or not (rate or entries[0].is_check):
+    if not entries or not (rate or any(entry.is_check for entry in entries)):
         return entries
     if not rate or not situation.has_gold:
         return _shuffled(entries, [])

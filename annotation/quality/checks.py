@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation.models import Answer, Learning, Page, Question, Report, Standing
+from annotation.questions import queues
 from annotation.questions.draws import draw_for
 from annotation.stages.base import Stage
 from datasets.study.rules import Rules
@@ -86,7 +87,7 @@ def choose(
 
 def _wanted(standing: Standing, stage: Stage, rules: Rules, size: int) -> float:
     share = usual_share(stage, rules)
-    if share and not standing.is_proven:
+    if share and not standing.is_proven and standing.state != Standing.State.QUALIFIED:
         share = WHILE_UNPROVEN
     is_in_a_run = standing.run_length >= stage.long_run
     after_a_run = min(AFTER_A_RUN * size, MOST_AFTER_A_RUN) if is_in_a_run else 0
@@ -105,7 +106,11 @@ def _in_order_of_use(standing: Standing, stage: Stage, stock: list[Check]) -> li
             material_id = check.material_id if stage.one_material_per_page else 0
             pools[material_id][check.of].append(check.question_id)
     # The material that has most of its scarcest answer, and each answer in turn.
-    richest = max(pools.values(), key=lambda it: (len(it), min(map(len, it.values()))), default={})
+    ranked = sorted(pools, key=lambda pk: (-len(pools[pk]), -min(map(len, pools[pk].values()))))
+    work = queues.unanswered_by(standing)
+    with_work = (pk for pk in ranked if not pk or work.filter(material=pk).exists())
+    # A page of checks alone stands out, and costs as much as any. A mere run is not worth that.
+    richest = pools.get(next(with_work, ranked[0] if ranked and standing.check_share else -1), {})
     return [pk for turn in zip_longest(*richest.values()) for pk in turn if pk]
 
 

@@ -92,14 +92,18 @@ def stop_careless(standing: Standing, *, from_page_id: int, reason: str) -> None
     worker = standing.worker
     changes.lock_project(worker.project)
     worker.lock()
-    standing.refresh_from_db(fields=["state", "careless_from_id", "watched_after_id"])
+    standing.refresh_from_db(
+        fields=["state", "careless_from_id", "watched_after_id", "set_by_curator"]
+    )
     # A curator may have spoken for them since the fit began.
     if standing.careless_from_id or standing.watched_after_id >= from_page_id:
         return
     since = worker.answers.filter(page__stage=standing.stage, page__gte=from_page_id)
     count = voiding.take_out(worker.project, since, Answer.Status.SET_ASIDE)
+    # A curator's suspension stays theirs, but their word for a worker does not outlast this.
+    standing.set_by_curator &= standing.state == State.SUSPENDED
     standing.state, standing.careless_from_id = State.SUSPENDED, from_page_id
-    standing.save(update_fields=["state", "careless_from_id"])
+    standing.save(update_fields=["state", "careless_from_id", "set_by_curator"])
     reason += f" Set aside: their last {count_of(count, 'answer')}."
     worker.log("stopped as careless", reason, stage=standing.stage)
 
@@ -110,12 +114,12 @@ def reverse_stop(worker: Worker, stage: Stage, *, curator: User, reason: str) ->
     changes.lock_project(worker.project)
     worker.lock()
     standing = standing_of(worker, stage)
-    voiding.bring_back(worker, voiding.set_aside(worker, stage.name))
     if standing.careless_from_id and not standing.set_by_curator:
         _move(standing, _state_before(standing), reason, actor=curator)
     _start_afresh(standing)
     _watch_afresh(standing)
     standing.save()
+    voiding.bring_back(worker, voiding.set_aside(worker, stage.name))
     worker.log("answers counted again", reason, stage=stage.name, actor=curator)
 
 

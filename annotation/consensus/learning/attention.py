@@ -12,6 +12,7 @@ from itertools import product
 
 import numpy as np
 
+from annotation.consensus.accuracy import PROVEN_UP_TO
 from annotation.consensus.learning.ballots import (
     NEVER,
     Ballots,
@@ -21,6 +22,7 @@ from annotation.consensus.learning.ballots import (
     log,
     shares,
     softmax,
+    summed,
     total,
 )
 
@@ -28,19 +30,23 @@ CARELESS_AT_FIRST = 0.15
 # On a page of the usual length. The chances of all a worker's pages add up to at most even odds,
 # so that time alone condemns nobody.
 TURNS_ON_A_PAGE = 0.03
-# The chance of carelessness at which a worker is stopped, or is given checks.
-STOP_AT, SUSPECT_AT = 0.995, 0.05
+# The chance of carelessness at which a worker is stopped.
+STOP_AT = 0.995
 # Of the pages that are set aside, the first is at least this likely to be careless.
 SET_ASIDE_AT = 0.2
 
 # A careful worker's odds of being right, as multiples of the usual: on noes, and on the rest.
 CAREFUL_ODDS = (0.5, 1.5, 8)
-# One more kind never sees what is not there, and on their pages less is there than is thought.
-FLAWLESS_ODDS, FEWER_YESES = 300, 10
+# One who is never wrong, and the odds by which their usual answer may be commoner than is thought.
+FLAWLESS_ODDS, COMMONER = 300, 10
 # How far a habit leans to one option. None of it is tossing a coin.
 LEANINGS = (0.5, 0.995)
-# A page may hold far more or fewer noes than is thought: the multiple of the odds, and its chance.
-SURPRISES = ((0.2, 0.03), (1, 0.94), (5, 0.03))
+# A page may hold far more or less of an answer than others do: the multiple of the odds, and its
+# chance.
+SURPRISES = ((0.2, 0.03), (1, 0.93), (5, 0.03), (100, 0.01))
+# However a habit fits, nobody is stopped without so many answers that were surely wrong, beyond
+# the share that those who say so get wrong themselves.
+LEAST_REFUTED, REFUTED_BY_CHANCE = 3, 0.02
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,9 @@ class Attention:
     # For each page: whose it is, and the chance that they were careless by then.
     worker: Indices
     careless: Numbers
+    # Its answers that proven workers or a curator put beyond doubt, and the wrong ones of those.
+    tested: Numbers
+    refuted: Numbers
 
     @cached_property
     def latest(self) -> Numbers:
@@ -58,15 +67,25 @@ class Attention:
 
     def first_careless_pages(self) -> dict[int, int]:
         """For each worker who should be stopped."""
-        is_stopped = self.latest[self.worker] >= STOP_AT
-        pages = np.flatnonzero(is_stopped & (self.careless >= SET_ASIDE_AT))[::-1]
+        is_careless = self.careless >= SET_ASIDE_AT
+        excess = np.bincount(
+            self.worker, (self.refuted - REFUTED_BY_CHANCE * self.tested) * is_careless
+        )
+        is_stopped = (self.latest >= STOP_AT) & (excess >= LEAST_REFUTED)
+        pages = np.flatnonzero(is_stopped[self.worker] & is_careless)[::-1]
         return dict(zip(self.worker[pages].tolist(), pages.tolist(), strict=True))
+
+
+def is_proven(careless: Numbers) -> Flags:
+    return careless <= PROVEN_UP_TO
 
 
 def judge_pages(
     worker: Indices, lengths: Numbers, excused: Indices, careful: Numbers, careless: Numbers
-) -> Attention:
-    """The tables are [page, way of being so], of log likelihoods.
+) -> Numbers:
+    """For each page, the chance that its worker was careless by then.
+
+    The tables are [page, way of being so], of log likelihoods.
 
     `worker` and `lengths` are for each page, and a usual page has a length of 1.
     """
@@ -82,7 +101,7 @@ def judge_pages(
         odds[0] = CARELESS_AT_FIRST / (1 - CARELESS_AT_FIRST)
         turned = before + since + np.log(odds)
         chances[pages] = np.exp(turned - np.logaddexp.reduce(turned))[:-1].cumsum()
-    return Attention(worker, np.minimum(chances, 1))
+    return np.minimum(chances, 1)
 
 
 def habit_likelihoods(ballots: Ballots, counts: Flags) -> Numbers:
@@ -97,30 +116,46 @@ def habit_likelihoods(ballots: Ballots, counts: Flags) -> Numbers:
 
 
 def careful_likelihoods(
-    ballots: Ballots, counts: Flags, usual: Numbers, without_own: Numbers
+    ballots: Ballots, counts: Flags, usual: Numbers, prior: Numbers, without_own: Numbers
 ) -> Numbers:
     """[page, kind of careful worker]. `without_own` is what all but each vote itself says."""
-    options = np.arange(usual.shape[-1])
-    is_no = options == ballots.option_counts[:, None] - 1
-    says_no, others = is_no[ballots.vote_group], softmax(without_own)
-    of_no, of_rest = others * says_no, others * ~says_no
-    given_no, given_rest = [], []
-    for odds in *CAREFUL_ODDS, FLAWLESS_ODDS:
-        confusions = shares(usual * np.where(options == options[:, None], odds, 1))
-        given = confusions[ballots.vote_group, :, ballots.choice]
-        given_no.append(total(of_no * given))
-        given_rest.append(total(of_rest * given))
-    no = total(of_no)
+    votes, options = np.arange(len(counts)), np.arange(usual.shape[-1])
+    favourite, others = _favourites(ballots), softmax(without_own)
+    expected, seen = softmax(prior)[ballots.question, favourite], others[votes, favourite]
 
-    def by_page(from_no: Numbers, from_rest: Numbers, odds: float) -> Numbers:
-        chances = (odds * from_no + from_rest) / (odds * no + 1 - no)
+    def by_page(chances: Numbers) -> Numbers:
         return np.bincount(ballots.page, log(chances) * counts).astype(float)
 
-    kinds = [
-        np.logaddexp.reduce([by_page(*kind, odds) + np.log(chance) for odds, chance in SURPRISES])
-        for kind in product(given_no[:-1], given_rest[:-1])
-    ]
-    return np.stack([*kinds, by_page(given_no[-1], given_rest[1], FEWER_YESES)], axis=1)
+    def kind(odds_on_no: float, odds_on_rest: float, surprises: dict[float, Numbers]) -> Numbers:
+        is_no = (options == ballots.option_counts[:, None] - 1)[:, :, None]
+        right = np.where(options == options[:, None], np.where(is_no, odds_on_no, odds_on_rest), 1)
+        given = others * shares(usual * right)[ballots.vote_group, :, ballots.choice]
+        chance, from_favourite = total(given), given[votes, favourite]
+        pages = [
+            by_page((chance + (odds - 1) * from_favourite) / (1 + (odds - 1) * seen)) + belief
+            for odds, belief in surprises.items()
+        ]
+        return np.asarray(np.logaddexp.reduce(pages))
+
+    # How likely each surprise is on each page, given what the others said there.
+    beliefs = np.array(
+        [
+            by_page((1 + (odds - 1) * seen) / (1 + (odds - 1) * expected)) + np.log(chance)
+            for odds, chance in SURPRISES
+        ]
+    )
+    beliefs -= np.logaddexp.reduce(beliefs)
+    surprises = {odds: belief for (odds, _), belief in zip(SURPRISES, beliefs, strict=True)}
+    flawless = FLAWLESS_ODDS, FLAWLESS_ODDS
+    kinds = [kind(*odds, surprises) for odds in (*product(CAREFUL_ODDS, repeat=2), flawless)]
+    return np.stack([*kinds, kind(*flawless, {COMMONER: np.zeros(1)})], axis=1)
+
+
+def _favourites(ballots: Ballots) -> Indices:
+    """For each vote: the commonest answer of its group on its page."""
+    keys = ballots.page * len(ballots.option_counts) + ballots.vote_group
+    parts, part = np.unique(keys, return_inverse=True)
+    return np.asarray(summed(part, ballots.cast_as(np.ones(len(part))), len(parts)).argmax(1)[part])
 
 
 def _mixed(likelihoods: Numbers) -> Numbers:

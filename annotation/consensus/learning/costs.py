@@ -1,10 +1,11 @@
 """What the learned rule would cost at each accepted error, played on a model of the crowd."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from annotation.consensus.learning.ballots import Numbers, log_odds_of, softmax
+from annotation.consensus.learning.ballots import Indices, Numbers, log_odds_of, softmax
 from annotation.consensus.learning.calibration import OFFSET, SLOPE, Calibration, chance_from
 from annotation.consensus.learning.fitting import Fit
 from annotation.consensus.rules import Learned
@@ -12,7 +13,7 @@ from annotation.consensus.rules import Learned
 ERRORS = (0.1, 0.03, 0.01, 0.003)
 TRIALS = 4000
 # What is assumed before there are answers: how often a vote is right, and a label is a yes.
-ASSUMED_ACCURACY, ASSUMED_SHARE = 0.88, 0.25
+TYPICAL_ACCURACY, TYPICAL_SHARE = 0.88, 0.25
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,23 @@ class Cost:
     wrong: float
 
 
+class Voters(NamedTuple):
+    # [vote, trial]: who would cast it.
+    of_vote: Indices
+    # [voter, true, given] and [voter, given]
+    confusions: Numbers
+    weights: Numbers
+
+
 def assumed_costs(rule: Learned) -> list[Cost]:
     """For a question with two answers, and no help from the picture."""
-    prior = np.tile(np.log([ASSUMED_SHARE, 1 - ASSUMED_SHARE]), (TRIALS, 1))
-    confusion = np.where(np.eye(2), ASSUMED_ACCURACY, 1 - ASSUMED_ACCURACY)
-    weight = np.log(ASSUMED_ACCURACY / (1 - ASSUMED_ACCURACY))
-    voters = (
-        np.tile(confusion, (rule.votes, TRIALS, 1, 1)),
-        np.full((rule.votes, TRIALS, 2), weight),
+    prior = np.tile(np.log([TYPICAL_SHARE, 1 - TYPICAL_SHARE]), (TRIALS, 1))
+    confusion = np.where(np.eye(2), TYPICAL_ACCURACY, 1 - TYPICAL_ACCURACY)
+    weight = np.log(TYPICAL_ACCURACY / (1 - TYPICAL_ACCURACY))
+    voters = Voters(
+        np.zeros((rule.votes, TRIALS), np.intp), confusion[None], np.full((1, 2), weight)
     )
-    return _play(rule, prior, prior, *voters, Calibration(SLOPE[0], OFFSET[0], 1, 1, 0, 0))
+    return _play(rule, prior, prior, voters, Calibration(SLOPE[0], OFFSET[0], 1, 1, 0, 0))
 
 
 def fitted_costs(fit: Fit, rule: Learned, calibration: Calibration) -> list[Cost]:
@@ -45,19 +53,13 @@ def fitted_costs(fit: Fit, rule: Learned, calibration: Calibration) -> list[Cost
         shares = attention[pairs] / attention[pairs].sum()
         voters[:, its] = chance.choice(pairs, (rule.votes, its.sum()), p=shares)
     start = np.where(ballots.is_option[ballots.group], fit.rule_prior, -np.inf)[questions]
-    confusions, weights = fit.skills.confusions[voters], fit.next_weights[voters]
-    return _play(rule, fit.prior[questions], start, confusions, weights, calibration)
+    crowd = Voters(voters, fit.skills.confusions, fit.next_weights)
+    return _play(rule, fit.prior[questions], start, crowd, calibration)
 
 
 def _play(
-    rule: Learned,
-    prior: Numbers,
-    support: Numbers,
-    confusions: Numbers,
-    weights: Numbers,
-    calibration: Calibration,
+    rule: Learned, prior: Numbers, support: Numbers, voters: Voters, calibration: Calibration
 ) -> list[Cost]:
-    """`confusions` and `weights` have one entry for each vote that a trial could take."""
     chance, trials = np.random.default_rng(0), np.arange(TRIALS)
 
     def draw(chances: Numbers) -> np.ndarray:
@@ -65,10 +67,10 @@ def _play(
 
     truth, belief, support = draw(softmax(prior)), prior.copy(), support.copy()
     leads, errors = [], []
-    for confusion, weight in zip(confusions, weights, strict=True):
-        choice = draw(confusion[trials, truth])
-        support[trials, choice] += weight[trials, choice]
-        belief += np.log(np.maximum(confusion[trials, :, choice], 1e-12))
+    for voter in voters.of_vote:
+        choice = draw(voters.confusions[voter, truth])
+        support[trials, choice] += voters.weights[voter, choice]
+        belief += np.log(np.maximum(voters.confusions[voter, :, choice], 1e-12))
         leads.append(log_odds_of(support, support.argmax(axis=1)))
         errors.append(
             chance_from(-calibration.log_odds(log_odds_of(belief, support.argmax(axis=1))))

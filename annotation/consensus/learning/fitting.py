@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from annotation.consensus.accuracy import PROVEN_AT
 from annotation.consensus.learning.attention import (
     CARELESS_AT_FIRST,
     TURNS_ON_A_PAGE,
     Attention,
     careful_likelihoods,
     habit_likelihoods,
+    is_proven,
     judge_pages,
 )
 from annotation.consensus.learning.ballots import (
@@ -28,6 +28,7 @@ from annotation.consensus.learning.ballots import (
     shares,
     softmax,
     summed,
+    total,
 )
 from annotation.consensus.learning.pictures import Pictures, picture_prior
 from annotation.consensus.learning.skills import Skills, estimate_skills
@@ -44,6 +45,8 @@ EVEN_QUESTIONS = 25
 BASE_CAP, PICTURE_CAP = 2.0, 4.0
 # Proven workers must have answered so many of a group's questions for it to count against anyone.
 WITNESSED_FROM = 20
+# The lead among proven workers that puts an answer beyond doubt.
+WITNESSES_TO_REFUTE = 2
 # A curator can be wrong too.
 KNOWN_LOG_ODDS = 5.0
 # A settled question reopens under this share of its bar, and not at every wobble.
@@ -99,7 +102,7 @@ class Fit:
     @cached_property
     def is_proven(self) -> Flags:
         """For each vote."""
-        return self._votes[-1] >= PROVEN_AT
+        return is_proven(self.attention.careless)[self.ballots.page]
 
     def is_shaken(
         self, rule: Learned, outcomes: Indices, is_counted: Flags, prior: Numbers
@@ -157,16 +160,27 @@ def _fit(ballots: Ballots, pictures: Pictures | None) -> Fit:
             seen, is_pictured = _look(ballots, pictures, likelihood, base)
         prior = np.where(is_pictured[:, None], seen, log(base)[ballots.group])
         # In the end, only those who have shown that they look can speak against a worker.
-        is_witness = (looked >= PROVEN_AT) | (passes_left > 0)
+        is_witness = is_proven(1 - looked) | (passes_left > 0)
         others = _without_own(ballots, prior, evidence * is_witness[:, None])
         counts = _can_be_judged(ballots, is_witness)
-        careful = careful_likelihoods(ballots, counts, skills.usual, others)
+        careful = careful_likelihoods(ballots, counts, skills.usual, prior, others)
         habits = habit_likelihoods(ballots, counts)
-        attention = judge_pages(
-            ballots.page_worker, lengths, ballots.excused_pages, careful, habits
-        )
-        looked = 1 - attention.careless[ballots.page]
+        careless = judge_pages(ballots.page_worker, lengths, ballots.excused_pages, careful, habits)
+        looked = 1 - careless[ballots.page]
+    attention = Attention(ballots.page_worker, careless, *_refute(ballots, is_proven(1 - looked)))
     return Fit(ballots, skills, attention, prior, is_pictured, rates)
+
+
+def _refute(ballots: Ballots, is_witness: Flags) -> tuple[Numbers, Numbers]:
+    """For each page: its answers that people's word alone puts beyond doubt, and the wrong."""
+    said = ballots.cast_as(is_witness)
+    known = WITNESSES_TO_REFUTE * ballots.with_known(np.zeros((len(ballots.group), said.shape[1])))
+    others = np.where((ballots.known == UNKNOWN)[:, None], ballots.by_question(said), 2 * known)
+    others = np.maximum(others[ballots.question] - said, 0)
+    is_tested = 2 * others.max(axis=1) - total(others) >= WITNESSES_TO_REFUTE
+    is_wrong = is_tested & (others.argmax(axis=1) != ballots.choice)
+    tested, wrong = (np.bincount(ballots.page, it).astype(float) for it in (is_tested, is_wrong))
+    return tested, wrong
 
 
 def _can_be_judged(ballots: Ballots, is_witness: Flags) -> Flags:

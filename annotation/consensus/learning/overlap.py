@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotation.consensus.accuracy import PROVEN_AT
 from annotation.consensus.learning.attention import (
     CAREFUL_ODDS,
     CARELESS_AT_FIRST,
     Attention,
+    is_proven,
     judge_pages,
 )
 from annotation.consensus.learning.ballots import Flags, Indices
@@ -36,7 +36,7 @@ def judge_overlap(
         usual = (both @ pairs.agrees + ASSUMED * ASSUMED_PAIRS) / (both.sum() + ASSUMED_PAIRS)
         witness = looked[pairs.other_page]
         if not passes_left:
-            witness = witness * (pairs.agrees | (witness >= PROVEN_AT))
+            witness = witness * (pairs.agrees | is_proven(1 - witness))
         rates = [odds * usual / (odds * usual + 1 - usual) for odds in CAREFUL_ODDS]
         likelihoods = []
         for rate in *rates, BY_CHANCE:
@@ -44,8 +44,12 @@ def judge_overlap(
             chances = np.where(pairs.agrees, agreeing, 1 - agreeing)
             likelihoods.append(np.bincount(pairs.page, np.log(chances), len(page_worker)))
         table = np.stack(likelihoods, axis=1).astype(float)
-        attention = judge_pages(
+        looked = 1 - judge_pages(
             page_worker, sizes / USUAL_PAGE, excused, table[:, :-1], table[:, -1:]
         )
-        looked = 1 - attention.careless
-    return attention
+    is_tested = is_proven(1 - looked)[pairs.other_page]
+    tested, refuted = (
+        np.bincount(pairs.page, marks, len(looked)).astype(float)
+        for marks in (is_tested, is_tested & ~pairs.agrees)
+    )
+    return Attention(page_worker, 1 - looked, tested, refuted)

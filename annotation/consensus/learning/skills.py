@@ -22,7 +22,7 @@ from annotation.consensus.learning.ballots import (
 )
 
 # What is assumed of a crowd before it has answered.
-ASSUMED_ACCURACY = 0.8
+FIRST_ACCURACY = 0.8
 # How many answers each level's assumption is worth.
 CROWD_ANSWERS, GROUP_ANSWERS, WORKER_ANSWERS, CONFUSION_ANSWERS = 20, 100, 6, 5
 # Workers share mistakes that no vote shows, so nobody is believed beyond this.
@@ -79,7 +79,7 @@ def estimate_skills(ballots: Ballots, chances: Numbers, attention: Numbers) -> S
 def _usual(ballots: Ballots, counts: Numbers) -> Numbers:
     right = np.eye(counts.shape[-1])
     hits, answers = total(total(counts * right)), total(total(counts))
-    overall = (hits.sum() + CROWD_ANSWERS * ASSUMED_ACCURACY) / (answers.sum() + CROWD_ANSWERS)
+    overall = (hits.sum() + CROWD_ANSWERS * FIRST_ACCURACY) / (answers.sum() + CROWD_ANSWERS)
     # A hard group is taken to be hard both ways, or its false yeses would pass for true ones.
     accuracy = ((hits + GROUP_ANSWERS * overall) / (answers + GROUP_ANSWERS))[:, None, None]
     assumed = accuracy * right + (1 - accuracy) * shares(

@@ -108,6 +108,15 @@ class TestWhoIsLooking:
     def test_nobody_is_stopped_in_a_crowd_that_is_all_alike(self, worker, page_size):
         assert stopped(fit(ballots_of(truths(1200), [worker] * 4, page_size=page_size))) == {}
 
+    @pytest.mark.parametrize("others", [1, 0.9])
+    @pytest.mark.parametrize(("usual", "stretch"), [(0.2, 1), (0.6, 0), (0.97, 0.97), (0.03, 0.03)])
+    def test_a_flawless_worker_is_safe_where_nearly_every_answer_is_the_same(
+        self, usual, stretch, others
+    ):
+        truth = np.concatenate([truths(600, usual), truths(400, stretch)])
+        for votes in 1, 2, 3:
+            assert stopped(fit(ballots_of(truth, [right(1), *[right(others)] * 3], votes))) == {}
+
     def test_someone_a_little_worse_than_the_rest_only_counts_for_less(self):
         found = fit(ballots_of(truths(2000), [right(0.8), *[right(0.95)] * 6]))
         assert stopped(found) == {}

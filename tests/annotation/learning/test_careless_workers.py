@@ -90,7 +90,10 @@ def test_a_page_in_hand_is_saved_and_set_aside(db):
     play(project, hire_careful(project, 3), rounds=2)
     worker = new_worker(project)
     do_page(worker, always(True))
+    do_page(worker, always(True))
+    worker.standings.update(weighing_owed=False)
     in_hand = lease(worker, "presence")
+    worker.standings.update(weighing_owed=True)
     catch_up(project, with_fits=True)
 
     assert submit(in_hand, {"present": True}).saved_answers == len(in_hand.items)
@@ -111,6 +114,14 @@ def test_a_curator_reverses_a_stop_for_good(stopped):
     assert lease(stopped, "presence")
 
 
+def test_a_stop_is_reversed_though_a_curator_had_qualified_them(stopped):
+    standing.override(stopped, PRESENCE, "qualified", curator=operator(), reason="A colleague")
+    play(stopped.project, {stopped: always(True)}, rounds=3)
+    assert standing_of(stopped).state == "suspended"
+    standing.reverse_stop(stopped, PRESENCE, **BY_CURATOR)
+    assert standing_of(stopped).state == "qualified"
+
+
 def test_undoing_and_restoring_a_worker_does_not_bring_back_what_was_set_aside(stopped):
     voiding.void_worker(stopped, **BY_CURATOR)
     voiding.restore_worker(stopped, **BY_CURATOR)
@@ -123,7 +134,7 @@ def test_undoing_and_restoring_a_worker_does_not_bring_back_what_was_set_aside(s
     assert "counted" in statuses(stopped)
 
 
-@pytest.mark.parametrize("excuse", ["setting", "upgrade", "curator"])
+@pytest.mark.parametrize("excuse", ["none", "setting", "upgrade", "curator"])
 def test_some_are_never_stopped(db, excuse):
     project = study(quality={"stop_careless": excuse != "setting"})
     play(project, hire_careful(project, 3), rounds=2)
@@ -132,11 +143,12 @@ def test_some_are_never_stopped(db, excuse):
         worker.user = operator()
         worker.save()
     do_page(worker, always(True))
+    do_page(worker, always(True))
     if excuse == "upgrade":
-        worker.standings.update(watched_after_id=worker.pages.get().pk)
-    catch_up(project, with_fits=True)
-    assert "set_aside" not in statuses(worker)
-    assert standing_of(worker).state == "candidate"
+        worker.standings.update(watched_after_id=worker.pages.latest("id").pk)
+    play(project, hire_careful(project, 2), rounds=2)
+    assert ("set_aside" in statuses(worker)) == (excuse == "none")
+    assert standing_of(worker).state == ("suspended" if excuse == "none" else "candidate")
 
 
 def test_one_vote_measures_nobody(db):
