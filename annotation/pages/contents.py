@@ -75,23 +75,16 @@ def _work(
         )
     except checks.MustWait:
         return []
-    is_learned = stage.rules_in(rules).is_learned
-    take = partial(
-        queues.take,
-        material_id=asked_again[0].material_id
-        if asked_again and stage.one_material_per_page
-        else None,
-        easy_first=is_learned and not standing.takes_hard,
-    )
-    questions = take(standing, stage, size, excluded_ids)
-    if not questions and queues.look_back(standing):
-        questions = take(standing, stage, size, excluded_ids)
-    # Votes that are bought one at a time leave scraps, and a short page is paid as a full one.
-    is_scrap = is_learned and stage.one_material_per_page and 0 < 2 * len(questions) < size
-    if is_scrap and not asked_again:
-        material_id = queues.fullest_material(standing, size)
-        fuller = take(standing, stage, size, excluded_ids, material_id=material_id)
-        questions = max(questions, fuller, key=len)
+    is_learned, material_id = stage.rules_in(rules).is_learned, None
+    easy_first = is_learned and not standing.takes_hard
+    if stage.one_material_per_page and asked_again:
+        material_id = asked_again[0].material_id
+    elif stage.one_material_per_page and is_learned and size > 1:
+        material_id = queues.best_material(standing, size, easy_first=easy_first)
+    take = partial(queues.take, standing, stage, size, excluded_ids, easy_first=easy_first)
+    questions = take(material_id=material_id)
+    if not questions and not asked_again and (material_id or queues.look_back(standing)):
+        questions = take()
     # Nobody is paid for checks when there is no work left for them to be trusted with.
     if not questions and not (
         asked_again and queues.unanswered_by(standing).exclude(pk__in=excluded_ids).exists()

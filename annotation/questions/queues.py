@@ -5,8 +5,8 @@ open slot goes behind every bookmark, and nobody's lease has to pass over all th
 answered. The other ranks follow, in their turns.
 """
 
+from collections import Counter
 from datetime import datetime, timedelta
-from statistics import mode
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
@@ -67,10 +67,17 @@ def take(
     return questions
 
 
-def fullest_material(standing: Standing, count: int) -> int:
-    """The one with most among the questions of the next few pages, or else 0."""
-    soon = unanswered_by(standing).values_list("material", flat=True)[: PAGES_AHEAD * count]
-    return mode([*soon] or [0])
+def best_material(standing: Standing, count: int, *, easy_first: bool) -> int | None:
+    """For a page, where votes are bought one at a time and leave a few to ask of each material.
+
+    Those few wait until they half fill a page. Otherwise a page would be short, or be filled up
+    with new questions of their material, and the crowd would never get to another.
+    """
+    soon = _soon(standing.stage, PAGES_AHEAD * count, easy_first, **_values_of(standing))
+    begun = Counter(it.material_id for it in soon if it.rank == Question.Rank.PART_ANSWERED)
+    fresh = (it.material_id for it in soon if it.rank == Question.Rank.FRESH)
+    fullest, most = begun.most_common(1)[0] if begun else (None, 0)
+    return fullest if 2 * most >= count else next(fresh, fullest)
 
 
 def skipped_lately(standing: Standing) -> list[int]:
@@ -146,6 +153,12 @@ def _first_free(
         # The subquery locks too, so the material has a question that nobody else is taking.
         free = free.filter(material=Subquery(free.values("material")[:1]))
     return free.select_related("image", "material")[:count]
+
+
+@Prepared
+def _soon(stage: str, count: int, is_easy: bool, **values: Any) -> QuerySet[Question]:
+    free = _unanswered(stage, **values).only("material", "rank")
+    return (free.filter(dissent=0) if is_easy else free)[:count]
 
 
 def _place_at(moment: datetime) -> int:
