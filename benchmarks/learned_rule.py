@@ -25,7 +25,8 @@ from annotation.vote_files.trials import Pictures, replay_votes
 from benchmarks.homes import start_django
 from benchmarks.markdown import print_table
 
-COLUMNS = ("Right", "With the known", "Votes an item", "Majority of five", "Claimed")
+COLUMNS = ("Right", "With the known", "Votes an item", "Majority of five", "Claimed", "Once judged")
+JUDGED = 60
 
 
 def main() -> None:
@@ -40,7 +41,7 @@ def main() -> None:
             str(folder.name): measure(folder, asked.seeds, asked.known) for folder in asked.folders
         }
     rows["Mean"] = np.mean(list(rows.values()), axis=0).tolist()
-    formats = (".1%", ".1%", ".2f", ".1%", ".1%")
+    formats = (".1%", ".1%", ".2f", ".1%", ".1%", ".1%")
     print_table(
         ["Set", *COLUMNS], ([name, *map(format, row, formats)] for name, row in rows.items())
     )
@@ -63,7 +64,7 @@ def measure(folder: Path, seeds: int, known: int) -> list[float]:
                 fmean(one.label == truth[item] for item, one in settled.items() if item in truth),
                 trial.score.votes_per_item,
                 majority_of_five(file.votes, truth, seed),
-                claimed(
+                *claimed(
                     file.votes, truth, plan, pictures.vectors(file.votes) if has_pictures else {}
                 ),
             ]
@@ -80,14 +81,21 @@ def majority_of_five(votes: Votes, truth: dict[str, str], seed: int) -> float:
     return fmean(right)
 
 
-def claimed(votes: Votes, truth: dict[str, str], plan: Plan, vectors: Vectors) -> float:
-    """The mean probability of the labels, in a run that has a site's agreement sample."""
-    playback = Playback(votes, truth, replace(plan, all_votes_share=0.05), vectors)
+def claimed(votes: Votes, truth: dict[str, str], plan: Plan, vectors: Vectors) -> list[float]:
+    """The labels' mean probability with an agreement sample, and once some of that is judged."""
+    share = min(max(0.05, JUDGED / len(votes)), 0.5)
+    playback = Playback(votes, truth, replace(plan, all_votes_share=share), vectors)
     playback.play()
-    assert playback.fit
-    calibration = calibrate(playback.fit, playback.rule, playback.is_sampled)
-    log_odds = calibration.log_odds(log_odds_of(playback.fit.log_odds, playback.outcomes))
-    return float(chance_from(log_odds)[playback.known == UNKNOWN].mean())
+    found, sample = playback.fit, playback.is_sampled & (playback.known == UNKNOWN)
+    assert found
+    raw, means = log_odds_of(found.log_odds, playback.outcomes)[playback.known == UNKNOWN], []
+    for judged in 0, JUDGED:
+        for item in np.flatnonzero(sample)[:judged]:
+            if (label := truth.get(playback.items[item])) in playback.labels:
+                found.ballots.known[item] = playback.labels.index(label)
+        calibration = calibrate(found, playback.rule, sample)
+        means.append(float(chance_from(calibration.log_odds(raw)).mean()))
+    return means
 
 
 if __name__ == "__main__":

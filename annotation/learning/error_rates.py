@@ -1,5 +1,6 @@
 """How many of a stage's labels are likely to be wrong, and how that is known."""
 
+import math
 from dataclasses import dataclass
 
 from django.db.models import Avg, Count
@@ -76,9 +77,13 @@ def _estimate(project: Project, stage: VotedStage, calibration: Calibration) -> 
 
 
 def _rate(name: str, labels: int, right: float, calibration: Calibration) -> ErrorRate:
-    """The interval takes in the doubt about the calibration, and the luck of so many labels."""
-    low = wilson_interval((1 - right) * calibration.low, labels)[0]
-    high = wilson_interval(min((1 - right) * calibration.high, 1), labels)[1]
+    """The interval takes in the doubts about the calibration, and the luck of so many labels."""
+    shared = min(calibration.shared, 1 - right)
+    seen = 1 - right - shared
+    low = wilson_interval(seen * calibration.low, labels)[0]
+    # The two doubts are independent.
+    rises = seen * (calibration.high - 1), right * (calibration.most_shared - shared)
+    high = wilson_interval(min(1 - right + math.hypot(*rises), 1), labels)[1]
     return ErrorRate(name, labels, *(round(share, 4) for share in (1 - right, low, high)))
 
 
@@ -94,4 +99,7 @@ def _method(calibration: Calibration) -> str:
         )
     if calibration.checked < WELL_CHECKED_FROM:
         text += " Too few questions have had all their votes yet, so it rests mostly on assumption."
-    return f"{text} A mistake that most workers share is seen only where a curator has judged."
+    return (
+        f"{text} Only a curator can show mistakes that most workers share, so the interval "
+        "narrows as some are judged."
+    )

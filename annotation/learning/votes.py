@@ -24,6 +24,7 @@ from annotation.learning import reading, watching, weighing
 from annotation.learning.reading import Table
 from annotation.models import Learning
 from annotation.quality.checks import Check
+from annotation.questions.draws import draw_for
 from annotation.stages.voted import VotedStage
 from datasets.models import Project
 from datasets.study.rules import DEFAULT_ERROR
@@ -35,7 +36,7 @@ CHECKS_OF_EACH, CHECKED_MATERIALS = 60, 15
 STRONG_FROM = 0.8
 LESSONS_KEPT = 60
 # One lesson in so many is from the agreement sample, where it also checks the probabilities.
-SAMPLED_EVERY = 3
+SAMPLED_EVERY = 2
 
 
 def learned_rule(project: Project, stage: VotedStage) -> Learned:
@@ -141,7 +142,9 @@ def _checks(table: Table, found: Fit) -> list[Check]:
 def _lessons(table: Table, found: Fit) -> list[int]:
     is_settled = ~table.is_open
     best = choose_lessons(found, LESSONS_KEPT, among=is_settled & ~table.is_sampled)
-    sampled = choose_lessons(found, LESSONS_KEPT, among=is_settled & table.is_sampled)
-    for turn, question in enumerate(sampled, start=1):
+    # These are not chosen by doubt, since they must also show what is wrong and seems sure.
+    unjudged = np.flatnonzero(is_settled & table.is_sampled & (table.ballots.known == UNKNOWN))
+    sampled = sorted(unjudged.tolist(), key=lambda at: draw_for("lesson", table.question_ids[at]))
+    for turn, question in enumerate(sampled[:LESSONS_KEPT], start=1):
         best.insert(turn * SAMPLED_EVERY - 1, question)
     return list(map(int, table.question_ids[best[:LESSONS_KEPT]]))

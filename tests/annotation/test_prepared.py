@@ -41,7 +41,9 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
         return rows
 
     monkeypatch.setattr(Prepared, "__call__", compared)
-    project = make_gold_project(images=6, yes=2, no=2, quality={"gold_rate": 0.5})
+    project = make_gold_project(
+        images=6, yes=2, no=2, quality={"gold_rate": 0.5}, presence={"rule": "learned"}
+    )
     # The second worker gets what was compiled for the first.
     for worker in (new_worker(project, ["presence"]), new_worker(project, ["presence"])):
         api = Client(headers={"Authorization": f"Bearer {tokens.worker_token(worker)}"})

@@ -186,6 +186,8 @@ class TestProbabilities:
         assert chance_from(blind.log_odds(np.array(5.0))) > 0.97
         assert chance_from(told.log_odds(np.array(5.0))) < 0.92
         assert told.known > 150
+        assert blind.shared < 0.01 < 0.05 < blind.most_shared
+        assert 0.1 < told.shared < 0.2 < told.most_shared < 0.3
 
     def test_fewer_errors_cost_more_votes(self):
         found = fit(ballots_of(truths(800), [right(0.85)] * 5))

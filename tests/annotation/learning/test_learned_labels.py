@@ -119,7 +119,7 @@ def test_every_label_is_exported_with_its_probability(transactional_db, preset, 
     [estimate] = error_rates.estimates(project)
     assert estimate.overall.labels == len(chances) == 239
     assert estimate.overall.rate == pytest.approx(1 - np.mean(chances), abs=1e-4)
-    assert estimate.overall.low < estimate.overall.rate < estimate.overall.high < 0.2
+    assert estimate.overall.low < estimate.overall.rate < estimate.overall.high < 0.3
     assert estimate.overall.rate == pytest.approx(share_wrong(project), abs=0.06)
     assert "random question" in estimate.method
     with (tmp_path / "error_rates.csv").open() as file:
