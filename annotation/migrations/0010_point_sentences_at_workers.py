@@ -21,7 +21,7 @@ def take_names_out(apps: Any, schema_editor: Any) -> None:
         names = [rest[: stop.start()] for stop in re.finditer(r"\.( |$)", rest)]
         named = workers.filter(name__in=names, tasks__campaign=event.campaign_id).distinct()
         if worker := max(named, key=lambda each: len(each.name), default=None):
-            event.what, event.worker = f"{start}{WORKER}.", worker
+            event.what, event.worker_id = f"{start}{WORKER}.", worker.pk
             event.reason = rest.removeprefix(f"{worker.name}.").removeprefix(" ")
             event.save()
 
@@ -32,7 +32,7 @@ def take_names_out(apps: Any, schema_editor: Any) -> None:
         )
         worker_ids, rows = dict(known.values_list("external_id", "id")), []
         for text in campaign.differences:
-            rows.append(row := differences(campaign=campaign, what=text))
+            rows.append(row := differences(campaign_id=campaign.pk, what=text))
             if parts := ABOUT_A_TASK.fullmatch(text):
                 start, account, rest = parts.groups()
                 row.what, row.worker_id = start + WORKER + rest, worker_ids.get(account)
@@ -48,7 +48,7 @@ def put_names_back(apps: Any, schema_editor: Any) -> None:
 
     differences = apps.get_model("annotation", "Difference").objects
     for campaign in apps.get_model("annotation", "Campaign").objects.all():
-        rows = differences.filter(campaign=campaign).values_list(
+        rows = differences.filter(campaign=campaign.pk).values_list(
             "what", "worker__name", "stranger_id"
         )
         campaign.differences = [what.replace(WORKER, name or other) for what, name, other in rows]

@@ -7,7 +7,7 @@ def give_versions_their_makers(apps: Apps, schema_editor: object) -> None:
     makers = apps.get_model("datasets", "Maker").objects
     for kind, number in list(versions.values_list("kind", "number").distinct()):
         maker, _ = makers.get_or_create(name=f"{kind} v{number}", defaults={"kind": kind})
-        versions.filter(kind=kind, number=number).update(maker=maker)
+        versions.filter(kind=kind, number=number).update(maker=maker.pk)
 
 
 def name_the_kind_that_mapped(apps: Apps, schema_editor: object) -> None:
