@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from annotation.consensus.learning.attention import is_proven
 from annotation.consensus.learning.overlap import Comparisons, judge_overlap
 from annotation.learning import reading, watching
 from annotation.models import Answer, Learning
-from annotation.quality.checks import PROVEN, UNPROVEN, Check
+from annotation.quality.checks import ANY_MATERIAL, PROVEN, UNPROVEN, Check
 from annotation.stages.base import ANY_CLASS, Stage
 
 LATEST_ANSWERS = 20_000
@@ -21,13 +20,8 @@ COMPARED_WITH = 4
 
 def learn_boxes(learning: Learning, stage: Stage) -> None:
     project = learning.project
-    answers, first_page_id = reading.usable_answers(project, stage, LATEST_ANSWERS)
-    latest = reading.latest_questions(project, stage, first_page_id)
-    rows: list[Any] = list(
-        answers.filter(question__in=latest)
-        .order_by("id")
-        .values_list("id", "question", "page", "worker", "question__material", "choice", named=True)
-    )
+    window = reading.Window(project, stage, LATEST_ANSWERS)
+    rows = sorted(window.answers(window.question_ids()))
     if not rows:
         return
     people, page = reading.read_people(
@@ -60,7 +54,7 @@ def learn_boxes(learning: Learning, stage: Stage) -> None:
         kind = PROVEN if by_proven[page[its[0]]] else UNPROVEN
         is_of_use = kind == UNPROVEN or not stage.could_be_habit(first.choice)
         if is_of_use and len(its) <= (COMPARED_WITH if kind == PROVEN else 2):
-            stock[kind].append(Check(question_id, first.question__material, kind))
+            stock[kind].append(Check(question_id, ANY_MATERIAL, kind))
     learning.checks = [check for its in stock.values() for check in its[:CHECKS_OF_EACH]]
     learning.pages = len(people.page_ids)
 

@@ -45,9 +45,8 @@ def catch_up(project: Project) -> None:
 
 def ask_for_fit(project: Project) -> None:
     """Of every stage that has answers, though nothing be new."""
-    for stage in (
-        Standing.objects.filter(worker__project=project).values_list("stage", flat=True).distinct()
-    ):
+    standings = Standing.objects.filter(worker__project=project)
+    for stage in standings.values_list("stage", flat=True).distinct():
         project.learnings.update_or_create(stage=stage, defaults={"is_owed": True})
 
 

@@ -1,12 +1,13 @@
 """Reads a stage's answers into arrays, for the fit."""
 
-from collections.abc import Iterable
+from bisect import bisect
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from annotation.consensus.learning.ballots import UNKNOWN, Ballots, Flags, Indices, Numbers
 from annotation.consensus.learning.pictures import Pictures
@@ -21,7 +22,7 @@ from datasets.models import Project
 LATEST_ANSWERS = 200_000
 # And so many questions besides: older ones that have no probability yet, and the next to be asked.
 BACKLOG, UPCOMING = 30_000, 12_000
-CHUNK_SIZE = 20_000
+CHUNK_SIZE = 2000
 
 Status = Answer.Status
 QUESTION_TYPE = np.dtype(
@@ -37,6 +38,15 @@ ANSWER_TYPE = np.dtype(
         ("counts", bool),
     ]
 )
+
+
+class AnswerRow(NamedTuple):
+    id: int
+    question: int
+    worker: int
+    page: int
+    choice: str
+    status: str
 
 
 @dataclass(frozen=True)
@@ -85,27 +95,36 @@ def read_people(
     return People(pages, page_worker, standings, excused), page
 
 
-def usable_answers(project: Project, stage: Stage, most: int) -> tuple[QuerySet[Answer], int]:
-    """Those that can speak for their worker, and the page from which the latest `most` are."""
-    pages = Page.objects.filter(
-        worker__project=project, stage=stage.name, kind__in=Page.REAL_WORK, saved_answers__gt=0
-    )
-    sizes = list(pages.order_by("-id").values_list("id", "saved_answers")[:most])
-    kept = len(list(takewhile(most.__gt__, accumulate(size for _, size in sizes))))
-    first_id = sizes[kept][0] if kept < len(sizes) else 0
-    is_usable = Q(status__in=[Status.COUNTED, Status.SURPLUS]) | Q(
-        status=Status.GOLD, page__gte=first_id
-    )
-    answers = Answer.objects.filter(
-        is_usable, page__stage=stage.name, page__kind__in=Page.REAL_WORK
-    )
-    return answers, first_id
+class Window:
+    """The pages behind a stage's latest answers.
 
+    It reads by lists of ids. With subqueries, PostgreSQL can take minutes over a table that has
+    grown since it was last analysed, as that of a new study has.
+    """
 
-def latest_questions(project: Project, stage: Stage, first_page_id: int) -> QuerySet[Any]:
-    """As a subquery."""
-    pages = Page.objects.filter(worker__project=project, stage=stage.name, pk__gte=first_page_id)
-    return Answer.objects.filter(page__in=pages).values("question")
+    def __init__(self, project: Project, stage: Stage, most_answers: int) -> None:
+        pages = Page.objects.filter(
+            worker__project=project, stage=stage.name, kind__in=Page.REAL_WORK, saved_answers__gt=0
+        )
+        self.sizes = dict(pages.order_by("-id").values_list("id", "saved_answers"))
+        count = bisect(list(accumulate(self.sizes.values())), most_answers - 1) + 1
+        self.page_ids = list(self.sizes)[:count]
+        self.is_whole = count >= len(self.sizes)
+
+    def question_ids(self) -> set[int]:
+        on_pages = (Answer.objects.filter(page__in=ids) for ids in _chunks(self.page_ids))
+        return {pk for answers in on_pages for pk in answers.values_list("question", flat=True)}
+
+    def answers(self, question_ids: Iterable[int]) -> Iterator[AnswerRow]:
+        """All that can speak for their worker, older ones too, but of gold only the latest."""
+        is_usable = Q(status__in=[Status.COUNTED, Status.SURPLUS]) | Q(
+            status=Status.GOLD, page__gte=min(self.page_ids, default=0)
+        )
+        for ids in _chunks(question_ids):
+            rows = Answer.objects.filter(is_usable, question__in=ids).values_list(
+                *AnswerRow._fields
+            )
+            yield from (row for row in map(AnswerRow._make, rows) if row.page in self.sizes)
 
 
 def read_table(project: Project, stage: VotedStage) -> Table | None:
@@ -113,26 +132,19 @@ def read_table(project: Project, stage: VotedStage) -> Table | None:
     materials = project.materials.live().prefetch_related("fine_labels")
     options = {it.pk: [option.id for option in stage.options_for(it)] for it in materials}
     options = {pk: choices for pk, choices in options.items() if len(choices) > 1}
-    answers, first_page_id = usable_answers(project, stage, LATEST_ANSWERS)
-    asked, latest = (
-        project.questions.filter(stage=stage.name),
-        latest_questions(project, stage, first_page_id),
-    )
-    parts, has_backlog = [Question.objects.filter(pk__in=latest)], False
-    if first_page_id:
+    asked = project.questions.filter(stage=stage.name).values_list("id", flat=True)
+    window, backlog, upcoming = Window(project, stage, LATEST_ANSWERS), [], []
+    if not window.is_whole:
         unfitted = asked.filter(state=Question.State.DECIDED, probability=None, votes__gt=0)
-        unfitted = unfitted.filter(material__in=options).exclude(outcome=UNDECIDED).order_by("id")
-        parts.append(unfitted[:BACKLOG])
-        has_backlog = unfitted[BACKLOG:].exists()
-    votes = [answers.filter(question__in=part.values("id")) for part in parts]
+        unfitted = unfitted.filter(material__in=options).exclude(outcome=UNDECIDED)
+        backlog = list(unfitted.order_by("id")[:BACKLOG])
     if stage.rules_in(project.rules).is_learned:
-        fresh = asked.filter(HAS_OPEN_SLOT, votes=0)
-        parts.append(fresh.order_by("place", "id")[:UPCOMING])
+        upcoming = list(asked.filter(HAS_OPEN_SLOT, votes=0).order_by("place", "id")[:UPCOMING])
 
-    questions = _without_repeats(_read_questions(project, stage, part, options) for part in parts)
+    voted_on, choices = window.question_ids().union(backlog), list(options.values())
+    questions = _read_questions(project, stage, voted_on.union(upcoming), options)
     group_of = dict(zip(questions["id"].tolist(), questions["group"].tolist(), strict=True))
-    choices = list(options.values())
-    cast = _without_repeats(_read_answers(part, group_of, choices) for part in votes)
+    cast = _read_answers(window.answers(voted_on), group_of, choices)
     if not len(cast):
         return None
     people, page = read_people(project, stage, cast["page"], cast["worker"])
@@ -161,7 +173,7 @@ def read_table(project: Project, stage: VotedStage) -> Table | None:
         is_test=questions["is_test"],
         answer_ids=cast["id"],
         is_counted=cast["counts"],
-        has_backlog=has_backlog,
+        has_backlog=len(backlog) == BACKLOG,
     )
 
 
@@ -181,7 +193,7 @@ def read_pictures(stage: VotedStage, table: Table) -> Pictures | None:
 def _read_questions(
     project: Project,
     stage: VotedStage,
-    questions: QuerySet[Question],
+    ids: Iterable[int],
     options: dict[int, list[str]],
 ) -> np.ndarray:
     groups = {pk: group for group, pk in enumerate(options)}
@@ -189,7 +201,7 @@ def _read_questions(
     live = project.golds.filter(retired_at=None, question__stage=stage.name)
     gold = dict(live.values_list("question", "group"))
     subject = "region" if stage.asks_about_regions else "image"
-    rows = questions.values_list(
+    columns = (
         *("id", "material", subject, stage.vouched_choice(), "outcome"),
         *("state", "gets_all_votes", "image__split", "probability"),
     )
@@ -204,29 +216,29 @@ def _read_questions(
             np.nan if probability is None else probability,
         )
 
-    in_study = (row for row in rows.iterator(CHUNK_SIZE) if row[1] in groups)
-    return np.fromiter(map(as_numbers, in_study), QUESTION_TYPE)
+    parts = (Question.objects.filter(pk__in=some).values_list(*columns) for some in _chunks(ids))
+    in_study = (row for part in parts for row in part if row[1] in groups)
+    return _by_id(np.fromiter(map(as_numbers, in_study), QUESTION_TYPE))
 
 
 def _read_answers(
-    answers: QuerySet[Answer], group_of: dict[int, int], choices: list[list[str]]
+    answers: Iterable[AnswerRow], group_of: dict[int, int], choices: list[list[str]]
 ) -> np.ndarray:
     """Not those for a label that has left the study."""
     numbers = [{choice: at for at, choice in enumerate(its)} for its in choices]
-    rows = answers.values_list("id", "question", "worker", "page", "choice", "status")
-    counted = Status.COUNTED.value
-    return np.fromiter(
-        (
-            (pk, question, worker, page, number, status == counted)
-            for pk, question, worker, page, choice, status in rows.iterator(CHUNK_SIZE)
-            if question in group_of
-            and (number := numbers[group_of[question]].get(choice)) is not None
-        ),
-        ANSWER_TYPE,
+    rows = (
+        (pk, question, worker, page, number, status == "counted")
+        for pk, question, worker, page, choice, status in answers
+        if question in group_of and (number := numbers[group_of[question]].get(choice)) is not None
     )
+    return _by_id(np.fromiter(rows, ANSWER_TYPE))
 
 
-def _without_repeats(parts: Iterable[np.ndarray]) -> np.ndarray:
-    """In order of id."""
-    rows = np.concatenate(list(parts))
-    return rows[np.unique(rows["id"], return_index=True)[1]]
+def _by_id(rows: np.ndarray) -> np.ndarray:
+    return rows[np.argsort(rows["id"])]
+
+
+def _chunks(ids: Iterable[int]) -> Iterator[list[int]]:
+    ascending = sorted(ids)
+    for start in range(0, len(ascending), CHUNK_SIZE):
+        yield ascending[start : start + CHUNK_SIZE]

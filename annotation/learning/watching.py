@@ -55,11 +55,8 @@ def follow(
         standing.agreement, standing.takes_hard = found.agreement, found.takes_hard
         standing.weights = found.weights
         # Everybody's weights move a little at every fit, but matter only to those at work.
-        if standing.weighing_owed or before != (
-            found.agreement,
-            standing.suspicion,
-            found.takes_hard,
-        ):
+        after = standing.agreement, standing.suspicion, standing.takes_hard
+        if standing.weighing_owed or before != after:
             changed.append(standing)
     for start in range(0, len(changed), BATCH_SIZE):
         with transaction.atomic():

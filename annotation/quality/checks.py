@@ -21,6 +21,7 @@ from datasets.study.rules import Rules
 
 # What a check of boxes is of: a proven worker's answer, or anyone else's.
 PROVEN, UNPROVEN = "proven", "unproven"
+ANY_MATERIAL = 0
 # The checks that follow a long run of one answer: a share of a page, and the most.
 AFTER_A_RUN, MOST_AFTER_A_RUN = 0.25, 10
 # Boxes have no other voters, so this much of an unproven worker's page is checks.
@@ -103,12 +104,12 @@ def _in_order_of_use(standing: Standing, stage: Stage, stock: list[Check]) -> li
     pools: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for check in stock:
         if standing.run_length < stage.long_run or check.of != standing.run_choice:
-            material_id = check.material_id if stage.one_material_per_page else 0
+            material_id = check.material_id if stage.one_material_per_page else ANY_MATERIAL
             pools[material_id][check.of].append(check.question_id)
     # The material that has most of its scarcest answer, and each answer in turn.
     ranked = sorted(pools, key=lambda pk: (-len(pools[pk]), -min(map(len, pools[pk].values()))))
     work = queues.unanswered_by(standing)
-    with_work = (pk for pk in ranked if not pk or work.filter(material=pk).exists())
+    with_work = (pk for pk in ranked if pk == ANY_MATERIAL or work.filter(material=pk).exists())
     # A page of checks alone stands out, and costs as much as any. A mere run is not worth that.
     richest = pools.get(next(with_work, ranked[0] if ranked and standing.check_share else -1), {})
     return [pk for turn in zip_longest(*richest.values()) for pk in turn if pk]

@@ -96,7 +96,9 @@ def stop_careless(standing: Standing, *, from_page_id: int, reason: str) -> None
         fields=["state", "careless_from_id", "watched_after_id", "set_by_curator"]
     )
     # A curator may have spoken for them since the fit began.
-    if standing.careless_from_id or standing.watched_after_id >= from_page_id:
+    if standing.watched_after_id >= from_page_id:
+        return
+    if standing.careless_from_id and standing.careless_from_id <= from_page_id:
         return
     since = worker.answers.filter(page__stage=standing.stage, page__gte=from_page_id)
     count = voiding.take_out(worker.project, since, Answer.Status.SET_ASIDE)

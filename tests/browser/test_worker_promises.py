@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import dismiss_instructions, save_page, still_screenshot, wait_for_image
+from tests.support.browsing import dismiss_instructions, save_page, wait_for_image
 
 STUDIES = 11
 STEPPERS = ["clicks", "fine", "audit", "brush", "comparison"]
@@ -177,9 +177,7 @@ def test_half_an_instance_is_skipped_only_when_agreed_and_does_not_come_straight
     for number in range(1, 5):
         expect(page.locator("[data-text=position]")).to_contain_text(f"{number} of 4")
         wait_for_image(page)
-        still_screenshot(page)
         place(page, 2)
-        expect(page.locator(".marks circle")).to_have_count(2)
         page.keyboard.press("s")
         page.get_by_role("button", name="Finish it").click()
         expect(page.locator(".marks circle")).to_have_count(2)

@@ -38,7 +38,7 @@ SET_ASIDE_AT = 0.2
 # A careful worker's odds of being right, as multiples of the usual: on noes, and on the rest.
 CAREFUL_ODDS = (0.5, 1.5, 8)
 # One who is never wrong, and the odds by which their usual answer may be commoner than is thought.
-FLAWLESS_ODDS, COMMONER = 300, 10
+FLAWLESS_ODDS, COMMONER = 300, 10.0
 # How far a habit leans to one option. None of it is tossing a coin.
 LEANINGS = (0.5, 0.995)
 # A page may hold far more or less of an answer than others do: the multiple of the odds, and its
@@ -85,9 +85,7 @@ def judge_pages(
 ) -> Numbers:
     """For each page, the chance that its worker was careless by then.
 
-    The tables are [page, way of being so], of log likelihoods.
-
-    `worker` and `lengths` are for each page, and a usual page has a length of 1.
+    The tables are [page, way of being so], of log likelihoods. A usual page has a length of 1.
     """
     careless = careless.copy()
     careless[excused] = NEVER
@@ -146,9 +144,9 @@ def careful_likelihoods(
     )
     beliefs -= np.logaddexp.reduce(beliefs)
     surprises = {odds: belief for (odds, _), belief in zip(SURPRISES, beliefs, strict=True)}
-    flawless = FLAWLESS_ODDS, FLAWLESS_ODDS
-    kinds = [kind(*odds, surprises) for odds in (*product(CAREFUL_ODDS, repeat=2), flawless)]
-    return np.stack([*kinds, kind(*flawless, {COMMONER: np.zeros(1)})], axis=1)
+    kinds = [kind(no, rest, surprises) for no, rest in product(CAREFUL_ODDS, repeat=2)]
+    kinds += [kind(FLAWLESS_ODDS, FLAWLESS_ODDS, it) for it in (surprises, {COMMONER: np.zeros(1)})]
+    return np.stack(kinds, axis=1)
 
 
 def _favourites(ballots: Ballots) -> Indices:

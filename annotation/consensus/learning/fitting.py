@@ -146,10 +146,8 @@ def _fit(ballots: Ballots, pictures: Pictures | None) -> Fit:
         for _ in range(STEPS_PER_PASS):
             skills = estimate_skills(ballots, chances, looked)
             evidence = skills.evidence(ballots.pairs.of_vote, ballots.choice, looked)
-            rates, said = (
-                _base_rates(ballots, chances, even_questions),
-                ballots.by_question(evidence),
-            )
+            rates = _base_rates(ballots, chances, even_questions)
+            said = ballots.by_question(evidence)
             prior = np.where(is_pictured[:, None], seen, log(rates)[ballots.group])
             chances = ballots.with_known(softmax(prior + said))
         # Given the skills, the rates can be taken as they are: some materials really are rare.
@@ -174,9 +172,9 @@ def _fit(ballots: Ballots, pictures: Pictures | None) -> Fit:
 def _refute(ballots: Ballots, is_witness: Flags) -> tuple[Numbers, Numbers]:
     """For each page: its answers that people's word alone puts beyond doubt, and the wrong."""
     said = ballots.cast_as(is_witness)
-    known = WITNESSES_TO_REFUTE * ballots.with_known(np.zeros((len(ballots.group), said.shape[1])))
-    others = np.where((ballots.known == UNKNOWN)[:, None], ballots.by_question(said), 2 * known)
-    others = np.maximum(others[ballots.question] - said, 0)
+    known = (WITNESSES_TO_REFUTE + 1) * ballots.with_known(np.zeros_like(ballots.by_question(said)))
+    everybody = np.where((ballots.known == UNKNOWN)[:, None], ballots.by_question(said), known)
+    others = np.maximum(everybody[ballots.question] - said, 0)
     is_tested = 2 * others.max(axis=1) - total(others) >= WITNESSES_TO_REFUTE
     is_wrong = is_tested & (others.argmax(axis=1) != ballots.choice)
     tested, wrong = (np.bincount(ballots.page, it).astype(float) for it in (is_tested, is_wrong))
@@ -187,11 +185,8 @@ def _can_be_judged(ballots: Ballots, is_witness: Flags) -> Flags:
     """For each vote. Until witnesses have seen some of a group, it may well be all noes."""
     is_seen = np.bincount(ballots.question, is_witness, len(ballots.group)) > 0
     seen = np.bincount(ballots.group, is_seen)[ballots.vote_group]
-    is_known = ballots.known[ballots.question] != UNKNOWN
-    return np.asarray(
-        (seen >= np.minimum(WITNESSED_FROM, np.bincount(ballots.group)[ballots.vote_group]))
-        | is_known
-    )
+    enough = np.minimum(WITNESSED_FROM, np.bincount(ballots.group)[ballots.vote_group])
+    return np.asarray((seen >= enough) | (ballots.known[ballots.question] != UNKNOWN))
 
 
 def _base_rates(ballots: Ballots, chances: Numbers, even_questions: float) -> Numbers:

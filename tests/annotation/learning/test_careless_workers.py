@@ -9,6 +9,7 @@ from annotation.models import Answer, Standing
 from annotation.pipeline import catch_up
 from annotation.quality import standing, voiding
 from annotation.quality.admission import Closed
+from annotation.questions import audits
 from annotation.stages import STAGES
 from datasets.projects.lifecycle import operator
 from tests.support.crowds import (
@@ -21,7 +22,8 @@ from tests.support.crowds import (
     play,
     share_wrong,
 )
-from tests.support.study import boxes, know, lease, make_project, new_worker, submit
+from tests.support.markets import Sitting, run_rounds, start_campaign
+from tests.support.study import boxes, know, lease, make_project, model_region, new_worker, submit
 
 PRESENCE = STAGES["presence"]
 BY_CURATOR = {"curator": None, "reason": "I looked"}
@@ -212,3 +214,42 @@ def test_boxes_are_overlapped_until_a_careless_worker_is_known(db):
     assert set(project.regions.exportable().values_list("x0", "support")) == {(100, 1)}
     lately = Answer.objects.filter(worker__in=good).order_by("-id")[:45]
     assert 0 < sum(answer.is_check for answer in lately) < 15
+
+
+def test_someone_who_passes_every_box_is_stopped_in_the_audit(db):
+    project = make_project("crowd", audit={"page_size": 30, "votes": 3})
+    truth = {model_region(project.images.get()).pk: number % 3 > 0 for number in range(90)}
+    audits.request_audit(project, "detector v1", is_sample=False)
+    catch_up(project)
+    bad, *good = [new_worker(project) for _ in range(4)]
+    for worker in [bad, *good] * 4:
+        if standing.standing_of(worker, STAGES["audit"]).state != "suspended" and (
+            page := lease(worker, "audit")
+        ):
+            regions = [project.questions.get(pk=pk).region_id for pk in page.question_ids]
+            submit(
+                page, [{"label": "good" if worker == bad or truth[pk] else "bad"} for pk in regions]
+            )
+            catch_up(project, with_fits=True)
+
+    assert statuses(bad) == {"set_aside"}
+    verdicts = {pk: "verified" if is_good else "failed" for pk, is_good in truth.items()}
+    assert dict(project.regions.values_list("id", "audit")) == verdicts
+
+
+def test_a_marketplaces_worker_who_is_stopped_is_paid_in_full(prolific):
+    project = study()
+    play(project, hire_careful(project, 3), rounds=2)
+    campaign = start_campaign(project, "prolific", pages=6, reward="5", budget="100")
+    sitting = Sitting(prolific, 1)
+    sitting.arrive()
+    while page := sitting.lease():
+        sitting.answer(page, {"present": False})
+        catch_up(project, with_fits=True)
+    sitting.hand_in()
+    run_rounds(campaign, 2)
+
+    task = campaign.tasks.get()
+    assert statuses(task.worker) == {"set_aside"}
+    assert task.pages.count() <= 3
+    assert list(task.payments.values_list("kind", "state", "amount")) == [("reward", "paid", 5)]

@@ -91,8 +91,8 @@ def last_slot(transactional_db, monkeypatch):
     vote(project, "yyy")
     take = queues.take
 
-    def take_slowly(*arguments):
-        questions = take(*arguments)
+    def take_slowly(*arguments, **options):
+        questions = take(*arguments, **options)
         time.sleep(0.2)
         return questions
 

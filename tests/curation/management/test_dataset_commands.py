@@ -79,7 +79,7 @@ def test_statistics_a_filtered_export_and_a_release(impasto, tmp_path):
         ("ingest a {tmp}/nowhere", "does not exist"),
         ("ingest a {tmp}/empty", "holds no images"),
         ("ingest a {tmp} --metadata {tmp}/no.csv", "no file at"),
-        ("ingest a {tmp} --study team", "Give solo, paper"),
+        ("ingest a {tmp} --study team", "Give solo, crowd, paper"),
         ("ingest ... {tmp}", "needs a letter or digit"),
         ("export nothing --out {tmp}/out", "no project “nothing”"),
         ("export a --format xml --out {tmp}/out", "invalid choice"),
