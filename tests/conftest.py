@@ -1,5 +1,6 @@
 import gc
 import os
+import random
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import hypothesis
 import pytest
 from django.conf import settings as django_settings
 from django.core.cache import caches
+from django.core.management.color import no_style
 from django.db import connections
 from django.test.utils import setup_databases, teardown_databases
 from moto.server import ThreadedMotoServer
@@ -65,6 +67,24 @@ def pytest_runtest_setup(item):
 def empty_caches():
     for name in ("default", "rates"):
         caches[name].clear()
+
+
+@pytest.fixture
+def same_draws(db):
+    """For a scripted crowd. Questions are shuffled by chance, and drawn by their ids."""
+    random.seed(0)
+    drawn_by = (
+        "datasets_image",
+        "datasets_material",
+        "datasets_region",
+        "annotation_question",
+        "annotation_worker",
+    )
+    sequences = [{"table": table, "column": "id"} for table in drawn_by]
+    connection = connections["default"]
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_by_name_sql(no_style(), sequences):
+            cursor.execute(statement)
 
 
 @pytest.fixture

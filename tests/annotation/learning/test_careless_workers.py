@@ -25,6 +25,8 @@ from tests.support.crowds import (
 from tests.support.markets import Sitting, run_rounds, start_campaign
 from tests.support.study import boxes, know, lease, make_project, model_region, new_worker, submit
 
+pytestmark = pytest.mark.usefixtures("same_draws")
+
 PRESENCE = STAGES["presence"]
 BY_CURATOR = {"curator": None, "reason": "I looked"}
 
