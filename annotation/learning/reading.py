@@ -15,6 +15,7 @@ from annotation.consensus.rules import UNDECIDED
 from annotation.models import HAS_OPEN_SLOT, Answer, Page, Question, Standing
 from annotation.stages.base import Stage
 from annotation.stages.voted import VotedStage
+from common.chunks import in_chunks
 from datasets.images import embeddings
 from datasets.models import Project
 
@@ -22,7 +23,6 @@ from datasets.models import Project
 LATEST_ANSWERS = 200_000
 # And so many questions besides: older ones that have no probability yet, and the next to be asked.
 BACKLOG, UPCOMING = 30_000, 12_000
-CHUNK_SIZE = 2000
 
 Status = Answer.Status
 QUESTION_TYPE = np.dtype(
@@ -112,7 +112,7 @@ class Window:
         self.is_whole = count >= len(self.sizes)
 
     def question_ids(self) -> set[int]:
-        on_pages = (Answer.objects.filter(page__in=ids) for ids in _chunks(self.page_ids))
+        on_pages = (Answer.objects.filter(page__in=ids) for ids in in_chunks(self.page_ids))
         return {pk for answers in on_pages for pk in answers.values_list("question", flat=True)}
 
     def answers(self, question_ids: Iterable[int]) -> Iterator[AnswerRow]:
@@ -120,7 +120,7 @@ class Window:
         is_usable = Q(status__in=[Status.COUNTED, Status.SURPLUS]) | Q(
             status=Status.GOLD, page__gte=min(self.page_ids, default=0)
         )
-        for ids in _chunks(question_ids):
+        for ids in in_chunks(question_ids):
             rows = Answer.objects.filter(is_usable, question__in=ids).values_list(
                 *AnswerRow._fields
             )
@@ -216,7 +216,7 @@ def _read_questions(
             np.nan if probability is None else probability,
         )
 
-    parts = (Question.objects.filter(pk__in=some).values_list(*columns) for some in _chunks(ids))
+    parts = (Question.objects.filter(pk__in=some).values_list(*columns) for some in in_chunks(ids))
     in_study = (row for part in parts for row in part if row[1] in groups)
     return _by_id(np.fromiter(map(as_numbers, in_study), QUESTION_TYPE))
 
@@ -236,9 +236,3 @@ def _read_answers(
 
 def _by_id(rows: np.ndarray) -> np.ndarray:
     return rows[np.argsort(rows["id"])]
-
-
-def _chunks(ids: Iterable[int]) -> Iterator[list[int]]:
-    ascending = sorted(ids)
-    for start in range(0, len(ascending), CHUNK_SIZE):
-        yield ascending[start : start + CHUNK_SIZE]

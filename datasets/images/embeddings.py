@@ -1,6 +1,6 @@
 """The index: a vector for each image and region. `ml` makes them, and reading needs only NumPy."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +9,12 @@ from django.db.models import Exists, Expression, OuterRef, QuerySet, Subquery, V
 from django.db.models.functions import Coalesce
 from numpy.typing import NDArray
 
+from common.chunks import in_chunks
 from datasets.models import Image, ImageVector, Project, Region, RegionVector
 
 # The embedder whose vectors these functions read.
 MODEL, WIDTH = "dinov2-small", 384
 STORED_TYPE = np.dtype("<f2")
-IDS_PER_QUERY = 2000
 
 # The ids that have a vector, ascending, and a row for each.
 Vectors = tuple[NDArray[np.intp], NDArray[np.float16]]
@@ -51,7 +51,7 @@ def store_region_vectors(vectors: Mapping[int, NDArray[Any]]) -> None:
 def store(subject: Subject, vectors: Mapping[int, NDArray[Any] | None], model: str = MODEL) -> None:
     """They are then owed no longer. None is for a picture that could not be read."""
     table, field = _TABLES[subject]
-    for ids in _in_chunks(vectors):
+    for ids in in_chunks(vectors):
         subjects = subject.objects.filter(pk__in=ids)
         # Not an upsert: `latest_embedding` goes by the new row's id.
         table.objects.filter(model=model, **{f"{field}__in": ids}).delete()
@@ -104,7 +104,7 @@ def _read(subject: Subject, wanted: Collection[int]) -> Vectors:
     field, count = _TABLES[subject][1], 0
     # Filled in place. Rows that are never written take no memory.
     found, matrix = np.empty(len(wanted), np.intp), np.empty((len(wanted), WIDTH), np.float16)
-    for ids in _in_chunks(wanted):
+    for ids in in_chunks(wanted):
         rows = _current(subject).filter(**{f"{field}__in": ids})
         for pk, numbers in sorted(rows.values_list(field, "numbers")):
             found[count], matrix[count] = pk, np.frombuffer(numbers, STORED_TYPE)
@@ -114,9 +114,3 @@ def _read(subject: Subject, wanted: Collection[int]) -> Vectors:
 
 def _pack(vector: NDArray[Any]) -> bytes:
     return np.asarray(vector, STORED_TYPE).reshape(WIDTH).tobytes()
-
-
-def _in_chunks(ids: Collection[int]) -> Iterator[list[int]]:
-    ascending = sorted(set(map(int, ids)))
-    for start in range(0, len(ascending), IDS_PER_QUERY):
-        yield ascending[start : start + IDS_PER_QUERY]

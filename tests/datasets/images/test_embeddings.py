@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from django.db.models import OuterRef
 
+from common import chunks
 from datasets import changes
 from datasets.images import embeddings
 from datasets.labels import editing, states
@@ -34,7 +35,7 @@ def test_vectors_come_back_in_order_of_id_however_many_are_asked_for(db, monkeyp
     embeddings.store(Image, {ids[0]: VECTORS[2]}, "another model")
     assert len(embeddings.image_vectors(np.arange(ids[0], ids[0] + 100_000))[0]) == 4
 
-    monkeypatch.setattr(embeddings, "IDS_PER_QUERY", 2)
+    monkeypatch.setattr(chunks, "IDS_PER_QUERY", 2)
     found, matrix = embeddings.image_vectors(ids[::-1] + ids)
     assert found.tolist() == [ids[n] for n in (0, 1, 3, 4)]
     np.testing.assert_array_equal(matrix, VECTORS[[0, 1, 3, 4]], strict=True)
