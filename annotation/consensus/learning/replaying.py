@@ -14,7 +14,6 @@ from annotation.consensus.learning.pictures import Pictures
 from annotation.consensus.replay import Plan, Replay, Settled, Votes, labels_in
 from annotation.consensus.rules import UNDECIDED, Learned
 from annotation.consensus.weights import stranger_weight
-from common.progress import Progress, no_progress
 
 # A round gives one vote to each open item. So many are open at once, or this share of them all.
 LEAST_OPEN, SHARE_OPEN = 40, 1 / 4
@@ -54,10 +53,9 @@ class Playback:
         self.stopped: set[int] = set()
         self.fit: Fit | None = None
 
-    def play(self, progress: Progress = no_progress) -> Replay:
+    def play(self) -> Replay:
         at_once, rounds = max(LEAST_OPEN, int(SHARE_OPEN * len(self.items))), 0
         while len(unsettled := np.flatnonzero(self.outcomes == UNKNOWN)) or self._teach(rounds):
-            progress(len(self.items) - len(unsettled), len(self.items))
             for item in unsettled[:at_once].tolist():
                 self._read_vote(item)
                 self._judge(item)
@@ -66,7 +64,6 @@ class Playback:
             is_taught = self._teach(rounds)
             if is_taught or is_done or len(self.read) > REFIT_AT_GROWTH * self._votes_fitted:
                 self._refit()
-        progress(len(self.items), len(self.items))
         labels = [self.labels[outcome] for outcome in self.outcomes]
         settled = {
             item: Settled(label, label, len(self.read_of[number]))
