@@ -1,4 +1,5 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
@@ -55,6 +56,8 @@ def test_a_large_ones_are_remembered_until_the_study_changes(solo, all_are_large
 def test_an_old_figure_is_shown_at_once_and_worked_out_again_in_the_background(
     transactional_db, solo, all_are_large, monkeypatch
 ):
+    # A thread that an earlier test started would still connect to that test's database.
+    monkeypatch.setattr(remembering, "_refresher", ThreadPoolExecutor(1))
     monkeypatch.setattr(remembering, "FRESH_SECONDS", 0)
     monkeypatch.setattr(remembering, "BUSY_SHARE", math.inf)
 
