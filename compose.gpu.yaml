@@ -1,4 +1,4 @@
-# Gives the workers that run models an NVIDIA GPU. The host needs the NVIDIA Container Toolkit.
+# Gives the processes that run models an NVIDIA GPU. The host needs the NVIDIA Container Toolkit.
 # To use it, add to .env: COMPOSE_FILE=compose.yaml:compose.gpu.yaml
 
 x-gpu: &gpu
@@ -11,3 +11,4 @@ x-gpu: &gpu
 services:
   infer: *gpu
   train: *gpu
+  models: *gpu

@@ -11,6 +11,7 @@ x-impasto: &impasto
     IMPASTO_SECRET_KEY: ${IMPASTO_SECRET_KEY:?Set it in .env}
     DATABASE_URL: postgres://impasto:${POSTGRES_PASSWORD:?Set it in .env}@postgres/impasto
     REDIS_URL: redis://redis/0
+    IMPASTO_MODEL_SERVICE: models:8001
   # Holds the images unless IMPASTO_S3_BUCKET is set, and always the pretrained weights.
   volumes: [data:/data]
   depends_on:
@@ -29,6 +30,7 @@ services:
   infer: { <<: *impasto, command: [worker, infer] }
   train: { <<: *impasto, command: [worker, train] }
   beat: { <<: *impasto, command: [beat] }
+  models: { <<: *impasto, command: [models, --bind, "0.0.0.0:8001"] }
 
   proxy:
     image: caddy:2

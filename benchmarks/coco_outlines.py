@@ -21,13 +21,13 @@ class Outline(NamedTuple):
 
 
 def read_outlines(
-    coco: dict[str, Any], images: Path, scratch: Path
+    coco: dict[str, Any], images: Path, scratch: Path, *, with_crowds: bool = False
 ) -> Iterator[tuple[dict[str, Any], FilePicture, list[Outline]]]:
-    """Each image's entry, picture and outlines. Crowds and bare boxes are left out."""
+    """Each image's entry, picture and outlines. Bare boxes are left out, and by default crowds."""
     class_indices = {category["id"]: index for index, category in enumerate(coco["categories"])}
     annotations = defaultdict(list)
     for annotation in coco["annotations"]:
-        if annotation.get("segmentation") and not annotation.get("iscrowd"):
+        if annotation.get("segmentation") and (with_crowds or not annotation.get("iscrowd")):
             annotations[annotation["image_id"]].append(annotation)
     for image in (image for image in coco["images"] if image["id"] in annotations):
         picture, outlines = _open_picture(images / image["file_name"], scratch), []

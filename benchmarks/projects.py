@@ -1,10 +1,15 @@
 """Projects to measure on. Import this only after `homes.start_django`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from annotation.models import Worker
+from annotation.pipeline import catch_up
 from annotation.workers import consent, tokens
+from common.progress import no_progress
+from curation.imports import foreground
+from datasets.labels import review
 from datasets.models import Image, Project
 from datasets.projects import lifecycle
 from datasets.projects.studies import load_study
@@ -38,6 +43,21 @@ def new_project(
         for number in range(images)
     )
     Image.objects.bulk_create(rows, batch_size=1000)
+    return project
+
+
+def project_to_click_on(folder: Path) -> Project:
+    """The crowd preset, with one material that is present in each of the folder's images."""
+    alone = {"stop_careless": False, "gold_rate": 0}
+    project = new_project(
+        "clicks", images=0, materials=1, preset="crowd", clicks={"overlap": 0}, quality=alone
+    )
+    with foreground.prepare(project.name, str(folder)) as ready:
+        ready.run(no_progress)
+    for image in project.images.all():
+        material = project.materials.get()
+        review.decide_presence(image, material, present=True, curator=lifecycle.operator())
+    catch_up(project)
     return project
 
 

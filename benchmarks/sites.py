@@ -15,7 +15,7 @@ from benchmarks.servers import LOOPBACK, free_port, kill_with_children, wait_for
 from impasto import APPS_ROOT
 
 QUEUES = ("default", "bulk", "market", "infer", "train")
-ROLES = ("web", *QUEUES, "beat")
+ROLES = ("web", *QUEUES, "beat", "models")
 
 
 def impasto(*arguments: object) -> list[str]:
@@ -85,11 +85,13 @@ class Deployed(Site):
         self, environment: Mapping[str, str], log: Path, homes: Path, web_processes: int
     ) -> None:
         super().__init__(environment, log)
-        self.homes = homes
+        self.homes, models = homes, f"{LOOPBACK}:{free_port()}"
+        self.environment["IMPASTO_MODEL_SERVICE"] = models
         self.commands: dict[str, tuple[object, ...]] = {
             "web": ("serve", f"--bind={LOOPBACK}:{self.port}", f"--processes={web_processes}"),
             **{queue: ("worker", queue) for queue in QUEUES},
             "beat": ("beat",),
+            "models": ("models", f"--bind={models}"),
         }
 
     def kill(self, role: str) -> None:

@@ -2,9 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypedDict
 
 Box = tuple[float, float, float, float]
 Points = list[list[float]]
+
+MAX_CORRECTIONS = 20
+
+
+class Correction(TypedDict):
+    """A click that says whether a point is inside the region."""
+
+    point: list[float]
+    inside: bool
 
 
 def numbers(raw: object, count: int, what: str) -> list[float]:
@@ -20,12 +30,30 @@ def numbers(raw: object, count: int, what: str) -> list[float]:
 def clean_extreme_points(raw: object, size_wh: tuple[int, int]) -> Points:
     if not isinstance(raw, list) or len(raw) != 4:
         raise ValueError("an instance needs exactly four [x, y] points")
-    width, height = size_wh
-    points = [numbers(point, 2, "a point") for point in raw]
-    for x, y in points:
-        if not (0 <= x <= width and 0 <= y <= height):
-            raise ValueError(f"the point ({x:g}, {y:g}) is outside the {width}×{height} image")
-    return points
+    return [_clean_point(point, size_wh) for point in raw]
+
+
+def clean_corrections(raw: object, size_wh: tuple[int, int]) -> list[Correction]:
+    if not isinstance(raw, list) or len(raw) > MAX_CORRECTIONS:
+        raise ValueError(f"corrections must be a list of at most {MAX_CORRECTIONS}")
+    if not all(isinstance(each, dict) and type(each.get("inside")) is bool for each in raw):
+        raise ValueError('a correction must be like {"point": [x, y], "inside": true}')
+    return [
+        Correction(point=_clean_point(each.get("point"), size_wh), inside=each["inside"])
+        for each in raw
+    ]
+
+
+def _clean_point(raw: object, size_wh: tuple[int, int]) -> list[float]:
+    (x, y), (width, height) = numbers(raw, 2, "a point"), size_wh
+    if not (0 <= x <= width and 0 <= y <= height):
+        raise ValueError(f"the point ({x:g}, {y:g}) is outside the {width}×{height} image")
+    return [x, y]
+
+
+def is_in_box(point: Sequence[float], box_xyxy: Sequence[float]) -> bool:
+    (x, y), (x0, y0, x1, y1) = point, box_xyxy
+    return x0 <= x <= x1 and y0 <= y <= y1
 
 
 def box_around(points: Sequence[Sequence[float]]) -> Box:

@@ -15,7 +15,7 @@ from django.db import connection
 
 from annotation.marketplaces import MARKETPLACES
 from annotation.models import Campaign
-from common import migrating
+from common import migrating, model_service
 from common.errors import first_line, is_out_of_gpu_memory
 from common.progress import PhasedProgress
 from common.wording import some_of
@@ -29,6 +29,7 @@ from jobs import pulses
 
 LEAST_FREE_BYTES = 2**30
 IMAGES_NAMED = 100
+MODEL_SERVICE_SECONDS = 10
 REPAIR = "Run `impasto repair`: it makes them again from their originals, and keeps their labels."
 # What each is called, and its fix.
 IMAGE_TROUBLES = {
@@ -148,6 +149,14 @@ def _workers() -> str:
     return "every queue is served, and beat runs"
 
 
+def _model_service() -> str:
+    if not settings.IMPASTO_MODEL_SERVICE and not supervisor.is_running():
+        if deployment.has_shared_services():
+            return "none, so outlines are not shown while people click; see IMPASTO_MODEL_SERVICE"
+        return "not running; `impasto up` starts it"
+    return str(model_service.call("describe", {}, seconds=MODEL_SERVICE_SECONDS))
+
+
 def _images(progress: PhasedProgress) -> str:
     images = Image.objects.all()
     if not (faults := repairs.find_faults(images, progress)):
@@ -183,6 +192,11 @@ CHECKS = {
     "broker": (_broker, "Check REDIS_URL, and that Redis is running."),
     "address": (_address, "Check IMPASTO_URL."),
     "models": (_models, "Install PyTorch again: pip install -r requirements.txt"),
+    "model service": (
+        _model_service,
+        "See its log. Deployed, start `impasto models` and check IMPASTO_MODEL_SERVICE. "
+        "Until then pages work without it.",
+    ),
 }
 CHECKS_OF_THE_DATA = {
     "workers": (_workers, "Check the database."),

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -119,6 +120,13 @@ def public_url() -> str:
             "IMPASTO_URL must be an address with no path, like https://study.example.org."
         )
     return url
+
+
+def host_and_port(name: str) -> str:
+    address = os.environ.get(name, "")
+    if address and not re.fullmatch(r"(\[[0-9a-fA-F:]+\]|[\w.-]+):[0-9]{1,5}", address):
+        raise ImproperlyConfigured(f"{name} must be a host and a port, like models:8001.")
+    return address
 
 
 def number(name: str, *, default: float) -> float:

@@ -17,7 +17,8 @@ from moto.server import ThreadedMotoServer
 from annotation.campaigns import rounds
 from annotation.marketplaces import base
 from impasto import environment
-from tests.support import markets, parts
+from ml.service.outlining import Outlining
+from tests.support import markets, outlines, parts
 from tests.support.gallery import make_gallery
 from tests.support.study import make_project
 
@@ -107,6 +108,19 @@ def real_data():
     if not os.environ.get("IMPASTO_TEST_DATA"):
         pytest.skip("IMPASTO_TEST_DATA does not name a folder of real data")
     return Path(os.environ["IMPASTO_TEST_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def shared_model_service():
+    with outlines.serving(Outlining()) as address:
+        yield address
+
+
+@pytest.fixture
+def model_service(shared_model_service, settings):
+    """With real weights. Tests share it, so that a picture is encoded once."""
+    parts.require_weights()
+    settings.IMPASTO_MODEL_SERVICE = shared_model_service
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 
 TESTS = Path(__file__).parent
 FOLDERS_OF_PROCESSES = (TESTS / "browser", TESTS / "impasto/processes")
-# A marketplace's stand-in, a database that is emptied after the test, and real data.
-SLOW_FIXTURES = {"open_side", "transactional_db", "real_data"}
+# A marketplace's stand-in, a database that is emptied after the test, real data, and weights.
+SLOW_FIXTURES = {"open_side", "transactional_db", "real_data", "model_service"}
 
 
 def database_of(item):

@@ -38,4 +38,4 @@ def measure_pace(project: Project, stage: Stage) -> Pace:
         ]
         if len(paces) >= MIN_TIMED_PAGES:
             return Pace(round(median(paces), 2), len(paces), is_from_crowd)
-    return Pace(stage.assumed_seconds)
+    return Pace(stage.seconds_assumed(project.rules))

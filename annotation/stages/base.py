@@ -135,6 +135,9 @@ class Stage(ABC):
     def workers_needed(self, project: Project) -> int:
         """The most different people that one question can take."""
 
+    def seconds_assumed(self, rules: Rules) -> float:
+        return self.assumed_seconds
+
     def most_boxes(self, rules: Rules) -> int:
         """In one answer. Each can earn a bonus."""
         return 0

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from annotation.consensus.boxes import MERGE_IOU, match_boxes
 from annotation.consensus.rules import Collect
 from annotation.models import Gold, Question
-from annotation.stages import clicks_simulation
+from annotation.stages import clicks_outlines, clicks_simulation
 from annotation.stages.base import (
     Content,
     Grade,
@@ -28,6 +28,7 @@ from annotation.stages.base import (
 )
 from annotation.stages.clicks_regions import SAME_INSTANCE_IOU, write_regions
 from annotation.stages.simulation import Manner, Scene, Score
+from common.wording import count_of
 from datasets import geometry
 from datasets.geometry import Points, box_iou
 from datasets.labels import review
@@ -37,6 +38,8 @@ from datasets.study.taxonomy import Study
 
 MARKED, NONE_FOUND = "marked", "none"
 WHOLE_IMAGE_IOU = 0.9
+# Assumed for an answer: a look at each of two outlines, and two corrections.
+MENDING_SECONDS = 8.0
 
 
 class ClicksStage(Stage):
@@ -69,11 +72,15 @@ class ClicksStage(Stage):
     def workers_needed(self, project: Project) -> int:
         return project.rules.clicks.workers
 
+    def seconds_assumed(self, rules: Rules) -> float:
+        return self.assumed_seconds + MENDING_SECONDS * rules.shows_outlines
+
     def most_boxes(self, rules: Rules) -> int:
         return rules.clicks.max_instances
 
     def show(self, questions: Sequence[Question], rules: Rules) -> list[Item]:
-        return [base_item(q) | {"max_instances": rules.clicks.max_instances} for q in questions]
+        most = {"max_instances": rules.clicks.max_instances}
+        return [base_item(q) | most | clicks_outlines.offer(rules) for q in questions]
 
     def check(self, content: Content, item: Item) -> Reply:
         instances = content.get("instances")
@@ -86,7 +93,8 @@ class ClicksStage(Stage):
         for number, points in enumerate(cleaned, start=1):
             if not geometry.spans_a_pixel(points):
                 raise ValueError(f"instance {number} is less than a pixel wide or high")
-        return Reply({"instances": cleaned}, MARKED if cleaned else NONE_FOUND)
+        outlines = clicks_outlines.check(content, cleaned, item)
+        return Reply({"instances": cleaned, **outlines}, MARKED if cleaned else NONE_FOUND)
 
     def agrees(self, one: Content, other: Content, size_wh: tuple[int, int]) -> bool | None:
         """On half the boxes of whoever drew fewer. None, or everything, takes no looking."""
@@ -104,6 +112,8 @@ class ClicksStage(Stage):
         if "region_ids" in content:
             return f"{len(content['region_ids'])} boxed"
         count = len(self.boxes_in(content))
+        if clicks := sum(map(len, content.get("corrections", []))):
+            return f"marked {count} in the image, with {count_of(clicks, 'correction')}"
         return f"marked {count} in the image" if count else "found none to mark"
 
     def boxes_in(self, content: Content) -> list[Points]:

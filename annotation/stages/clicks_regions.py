@@ -3,17 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from django.db.models import Exists, OuterRef
 
 from annotation.consensus.boxes import match_boxes, merge_boxes, merge_extreme_points
 from annotation.models import Answer, DrawnBox, Question
+from annotation.stages.clicks_outlines import corrections_in, seen_in
 from datasets import changes
-from datasets.geometry import Points, box_around
+from datasets.geometry import MAX_CORRECTIONS, Correction, Points, box_around, is_in_box
+from datasets.labels import live_outlines
+from datasets.labels.live_outlines import Seen
 from datasets.models import Flag, Origin, Outline, Project, Region, Review
 
 SAME_INSTANCE_IOU = 0.5
-BOX_FIELDS = ("extreme_points", "x0", "y0", "x1", "y1", "outline_owed", "outline_error")
+BOX_FIELDS = ("extreme_points", "x0", "y0", "x1", "y1")
+OUTLINE_FIELDS = ("corrections", "outline_owed", "outline_error")
 
 # An answer's id, and a box's place in that answer.
 BoxKey = tuple[int, int]
@@ -26,6 +31,9 @@ class Instance:
     points: Points
     # One for each worker who drew it.
     boxes: list[BoxKey]
+    corrections: list[Correction] | None
+    # None where boxes were merged, since nobody saw the outline of the merged box.
+    seen: Seen | None
 
 
 @dataclass
@@ -35,6 +43,7 @@ class Writes:
     new: list[Region] = field(default_factory=list)
     moved: list[Region] = field(default_factory=list)
     recounted: list[Region] = field(default_factory=list)
+    seen: list[tuple[Region, Seen]] = field(default_factory=list)
     new_boxes: list[DrawnBox] = field(default_factory=list)
     old_box_ids: list[int] = field(default_factory=list)
 
@@ -46,11 +55,15 @@ class Writes:
             if (answer_id, index) not in stored
         ]
         # A box that a curator has judged stays as they saw it.
-        if region.extreme_points == instance.points or not region.is_awaiting_review:
+        clicks = instance.points, instance.corrections
+        if (region.extreme_points, region.corrections) == clicks or not region.is_awaiting_review:
             self.recount(region, len(instance.boxes))
             return
         region.support = len(instance.boxes)
-        region.extreme_points, region.outline_owed, region.outline_error = instance.points, True, ""
+        region.extreme_points, region.corrections = clicks
+        region.outline_owed, region.outline_error = instance.seen is None, ""
+        if instance.seen:
+            self.seen.append((region, instance.seen))
         region.x0, region.y0, region.x1, region.y1 = box_around(instance.points)
         (self.moved if region.pk else self.new).append(region)
 
@@ -62,8 +75,13 @@ class Writes:
     def save(self) -> None:
         Region.objects.bulk_create(self.new)
         Region.objects.store(self.recounted, "support")
-        Region.objects.store(self.moved, "support", *BOX_FIELDS)
+        Region.objects.store(self.moved, "support", *BOX_FIELDS, *OUTLINE_FIELDS)
         Outline.objects.filter(region__in=self.moved).delete()
+        maker = cache(live_outlines.maker_for)
+        Outline.objects.bulk_create(
+            live_outlines.seen_outline(region, seen, maker(is_corrected=bool(region.corrections)))
+            for region, seen in self.seen
+        )
         DrawnBox.objects.filter(pk__in=self.old_box_ids).delete()
         DrawnBox.objects.bulk_create(self.new_boxes)
 
@@ -104,14 +122,22 @@ def _merge(answers: Sequence[Answer]) -> list[Instance]:
     clicks = [answer.content["instances"] for answer in answers]
     instances = []
     for merged in merge_boxes([[box_around(points) for points in own] for own in clicks]):
-        members = [clicks[worker][index] for worker, index in merged.members]
-        instances.append(
-            Instance(
-                members[0] if len(members) == 1 else merge_extreme_points(members),
-                [(answers[worker].pk, index) for worker, index in merged.members],
-            )
-        )
+        members = [(answers[worker], index) for worker, index in merged.members]
+        instances.append(_instance(members))
     return sorted(instances, key=lambda instance: instance.boxes)
+
+
+def _instance(members: Sequence[tuple[Answer, int]]) -> Instance:
+    """From each answer that drew it, with its place there."""
+    boxes = [(answer.pk, index) for answer, index in members]
+    drawn = [answer.content["instances"][index] for answer, index in members]
+    if len(members) == 1:
+        points, seen = drawn[0], seen_in(members[0][0].content, members[0][1])
+    else:
+        points, seen = merge_extreme_points(drawn), None
+    pooled = [each for answer, index in members for each in corrections_in(answer.content, index)]
+    corrections = [each for each in pooled if is_in_box(each["point"], box_around(points))]
+    return Instance(points, boxes, corrections[:MAX_CORRECTIONS] or None, seen)
 
 
 def _flag_none_found(questions: Sequence[Question], empty: Sequence[Question]) -> None:

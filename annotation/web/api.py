@@ -20,7 +20,7 @@ from rest_framework.views import APIView
 
 from annotation.campaigns import task_progress
 from annotation.models import Page, Task, Worker
-from annotation.pages import gone_items, leases, progress, submissions
+from annotation.pages import gone_items, leases, outlines, progress, submissions
 from annotation.quality import admission, standing
 from annotation.questions import queues, slots
 from annotation.stages import STAGES, stages_of
@@ -32,6 +32,7 @@ from common.errors import Refusal
 REFUSAL_STATUSES: dict[type[Refusal], int] = {
     admission.Closed: status.HTTP_403_FORBIDDEN,
     submissions.AlreadySubmitted: status.HTTP_409_CONFLICT,
+    outlines.TooOften: status.HTTP_429_TOO_MANY_REQUESTS,
 }
 
 
@@ -134,6 +135,7 @@ class LeaseView(TurnView):
         page = leases.lease_page(self.worker, stage, after=asked.get("after"), task=self.task)
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
+        outlines.encode_ahead(page)
         shown = _shared(serializers.PageSerializer).to_representation(page)
         if page.kind == Page.Kind.TEST:
             theirs = standing.standing_of(self.worker, stage)
@@ -186,6 +188,16 @@ class SubmitView(TurnView):
         except Page.DoesNotExist:
             raise Http404 from None
         return Response(_shared(serializers.ReceiptSerializer).to_representation(page))
+
+
+class OutlinePreviewView(WorkerView):
+    @extend_schema(
+        request=serializers.OutlineRequestSerializer, responses=serializers.ShownOutlineSerializer
+    )
+    def post(self, request: Request, page_id: int) -> Response:
+        """The outline of an instance, on an item that has an `outline_key`. It stores nothing."""
+        page = get_object_or_404(self.pages, pk=page_id)
+        return Response(outlines.preview(page, **self.parse(serializers.OutlineRequestSerializer)))
 
 
 class ReportView(WorkerView):

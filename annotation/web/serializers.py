@@ -4,6 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotation.models import Page, Report, Task
+from annotation.pages import outlines
 from annotation.pages.gone_items import Reason
 from annotation.stages import STAGES
 from annotation.workers import tokens
@@ -80,6 +81,20 @@ class AnswerSerializer(serializers.Serializer[Any]):
 
 class SubmissionSerializer(serializers.Serializer[Any]):
     answers = serializers.ListField(child=AnswerSerializer(), max_length=200)
+
+
+class OutlineRequestSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField(min_value=0)
+    extreme_points = serializers.JSONField(help_text="Four [x, y] pairs, in any order")
+    corrections = serializers.JSONField(
+        default=list, help_text='In order, each like {"point": [x, y], "inside": true}'
+    )
+
+
+class ShownOutlineSerializer(serializers.Serializer[Any]):
+    state = serializers.ChoiceField([state.value for state in outlines.State])
+    path = serializers.CharField(required=False, help_text="SVG path data, in the image's pixels")
+    seal = serializers.CharField(required=False, help_text="For the answer's `outlines`")
 
 
 class FeedbackSerializer(serializers.Serializer[Any]):

@@ -17,6 +17,7 @@ urlpatterns = [
     path("api/work/pages/<int:page_id>/release", api.ReleaseView.as_view()),
     path("api/work/pages/<int:page_id>/submit", api.SubmitView.as_view()),
     path("api/work/pages/<int:page_id>/report", api.ReportView.as_view()),
+    path("api/work/pages/<int:page_id>/outline-preview", api.OutlinePreviewView.as_view()),
     path("api/work/task", api.TaskView.as_view()),
     path("api/work/consent", api.ConsentView.as_view()),
     path("api/work/withdraw", api.WithdrawView.as_view()),

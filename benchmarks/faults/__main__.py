@@ -1,6 +1,6 @@
 """Runs a simulated study under seeded faults. Exits with 1 if what is stored is then wrong.
 
-    python -m benchmarks.faults [--deployed] [--faults 100] [--seed 0]
+    python -m benchmarks.faults [--deployed] [--faults 100] [--seed 0] [--outlines]
 
 Every Celery message is sent twice throughout. The faults are kill -9 of each process, a full
 quota and, if deployed, a crash of PostgreSQL and a flush of Redis.
@@ -29,6 +29,7 @@ def main() -> None:
     parser.add_argument("--deployed", action="store_true")
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--outlines", action="store_true", help="shown to workers, by SAM")
     parser.add_argument("--log", type=Path, help="keeps the site's log")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
@@ -37,7 +38,9 @@ def main() -> None:
         start_django(Path(home), database.url if database else "", **bucket)
         from benchmarks.faults import checks, study
 
-        project = study.make_project(Path(home) / "images", images=max(10, asked.faults))
+        project = study.make_project(
+            Path(home) / "images", images=max(10, asked.faults), shows_outlines=asked.outlines
+        )
         environment = {"PYTHONPATH": str(Path(__file__).parent / "twice")}
         log = asked.log or Path(home) / "log"
         if asked.deployed:
@@ -71,6 +74,7 @@ def main() -> None:
             "faults": done,
             **checks.totals(project),
             "retries": crowd.retries,
+            "outlines seen": crowd.outlines_seen,
             "problems": problems + crowd.surprises,
         }
     print(json.dumps(report, indent=2))

@@ -27,7 +27,7 @@ SIZE_WH = (200, 150)
 STAGES = ("presence", "clicks", "fine")
 
 
-def make_project(folder: Path, *, images: int) -> Project:
+def make_project(folder: Path, *, images: int, shows_outlines: bool) -> Project:
     folder.mkdir()
     for number in range(images):
         noise = np.random.default_rng(number).integers(
@@ -38,9 +38,9 @@ def make_project(folder: Path, *, images: int) -> Project:
         "faults",
         images=0,
         presence={"page_size": 3},
-        clicks={"page_size": 1, "workers": 2},
+        clicks={"page_size": 1, "workers": 2, "show_outline": shows_outlines},
         fine={"page_size": 2, "skip_up_to_area": 0},
-        outlines={"method": "grabcut-box"},
+        outlines={"method": "sam" if shows_outlines else "grabcut-box"},
         leases={"minutes": 2},
     )
     with foreground.prepare(project.name, str(folder)) as ready:
@@ -61,7 +61,7 @@ class Crowd:
         self.port, self.is_over = port, threading.Event()
         # By page id: the contents that the site said it had saved, and how many of them were new.
         self.acknowledged: dict[int, tuple[list[dict[str, Any]], int]] = {}
-        self.retries = 0
+        self.retries = self.outlines_seen = 0
         self.surprises: list[str] = []
 
     def work(self, token: str, seed: int) -> None:
@@ -70,9 +70,21 @@ class Crowd:
             stage = chance.choice(STAGES)
             if page := self.until_answered(caller, "pages", {"stage": stage}):
                 contents = [_answer(stage, item, chance) for item in page["items"]]
-                path, body = f"pages/{page['id']}/submit", submission(contents)
+                sent = [self.with_outline(caller, page, *each) for each in enumerate(contents)]
+                path, body = f"pages/{page['id']}/submit", submission(sent)
                 if receipt := self.until_answered(caller, path, body):
                     self.acknowledged[page["id"]] = contents, receipt["saved_answers"]
+
+    def with_outline(
+        self, caller: Caller, page: dict[str, Any], position: int, content: dict[str, Any]
+    ) -> dict[str, Any]:
+        """They ask once, and go on with whatever came."""
+        if "outline_key" not in page["items"][position]:
+            return content
+        body = {"position": position, "extreme_points": content["instances"][0]}
+        shown = self.until_answered(caller, f"pages/{page['id']}/outline-preview", body) or {}
+        self.outlines_seen += "seal" in shown
+        return content | {"outlines": [shown.get("seal")]}
 
     def until_answered(self, caller: Caller, path: str, body: object) -> Any:
         deadline = time.monotonic() + 180

@@ -16,6 +16,7 @@ from curation.filters.explorer import MAX_YEAR, ExplorerFilters, read_api_filter
 from datasets.exporters.base import snapshot
 from datasets.importers.metadata import corrections
 from datasets.models import IN_STUDY, Image, Outline, Presence, Region, Review
+from datasets.models.labels import Attention
 from datasets.statistics.heatmaps import heatmaps
 from datasets.statistics.report import gather_statistics
 from datasets.subsets import Sight, Subset
@@ -31,10 +32,13 @@ class MakerField(serializers.CharField):
 
 class OutlineSerializer(serializers.ModelSerializer[Outline]):
     method = MakerField(required=False, allow_blank=True, max_length=40)
+    attention = serializers.ChoiceField(
+        Attention.values, allow_null=True, help_text="Null for one that a person drew"
+    )
 
     class Meta:
         model = Outline
-        fields = ["segmentation", "area", "origin", "method", "review"]
+        fields = ["segmentation", "area", "origin", "method", "review", "attention", "quality"]
 
 
 class RegionSerializer(serializers.ModelSerializer[Region]):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import Case, F, FloatField, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast, Coalesce, Least
 from rest_framework import serializers
@@ -43,6 +43,12 @@ def agreement() -> Combinable:
     return Least(*(Coalesce(share, NO_VALUE, output_field=FloatField()) for share in shares))
 
 
+def _unapproved_quality() -> Combinable:
+    """An outline that a curator has approved needs no second look."""
+    quality = Case(When(outline__review=Review.UNREVIEWED, then="outline__quality"))
+    return Coalesce(quality, NO_VALUE)
+
+
 @dataclass(frozen=True)
 class Order:
     title: str
@@ -55,6 +61,7 @@ ORDERS = {
     "lowest_score": Order("Lowest score first", Coalesce("score", NO_VALUE)),
     "highest_score": Order("Highest score first", Coalesce(-F("score"), NO_VALUE)),
     "least_agreed": Order("Least agreed first", agreement()),
+    "worst_outline": Order("Worst outline first", _unapproved_quality()),
 }
 
 

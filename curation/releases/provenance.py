@@ -1,6 +1,8 @@
 """The datasheet's account of who and what made the labels."""
 
-from django.db.models import Count
+from collections import Counter
+
+from django.db.models import Count, QuerySet
 
 from annotation.campaigns.wages import MIN_TIMED_TASKS, measure
 from annotation.marketplaces import MARKETPLACES
@@ -9,7 +11,8 @@ from annotation.models import Payment
 from annotation.stages import STAGES
 from common.wording import count_of
 from curation.releases.sections import Section, listing, stated
-from datasets.models import Origin, Project
+from datasets.models import Origin, Project, Region
+from datasets.models.labels import ATTENTION_FIELDS, Attention, attention_of
 from datasets.subsets import Subset
 from ml.kinds import MODEL_KINDS
 
@@ -31,7 +34,21 @@ def origins(subset: Subset) -> Section:
     text = "Each label's origin is in the files."
     if any(its.get(Origin.CURATOR) for its in by_origin.values()):
         text += " Where a curator decided, that stands in place of any votes."
-    return Section("Who made the labels", [text], listing(["Label", *Origin.labels], rows))
+    paragraphs = stated(text, _attention(regions))
+    return Section("Who made the labels", paragraphs, listing(["Label", *Origin.labels], rows))
+
+
+def _attention(regions: QuerySet[Region]) -> str:
+    counts = Counter[Attention | None]()
+    by_machine = regions.filter(outline__origin=Origin.MODEL).values_list(*ATTENTION_FIELDS)
+    for *fields, count in by_machine.annotate(Count("id")):
+        counts[attention_of(*fields)] += count
+    if not counts:
+        return ""
+    return (
+        f"Of the model's outlines, a person corrected {counts[Attention.CORRECTED]:,} with clicks "
+        f"and saw {counts[Attention.SEEN]:,} more; nobody looked at {counts[Attention.UNSEEN]:,}."
+    )
 
 
 def wages(project: Project) -> Section:

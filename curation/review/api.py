@@ -21,13 +21,9 @@ from curation.review import decisions
 from curation.review.bulk import judged_otherwise
 from curation.review.label_history import presence_history, region_history
 from datasets.labels.history import Decider
-from datasets.masks.strokes import Stroke
 from datasets.models import Decision, Image, Region
 
 Method = TypeVar("Method", bound=Callable[..., Response])
-
-MAX_STROKES = 200
-MAX_STROKE_POINTS = 10_000
 
 
 class SeenSerializer(serializers.Serializer[Any]):
@@ -79,22 +75,9 @@ class MoveSerializer(PointsSerializer):
 
 
 class NewRegionSerializer(PointsSerializer, LabelsSerializer):
-    pass
-
-
-class StrokeSerializer(serializers.Serializer[Any]):
-    polygon = serializers.ListField(
-        child=serializers.FloatField(),
-        max_length=2 * MAX_STROKE_POINTS,
-        help_text="x1, y1, x2, y2, ...",
-    )
-    cuts = serializers.BooleanField(default=False, help_text="Cut its area away, not add it")
-
-
-class CorrectionSerializer(SeenSerializer):
-    strokes = serializers.ListField(child=StrokeSerializer(), min_length=1, max_length=MAX_STROKES)
-    start_afresh = serializers.BooleanField(
-        default=False, help_text="Ignore the outline that it has"
+    corrections = serializers.JSONField(default=list, help_text="As for `outline-preview`")
+    seal = serializers.CharField(
+        default="", help_text="From `outline-preview`, to store the very outline that it gave"
     )
 
 
@@ -189,10 +172,11 @@ class RelabelView(CurationView):
 class NewRegionView(CurationView):
     @decision_schema(NewRegionSerializer)
     def post(self, request: Request, slug: str, image_id: int) -> Response:
-        """Add a region. Its outline follows."""
+        """Add a region. Without a seal, its outline follows."""
         image, (by, body) = self.image(), self.asked(NewRegionSerializer)
         labels = decisions.find_labels(self.project, body["material"], body["fine_label"])
-        return self.decided(decisions.add_region(by, image, *labels, body["extreme_points"]))
+        points, shown = body["extreme_points"], {key: body[key] for key in ("corrections", "seal")}
+        return self.decided(decisions.add_region(by, image, *labels, points, **shown))
 
 
 class PresenceView(CurationView):
@@ -211,15 +195,6 @@ class PointsView(CurationView):
         region, (by, body) = self.region(), self.asked(MoveSerializer)
         points, replace = body["extreme_points"], body["replace_outline"]
         return self.decided(decisions.move_points(by, region, points, replace_outline=replace))
-
-
-class OutlineView(CurationView):
-    @decision_schema(CorrectionSerializer)
-    def post(self, request: Request, slug: str, region_id: int) -> Response:
-        """Correct a region's outline with polygons, applied in order."""
-        region, (by, body) = self.region(), self.asked(CorrectionSerializer)
-        strokes, afresh = [Stroke(**stroke) for stroke in body["strokes"]], body["start_afresh"]
-        return self.decided(decisions.correct_outline(by, region, strokes, start_afresh=afresh))
 
 
 class UndoView(CurationView):

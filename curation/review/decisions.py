@@ -62,10 +62,19 @@ def relabel(
 
 
 def add_region(
-    by: Decider, image: Image, material: Material, label: FineLabel | None, points: object
+    by: Decider,
+    image: Image,
+    material: Material,
+    label: FineLabel | None,
+    points: object,
+    *,
+    corrections: object = None,
+    seal: str = "",
 ) -> Decision:
     with deciding(by, [image.pk], []) as decision:
-        editing.add_region(image, material, label, points, curator=by.curator)
+        editing.add_region(
+            image, material, label, points, corrections=corrections, seal=seal, curator=by.curator
+        )
     return decision
 
 
@@ -78,10 +87,17 @@ def move_points(
 
 
 def correct_outline(
-    by: Decider, region: Region, strokes: Sequence[Stroke], *, start_afresh: bool
+    by: Decider,
+    region: Region,
+    strokes: Sequence[Stroke],
+    *,
+    start_afresh: bool,
+    mended: object = None,
 ) -> Decision:
     with deciding(by, [region.image_id], [region.pk]) as decision:
-        editing.correct_outline(region, strokes, start_afresh=start_afresh, curator=by.curator)
+        editing.correct_outline(
+            region, strokes, start_afresh=start_afresh, mended=mended, curator=by.curator
+        )
     return decision
 
 

@@ -2,7 +2,7 @@ from functools import partial
 
 from django.urls import path
 
-from curation.review import api, grid_views, views
+from curation.review import api, grid_views, outline_api, views
 from datasets.labels.review import (
     ask_for_boxes_again,
     decide_presence,
@@ -54,9 +54,10 @@ calls = [
     path("review/relabel", api.RelabelView.as_view()),
     path(f"{IMAGE}/regions", api.NewRegionView.as_view()),
     path(f"{IMAGE}/presence", api.PresenceView.as_view()),
+    path(f"{IMAGE}/outline-preview", outline_api.PreviewView.as_view()),
     path(f"{IMAGE}/history", api.PresenceHistoryView.as_view()),
     path(f"{REGION}/points", api.PointsView.as_view()),
-    path(f"{REGION}/outline", api.OutlineView.as_view()),
+    path(f"{REGION}/outline", outline_api.OutlineView.as_view()),
     path(f"{REGION}/history", api.RegionHistoryView.as_view()),
     path("decisions/<int:decision_id>/undo", api.UndoView.as_view()),
 ]

@@ -22,7 +22,13 @@ from datasets.exporters.base import (
     exported_file_name,
 )
 from datasets.models import Image, Origin, Presence, Region, Review
-from datasets.models.labels import PRESENCE_PROBABILITY, VOUCHED_FOR, by_votes
+from datasets.models.labels import (
+    ATTENTION_FIELDS,
+    PRESENCE_PROBABILITY,
+    VOUCHED_FOR,
+    attention_of,
+    by_votes,
+)
 from datasets.study.files import study_document
 from datasets.study.taxonomy import name_key
 
@@ -35,7 +41,7 @@ AUDIT_VERDICTS = (Region.Audit.VERIFIED, Region.Audit.FAILED)
 SHARED_FIELDS = (
     *("material__category_id", "is_crowd", "origin", "support", "review", "maker"),
     *("audit", "audit_votes", "fine_label__name", "fine_origin", "fine_maker", "fine_votes"),
-    *("outline__origin", "outline__maker", "outline__review"),
+    *ATTENTION_FIELDS,
     *("fine_probability", "fine_is_pictured"),
 )
 PRESENCE_KEYS = {
@@ -157,17 +163,18 @@ def _presence(dataset: Dataset, image_ids: list[int]) -> dict[int, dict[int, Kno
 def _annotations(dataset: Dataset) -> Iterator[str]:
     """Written by hand, since this loop is the export's cost. Stored JSON passes through as text."""
     regions, total = dataset.subset.regions(), dataset.subset.regions().count()
-    own = ("id", "image_id", "x0", "y0", "x1", "y1", "score", "outline__area")
+    own = ("id", "image_id", "x0", "y0", "x1", "y1", "score", "outline__area", "outline__quality")
     shapes = _as_text("extreme_points"), _as_text("outline__segmentation")
     shared = (_as_text(f) if f.endswith("_votes") else f for f in SHARED_FIELDS)
     rows = regions.values_list(*own, *shapes, *shared).iterator(CHUNK_SIZE)
     for done, row in enumerate(rows, start=1):
-        pk, image_id, x0, y0, x1, y1, score, area, points, outline = row[:10]
+        pk, image_id, x0, y0, x1, y1, score, area, quality, points, outline = row[:11]
         width, height = round(x1 - x0, 6), round(y1 - y0, 6)
         yield (
             f'{{"id":{pk},"image_id":{image_id},"bbox":[{x0},{y0},{width},{height}],'
-            f'"area":{area or round(width * height, 6)},{_shared_members(row[10:])}'
+            f'"area":{area or round(width * height, 6)},{_shared_members(row[11:])}'
             + ("" if score is None else f',"score":{score}')
+            + ("" if quality is None else f',"outline_quality":{quality}')
             + (f',"extreme_points":{points}' if points else "")
             + (f',"segmentation":{outline}}}' if outline else "}")
         )
@@ -201,6 +208,7 @@ def _shared_members(values: tuple[Any, ...]) -> str:
         "outline_origin": row["outline__origin"],
         "outline_method": row["outline__maker"],
         "outline_review": Review.ACCEPTED if row["outline__review"] == Review.ACCEPTED else None,
+        "outline_attention": attention_of(*(row[field] for field in ATTENTION_FIELDS)),
     }
     return to_json({key: value for key, value in entry.items() if value is not None})[1:-1]
 

@@ -17,7 +17,13 @@ from datasets.exporters.base import (
     exported_file_name,
 )
 from datasets.models import EXTRA, Image
-from datasets.models.labels import FINE_PROBABILITY, PRESENCE_PROBABILITY, by_votes
+from datasets.models.labels import (
+    ATTENTION_FIELDS,
+    FINE_PROBABILITY,
+    PRESENCE_PROBABILITY,
+    attention_of,
+    by_votes,
+)
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
@@ -63,6 +69,7 @@ REGION_COLUMNS: dict[str, Any] = {
     "is_crowd": "is_crowd",
     "fine_label_probability": FINE_PROBABILITY,
     "fine_label_picture_helped": by_votes("fine_is_pictured", "fine_origin"),
+    "outline_quality": "outline__quality",
 }
 
 _as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
@@ -79,11 +86,10 @@ def export(dataset: Dataset, destination: Destination) -> Counts:
 
 def label_tables(dataset: Dataset) -> list[Table]:
     presences = dataset.subset.presences().values_list(*PRESENCE_COLUMNS.values())
-    regions = dataset.subset.regions().values_list(*REGION_COLUMNS.values())
     return [
         _images(dataset),
         Table("presence", list(PRESENCE_COLUMNS), presences.iterator(CHUNK_SIZE)),
-        Table("regions", list(REGION_COLUMNS), regions.iterator(CHUNK_SIZE)),
+        _regions(dataset),
     ]
 
 
@@ -108,6 +114,13 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return escape_cell(value)
     return _as_json(value) if isinstance(value, (list, dict)) else value
+
+
+def _regions(dataset: Dataset) -> Table:
+    stored = dataset.subset.regions().values_list(*REGION_COLUMNS.values(), *ATTENTION_FIELDS)
+    own = len(REGION_COLUMNS)
+    rows = ((*row[:own], attention_of(*row[own:])) for row in stored.iterator(CHUNK_SIZE))
+    return Table("regions", [*REGION_COLUMNS, "outline_attention"], rows)
 
 
 def _images(dataset: Dataset) -> Table:

@@ -4,7 +4,8 @@ Each also accepts the region, so that no recount or model changes it afterwards.
 that change nothing are no edit, and accept nothing.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from operator import itemgetter
 
@@ -14,9 +15,10 @@ from django.db import transaction
 from common.errors import Refusal
 from datasets import geometry, masks
 from datasets.changes import lock_project
-from datasets.labels import review
+from datasets.labels import live_outlines, review
 from datasets.masks.strokes import Stroke, apply_strokes, extreme_points_of
 from datasets.models import FineLabel, Image, Material, Origin, Outline, Project, Region, Review
+from datasets.models.labels import Attention
 from datasets.models.makers import Maker
 
 # Storing an outline as polygons can move its edge by this much.
@@ -35,22 +37,39 @@ def handles(region: Region) -> geometry.Points:
 def has_persons_outline(region: Region) -> bool:
     """One that a person drew, corrected or approved, here or before it was imported."""
     outline = getattr(region, "outline", None)
-    return bool(outline and (outline.origin != Origin.MODEL or outline.review == Review.ACCEPTED))
+    is_machines = outline is None or outline.attention in (Attention.UNSEEN, Attention.SEEN)
+    return not is_machines or bool(outline and outline.review == Review.ACCEPTED)
 
 
 @transaction.atomic
 def add_region(
-    image: Image, material: Material, label: FineLabel | None, points: object, *, curator: User
+    image: Image,
+    material: Material,
+    label: FineLabel | None,
+    points: object,
+    *,
+    corrections: object = None,
+    seal: str = "",
+    curator: User,
 ) -> Region:
+    """`seal` is that of the outline which the curator was shown. With none, one is made later."""
     lock_project(image.project)
     region = Region(project=image.project, image=image, material=material)
     _set_box(region, _clean_points(points, image), are_clicked=True)
     _set_fine_label(region, label)
+    with refusing_bad_points():
+        region.corrections = geometry.clean_corrections(corrections or [], image.size_wh) or None
+        clicks = live_outlines.Clicks.of(region)
+        seen = live_outlines.unseal(seal, clicks, key=image.sha256) if seal else None
     # A retry after a lost reply.
     for twin in Region.objects.filter(image=image, material=material, fine_label=label).standing():
         if (twin.origin, twin.extreme_points) == (region.origin, region.extreme_points):
             return twin
+    region.outline_owed = seen is None
     region.save()
+    if seen:
+        maker = live_outlines.maker_for(is_corrected=bool(region.corrections))
+        live_outlines.seen_outline(region, seen, maker).save()
     review.review_region(region, keep=True, curator=curator)
     return region
 
@@ -72,7 +91,7 @@ def move_points(
     if has_persons_outline(region) and not replace_outline:
         _check_fit(region, box)
     else:
-        region.outline_owed, region.outline_error = True, ""
+        region.corrections, region.outline_owed, region.outline_error = None, True, ""
         Outline.objects.filter(region=region).delete()
     _set_box(region, points, are_clicked=are_clicked)
     region.save()
@@ -80,16 +99,21 @@ def move_points(
 
 @transaction.atomic
 def correct_outline(
-    region: Region, strokes: Sequence[Stroke], *, start_afresh: bool, curator: User
+    region: Region,
+    strokes: Sequence[Stroke],
+    *,
+    start_afresh: bool,
+    mended: object = None,
+    curator: User,
 ) -> None:
-    """On each side where that moves the outline's extent, the box and its point follow."""
+    """On each side where that moves the outline's extent, the box and its point follow.
+
+    `mended` is a segmentation that clicks have made of it, to which the strokes are then applied.
+    """
     _lock(region)
     size_wh, old = region.image.size_wh, Outline.objects.filter(region=region).first()
     base = old.segmentation if old and not start_afresh else []
-    try:
-        segmentation = apply_strokes(base, strokes, size_wh)
-    except ValueError as error:
-        raise Refusal(str(error)) from error
+    segmentation = stroked(base, mended, strokes, size_wh)
     runs = partial(masks.runs_of, size_wh=size_wh)
     if old and masks.runs_iou(runs(old.segmentation), runs(segmentation)) == 1:
         return
@@ -100,14 +124,37 @@ def correct_outline(
         _set_box(region, points, are_clicked=bool(region.extreme_points))
     region.outline_owed, region.outline_error = False, ""
     region.save()
+    if old and base:
+        maker = old.maker.corrected() if old.maker else Maker.named("corrected")
+    else:
+        maker = live_outlines.maker_for(is_corrected=True) if mended else Maker.named("drawn")
     Outline(
         region=region,
         segmentation=segmentation,
         area=masks.segmentation_area(segmentation, size_wh),
-        maker=_corrected(old.maker) if old and base else Maker.named("drawn"),
+        maker=maker,
         origin=Origin.CURATOR,
         review=Review.ACCEPTED,
     ).save()
+
+
+def stroked(
+    stored: masks.Segmentation, mended: object, strokes: Sequence[Stroke], size_wh: tuple[int, int]
+) -> masks.Segmentation:
+    """An outline as a curator has it on the screen."""
+    try:
+        base = masks.clean_segmentation(mended, size_wh) if mended else stored
+        return apply_strokes(base, strokes, size_wh)
+    except ValueError as error:
+        raise Refusal(str(error)) from error
+
+
+@contextmanager
+def refusing_bad_points() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise Refusal(f"{error}.".capitalize()) from error
 
 
 @transaction.atomic
@@ -168,15 +215,9 @@ def _following(
     return points
 
 
-def _corrected(maker: Maker | None) -> Maker:
-    return maker.corrected() if maker else Maker.named("corrected")
-
-
 def _clean_points(raw: object, image: Image) -> geometry.Points:
-    try:
+    with refusing_bad_points():
         return geometry.clean_extreme_points(raw, image.size_wh)
-    except ValueError as error:
-        raise Refusal(f"{error}.".capitalize()) from error
 
 
 def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> None:
@@ -197,7 +238,7 @@ def _set_fine_label(region: Region, label: FineLabel | None) -> None:
 
 def _copy(region: Region, material: Material) -> Region:
     outline = getattr(region, "outline", None)
-    shape = ("x0", "y0", "x1", "y1", "extreme_points", "is_crowd")
+    shape = ("x0", "y0", "x1", "y1", "extreme_points", "corrections", "is_crowd")
     provenance = ("origin", "maker_id", "score")
     copy = Region.objects.create(
         project_id=region.project_id,

@@ -14,8 +14,8 @@ UNSAID: State = {"by_curator": "", "withdrawn_reviews": {}, "times_reasked": 0}
 PRESENCE_FIELDS = ("state", "origin", *UNSAID)
 FINE_FIELDS = ("fine_state", "fine_label_id", "fine_origin", "fine_maker_id")
 BOX_FIELDS = ("x0", "y0", "x1", "y1", "extreme_points", "origin", "score")
-OWED_FIELDS = ("outline_owed", "outline_error")
-OUTLINE_FIELDS = ("segmentation", "area", "maker_id", "origin", "review")
+OWED_FIELDS = ("corrections", "outline_owed", "outline_error")
+OUTLINE_FIELDS = ("segmentation", "area", "maker_id", "origin", "review", "is_seen", "quality")
 # Each group is restored whole or not at all: an outline fits only the box that it was made for.
 REGION_GROUPS = (("review",), FINE_FIELDS, (*BOX_FIELDS, *OWED_FIELDS, "outline"))
 

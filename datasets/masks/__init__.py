@@ -1,12 +1,16 @@
 """Outlines as COCO segmentations."""
 
 from datasets.masks.checking import clean_polygons, clean_segmentation
-from datasets.masks.encoding import MaskPatch, encode_patch, encode_runs
+from datasets.masks.encoding import Drawing, MaskPatch, encode_patch, encode_runs, patch_runs
 from datasets.masks.joining import single_polygon
 from datasets.masks.runs import (
     Runs,
     Segmentation,
     column_spans,
+    difference,
+    rle_of,
+    runs_area,
+    runs_box_xyxy,
     runs_iou,
     runs_of,
     segmentation_area,
@@ -16,14 +20,20 @@ from datasets.masks.runs import (
 from datasets.masks.tracing import svg_path
 
 __all__ = [
+    "Drawing",
     "MaskPatch",
     "Runs",
     "Segmentation",
     "clean_polygons",
     "clean_segmentation",
     "column_spans",
+    "difference",
     "encode_patch",
     "encode_runs",
+    "patch_runs",
+    "rle_of",
+    "runs_area",
+    "runs_box_xyxy",
     "runs_iou",
     "runs_of",
     "segmentation_area",

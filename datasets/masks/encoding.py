@@ -1,5 +1,6 @@
 """Turns a mask into the segmentation that is stored."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,14 @@ class MaskPatch:
     origin_xy: tuple[int, int]
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """An outline that a machine made, with its estimate of the IoU with a careful person's."""
+
+    segmentation: Segmentation
+    quality: float
+
+
 def encode_patch(patch: MaskPatch, size_wh: tuple[int, int]) -> Segmentation:
     """Raises ValueError if the patch is empty or reaches outside the image."""
     (left, top), (rows, columns) = patch.origin_xy, patch.mask.shape
@@ -29,21 +38,28 @@ def encode_patch(patch: MaskPatch, size_wh: tuple[int, int]) -> Segmentation:
         raise ValueError("The mask reaches outside the image.")
     if not patch.mask.any():
         raise ValueError("The mask is empty.")
-    return encode_runs(_patch_runs(patch, size_wh[1]), size_wh)
+    return encode_runs(patch_runs(patch, size_wh[1]), size_wh)
 
 
-def encode_runs(runs: Runs, size_wh: tuple[int, int]) -> Segmentation:
-    """Polygons where pycocotools draws them at an IoU of 0.995 or more; otherwise exact RLE."""
+def encode_runs(runs: Runs, size_wh: tuple[int, int], *, exactly: bool = False) -> Segmentation:
+    """Polygons where pycocotools draws them at an IoU of 0.995 or more; otherwise exact RLE.
+
+    With `exactly` they follow every pixel, so that mending one place moves no other.
+    """
     loops = trace(runs, size_wh[1])
-    if len(loops) <= _MAX_POLYGON_PARTS and all(signed_area(loop) > 0 for loop in loops):
-        for tolerance_px in _POLYGON_TOLERANCES_PX:
-            polygons = [simplify(loop, tolerance_px) for loop in loops]
-            if runs_iou(runs, runs_of(polygons, size_wh)) >= _MIN_POLYGON_IOU:
-                return polygons
-    return rle_of(runs, size_wh)
+    if len(loops) > _MAX_POLYGON_PARTS or any(signed_area(loop) <= 0 for loop in loops):
+        return rle_of(runs, size_wh)
+    tries: Iterable[list[list[float]]] = (
+        [[loop.ravel().astype(float).tolist() for loop in loops]]
+        if exactly
+        else ([simplify(loop, px) for loop in loops] for px in _POLYGON_TOLERANCES_PX)
+    )
+    least_iou = 1 if exactly else _MIN_POLYGON_IOU
+    close = (each for each in tries if runs_iou(runs, runs_of(each, size_wh)) >= least_iou)
+    return next(close, None) or rle_of(runs, size_wh)
 
 
-def _patch_runs(patch: MaskPatch, image_height: int) -> Runs:
+def patch_runs(patch: MaskPatch, image_height: int) -> Runs:
     (left, top), (rows, columns) = patch.origin_xy, patch.mask.shape
     strip_width = max(1, _STRIP_PIXELS // rows)
     strips = []

@@ -22,8 +22,13 @@ def segmentation_box_xyxy(
     segmentation: Segmentation, size_wh: tuple[int, int]
 ) -> tuple[float, float, float, float]:
     """The tight box around the pixels covered by an encoded or cleaned segmentation."""
-    x, top, bottom = column_spans(runs_of(segmentation, size_wh), size_wh[1])
-    return float(x.min()), float(top.min()), float(x.max() + 1), float(bottom.max())
+    x0, y0, x1, y1 = map(float, runs_box_xyxy(runs_of(segmentation, size_wh), size_wh[1]))
+    return x0, y0, x1, y1
+
+
+def runs_box_xyxy(runs: Runs, height: int) -> tuple[int, int, int, int]:
+    x, top, bottom = column_spans(runs, height)
+    return int(x.min()), int(top.min()), int(x.max() + 1), int(bottom.max())
 
 
 def runs_of(segmentation: Segmentation, size_wh: tuple[int, int]) -> Runs:
@@ -51,6 +56,15 @@ def union(*many: Runs) -> Runs:
     starts, ends = np.sort(runs[:, 0]), np.sort(runs[:, 1])
     joined = np.flatnonzero(starts[1:] <= ends[:-1])
     return np.column_stack([np.delete(starts, joined + 1), np.delete(ends, joined)])
+
+
+def difference(runs: Runs, taken: Runs) -> Runs:
+    return _complement(union(_complement(runs), taken))
+
+
+def _complement(runs: Runs) -> Runs:
+    gaps = np.concatenate([[0], runs.ravel(), [np.iinfo(np.int64).max]]).reshape(-1, 2)
+    return gaps[np.flatnonzero(gaps[:, 1] > gaps[:, 0])]
 
 
 def runs_area(runs: Runs) -> int:

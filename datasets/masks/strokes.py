@@ -1,4 +1,4 @@
-"""Corrects an outline with closed strokes, each of which adds its area or cuts it away."""
+"""Corrects an outline with strokes, each of which adds its area or cuts it away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,29 +8,31 @@ import numpy as np
 from datasets import masks
 from datasets.geometry import Points
 
+# Corners on each round end of a brush's line.
+_CAP_CORNERS = 13
+
 
 @dataclass(frozen=True)
 class Stroke:
     # Flat, as in COCO: [x1, y1, x2, y2, ...].
     polygon: list[float]
     cuts: bool = False
+    # If given, the points are not closed: they are the line that a round brush took.
+    radius: float | None = None
 
 
 def apply_strokes(
     base: masks.Segmentation, strokes: Sequence[Stroke], size_wh: tuple[int, int]
 ) -> masks.Segmentation:
     """Raises ValueError if a stroke is malformed, or nothing is left."""
-    pixels = size_wh[0] * size_wh[1]
     runs = masks.runs_of(base, size_wh)
     for stroke in strokes:
-        drawn = masks.runs_of(masks.clean_polygons([stroke.polygon], size_wh), size_wh)
-        if stroke.cuts:
-            runs = _complement(masks.union(_complement(runs, pixels), drawn), pixels)
-        else:
-            runs = masks.union(runs, drawn)
+        polygons = _swept(stroke.polygon, stroke.radius) if stroke.radius else [stroke.polygon]
+        drawn = masks.runs_of(masks.clean_polygons(polygons, size_wh), size_wh)
+        runs = masks.difference(runs, drawn) if stroke.cuts else masks.union(runs, drawn)
     if not len(runs):
         raise ValueError("Nothing is left of the outline. To remove the region, reject it.")
-    return masks.encode_runs(runs, size_wh)
+    return masks.encode_runs(runs, size_wh, exactly=bool(base)) if strokes else base
 
 
 def extreme_points_of(segmentation: masks.Segmentation, size_wh: tuple[int, int]) -> Points:
@@ -46,6 +48,14 @@ def extreme_points_of(segmentation: masks.Segmentation, size_wh: tuple[int, int]
     return [[float(px), float(py)] for px, py in points]
 
 
-def _complement(runs: masks.Runs, pixels: int) -> masks.Runs:
-    gaps = np.concatenate([[0], runs.ravel(), [pixels]]).reshape(-1, 2)
-    return gaps[np.flatnonzero(gaps[:, 1] > gaps[:, 0])]
+def _swept(line: list[float], radius: float) -> list[list[float]]:
+    """A polygon with round ends for each step of the line."""
+    if not line or len(line) % 2:
+        raise ValueError("A brush's line needs an x and a y for each point.")
+    points = np.reshape(line, (-1, 2)) @ (1, 1j)
+    starts, ends = points, np.append(points[1:], points[-1])
+    turns = np.angle(ends - starts)[:, None] + np.linspace(-np.pi / 2, np.pi / 2, _CAP_CORNERS)
+    cap = radius * np.exp(1j * turns)
+    corners = np.hstack([ends[:, None] + cap, starts[:, None] - cap])
+    polygons: list[list[float]] = corners.view(np.float64).tolist()
+    return polygons

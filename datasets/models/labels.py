@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Case, F, Q, When
 
 from datasets.models.images import Image
-from datasets.models.makers import Maker
+from datasets.models.makers import CORRECTED, Maker
 from datasets.models.projects import IN_STUDY, FineLabel, Material, Project
 
 
@@ -23,6 +23,27 @@ class Review(models.TextChoices):
     # A model's region that gave way to a later version's or to what people said, or one whose
     # adding a curator took back.
     REPLACED = "replaced"
+
+
+class Attention(models.TextChoices):
+    """The most that a person has done to an outline which they did not draw."""
+
+    UNSEEN = "unseen"
+    SEEN = "seen"
+    CORRECTED = "corrected"
+
+
+# Of a region, in the order that `attention_of` takes them.
+ATTENTION_FIELDS = ("outline__origin", "outline__maker", "outline__review", "outline__is_seen")
+
+
+def attention_of(origin: str, maker: str | None, review: str, is_seen: bool) -> Attention | None:
+    """None for an outline that a person drew, here or elsewhere."""
+    if CORRECTED.search(maker or ""):
+        return Attention.CORRECTED
+    if origin != Origin.MODEL:
+        return None
+    return Attention.SEEN if is_seen or review == Review.ACCEPTED else Attention.UNSEEN
 
 
 DISCARDED = (Review.REJECTED, Review.REPLACED)
@@ -135,6 +156,7 @@ class Region(models.Model):
     x1 = models.FloatField()
     y1 = models.FloatField()
     extreme_points = models.JSONField(null=True, help_text="Four [x, y] pairs, as clicked")
+    corrections = models.JSONField(null=True, help_text="Clicks that mend a machine's outline")
     is_crowd = models.BooleanField(default=False, help_text="COCO's iscrowd, kept from an import")
     score = models.FloatField(null=True)
     origin = models.CharField(max_length=10, choices=Origin)
@@ -221,9 +243,17 @@ class Outline(models.Model):
     maker = models.ForeignKey(Maker, models.PROTECT, null=True, related_name="+", db_index=False)
     origin = models.CharField(max_length=10, choices=Origin)
     review = models.CharField(max_length=10, choices=Review, default=Review.UNREVIEWED)
+    is_seen = models.BooleanField(
+        default=False, db_default=False, help_text="It was on the screen of whoever clicked"
+    )
+    quality = models.FloatField(null=True, help_text="A machine's estimate of its own IoU")
 
     def __str__(self) -> str:
         return f"Outline of {self.region}"
+
+    @property
+    def attention(self) -> Attention | None:
+        return attention_of(self.origin, self.maker_id, self.review, self.is_seen)
 
 
 class Flag(models.Model):

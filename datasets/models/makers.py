@@ -14,7 +14,7 @@ class Maker(models.Model):
 
     name = models.CharField(primary_key=True, max_length=40, help_text="Such as “detector v3”")
     kind = models.CharField(max_length=20, blank=True, help_text="Of the model behind it, if any")
-    is_corrected = models.BooleanField(default=False, help_text="By a curator")
+    is_corrected = models.BooleanField(default=False, help_text="By a person")
 
     def __str__(self) -> str:
         return self.name

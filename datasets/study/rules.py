@@ -88,6 +88,12 @@ class ClicksRules(StageRules):
         title="Overlap",
         description="The share of a proven worker's images that another has marked, to compare.",
     )
+    # Off for studies that were stored without it, whose pay was set for four clicks alone.
+    show_outline: bool = Field(
+        default=False,
+        title="Show the outline",
+        description="After the fourth click, for the worker to correct. It needs the sam method.",
+    )
 
 
 class FineRules(StageRules):
@@ -186,3 +192,7 @@ class Rules(Section):
     @property
     def one_vote_settles(self) -> bool:
         return 1 in (self.presence.votes, self.fine.votes)
+
+    @property
+    def shows_outlines(self) -> bool:
+        return self.clicks.show_outline and self.outlines.method == "sam"

@@ -1,4 +1,4 @@
-"""One child process of `impasto up`: `web SOCKET_FD`, `worker QUEUE` or `beat`."""
+"""One child process of `impasto up`: `web SOCKET_FD`, `models`, `worker QUEUE` or `beat`."""
 
 import os
 import socket
@@ -12,6 +12,8 @@ def main(role: str, argument: str = "") -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
     if role == "web":
         roles.serve_embedded(socket.socket(fileno=int(argument)))
+    elif role == "models":
+        roles.serve_models()
     elif role == "worker":
         roles.work([argument])
     else:

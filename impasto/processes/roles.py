@@ -1,4 +1,4 @@
-"""The site's processes: a web server, Celery workers and beat. None of these calls returns."""
+"""The site's processes: web server, model service, Celery workers and beat. No call returns."""
 
 import os
 import socket
@@ -11,6 +11,7 @@ import django
 from django.db import connection
 
 WEB_THREADS = 8
+MAX_MODEL_CALL_BYTES = 16 * 2**20
 
 
 def serve_embedded(listener: socket.socket) -> None:
@@ -39,6 +40,32 @@ def serve_deployed(bind: str, processes: int) -> None:
     os.execve(sys.executable, [sys.executable, *arguments, "impasto.wsgi"], child_environment())
 
 
+def serve_models(listener: socket.socket | None = None) -> None:
+    """With no listener it takes a free port on loopback, and tells the rest of this home."""
+    import waitress
+
+    _let_idle_threads_sleep()
+    django.setup()
+    from common import model_service
+    from ml.service.application import THREADS, make_application
+
+    if listener is None:
+        listener = socket.create_server(("127.0.0.1", 0))
+        model_service.address_file().write_text("{}:{}".format(*listener.getsockname()))
+    waitress.serve(
+        make_application(),
+        sockets=[listener],
+        threads=THREADS,
+        asyncore_use_poll=True,
+        max_request_body_size=MAX_MODEL_CALL_BYTES,
+    )
+
+
+def _let_idle_threads_sleep() -> None:
+    """Or torch's threads spin, and two models at once each run many times slower."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
 def child_environment() -> dict[str, str]:
     """For `python -P`, so that a `datasets` folder where the user stands cannot shadow ours."""
     return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
@@ -46,8 +73,7 @@ def child_environment() -> dict[str, str]:
 
 def work(queues: Sequence[str]) -> None:
     """One task at a time. For more, start more of these."""
-    # Or torch's threads spin, and two models at once each run many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    _let_idle_threads_sleep()
     if list(queues) == ["train"]:
         # It takes every core for many minutes, and people are waiting for the other queues.
         os.nice(15)

@@ -1,4 +1,4 @@
-"""Runs the web server, the Celery workers and beat as children, and restarts any that dies."""
+"""Runs the site's processes as children, and restarts any that dies."""
 
 import logging
 import socket
@@ -12,6 +12,7 @@ from http.client import HTTPConnection
 from django.conf import settings
 from filelock import FileLock, Timeout
 
+from common import model_service
 from common.errors import Refusal
 from impasto.processes.roles import child_environment
 
@@ -59,6 +60,7 @@ class Site:
             Child("web", str(listener.fileno()), pass_fds=(listener.fileno(),)),
             *(Child("worker", queue) for queue in settings.QUEUES),
             Child("beat"),
+            Child("models"),
         ]
 
     def wait_until_healthy(self) -> None:
@@ -89,6 +91,7 @@ def running_site(listener: socket.socket) -> Iterator[Site]:
     finally:
         for child in site.children:
             child.stop()
+        model_service.address_file().unlink(missing_ok=True)
 
 
 @contextmanager
@@ -113,11 +116,11 @@ def is_running() -> bool:
         return True
 
 
-def listen(host: str, ports: range) -> socket.socket:
+def listen(host: str, ports: range, *, option: str = "--port") -> socket.socket:
     """On the first of the ports that is free."""
     for port in ports:
         try:
             return socket.create_server((host, port), backlog=1024)
         except (OSError, OverflowError) as error:
             cause = str(error).partition(" (while")[0]
-    raise Refusal(f"Cannot listen on {host}:{ports[0]} ({cause}). Choose another with --port.")
+    raise Refusal(f"Cannot listen on {host}:{ports[0]} ({cause}). Choose another with {option}.")

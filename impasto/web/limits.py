@@ -1,39 +1,19 @@
 """Limits on how often people may ask and how much they may send. Each process counts its own."""
 
-import hashlib
-import time
-
 from django.conf import settings
-from django.core.cache import caches
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
+from common.rates import WINDOW_SECONDS, Allowance
 from datasets.images.pixels import MAX_FILE_BYTES
 from impasto.web import Handler, refusal
 
-WINDOW_SECONDS = 60
 SIGN_IN_PATHS = ("/sign-in/", "/join/")
 FAILED_SIGN_INS = 10
 # A classroom's tabs go on polling with their revoked links.
 BAD_TOKENS = 600
 MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 2**20
-
-
-class Allowance:
-    """So many in each minute."""
-
-    def __init__(self, most: float, *whose: str) -> None:
-        about = f"{time.time() // WINDOW_SECONDS}:{whose}"
-        self.most, self.key = most, hashlib.sha256(about.encode()).hexdigest()
-
-    @property
-    def is_spent(self) -> bool:
-        return bool(caches["rates"].get(self.key, 0) >= self.most)
-
-    def spend(self) -> None:
-        if not caches["rates"].add(self.key, 1, 2 * WINDOW_SECONDS):
-            caches["rates"].incr(self.key)
 
 
 def limit_rates(get_response: Handler) -> Handler:

@@ -14,10 +14,14 @@ from django.db.models import QuerySet
 
 from datasets.exporters.base import CHUNK_SIZE, snapshot
 from datasets.images.files import store_file
-from datasets.models import Image, Origin, Presence, Project, Region, Split
-from datasets.models.labels import VOUCHED_FOR
+from datasets.models import Image, Origin, Presence, Project, Region, Review, Split
+from datasets.models.labels import ATTENTION_FIELDS, VOUCHED_FOR, Attention, attention_of
 from ml.data.pictures import StoredPicture
 from ml.vision.examples import Example, Instance
+
+# Steps, not the estimate itself, which would put plain shapes before those with most to teach.
+TRUST = {Attention.CORRECTED: 0.8, Attention.SEEN: 0.6, Attention.UNSEEN: 0.4}
+DOUBTFUL_BELOW, DOUBTFUL_TRUST = 0.6, 0.2
 
 
 def vouched_regions(project: Project, split: Split) -> QuerySet[Region]:
@@ -47,11 +51,14 @@ def read_examples(
             .order_by("id")
             .values_list(
                 *("image", class_field, "x0", "y0", "x1", "y1", "extreme_points"),
-                "outline__segmentation",
+                *("outline__segmentation", "outline__quality", *ATTENTION_FIELDS),
             )
         )
-        for image_id, class_id, x0, y0, x1, y1, points, outline in rows.iterator(CHUNK_SIZE):
-            instance = _instance(classes[class_id], (x0, y0, x1, y1), points, outline)
+        for image_id, class_id, x0, y0, x1, y1, points, outline, *about in rows.iterator(
+            CHUNK_SIZE
+        ):
+            box_xyxy = x0, y0, x1, y1
+            instance = _instance(classes[class_id], box_xyxy, points, outline, _trust(*about))
             instances[image_id].append(instance)
         presences = Presence.objects.filter(image__in=images, material__in=materials)
         for image_id, material_id, state in presences.values_list("image", "material", "state"):
@@ -110,9 +117,21 @@ def still_here(examples: Iterable[Example], project: Project) -> list[Example]:
     return [example for example in examples if example.picture.key in hashes]
 
 
+def _trust(quality: float | None, origin: str, maker: str, review: str, is_seen: bool) -> float:
+    attention = attention_of(origin, maker, review, is_seen)
+    if origin != Origin.MODEL or review == Review.ACCEPTED or attention is None:
+        return 1.0
+    is_doubtful = attention == Attention.UNSEEN and quality is not None and quality < DOUBTFUL_BELOW
+    return DOUBTFUL_TRUST if is_doubtful else TRUST[attention]
+
+
 def _instance(
-    class_index: int, box_xyxy: Sequence[float], extreme_points_xy: Any, segmentation: Any
+    class_index: int,
+    box_xyxy: Sequence[float],
+    extreme_points_xy: Any,
+    segmentation: Any,
+    trust: float = 1.0,
 ) -> Instance:
     x0, y0, x1, y1 = box_xyxy
     points = tuple((x, y) for x, y in extreme_points_xy or ()) or None
-    return Instance(class_index, (x0, y0, x1, y1), points, segmentation)
+    return Instance(class_index, (x0, y0, x1, y1), points, segmentation, trust)

@@ -61,3 +61,19 @@ class StoredPicture:
     def read(self, window_xyxy: Window, max_side: int) -> NDArray[np.uint8]:
         with local_copy(derivative_name(self.key, FULL)) as path:
             return FilePicture(path, self.key).read(window_xyxy, max_side)
+
+
+@dataclass(frozen=True)
+class RepairablePicture:
+    """A stored picture whose key changes when it is repaired, for caches that live that long."""
+
+    sha256: str
+    size_wh: tuple[int, int]
+    likeness: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.sha256}:{self.likeness}:{self.size_wh}"
+
+    def read(self, window_xyxy: Window, max_side: int) -> NDArray[np.uint8]:
+        return StoredPicture(self.sha256, self.size_wh).read(window_xyxy, max_side)

@@ -3,25 +3,33 @@
 import logging
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 
+from common import model_service
+from common.chunks import in_chunks
 from common.outages import is_outage
 from common.progress import Progress, no_progress
 from datasets import masks
 from datasets.images.files import derivative_name, file_sha256, local_copy
 from datasets.images.pixels import FULL
+from datasets.labels import live_outlines
+from datasets.labels.live_outlines import Clicks
 from datasets.models import Image, Maker, Origin, Outline, Project, Region
 from ml.data.pictures import FilePicture
 from ml.kinds import MODEL_KINDS
 from ml.training import memory, versions, weights
 from ml.vision.base import Outliner, Prompt
+from ml.vision.outlines.finishing import quality_by_shape
 from ml.vision.outlines.methods import METHODS, load_outliner
 
 logger = logging.getLogger(__name__)
+
+SERVICE_PATIENCE_SECONDS = 30
 
 
 @dataclass
@@ -66,10 +74,57 @@ def outline_regions(
             return counts
         done = counts.outlined + counts.failed
         progress(done, done + owed.count())
-        outliner, maker = _outliner(project, method or newest.project.rules.outlines.method)
-        _outline_image(newest.image, owed.filter(image=newest.image), outliner, maker, counts)
+        chosen = method or newest.project.rules.outlines.method
+        _outline_image(newest.image, owed.filter(image=newest.image), chosen, counts)
     progress(counts.outlined + counts.failed, counts.outlined + counts.failed)
     return counts
+
+
+def estimate_qualities(project: Project) -> None:
+    """For machines' outlines that were stored with none."""
+    lacking = Outline.objects.filter(region__project=project, origin=Origin.MODEL, quality=None)
+    for ids in in_chunks(lacking.values_list("pk", flat=True)):
+        for outline in lacking.filter(pk__in=ids).select_related("region__image"):
+            region = outline.region
+            quality = quality_by_shape(outline.segmentation, _prompt(region), region.image.size_wh)
+            lacking.filter(pk=outline.pk).update(quality=quality)
+
+
+def _outline_image(
+    image: Image, regions: QuerySet[Region], method: str, counts: OutlineCounts
+) -> None:
+    if method == live_outlines.METHOD:
+        _outline_by_service(image, regions, counts)
+        if not regions.exists():
+            return
+    outliner, maker = _outliner(image.project, method)
+    try:
+        with local_copy(derivative_name(image.sha256, FULL)) as path:
+            # Not by the original's hash, or views of a picture would be kept past its repair.
+            picture = FilePicture(path, file_sha256(path))
+            for region in list(regions.select_related("image").order_by("id")):
+                counts.outlined += _store(region, outliner.outline(picture, _prompt(region)), maker)
+    except Exception as error:
+        if isinstance(error, DatabaseError) or is_outage(error):
+            raise
+        # One image that cannot be outlined must not hold up all the others.
+        logger.exception("Could not outline the regions of %s", image.source_name)
+        counts.failed += regions.update(outline_owed=False, outline_error=repr(error)[:300])
+
+
+def _outline_by_service(image: Image, regions: QuerySet[Region], counts: OutlineCounts) -> None:
+    """If it encoded the image for whoever clicked. Other images would push theirs out."""
+    maker = Maker.named(live_outlines.METHOD)
+    with suppress(model_service.Unavailable):
+        for region in list(regions.select_related("image").order_by("id")):
+            drawing = live_outlines.draw(
+                image,
+                Clicks.of(region),
+                asker="the queue",
+                patience_seconds=SERVICE_PATIENCE_SECONDS,
+                only_if_expected=True,
+            )
+            counts.outlined += _store(region, drawing, maker)
 
 
 def _outliner(project: Project, method: str) -> tuple[Outliner, Maker]:
@@ -79,39 +134,20 @@ def _outliner(project: Project, method: str) -> tuple[Outliner, Maker]:
     return load_outliner(method, sam_model=settings.IMPASTO_SAM_MODEL), Maker.named(method)
 
 
-def _outline_image(
-    image: Image, regions: QuerySet[Region], outliner: Outliner, maker: Maker, counts: OutlineCounts
-) -> None:
-    try:
-        with local_copy(derivative_name(image.sha256, FULL)) as path:
-            # Not by the original's hash, or views of a picture would be kept past its repair.
-            picture = FilePicture(path, file_sha256(path))
-            for region in list(regions.select_related("image").order_by("id")):
-                points = tuple((x, y) for x, y in region.extreme_points or []) or None
-                patch = outliner.outline(picture, Prompt(region.box_xyxy, points))
-                counts.outlined += _store(region, masks.encode_patch(patch, image.size_wh), maker)
-    except Exception as error:
-        if isinstance(error, DatabaseError) or is_outage(error):
-            raise
-        # One image that cannot be outlined must not hold up all the others.
-        logger.exception("Could not outline the regions of %s", image.source_name)
-        counts.failed += regions.update(outline_owed=False, outline_error=repr(error)[:300])
+def _prompt(region: Region) -> Prompt:
+    return Prompt.from_stored(*Clicks.of(region).plain())
 
 
-def _store(region: Region, segmentation: masks.Segmentation, maker: Maker) -> bool:
-    area = masks.segmentation_area(segmentation, region.image.size_wh)
+def _store(region: Region, drawing: masks.Drawing, maker: Maker) -> bool:
+    if region.corrections and maker.name == live_outlines.METHOD:
+        maker = maker.corrected()
+    area = masks.segmentation_area(drawing.segmentation, region.image.size_wh)
     with transaction.atomic():
         # Only if nobody else has outlined or moved the region meanwhile.
         owed = Region.objects.filter(pk=region.pk, outline_owed=True)
         now = owed.select_for_update(no_key=True).first()
-        if (
-            not now
-            or now.box_xyxy != region.box_xyxy
-            or now.extreme_points != region.extreme_points
-        ):
+        if not now or Clicks.of(now) != Clicks.of(region):
             return False
         owed.update(outline_owed=False)
-        Outline(
-            region=region, segmentation=segmentation, area=area, maker=maker, origin=Origin.MODEL
-        ).save()
+        Outline(region=region, **vars(drawing), area=area, maker=maker, origin=Origin.MODEL).save()
     return True

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from datasets import masks
 from datasets.models import Origin, Project, Region, Review, Split
 from ml.data.loaded import Loaded
 from ml.kinds.base import MIN_TRAINING_REGIONS, SAMPLES, ModelKind, Scores
@@ -18,6 +17,7 @@ BY_PEOPLE = Q(outline__isnull=False) & ~Q(outline__origin=Origin.MODEL)
 TRUSTED = BY_PEOPLE | Q(outline__review=Review.ACCEPTED)
 # Never DEXTR's own outlines or GrabCut's, and never SAM's of a box that a model drew.
 BY_SAM = Q(outline__maker="sam") & ~Q(origin=Origin.MODEL)
+CORRECTED = Q(outline__maker__is_corrected=True)
 
 
 class DextrKind(ModelKind):
@@ -47,7 +47,10 @@ class DextrKind(ModelKind):
             # Even approved, its own outline would give one version full marks.
             regions = regions.exclude(outline__maker__kind=self.name)
         has_enough = regions.filter(TRUSTED)[:MIN_TRAINING_REGIONS].count() == MIN_TRAINING_REGIONS
-        return regions.filter(TRUSTED if has_enough else TRUSTED | BY_SAM)
+        if not has_enough:
+            return regions.filter(TRUSTED | CORRECTED | BY_SAM)
+        # A few clicks make an outline worth learning from, but not one to be scored against.
+        return regions.filter(TRUSTED | CORRECTED if split == Split.TRAIN else TRUSTED)
 
     def score(
         self, loaded: Loaded[Outliner], examples: Sequence[Example], class_ids: Sequence[int]
@@ -65,9 +68,9 @@ def _sample(outliner: Outliner, example: Example) -> dict[str, Any]:
         {
             "class_index": instance.class_index,
             "box_xyxy": instance.box_xyxy,
-            "segmentation": masks.encode_patch(
-                outliner.outline(picture, prompt_for(instance, picture.size_wh)), picture.size_wh
-            ),
+            "segmentation": outliner.outline(
+                picture, prompt_for(instance, picture.size_wh)
+            ).segmentation,
         }
         for instance in example.instances
     ]

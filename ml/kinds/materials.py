@@ -15,10 +15,12 @@ from ml.actions.mapping import MapImages
 from ml.data import maps
 from ml.data.loaded import Loaded
 from ml.kinds.base import SAMPLES, ModelKind, Scores
+from ml.vision.base import Prompt
 from ml.vision.examples import Example
 from ml.vision.materials.base import Mapper
 from ml.vision.materials.regions import confident_regions
 from ml.vision.materials.scoring import score_maps
+from ml.vision.outlines.finishing import quality_by_shape
 
 
 def find_regions(
@@ -37,6 +39,9 @@ def find_regions(
                 area=masks.segmentation_area(found.segmentation, image.size_wh),
                 origin=Origin.MODEL,
                 maker=loaded.version.maker,
+                quality=quality_by_shape(
+                    found.segmentation, Prompt(found.box_xyxy, None), image.size_wh
+                ),
             )
             regions.append(region)
         yield regions

@@ -22,12 +22,12 @@ def given_back(*, keep_models: bool = False) -> Iterator[None]:
         raise
     finally:
         if not keep_models:
-            weights.unload_models()
-            _empty_cache()
+            give_back()
 
 
-def _empty_cache() -> None:
-    """Or torch keeps its peak for as long as the process lives."""
+def give_back() -> None:
+    weights.unload_models()
+    # Or torch keeps its peak for as long as the process lives.
     if torch := sys.modules.get("torch"):
         gc.collect()
         torch.cuda.empty_cache()

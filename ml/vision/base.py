@@ -4,19 +4,27 @@ Coordinates are continuous, in the upright full-size image, from the top-left co
 top-left pixel: a box over pixel columns 3 to 5 has x0=3 and x1=6.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from common.errors import Refusal, is_out_of_gpu_memory
-from datasets.masks import MaskPatch
+from datasets.geometry import Correction
+from datasets.masks import Drawing
 
 # Whole pixels (x0, y0, x1, y1), inside the image and not empty.
 Window: TypeAlias = tuple[int, int, int, int]
+
+
+class Click(NamedTuple):
+    """A person's word that a point is inside the region, or outside it."""
+
+    point_xy: tuple[float, float]
+    is_inside: bool
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,20 @@ class Prompt:
 
     box_xyxy: tuple[float, float, float, float]
     extreme_points_xy: tuple[tuple[float, float], ...] | None
+    # In the order given. Only SAM heeds them.
+    corrections: tuple[Click, ...] = ()
+
+    @classmethod
+    def from_stored(
+        cls,
+        box_xyxy: Sequence[float],
+        extreme_points: Sequence[Sequence[float]] | None,
+        corrections: Sequence[Correction],
+    ) -> "Prompt":
+        x0, y0, x1, y1 = box_xyxy
+        points = tuple((x, y) for x, y in extreme_points or ()) or None
+        clicks = (Click((it["point"][0], it["point"][1]), it["inside"]) for it in corrections)
+        return cls((x0, y0, x1, y1), points, tuple(clicks))
 
 
 class Picture(Protocol):
@@ -42,8 +64,8 @@ class Picture(Protocol):
 
 
 class Outliner(Protocol):
-    def outline(self, picture: Picture, prompt: Prompt) -> MaskPatch:
-        """The region's mask: never empty, within the box rounded outwards, the same every time."""
+    def outline(self, picture: Picture, prompt: Prompt) -> Drawing:
+        """Never empty, and the same every time. Only a correction takes it outside the box."""
 
 
 class WeightsUnavailable(Refusal):

@@ -14,6 +14,8 @@ class Instance:
     box_xyxy: tuple[float, float, float, float]
     extreme_points_xy: tuple[tuple[float, float], ...] | None = None
     segmentation: Segmentation | None = None
+    # From 0 to 1. Models take outlines in this order, and are shown each in this proportion.
+    trust: float = 1.0
 
 
 @dataclass(frozen=True)

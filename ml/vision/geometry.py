@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from datasets.masks import MaskPatch
+from datasets.masks import Runs, union
 from ml.vision.base import Prompt, Window
 
 
@@ -31,14 +31,30 @@ class Grid:
         cells = np.clip(self.locate(points_xy), 0, np.subtract(self.size_wh, 1))
         return np.asarray(cells, np.int32)
 
-    def resample(self, values: NDArray[Any], onto: "Grid") -> NDArray[Any]:
-        """This grid's values, interpolated at the centres of another grid's cells."""
+    def shares_xy(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The cells' centres from 0 to 1, as a row of x and a column of y."""
+        x, y = ((np.arange(side, dtype=np.float32) + 0.5) / side for side in self.size_wh)
+        return x[None, :], y[:, None]
+
+    def resample(
+        self, values: NDArray[Any], onto: "Grid", beyond: float | None = None
+    ) -> NDArray[Any]:
+        """This grid's values, interpolated at the centres of another grid's cells.
+
+        Outside this grid they are `beyond`, or else those of its edge.
+        """
         near, far = self.locate(onto.window_xyxy)
         step = (far - near) / onto.size_wh
         transform = np.column_stack([np.diag(step), near + step / 2 - 0.5])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_CONSTANT
         return cv2.warpAffine(
-            values, transform, onto.size_wh, flags=flags, borderMode=cv2.BORDER_REPLICATE
+            values,
+            transform,
+            onto.size_wh,
+            flags=flags,
+            borderMode=border,
+            borderValue=[beyond or 0],
         )
 
 
@@ -80,13 +96,30 @@ def ordered_clicks(prompt: Prompt, box_xyxy: Window) -> NDArray[np.float64] | No
     return clicks
 
 
-def full_size_patch(scores: NDArray[Any], box_xyxy: Window) -> MaskPatch:
-    """The mask where scores, given on any grid over the box, are positive; else the whole box."""
-    x0, y0, x1, y1 = box_xyxy
-    # Enlarging scores, not a mask, keeps the edge smooth; bytes keep a huge box affordable.
-    levels = np.clip(np.ceil(scores * 16) + 127, 0, 255).astype(np.uint8)
-    enlarged = cv2.resize(levels, (x1 - x0, y1 - y0), interpolation=cv2.INTER_LINEAR)
-    mask = np.greater(enlarged, 127, out=enlarged.view(np.bool_))
-    if not mask.any():
-        mask.fill(True)
-    return MaskPatch(mask, (x0, y0))
+def full_size_runs(scores: NDArray[Any], window_xyxy: Window, image_height: int) -> Runs:
+    """The pixels where scores, given on any grid over the window, are positive.
+
+    The edge is where they cross zero between cells. That keeps it smooth, and needs no mask at
+    full size, which for a scan would take longer than the model does.
+    """
+    x0, y0, x1, y1 = window_xyxy
+    rows = len(scores)
+    columns = cv2.resize(np.ascontiguousarray(scores.T, np.float32), (rows, x1 - x0))
+    x, row = np.nonzero(np.diff(columns > 0, prepend=False, append=False))
+    above, below = columns[x, (row - 1).clip(0)], columns[x, row.clip(max=rows - 1)]
+    is_between = (row > 0) & (row < rows)
+    share = np.divide(above, above - below, out=np.full(len(x), 0.5), where=is_between)
+    y = np.rint((row - 0.5 + share) * (y1 - y0) / rows).astype(np.int64)
+    runs = ((x0 + x) * image_height + y0 + y).reshape(-1, 2)
+    return union(runs[runs[:, 1] > runs[:, 0]])
+
+
+def depth_between_clicks(grid: Grid, clicks_xy: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Each cell's signed distance into the clicks' quadrilateral, in a box of side 1."""
+    x, y = grid.shares_xy()
+    corners = (grid.locate(clicks_xy) / grid.size_wh).astype(np.float32)
+    depth = np.ones(grid.size_wh[::-1], np.float32)
+    for start, (dx, dy) in zip(corners, np.roll(corners, -1, axis=0) - corners, strict=True):
+        if length := np.hypot(dx, dy):
+            depth = np.minimum(depth, (dx * (y - start[1]) - dy * (x - start[0])) / length)
+    return depth

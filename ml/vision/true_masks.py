@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from datasets.masks import Segmentation, column_spans, runs_iou, runs_of
+from datasets.masks import Runs, Segmentation, column_spans, runs_iou, runs_of
 from ml.vision.geometry import Grid
 
 
@@ -11,11 +11,15 @@ def mask_on_grid(
     segmentation: Segmentation, size_wh: tuple[int, int], grid: Grid
 ) -> NDArray[np.bool_]:
     """Whether the outline covers the centre of each cell, as rows x columns."""
+    return runs_on_grid(runs_of(segmentation, size_wh), size_wh[1], grid)
+
+
+def runs_on_grid(runs: Runs, image_height: int, grid: Grid) -> NDArray[np.bool_]:
     (x0, y0, x1, y1), (columns, rows) = grid.window_xyxy, grid.size_wh
     x = (x0 + (np.arange(columns) + 0.5) * (x1 - x0) / columns).astype(np.int64)
     y = (y0 + (np.arange(rows) + 0.5) * (y1 - y0) / rows).astype(np.int64)
-    pixel_numbers = x[:, None] * size_wh[1] + y
-    run_ends_passed = runs_of(segmentation, size_wh).ravel().searchsorted(pixel_numbers, "right")
+    pixel_numbers = x[:, None] * image_height + y
+    run_ends_passed = runs.ravel().searchsorted(pixel_numbers, "right")
     return np.ascontiguousarray(run_ends_passed.T % 2 == 1)
 
 

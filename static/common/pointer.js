@@ -20,11 +20,15 @@ export class Pointer {
     viewer.osd.addHandler("canvas-press", (event) => this.#pressed(event));
     viewer.osd.addHandler("canvas-drag", (event) => this.#dragged(event));
     viewer.osd.addHandler("canvas-click", () => this.#clicked());
-    const dropPoint = () => this.#press?.isMovingPoint && stage.edited();
+    const dropPoint = () => this.#dropPoint();
     viewer.osd.addHandler("canvas-drag-end", dropPoint);
     viewer.addEventListener("secondfinger", dropPoint);
     viewer.surface.addEventListener("pointermove", (event) => this.#hover(event));
     viewer.surface.addEventListener("pointerleave", () => this.moveTo(null));
+  }
+
+  get isMovingPoint() {
+    return Boolean(this.#press?.isMovingPoint);
   }
 
   moveTo(position) {
@@ -83,6 +87,12 @@ export class Pointer {
     press.isMovingPoint = true;
     this.stage.marks.move(press.grabbed, this.viewer.toImage(at));
     this.stage.select(press.grabbed.instance);
+  }
+
+  #dropPoint() {
+    if (!this.isMovingPoint) return;
+    this.#press.isMovingPoint = false;
+    this.stage.edited();
   }
 
   // Even on top of another point: a corner can be both the top and the left.

@@ -126,6 +126,11 @@ export class Viewer extends EventTarget {
     return [left + x * scale, top + y * scale];
   }
 
+  /** Screen pixels to one of the image's. */
+  get scale() {
+    return this.#placement().scale;
+  }
+
   /** An SVG transform from image to screen points. */
   get transform() {
     const { scale, left, top } = this.#placement();

@@ -50,6 +50,10 @@ export class Api {
     return this.#call("POST", `pages/${page.id}/report`, { position, text });
   }
 
+  previewOutline(page, clicks) {
+    return this.#call("POST", `pages/${page.id}/outline-preview`, clicks);
+  }
+
   task() {
     return this.#call("GET", "task");
   }

@@ -2,10 +2,11 @@
  * One worker in one stage: leases pages, keeps their drafts, and sends them until they are saved.
  *
  * A stage's module exports `preload(page)` and a class `View`, which is given
- * `{root, page, work, signal, changed, submit, report, toast}`. It keeps its state in the plain object
- * `work`, calls `changed()` after each edit and `submit(answers)` at the end, and offers
- * `onKey(event)`, `goTo(position)` and `dropGone()`. It never shows or answers an item that has
- * `gone`; `dropGone()` is called when more have. `signal` aborts when the page is taken down.
+ * `{root, page, work, signal, changed, submit, report, previewOutline, toast}`. It keeps its state
+ * in the plain object `work`, calls `changed()` after each edit and `submit(answers)` at the end,
+ * and offers `onKey(event)`, `goTo(position)` and `dropGone()`. It never shows or answers an item
+ * that has `gone`; `dropGone()` is called when more have. `signal` aborts when the page is taken
+ * down.
  */
 
 import { pause } from "../common/dom.js";
@@ -146,6 +147,7 @@ export class Session {
       changed: ({ byWorker = true } = {}) => signal.aborted || this.#keep(byWorker),
       submit: (answers) => signal.aborted || draft.sending || this.#send(answers),
       report: (position) => this.#reportingRefusals(() => this.#report(page, position)),
+      previewOutline: (clicks) => this.api.previewOutline(page, clicks),
       toast: (text) => this.shell.toast(text),
     });
     // A view that finds its draft outdated is taken down as it is made.

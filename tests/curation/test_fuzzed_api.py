@@ -23,13 +23,16 @@ from annotation.workers import consent, tokens
 from curation.common import sign_in
 from datasets.projects import lifecycle
 from tests.support.api import add_member
+from tests.support.ellipses import BOXES, make_ellipses
 from tests.support.markets import Sitting, one_vote_project, start_campaign
 from tests.support.pictures import extreme_points
-from tests.support.study import LARGE_BOX, lease, model_region, new_worker
+from tests.support.site import eventually
+from tests.support.study import LARGE_BOX, change_study, lease, model_region, new_worker
 from tests.support.whole_site import fill_project
 
 EXAMPLES = int(os.environ.get("IMPASTO_TEST_FUZZ_EXAMPLES", 8))
 
+WORKERS_PREVIEW = "/api/work/pages/{page_id}/outline-preview"
 CHECKS = [
     not_a_server_error,
     status_code_conformance,
@@ -75,7 +78,9 @@ def checked_reply(case, rows):
     with transaction.atomic():
         reply = case.call(headers={"Authorization": f"Bearer {token}"})
         transaction.set_rollback(True)
-    if is_valid_path(unquote(urlsplit(reply.request.url).path)):
+    if reply.status_code == 503 and case.path.endswith("outline-preview"):
+        case.validate_response(reply, checks=[status_code_conformance])
+    elif is_valid_path(unquote(urlsplit(reply.request.url).path)):
         case.validate_response(reply, checks=CHECKS)
     else:
         # As with an id of 1.5: that is no call of the API, and gets the site's own page.
@@ -114,6 +119,7 @@ def sound_bodies(rows):
         "/regions": {"material": "wood", "extreme_points": points},
         "/points": {"extreme_points": points},
         "/outline": {"strokes": [{"polygon": [150, 150, 200, 150, 200, 200]}]},
+        "{image_id}/outline-preview": {"extreme_points": points},
         "/relabel": {"regions": regions, "material": "wood"},
         "/verdict": {"regions": regions, "verdict": "reject"},
         "/gold": {"image": rows["image_id"], "material": "wood"},
@@ -131,7 +137,7 @@ def sound_bodies(rows):
     }
 
 
-def test_every_call_has_a_success_that_is_as_the_schema_says(solo, schema, rows):
+def test_every_call_has_a_success_that_is_as_the_schema_says(solo, schema, rows, model_service):
     """Made-up requests are mostly refused, which leaves the shape of a success unchecked."""
     gold.retire(solo.golds.get())
     model_region(solo.images.earliest("id"))
@@ -151,9 +157,22 @@ def test_every_call_has_a_success_that_is_as_the_schema_says(solo, schema, rows)
         reply = checked_reply(operation.Case(**request), rows)
         if reply.status_code >= 300:
             refused[operation.label] = reply.text
-    # Only a marketplace's worker has a task: see the next test.
-    del refused["GET /api/work/task"]
+    # Only a marketplace's worker has a task, and only a page of clicks has outlines: see below.
+    del refused["GET /api/work/task"], refused[f"POST {WORKERS_PREVIEW}"]
     assert not refused, str(refused)
+
+
+def test_a_workers_outline_is_as_the_schema_says(schema, model_service, tmp_path):
+    project = make_ellipses(tmp_path)
+    change_study(project, clicks={"workers": 2})
+    worker, body = new_worker(project), {"position": 0, "extreme_points": extreme_points(BOXES[0])}
+    case = schema[WORKERS_PREVIEW]["POST"].Case(
+        path_parameters={"page_id": lease(worker, "clicks").pk},
+        body=body,
+        media_type="application/json",
+    )
+    rows = {"workers_token": tokens.worker_token(worker)}
+    eventually(lambda: checked_reply(case, rows).json()["state"] == "ready")
 
 
 @pytest.fixture

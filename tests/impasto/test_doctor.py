@@ -43,6 +43,7 @@ def test_each_part_that_is_down_is_named_with_its_setting(tmp_path):
         AWS_ACCESS_KEY_ID="none",
         AWS_SECRET_ACCESS_KEY="sesame",
         AWS_MAX_ATTEMPTS="1",
+        IMPASTO_MODEL_SERVICE=NOWHERE,
     )
     found = fixes(site)
     named = {
@@ -50,6 +51,7 @@ def test_each_part_that_is_down_is_named_with_its_setting(tmp_path):
         "files": "S3_BUCKET",
         "broker": "REDIS_URL",
         "address": "SECRET_KEY",
+        "model service": "IMPASTO_MODEL_SERVICE",
     }
     assert found.keys() == named.keys()
     assert all(named[part] in fix for part, fix in found.items())

@@ -33,7 +33,7 @@ GROUPS = {
     (OPERATOR, OPERATOR): ["allowances"],
     (WORKER, WORKER): [
         *under("api/work/", "stages pages pages/<page_id> task consent withdraw"),
-        *under("api/work/pages/<page_id>/", "renew release submit report"),
+        *under("api/work/pages/<page_id>/", "renew release submit report outline-preview"),
     ],
     (READER, READER): [
         PAGE,
@@ -87,7 +87,7 @@ GROUPS = {
             "confirm-paid confirm-unpaid retry-payment cancel-payment",
         ),
         *under(API, "review review/verdict review/relabel decisions/<decision_id>/undo"),
-        *under(f"{API}{IMAGE}/", "regions presence history"),
+        *under(f"{API}{IMAGE}/", "regions presence history outline-preview"),
         *under(PAGE, "housekeeping remove/choose remove/images remove/imports/<imported_id>"),
         *under(PAGE, f"{IMAGE}/correct"),
         *under(API, "images/removal imports imports/<imported_id>/removal"),

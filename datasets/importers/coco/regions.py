@@ -6,6 +6,7 @@ from typing import Any
 from datasets import geometry, masks
 from datasets.importers.coco.document import id_text
 from datasets.models import Image, Material, Origin, Outline, Region, Review
+from datasets.models.labels import Attention
 from datasets.study.taxonomy import name_key
 
 # Tools round boxes, and some count both end pixels.
@@ -79,6 +80,7 @@ def _outline(annotation: dict[str, Any], region: Region) -> Outline | None:
     segmentation = masks.clean_segmentation(annotation["segmentation"], size_wh)
     method = str(annotation.get("outline_method", ""))[:40]
     is_approved = annotation.get("outline_review") == Review.ACCEPTED
+    quality: Any = annotation.get("outline_quality")
     return Outline(
         region=region,
         segmentation=segmentation,
@@ -86,6 +88,8 @@ def _outline(annotation: dict[str, Any], region: Region) -> Outline | None:
         origin=_origin(annotation.get("outline_origin", region.origin)),
         maker_id=method if method and method.isprintable() else None,
         review=Review.ACCEPTED if is_approved else Review.UNREVIEWED,
+        is_seen=annotation.get("outline_attention") == Attention.SEEN,
+        quality=quality if type(quality) in (int, float) and 0 <= quality <= 1 else None,
     )
 
 

@@ -20,6 +20,7 @@ class Command(BaseCommand):
         outlines.forgive_failures(project)
         with self.progress("Outlining") as progress:
             counts = outlines.outline_regions(project, method=method, progress=progress)
+            outlines.estimate_qualities(project)
         text = f"Regions outlined: {counts.outlined:,}."
         if counts.failed:
             text += f" Failed: {counts.failed:,}; the cause is printed above."

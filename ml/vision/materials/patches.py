@@ -16,7 +16,7 @@ from ml.vision.geometry import Grid
 from ml.vision.materials.context.reader import ContextReader
 from ml.vision.materials.settings import SharedSettings
 from ml.vision.materials.trunk import Trunk
-from ml.vision.materials.truth import UNKNOWN, Truth, choose_evenly
+from ml.vision.materials.truth import UNKNOWN, Truth, choose_evenly, trust_by_class
 from ml.vision.nets import hardware
 from ml.vision.nets.timm_weights import as_images
 from ml.vision.nets.training import Run, balanced_chances
@@ -28,13 +28,16 @@ _OBJECT_CELLS = 4
 class Patches:
     """A file of records of one size, read a batch at a time. Raises ValueError if it is empty."""
 
-    def __init__(self, file: Path, record: np.dtype[np.void]) -> None:
+    def __init__(self, file: Path, record: np.dtype[np.void], pictures: Sequence[Example]) -> None:
         self._file, self._record = file, record
         classes = _column(file, record, "class_index")
         if not len(classes):
             raise ValueError("A material map needs at least one outline to learn from.")
         self.classes: list[int] = np.unique(classes).tolist()
-        self._chances = balanced_chances(classes)
+        trust = list(map(trust_by_class, pictures))
+        origins = zip(_column(file, record, "picture").tolist(), classes.tolist(), strict=True)
+        weights = np.array([trust[picture].get(one, 1) for picture, one in origins])
+        self._chances = balanced_chances(classes, weights)
 
     def draw(self, rng: np.random.Generator, *, count: int) -> NDArray[np.void]:
         """Each class is as likely as any other."""
@@ -70,7 +73,7 @@ def cut_patches(
             patches["picture"] = index
             stream.write(patches.tobytes())
     run.progress("Reading images", len(chosen), len(chosen))
-    return Patches(file, record)
+    return Patches(file, record, chosen)
 
 
 def _record_type(trunk: Trunk, context: ContextReader) -> np.dtype[np.void]:

@@ -11,7 +11,7 @@ from common.progress import PhasedProgress
 from ml.vision.bootstrap import Copies, Estimate, estimate
 from ml.vision.examples import Example
 from ml.vision.materials.base import ClassMap, Mapper, pixel_grid
-from ml.vision.materials.truth import UNKNOWN, Truth, outlined_classes
+from ml.vision.materials.truth import UNKNOWN, Truth, trust_by_class
 
 _RESAMPLES = 2000
 
@@ -37,7 +37,7 @@ def score_maps(
     progress: PhasedProgress = lambda phase, done, total: None,
 ) -> MapScores:
     """At full resolution. Raises ValueError if no instance has a segmentation."""
-    outlined = list(filter(outlined_classes, examples))
+    outlined = list(filter(trust_by_class, examples))
     if not outlined:
         raise ValueError("There are no outlines to score against.")
     confusion = np.zeros((class_count, class_count), np.int64)

@@ -93,10 +93,12 @@ def weights_of(network: torch.nn.Module) -> Weights:
     return {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
 
 
-def balanced_chances(classes: NDArray[Any]) -> NDArray[np.float64]:
+def balanced_chances(
+    classes: NDArray[Any], weights: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
     """Of drawing each example, so that every class is as likely as any other."""
-    weights = 1 / np.bincount(classes)[classes]
-    return np.asarray(weights / weights.sum())
+    chances = (1 if weights is None else weights) / np.bincount(classes, weights)[classes]
+    return np.asarray(chances / chances.sum())
 
 
 def _learn(course: Course[Batch], scaler: torch.amp.GradScaler, batch: Batch, step: int) -> float:

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from skimage.graph import route_through_array
 from skimage.morphology import skeletonize
 
-from datasets.masks import MaskPatch
+from datasets.masks import Drawing
 from ml.vision.base import Outliner, Picture, Prompt
 from ml.vision.geometry import ordered_clicks, pixel_window
 from ml.vision.outlines.grabcut_box import GrabCutBoxOutliner
-from ml.vision.outlines.graph_cut import Crop, crop_around, cut, patch_from
+from ml.vision.outlines.graph_cut import Crop, crop_around, cut, drawing_from
 
 # Without a price on length, a path wanders off along any strong edge, or hugs the one before it.
 _STEP_COST = 4.0
@@ -27,7 +27,7 @@ _ALONG_SIDE_XY = np.array([(0, 1), (1, 0), (0, 1), (1, 0)])
 
 
 class GrabCutOutliner(Outliner):
-    def outline(self, picture: Picture, prompt: Prompt) -> MaskPatch:
+    def outline(self, picture: Picture, prompt: Prompt) -> Drawing:
         box_xyxy = pixel_window(prompt.box_xyxy, picture.size_wh)
         clicks_xy = ordered_clicks(prompt, box_xyxy)
         if clicks_xy is None:
@@ -38,12 +38,12 @@ class GrabCutOutliner(Outliner):
         surface = _enclosed_surface(_boundary_cost(crop, picture.size_wh), cells_xy)
         first = _cut_from(crop, surface, cells_xy)
         if (first & surface).sum() >= _AGREEING_IOU * (first | surface).sum():
-            return patch_from(crop, first)
+            return drawing_from(crop, first, picture, prompt)
 
         # Edges and colours disagree, so one has misled: a second start and a plain shape vote too.
         octagon = _octagon(surface.shape, cells_xy)
         guesses = [first, _cut_from(crop, octagon, cells_xy), octagon]
-        return patch_from(crop, np.sum(guesses, axis=0) >= 2)
+        return drawing_from(crop, np.sum(guesses, axis=0) >= 2, picture, prompt)
 
 
 def _cut_from(

@@ -7,14 +7,14 @@ cuts", SIGGRAPH 2004.
 import cv2
 import numpy as np
 
-from datasets.masks import MaskPatch
+from datasets.masks import Drawing
 from ml.vision.base import Outliner, Picture, Prompt
 from ml.vision.geometry import pixel_window
-from ml.vision.outlines.graph_cut import crop_around, cut, patch_from
+from ml.vision.outlines.graph_cut import crop_around, cut, drawing_from
 
 
 class GrabCutBoxOutliner(Outliner):
-    def outline(self, picture: Picture, prompt: Prompt) -> MaskPatch:
+    def outline(self, picture: Picture, prompt: Prompt) -> Drawing:
         crop = crop_around(picture, pixel_window(prompt.box_xyxy, picture.size_wh))
         labels = np.where(crop.in_box, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
-        return patch_from(crop, cut(crop, labels, iterations=5))
+        return drawing_from(crop, cut(crop, labels, iterations=5), picture, prompt)

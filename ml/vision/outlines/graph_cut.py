@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from datasets.masks import MaskPatch
-from ml.vision.base import Picture, Window
-from ml.vision.geometry import Grid, fit_grid, full_size_patch, pixel_window
-from ml.vision.outlines.tidying import tidy
+from datasets.masks import Drawing
+from ml.vision.base import Picture, Prompt, Window
+from ml.vision.geometry import Grid, fit_grid, pixel_window
+from ml.vision.outlines.finishing import finish
 
 _CROP_SIDE = 256
 _MARGIN_SHARE = 0.2
@@ -55,7 +55,9 @@ def cut(crop: Crop, labels: NDArray[np.uint8], *, iterations: int) -> NDArray[np
     return inside
 
 
-def patch_from(crop: Crop, inside: NDArray[np.bool_]) -> MaskPatch:
+def drawing_from(
+    crop: Crop, inside: NDArray[np.bool_], picture: Picture, prompt: Prompt
+) -> Drawing:
     smoothed = cv2.GaussianBlur(np.where(inside, 4, -4).astype(np.float32), (0, 0), 0.8)
     scores = crop.grid.resample(smoothed, fit_grid(crop.box_xyxy, _SCORE_SIDE))
-    return full_size_patch(tidy(scores), crop.box_xyxy)
+    return finish(scores, prompt, picture.size_wh)

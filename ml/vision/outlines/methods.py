@@ -21,10 +21,9 @@ def load_outliner(method: str, *, sam_model: str = DEFAULT_SAM_MODEL) -> Outline
 @cache
 def _load(method: str, sam_model: str) -> Outliner:
     if method == "sam":
-        from ml.vision.outlines.sam import SamOutliner
-        from ml.vision.outlines.sam_weights import load_sam
+        from ml.vision.outlines.sam.outliner import SamOutliner
 
-        return SamOutliner(load_sam(sam_model))
+        return SamOutliner.load(sam_model)
     if method == "grabcut":
         from ml.vision.outlines.grabcut import GrabCutOutliner
 

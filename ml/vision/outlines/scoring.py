@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from common.progress import PhasedProgress
-from datasets.masks import Segmentation, encode_patch
+from datasets.masks import Segmentation
 from ml.vision.base import Outliner, Picture, Prompt
 from ml.vision.bootstrap import Estimate, estimate
 from ml.vision.examples import Example, Instance
@@ -77,9 +77,7 @@ def exact_prompt(segmentation: Segmentation, size_wh: tuple[int, int]) -> Prompt
 
 
 def stored_iou(outliner: Outliner, picture: Picture, prompt: Prompt, truth: Segmentation) -> float:
-    """Of the outline as it would be stored: polygons differ a little from the mask."""
-    stored = encode_patch(outliner.outline(picture, prompt), picture.size_wh)
-    return mask_iou(stored, truth, picture.size_wh)
+    return mask_iou(outliner.outline(picture, prompt).segmentation, truth, picture.size_wh)
 
 
 def summarise(results: Sequence[SegmentScore], *, class_count: int, seed: int) -> OutlineScores:

@@ -45,7 +45,8 @@ function enqueue(work) {
   return queue;
 }
 
-async function post(path, body) {
+/** Resolves to {status, reply}. If it failed, the reply's `detail` says why. */
+export async function post(path, body) {
   const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
   let response;
   try {

@@ -4,16 +4,25 @@ import { fill, svg } from "../../common/dom.js";
 import { Pointer } from "../../common/pointer.js";
 import { choose } from "../../common/dialog.js";
 import { isTyping } from "./deciding.js";
-import { OutlineEdit } from "./edits.js";
+import { OutlineEdit } from "./outline-edit.js";
 
-const KEYS = { a: "add", x: "cut", backspace: "back", escape: "cancel", enter: "save" };
+const KEYS = {
+  ...{ c: "click", b: "brush", e: "eraser", p: "polygon", "[": "smaller", "]": "larger" },
+  ...{ a: "add", x: "cut", backspace: "back", escape: "cancel", enter: "save" },
+};
+const TOOLS = ["click", "brush", "eraser", "polygon"];
 const TRACE_STEP_PIXELS = 5;
+const LEAST_BRUSH_RADIUS = 0.5;
 
 export class DrawingBoard {
   #edit = null;
   #save = null;
   #opener = null;
-  #layer = svg("g", { class: "editing" });
+  // The points of the brush's stroke that is being drawn.
+  #line = null;
+  #drawing = svg("g");
+  #cursor = svg("g");
+  #layer = svg("g", { class: "editing" }, this.#drawing, this.#cursor);
 
   // What Pointer drags points through.
   marks = {
@@ -26,7 +35,13 @@ export class DrawingBoard {
     Object.assign(this, { viewer, toolbar, pointer: new Pointer(viewer, this) });
     viewer.overlay.append(this.#layer);
     viewer.addEventListener("move", () => this.drawOverlay());
-    viewer.osd.addHandler("canvas-drag", (event) => this.#trace(event));
+    viewer.osd.addHandler("canvas-press", () => (this.#line = null));
+    viewer.osd.addHandler("canvas-drag", (event) => this.#dragged(event));
+    viewer.osd.addHandler("canvas-drag-end", () => (this.#line = null));
+    viewer.addEventListener("secondfinger", () => this.#line && this.#do("back"));
+    this.brushSize = toolbar.querySelector("[name=brush]");
+    // Or it would keep the keys for itself.
+    this.brushSize.addEventListener("pointerup", () => toolbar.focus());
     toolbar.addEventListener("click", ({ target }) =>
       this.#do(target.closest("[data-do]")?.dataset.do),
     );
@@ -38,7 +53,7 @@ export class DrawingBoard {
   /** `save(request)` resolves to whether the edit is over. */
   begin(edit, save) {
     [this.#edit, this.#save, this.#opener] = [edit, save, document.activeElement];
-    this.toolbar.querySelector("[data-only=outline]").hidden = !(edit instanceof OutlineEdit);
+    edit.addEventListener("news", () => this.redraw());
     this.#show();
     this.toolbar.focus();
   }
@@ -54,39 +69,68 @@ export class DrawingBoard {
   }
 
   place(point) {
-    this.#edit?.place(this.#inImage(point));
-    this.drawOverlay();
+    this.#edit?.place(this.#inImage(point), this.#brushRadius);
+    this.edited();
   }
 
   select() {
-    this.drawOverlay();
+    this.redraw();
   }
 
-  edited() {}
+  edited() {
+    this.#edit?.settle();
+    this.redraw();
+  }
 
+  /** After a change to the edit itself. */
+  redraw() {
+    const edit = this.#edit;
+    this.marks.instances = edit ? [edit.points] : [];
+    const handles = edit?.points.map((point) => `M${point}h0`).join("");
+    const shapes = edit ? [...edit.draw(), svg("path", { class: "handles", d: handles })] : [];
+    this.#drawing.replaceChildren(...shapes);
+    this.drawOverlay();
+    if (edit) this.#drawToolbar(edit);
+  }
+
+  /** After the view or the pointer has moved. */
   drawOverlay() {
     const [edit, { position }] = [this.#edit, this.pointer];
-    this.marks.instances = edit ? [edit.points] : [];
-    if (!edit || !this.viewer.isLoaded) return this.#layer.replaceChildren();
-    const handles = edit.points.map((point) => `M${point}h0`).join("");
-    const [x, y] = position ?? [];
-    this.#layer.replaceChildren(
-      svg(
-        "g",
-        { transform: this.viewer.transform },
-        ...edit.draw(),
-        svg("path", { class: "handles", d: handles }),
-      ),
-      svg("path", { class: "crosshair", d: position ? `M${x} 0V9999M0 ${y}H9999` : "" }),
+    this.#cursor.replaceChildren();
+    if (!edit || !this.viewer.isLoaded) return;
+    this.#drawing.setAttribute("transform", this.viewer.transform);
+    if (!position) return;
+    const [x, y] = position;
+    this.#cursor.append(
+      edit.isPainting
+        ? svg("circle", { class: "line", cx: x, cy: y, r: this.#brushRadius * this.viewer.scale })
+        : svg("path", { class: "crosshair", d: `M${x} 0V9999M0 ${y}H9999` }),
     );
-    const hint = this.toolbar.querySelector("[data-text=hint]");
-    if (hint.textContent !== edit.hint) fill(this.toolbar, { hint: edit.hint });
-    this.toolbar.querySelector("[data-do=save]").disabled = !edit.request();
+  }
+
+  /** In the image's pixels. It keeps its size on the screen, so zooming in makes it finer. */
+  get #brushRadius() {
+    return Math.max(this.brushSize.valueAsNumber / 2 / this.viewer.scale, LEAST_BRUSH_RADIUS);
+  }
+
+  #drawToolbar(edit) {
+    const find = (selector) => this.toolbar.querySelector(selector);
+    if (find("[data-text=hint]").textContent !== edit.hint) fill(this.toolbar, { hint: edit.hint });
+    find("[data-do=save]").disabled = !edit.request();
+    find("[data-only=outline]").hidden = !(edit instanceof OutlineEdit);
+    for (const tool of TOOLS)
+      find(`[data-do=${tool}]`).setAttribute("aria-pressed", tool === edit.tool);
+    for (const what of ["add", "cut"]) find(`[data-do=${what}]`).disabled = edit.tool !== "polygon";
+    this.brushSize.disabled = !edit.isPainting;
   }
 
   async #do(what) {
     const edit = this.#edit;
-    if (what === "add" || what === "cut") edit.closeStroke?.({ cuts: what === "cut" });
+    this.#line = null;
+    if (TOOLS.includes(what) && edit instanceof OutlineEdit) edit.tool = what;
+    else if (what === "smaller") this.brushSize.stepDown(2);
+    else if (what === "larger") this.brushSize.stepUp(2);
+    else if (what === "add" || what === "cut") edit.closeStroke?.({ cuts: what === "cut" });
     else if (what === "afresh") edit.startAfresh();
     else if (what === "back") edit.back();
     else if (what === "cancel" || (what === "save" && !edit.isChanged)) await this.leave();
@@ -96,7 +140,7 @@ export class DrawingBoard {
       this.toolbar.inert = false;
       if (isOver && this.#edit === edit) this.#end();
     }
-    this.drawOverlay();
+    this.edited();
   }
 
   #end() {
@@ -108,7 +152,7 @@ export class DrawingBoard {
   #show() {
     this.toolbar.hidden = !this.#edit;
     this.viewer.element.classList.toggle("is-editing", Boolean(this.#edit));
-    this.drawOverlay();
+    this.redraw();
   }
 
   #onKey(event) {
@@ -126,16 +170,23 @@ export class DrawingBoard {
     else if (!this.pointer.nudgeByKey(event)) this.viewer.zoomByKey(event.key, position);
   }
 
-  #trace(event) {
-    if (!(this.#edit instanceof OutlineEdit) || !event.shift) return;
+  #dragged(event) {
+    const edit = this.#edit;
+    if (!(edit instanceof OutlineEdit) || this.viewer.isMultiTouch) return;
+    const isTracing = edit.tool === "polygon" && event.shift && !edit.waiting.length;
+    if (!isTracing && (!edit.isPainting || event.shift)) return;
     event.preventDefaultAction = true;
-    const [{ x, y }, { points }] = [event.position, this.#edit];
-    const [lastX, lastY] = points.length ? this.viewer.toScreen(points.at(-1)) : [Infinity, 0];
-    if (Math.hypot(x - lastX, y - lastY) < TRACE_STEP_PIXELS) return;
+    const { position, delta } = event;
+    const at = ({ x, y }) => this.#inImage(this.viewer.toImage([x, y]));
     // One Back takes the whole trace away.
-    if (!points.length) this.#edit.remember();
-    points.push(this.#inImage(this.viewer.toImage([x, y])));
-    this.drawOverlay();
+    if (isTracing && !edit.points.length) edit.remember();
+    if (!isTracing) this.#line ??= edit.beginLine(at(position.minus(delta)), this.#brushRadius);
+    const points = isTracing ? edit.points : this.#line;
+    if (!points) return;
+    const [lastX, lastY] = points.length ? this.viewer.toScreen(points.at(-1)) : [Infinity, 0];
+    const step = isTracing ? TRACE_STEP_PIXELS : TRACE_STEP_PIXELS / 2;
+    if (Math.hypot(position.x - lastX, position.y - lastY) >= step) points.push(at(position));
+    this.redraw();
   }
 
   #inImage(point) {

@@ -3,9 +3,11 @@
 import { choose } from "../../common/dialog.js";
 import { decide, isTyping, undo } from "./deciding.js";
 import { DrawingBoard } from "./drawing-board.js";
-import { OutlineEdit, PointsEdit } from "./edits.js";
+import { NewRegionEdit, PointsEdit } from "./edits.js";
 import { viewer } from "../explorer/image.js";
 import { labelName, pickLabel } from "./label-picker.js";
+import { OutlineEdit } from "./outline-edit.js";
+import { previewOutline } from "./previews.js";
 
 const VERDICTS = {
   accept: "Accepted the region",
@@ -18,6 +20,8 @@ const historyDialog = document.getElementById("history");
 const board = new DrawingBoard(viewer, toolbar);
 const image = `images/${toolbar.dataset.image}`;
 const panel = document.getElementById("labels");
+const showsOutlines = "showsOutlines" in toolbar.dataset;
+const preview = (body) => previewOutline(image, body);
 
 const revisionShown = () => Number(panel.querySelector("[name=seen]").value);
 
@@ -26,6 +30,11 @@ async function outlineChoice(region) {
   if (!document.getElementById(`region-${region}`)?.matches("[data-persons-outline]")) return {};
   const choice = await choose(document.getElementById("replace-outline"));
   return choice ? { replace_outline: choice === "replace" } : null;
+}
+
+/** Any outline will do for that, and the first four clicks take longer than it does. */
+function encodeAhead() {
+  preview({ extreme_points: [[0, 0], [0, 0], viewer.size, viewer.size] });
 }
 
 /** By the data attribute that marks its button. `seen` is from when the button was pressed. */
@@ -67,7 +76,8 @@ const ACTIONS = {
       return status === 200;
     };
     if (kind === "add") {
-      return board.begin(new PointsEdit(), async (request) => {
+      if (showsOutlines) encodeAhead();
+      return board.begin(new NewRegionEdit(showsOutlines ? preview : null), async (request) => {
         const label = await pickLabel();
         return (
           label && send(`${image}/regions`, { ...request, ...label }, `Added ${labelName(label)}`)
@@ -86,10 +96,17 @@ const ACTIONS = {
       };
       return board.begin(new PointsEdit(JSON.parse(row.dataset.points)), save);
     }
-    const outline = () =>
+    const stored = () =>
       viewer.overlay.querySelector(`[data-region="${region}"] .outline`)?.getAttribute("d") ?? "";
     const save = (request) => send(`regions/${region}/outline`, request, "Corrected the outline");
-    board.begin(new OutlineEdit(outline, viewer.size), save);
+    const edit = new OutlineEdit({
+      stored,
+      size: viewer.size,
+      preview: (body) => preview({ ...body, region }),
+      tool: showsOutlines ? "click" : "polygon",
+    });
+    board.begin(edit, save);
+    if (showsOutlines) edit.prepare();
   },
 };
 
@@ -108,7 +125,7 @@ document.addEventListener("click", async ({ target }) => {
   ACTIONS[name](button.dataset[name], { row, region: Number(row?.dataset.region), seen });
 });
 
-panel.addEventListener("htmx:afterSettle", () => board.drawOverlay());
+panel.addEventListener("htmx:afterSettle", () => board.redraw());
 addEventListener("keydown", (event) => {
   if (event.key.toLowerCase() !== "n" || event.ctrlKey || event.metaKey || isTyping(event)) return;
   document.querySelector("[data-edit=add]").click();

@@ -1,16 +1,23 @@
 /**
  * What a curator is in the middle of drawing, in the image's pixels. Each kind of edit has:
  * `points` that can be dragged, a `hint`, `place(point)`, `draw()`, `isChanged`, and `request()`
- * once it is ready.
+ * once it is ready. It emits "news" when it changes by itself.
  */
 
+import { boxAround, isInBox, spansAPixel } from "../../common/boxes.js";
 import { svg } from "../../common/dom.js";
+import {
+  correctionAt,
+  drawCorrections,
+  drawOutline,
+  LiveOutlines,
+  MAX_CORRECTIONS,
+} from "../../common/live-outlines.js";
 
 const EXTREME_POINTS = 4;
 const distance = ([ax, ay], [bx, by]) => Math.hypot(ax - bx, ay - by);
-const pathThrough = (points) => (points.length ? `M${points.join(" ")}` : "");
 
-class Edit {
+export class Edit extends EventTarget {
   points = [];
   #earlier = [];
 
@@ -21,6 +28,13 @@ class Edit {
 
   back() {
     Object.assign(this, this.#earlier.pop());
+  }
+
+  /** After each change that is over, unlike a drag that goes on. */
+  settle() {}
+
+  tell() {
+    this.dispatchEvent(new Event("news"));
   }
 }
 
@@ -52,8 +66,7 @@ export class PointsEdit extends Edit {
 
   draw() {
     if (this.points.length < 2) return [];
-    const [xs, ys] = [0, 1].map((axis) => this.points.map((point) => point[axis]));
-    const [x0, x1, y0, y1] = [xs, ys].flatMap((all) => [Math.min(...all), Math.max(...all)]);
+    const [x0, y0, x1, y1] = boxAround(this.points);
     return [svg("path", { class: "line", d: `M${x0} ${y0}H${x1}V${y1}H${x0}Z` })];
   }
 
@@ -63,64 +76,54 @@ export class PointsEdit extends Edit {
   }
 }
 
-export class OutlineEdit extends Edit {
-  strokes = [];
-  startsAfresh = false;
-  #outline;
+/** Four clicks, and then their outline to correct, as a worker has it. */
+export class NewRegionEdit extends PointsEdit {
+  corrections = [];
+  #live;
 
-  /** `outline()` gives the stored one as SVG path data; `size` is the image's. */
-  constructor(outline, size) {
+  /** `preview(clicks)` resolves as a worker's does. With none, no outline is shown. */
+  constructor(preview) {
     super();
-    [this.#outline, this.size] = [outline, size];
-  }
-
-  get isChanged() {
-    return this.points.length + this.strokes.length > 0;
+    this.#live = preview && new LiveOutlines({ ask: preview, onNews: () => this.tell() });
   }
 
   get hint() {
-    if (this.points.length >= 3) return "Now add that area to the outline, or cut it away.";
-    return "Click round an area, or hold Shift and drag round it.";
+    if (this.#outline) return "Click what the outline misses, or what it should leave out.";
+    return this.#live?.isComing ? "The outline is on its way. You need not wait." : super.hint;
   }
 
   place(point) {
+    const clicks = this.#clicks;
+    if (!this.#outline || !isInBox(point, boxAround(this.points))) return super.place(point);
+    if (clicks.corrections.length >= MAX_CORRECTIONS) return;
     this.remember();
-    this.points.push(point);
+    this.corrections = [...clicks.corrections, correctionAt(point, this.#outline.path)];
   }
 
-  closeStroke({ cuts }) {
-    if (this.points.length < 3) return;
-    this.remember();
-    this.strokes.push({ points: this.points, cuts });
-    this.points = [];
-  }
-
-  startAfresh() {
-    this.remember();
-    Object.assign(this, { startsAfresh: true, strokes: [], points: [] });
+  settle() {
+    this.#live?.want(this.#clicks ? [this.#clicks] : []);
   }
 
   draw() {
-    const [width, height] = this.size;
-    const area = ({ points, cuts }) =>
-      svg("path", { d: pathThrough(points), fill: cuts ? "#000" : "#fff", "fill-rule": "evenodd" });
-    const mask = svg(
-      "mask",
-      { id: "edited", maskUnits: "userSpaceOnUse", x: 0, y: 0, width, height },
-      svg("path", { d: this.startsAfresh ? "" : this.#outline(), fill: "#fff" }),
-      ...this.strokes.map(area),
-    );
-    return [
-      mask,
-      svg("rect", { class: "area", width, height, mask: "url(#edited)" }),
-      svg("path", { class: "line", d: this.points.length ? `${pathThrough(this.points)}Z` : "" }),
-    ];
+    if (!this.#outline) return super.draw();
+    const { corrections } = this.#clicks;
+    return [drawOutline(this.#outline), ...drawCorrections(corrections), ...super.draw()];
   }
 
-  /** Not while a stroke is open: nothing says whether it adds or cuts. */
   request() {
-    if (this.points.length || !this.strokes.length) return null;
-    const strokes = this.strokes.map(({ points, cuts }) => ({ polygon: points.flat(), cuts }));
-    return { strokes, start_afresh: this.startsAfresh };
+    const request = super.request();
+    const shown = this.#outline?.isCurrent ? { seal: this.#outline.seal } : {};
+    return request && { ...request, ...this.#clicks, ...shown };
+  }
+
+  get #clicks() {
+    if (this.points.length < EXTREME_POINTS || !spansAPixel(this.points)) return null;
+    const box = boxAround(this.points);
+    const corrections = this.corrections.filter(({ point }) => isInBox(point, box));
+    return { extreme_points: this.points, corrections };
+  }
+
+  get #outline() {
+    return this.#clicks && this.#live?.of(this.#clicks);
   }
 }

@@ -1,13 +1,10 @@
 /** The points that a worker has placed on one image, with undo. Knows nothing of the screen. */
 
-export const POINTS_PER_INSTANCE = 4;
-const MIN_SIDE_PIXELS = 1;
-const UNDO_DEPTH = 100;
+import { boxAround, isInBox, spansAPixel } from "../../common/boxes.js";
+import { keyOf } from "../../common/live-outlines.js";
 
-export function boxAround(points) {
-  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
-  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
-}
+export const POINTS_PER_INSTANCE = 4;
+const UNDO_DEPTH = 100;
 
 export const isComplete = (points) => points.length === POINTS_PER_INSTANCE;
 
@@ -15,6 +12,10 @@ export class Marks {
   /** `state` is the stored draft, edited in place. */
   constructor(state, item) {
     state.instances ??= [];
+    // For each instance.
+    state.corrections ??= [];
+    // Of the outlines that have been on the screen, by their clicks.
+    state.seals ??= {};
     state.history ??= [];
     state.isNone ??= false;
     this.state = state;
@@ -36,15 +37,43 @@ export class Marks {
 
   /** The index of an instance too thin to be a box, or -1. */
   get flatIndex() {
-    return this.instances.findIndex((points) => {
-      const [x0, y0, x1, y1] = boxAround(points);
-      return isComplete(points) && Math.min(x1 - x0, y1 - y0) < MIN_SIDE_PIXELS;
-    });
+    return this.instances.findIndex((points) => isComplete(points) && !spansAPixel(points));
   }
 
   get answer() {
-    const instances = this.instances.filter(isComplete);
-    return instances.length || this.state.isNone ? { instances } : null;
+    const finished = this.#finished;
+    if (!finished.length) return this.state.isNone ? { instances: [] } : null;
+    const instances = finished.map((clicks) => clicks.extreme_points);
+    if (!this.item.outline_key) return { instances };
+    return {
+      instances,
+      corrections: finished.map((clicks) => clicks.corrections),
+      outlines: finished.map((clicks) => this.state.seals[keyOf(clicks)] ?? null),
+    };
+  }
+
+  /** What its outline is made from, or null while it lacks points. */
+  clicksOf(instance) {
+    const points = this.instances[instance];
+    if (!points || !isComplete(points)) return null;
+    // One that the box has been dragged away from counts again if the box comes back.
+    const given = this.state.corrections[instance] ?? [];
+    const corrections = given.filter(({ point }) => isInBox(point, boxAround(points)));
+    return { extreme_points: points, corrections };
+  }
+
+  correct(instance, { point, inside }) {
+    this.remember();
+    const { corrections } = this.clicksOf(instance);
+    this.state.corrections[instance] = [...corrections, { point: this.#inside(point), inside }];
+  }
+
+  /** Only the seals of the instances as they stand are kept, since each holds a whole outline. */
+  noteSeen(clicks, seal) {
+    const seals = { ...this.state.seals, [keyOf(clicks)]: seal };
+    this.state.seals = Object.fromEntries(
+      this.#finished.map(keyOf).map((key) => [key, seals[key]]),
+    );
   }
 
   /** Returns the index of the instance that got the point. */
@@ -65,21 +94,26 @@ export class Marks {
   remove(instance) {
     this.remember();
     this.instances.splice(instance, 1);
+    this.state.corrections.splice(instance, 1);
   }
 
   toggleNone() {
     this.remember();
-    Object.assign(this.state, { instances: [], isNone: !this.state.isNone });
+    Object.assign(this.state, { instances: [], corrections: [], isNone: !this.state.isNone });
   }
 
   remember() {
-    const { instances, isNone, history } = this.state;
-    history.push(structuredClone({ instances, isNone }));
+    const { instances, corrections, isNone, history } = this.state;
+    history.push(structuredClone({ instances, corrections, isNone }));
     if (history.length > UNDO_DEPTH) history.shift();
   }
 
   undo() {
     Object.assign(this.state, this.state.history.pop());
+  }
+
+  get #finished() {
+    return [...this.instances.keys()].map((instance) => this.clicksOf(instance)).filter(Boolean);
   }
 
   // A click just past the frame means the frame, which a sky often touches.

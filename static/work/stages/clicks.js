@@ -1,15 +1,19 @@
 /** Four extreme clicks for each instance of a material. */
 
+import { boxAround } from "../../common/boxes.js";
 import { counted, fill, fromTemplate, svg } from "../../common/dom.js";
+import { MAX_CORRECTIONS } from "../../common/live-outlines.js";
 import { Pointer } from "../../common/pointer.js";
 import { choose } from "../../common/dialog.js";
 import { ZoomStepper } from "../zoom-stepper.js";
-import { boxAround, isComplete, Marks, POINTS_PER_INSTANCE } from "./clicks-marks.js";
+import { isComplete, Marks, POINTS_PER_INSTANCE } from "./clicks-marks.js";
+import { Outlines } from "./clicks-outlines.js";
 
 export { preload } from "../zoom-stepper.js";
 
 export class View extends ZoomStepper {
   #selected = -1;
+  #points = svg("g", { class: "marks" });
 
   constructor(context) {
     super(context, "clicks");
@@ -18,9 +22,12 @@ export class View extends ZoomStepper {
       (item, position) => new Marks(this.work.marks[position], item),
     );
     this.pointer = new Pointer(this.viewer, this);
+    this.outlines = new Outlines(this);
+    this.viewer.overlay.append(this.outlines.layer, this.#points);
     this.viewer.addEventListener("move", () => this.drawOverlay());
     this.find("[data-undo]").addEventListener("click", () => this.#undo());
     this.find("[data-none]").addEventListener("click", () => this.#sayNone());
+    this.find("[data-another]").addEventListener("click", () => this.select(-1));
     this.begin();
   }
 
@@ -57,6 +64,8 @@ export class View extends ZoomStepper {
 
   place(point) {
     if (!this.viewer.isLoaded) return;
+    const correction = this.outlines.correctionAt(point, this.#selected);
+    if (correction) return this.#correct(correction);
     if (this.marks.isFull)
       return this.toast(
         `${counted(this.item.max_instances, "instance")} is the most for one image.`,
@@ -77,6 +86,7 @@ export class View extends ZoomStepper {
     if (key === " " && position) this.place(this.viewer.toImage(position));
     else if (key === "z") this.#undo();
     else if (key === "delete" || key === "backspace") this.#remove(this.#selected);
+    else if (key === "a" && this.#canBeginAnother) this.select(-1);
     else if (key === "n") this.#sayNone();
     else if (key === "s") this.skip();
     else if (key === "enter") this.next();
@@ -87,6 +97,10 @@ export class View extends ZoomStepper {
 
   draw() {
     const { instances, state } = this.marks;
+    this.outlines.draw(this.#selected);
+    if (this.signal.aborted) return;
+    this.find("[data-another]").hidden = !this.outlines.isOffered;
+    this.find("[data-another]").disabled = !this.#canBeginAnother;
     fill(this.element, { prompt: this.#prompt() });
     this.find(".instances").replaceChildren(
       ...instances.map((points, index) => this.#row(points, index)),
@@ -104,7 +118,14 @@ export class View extends ZoomStepper {
       const [x, y] = this.pointer.position;
       shapes.unshift(svg("path", { class: "crosshair", d: `M0 ${y}H9999M${x} 0V9999` }));
     }
-    this.viewer.overlay.replaceChildren(svg("g", { class: "marks" }, ...shapes));
+    this.#points.replaceChildren(...shapes);
+    this.outlines.layer.setAttribute("transform", this.viewer.transform);
+  }
+
+  /** Only while a click in the selected box would be a correction is there a need to say so. */
+  get #canBeginAnother() {
+    const { isFull, unfinished } = this.marks;
+    return !isFull && !unfinished && Boolean(this.outlines.of(this.#selected));
   }
 
   #prompt() {
@@ -112,6 +133,10 @@ export class View extends ZoomStepper {
     if (state.isNone) return "You found none in this image.";
     if (unfinished)
       return `${counted(POINTS_PER_INSTANCE - unfinished.length, "more click")} for this instance.`;
+    if (this.outlines.of(this.#selected))
+      return "Is the outline right? If not, click what it misses, or what it should leave out.";
+    if (this.outlines.isComing) return "The outline is on its way. You need not wait for it.";
+    if (this.#selected < 0 && instances.length) return "Click the four points of another instance.";
     if (isFull) return "That is the most for one image. Drag any point to adjust it.";
     if (instances.length)
       return `Drag a point to adjust it, or mark another (up to ${this.item.max_instances}).`;
@@ -144,9 +169,18 @@ export class View extends ZoomStepper {
     );
   }
 
+  #correct(correction) {
+    if (this.marks.clicksOf(this.#selected).corrections.length >= MAX_CORRECTIONS)
+      return this.toast(`${MAX_CORRECTIONS} corrections is the most for one instance.`);
+    this.marks.correct(this.#selected, correction);
+    this.edited();
+  }
+
   #undo() {
+    const before = String(this.marks.instances);
     this.marks.undo();
-    this.showItem();
+    // Taking back a correction leaves the worker with the instance that they were mending.
+    if (String(this.marks.instances) !== before || this.#selected < 0) this.showItem();
     this.edited();
   }
 

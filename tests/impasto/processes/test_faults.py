@@ -10,7 +10,7 @@ from tests.support import parts
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The quota is Linux's prlimit")
 @pytest.mark.parametrize(
-    ("options", "kinds"), [([], 8), (["--deployed"], 10)], ids=["embedded", "deployed"]
+    ("options", "kinds"), [([], 9), (["--deployed"], 11)], ids=["embedded", "deployed"]
 )
 def test_a_study_survives_one_fault_of_each_kind(options, kinds):
     if options:

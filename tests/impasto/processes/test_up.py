@@ -32,7 +32,7 @@ def is_alive(process):
 def test_no_child_outlives_the_command(tmp_path, stop_signal):
     with Installation.migrated(tmp_path).up() as site:
         children = children_of(site)
-        assert len(children) == 7
+        assert len(children) == 8
         site.process.send_signal(stop_signal)
         assert site.process.wait() == (0 if stop_signal == signal.SIGINT else -stop_signal)
         eventually(lambda: not any(map(is_alive, children)))

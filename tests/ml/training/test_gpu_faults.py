@@ -19,8 +19,8 @@ from ml.inference import outlines
 from ml.training import memory
 from ml.vision.materials.context.provider import loading
 from ml.vision.nets import hardware
-from ml.vision.outlines import sam_weights
 from ml.vision.outlines.grabcut import GrabCutOutliner
+from ml.vision.outlines.sam import weights as sam_weights
 from tests.support.ellipses import make_ellipses
 from tests.support.study import change_study
 

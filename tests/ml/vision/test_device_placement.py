@@ -1,5 +1,7 @@
 """Every model is trained, stopped, resumed, saved, loaded and used on a pretend GPU."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import timm
@@ -8,7 +10,7 @@ from safetensors.torch import load, save
 from transformers import AutoTokenizer, SiglipConfig, SiglipModel
 
 from ml.kinds import MODEL_KINDS
-from ml.vision.base import Prompt
+from ml.vision.base import Click, Prompt
 from ml.vision.detectors import ranker
 from ml.vision.detectors.evidence import Evidence
 from ml.vision.embedders.dinov2 import Dinov2Embedder
@@ -155,7 +157,8 @@ def test_so_do_siglip_and_the_analyses(small_siglip, gpu, tmp_path):
 def test_so_does_an_outliner_that_needs_no_training(method, gpu, monkeypatch):
     # Other tests share the process's own outliners.
     monkeypatch.setattr(outliners, "_load", outliners._load.__wrapped__)
-    outliners.load_outliner(method).outline(PICTURE, PROMPT)
+    corrections = Click((50, 50), False), Click((50, 50), True)
+    outliners.load_outliner(method).outline(PICTURE, replace(PROMPT, corrections=corrections))
     assert gpu.layer_devices == (set() if method.startswith("grabcut") else {"cuda"})
 
 

@@ -1,10 +1,12 @@
 from itertools import permutations
 
+import cv2
 import numpy as np
 import pytest
 
 from ml.vision.base import Prompt
-from ml.vision.geometry import Grid, ordered_clicks, pixel_window
+from ml.vision.geometry import Grid, full_size_runs, ordered_clicks, pixel_window
+from ml.vision.true_masks import runs_on_grid
 
 
 @pytest.mark.parametrize(
@@ -38,3 +40,12 @@ def test_resampling_reads_values_at_cell_centres():
     centres_x = np.tile(np.arange(102, 140, 4, dtype=np.float32), (5, 1))
     values = Grid((100, 0, 140, 20), (10, 5)).resample(centres_x, Grid((110, 4, 114, 5), (4, 1)))
     assert values[0] == pytest.approx([110.5, 111.5, 112.5, 113.5])
+
+
+@pytest.mark.parametrize("cells", [(1, 1), (1, 7), (9, 5), (70, 50), (200, 300)])
+def test_runs_are_those_of_the_scores_enlarged_to_full_size(cells):
+    scores = np.random.default_rng(1).normal(0.3, 1, cells).astype(np.float32)
+    runs = full_size_runs(scores, (10, 20, 60, 90), 90)
+    expected = np.zeros((90, 70), bool)
+    expected[20:90, 10:60] = cv2.resize(scores, (50, 70)) > 0
+    assert np.array_equal(runs_on_grid(runs, 90, Grid((0, 0, 70, 90), (70, 90))), expected)

@@ -28,7 +28,8 @@ class Batch(NamedTuple):
 
 
 def make_batch(cutouts: Sequence[Cutout], settings: Settings, rng: np.random.Generator) -> Batch:
-    drawn = rng.integers(len(cutouts), size=settings.batch_size)
+    trust = np.array([cutout.trust for cutout in cutouts])
+    drawn = rng.choice(len(cutouts), settings.batch_size, p=trust / trust.sum())
     samples = [_sample(cutouts[index], settings.input_side_px, rng) for index in drawn]
     return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*samples, strict=True)))
 

@@ -31,6 +31,7 @@ class Cutout:
     """One file that holds both the colours and the mask."""
 
     path: Path
+    trust: float
 
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         """H x W x 3 RGB, and an H x W mask of 0 and 255."""
@@ -50,7 +51,7 @@ class Cutout:
 def prepare_cutouts(examples: Sequence[Example], settings: Settings, run: Run) -> list[Cutout]:
     """Writes those that the run's folder lacks. Raises ValueError if nothing has an outline."""
     outlines = [
-        (example.picture, instance.segmentation)
+        (example.picture, instance.segmentation, instance.trust)
         for example in examples
         for instance in example.instances
         if instance.segmentation
@@ -58,20 +59,22 @@ def prepare_cutouts(examples: Sequence[Example], settings: Settings, run: Run) -
     if not outlines:
         raise ValueError("DEXTR learns from outlines, and none of these regions has one.")
     limit = max(settings.batch_size, settings.steps * settings.batch_size // _MIN_SHOWINGS)
-    chosen = np.sort(np.random.default_rng(run.seed).permutation(len(outlines))[:limit])
+    shuffled = np.random.default_rng(run.seed).permutation(len(outlines)).tolist()
+    chosen = sorted(sorted(shuffled, key=lambda index: -outlines[index][2])[:limit])
     folder = run.folder / "cutouts"
     folder.mkdir(parents=True, exist_ok=True)
 
     def prepare(index: int) -> Cutout:
-        cutout = Cutout(folder / str(index))
+        picture, segmentation, trust = outlines[index]
+        cutout = Cutout(folder / str(index), trust)
         if not cutout.path.exists():
-            cutout.write(*_cut(*outlines[index], settings.input_side_px))
+            cutout.write(*_cut(picture, segmentation, settings.input_side_px))
         return cutout
 
     cutouts: list[Cutout] = []
     pool = ThreadPoolExecutor(hardware.loader_threads())
     try:
-        for cutout in pool.map(prepare, chosen.tolist()):
+        for cutout in pool.map(prepare, chosen):
             cutouts.append(cutout)
             run.progress("Reading outlines", len(cutouts), len(chosen))
     finally:

@@ -2,15 +2,15 @@
 
 import torch
 
-from datasets.masks import MaskPatch
+from datasets.masks import Drawing
 from ml.vision.base import Outliner, Picture, Prompt
-from ml.vision.geometry import full_size_patch, ordered_clicks, pixel_window
+from ml.vision.geometry import ordered_clicks, pixel_window
 from ml.vision.nets import hardware
 from ml.vision.nets.training import Weights
 from ml.vision.outlines.dextr.crops import Crop, cutout_grid, read_cutout
 from ml.vision.outlines.dextr.network import Network, build_network
 from ml.vision.outlines.dextr.settings import Settings
-from ml.vision.outlines.tidying import tidy
+from ml.vision.outlines.finishing import finish
 
 # The balanced loss favours the region, which has fewer pixels; the paper too cuts above even odds.
 _LOGIT_THRESHOLD = 0.3
@@ -26,7 +26,7 @@ class _DextrOutliner(Outliner):
         self._network = network
         self._side_px = side_px
 
-    def outline(self, picture: Picture, prompt: Prompt) -> MaskPatch:
+    def outline(self, picture: Picture, prompt: Prompt) -> Drawing:
         box_xyxy = pixel_window(prompt.box_xyxy, picture.size_wh)
         clicks_xy = ordered_clicks(prompt, box_xyxy)
         grid = cutout_grid(box_xyxy, picture.size_wh, self._side_px)
@@ -36,7 +36,7 @@ class _DextrOutliner(Outliner):
         )
         logits = self._predict(torch.from_numpy(channels).to(hardware.device()))
         scores = crop.within_box(logits.cpu().numpy()) - _LOGIT_THRESHOLD
-        return full_size_patch(tidy(scores), box_xyxy)
+        return finish(scores, prompt, picture.size_wh)
 
     def _predict(self, channels: torch.Tensor) -> torch.Tensor:
         """The mean of the logits for the crop and for its mirror image."""

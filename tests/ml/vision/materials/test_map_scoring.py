@@ -55,3 +55,16 @@ def test_a_sample_of_a_large_project_keeps_its_rare_materials():
     examples = [example(rectangle(class_index, 0, 0, 9, 9)) for class_index in classes]
     chosen = choose_evenly([example(), *examples], 10, seed=0)
     assert sorted(one.instances[0].class_index for one in chosen) == [0] * 7 + [1] * 3
+
+
+def test_each_material_gives_its_best_outlined_pictures_first():
+    def outlined(class_index, trust):
+        return Example(
+            None, (Instance(class_index, (0, 0, 9, 9), None, [[0, 0, 9, 0, 9, 9]], trust),)
+        )
+
+    examples = [outlined(0, trust) for trust in (0.4, 0.4, 1, 0.2, 0.8)] + [outlined(1, 0.2)]
+    chosen = {
+        (it.class_index, it.trust) for e in choose_evenly(examples, 3, 0) for it in e.instances
+    }
+    assert chosen == {(0, 1), (0, 0.8), (1, 0.2)}

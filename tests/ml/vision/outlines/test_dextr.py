@@ -1,8 +1,7 @@
 """DEXTR learns here from random weights, so nothing is downloaded."""
 
-import math
 import tracemalloc
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -10,17 +9,19 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from datasets.masks import MaskPatch, segmentation_box_xyxy
+from datasets.masks import segmentation_box_xyxy
 from ml.vision.base import Prompt
 from ml.vision.examples import Example, Instance
-from ml.vision.geometry import fit_grid, pixel_window
+from ml.vision.geometry import fit_grid
 from ml.vision.nets import hardware, timm_weights
 from ml.vision.nets.training import Run
 from ml.vision.outlines import dextr
+from ml.vision.outlines.dextr import batches
 from ml.vision.outlines.dextr.crops import Crop, cutout_grid, read_cutout
 from ml.vision.outlines.dextr.cutouts import prepare_cutouts
 from ml.vision.outlines.dextr.network import Network
 from ml.vision.outlines.scoring import exact_prompt, score_outlines
+from tests.support.outlines import assert_within, filled_box, outlined
 
 SIZE_WH = (160, 120)
 TINY = dextr.Settings(input_side_px=64, steps=60, batch_size=8, learning_rate=0.018)
@@ -47,8 +48,7 @@ class ArrayPicture:
 
 class BoxFiller:
     def outline(self, picture, prompt):
-        x0, y0, x1, y1 = pixel_window(prompt.box_xyxy, picture.size_wh)
-        return MaskPatch(np.ones((y1 - y0, x1 - x0), bool), (x0, y0))
+        return filled_box(picture, prompt)
 
 
 class Stopped(Exception):
@@ -128,12 +128,7 @@ def test_it_outlines_from_a_box_alone(outliner):
 def test_an_awkward_box_gets_a_mask_within_it(outliner, box_xyxy, clicked):
     x0, y0, x1, y1 = box_xyxy
     clicks_xy = ((x0, y0), (x0, y0), (x1, y1), (x1, y1)) if clicked else None
-    patch = outliner.outline(star(100).picture, Prompt(box_xyxy, clicks_xy))
-    pixels_xy = np.argwhere(patch.mask)[:, ::-1] + patch.origin_xy
-    assert patch.mask.dtype == bool
-    assert len(pixels_xy) > 0
-    assert (pixels_xy >= (math.floor(x0), math.floor(y0))).all()
-    assert (pixels_xy < (math.ceil(x1), math.ceil(y1))).all()
+    assert_within(outlined(outliner, star(100).picture, Prompt(box_xyxy, clicks_xy)), box_xyxy)
 
 
 def test_an_outline_depends_neither_on_earlier_calls_nor_on_click_order(outliner):
@@ -141,7 +136,7 @@ def test_an_outline_depends_neither_on_earlier_calls_nor_on_click_order(outliner
     first = outliner.outline(picture, prompt)
     outliner.outline(star(101).picture, prompt_for(star(101)))
     again = outliner.outline(picture, Prompt(prompt.box_xyxy, prompt.extreme_points_xy[::-1]))
-    assert np.array_equal(first.mask, again.mask)
+    assert first == again
 
 
 def test_stored_weights_give_the_same_masks(tmp_path, weights, outliner):
@@ -149,9 +144,9 @@ def test_stored_weights_give_the_same_masks(tmp_path, weights, outliner):
     settings = dextr.Settings.model_validate_json(TINY.model_dump_json())
     reloaded = dextr.load(load_file(tmp_path / "weights"), class_count=1, settings=settings)
     picture, prompt = star(100).picture, prompt_for(star(100))
-    expected = outliner.outline(picture, prompt).mask
-    assert not expected.all()
-    assert np.array_equal(reloaded.outline(picture, prompt).mask, expected)
+    expected = outliner.outline(picture, prompt)
+    assert expected.segmentation != filled_box(picture, prompt).segmentation
+    assert reloaded.outline(picture, prompt) == expected
 
 
 def test_a_run_leaves_given_weights_more_gently_than_imagenets(tmp_path, monkeypatch, untrained):
@@ -234,3 +229,19 @@ def test_defaults_grow_with_the_data_and_the_device(monkeypatch):
     monkeypatch.setattr(hardware, "has_gpu", lambda: True)
     on_gpu = dextr.default_settings(50)
     assert (on_gpu.backbone, on_gpu.input_side_px) == ("resnet50.a1_in1k", 512)
+
+
+def test_a_short_run_reads_the_most_trusted_outlines_and_shows_them_most(tmp_path, monkeypatch):
+    trusts = [0.2] * 20 + [1.0, 0.8]
+    examples = [
+        Example(each.picture, (replace(each.instances[0], trust=trust),))
+        for each, trust in zip(map(star, range(22)), trusts, strict=True)
+    ]
+    short = BRIEF.model_copy(update={"steps": 1, "batch_size": 3})
+    cutouts = prepare_cutouts(examples, short, Run(0, tmp_path))
+    assert [cutout.trust for cutout in cutouts] == [0.2, 1.0, 0.8]
+
+    monkeypatch.setattr(batches, "_sample", lambda cutout, *_: (np.array(cutout.trust),) * 2)
+    large = BRIEF.model_copy(update={"batch_size": 2000})
+    shown = batches.make_batch(cutouts, large, np.random.default_rng(0)).crops
+    assert float((shown == 0.2).float().mean()) == pytest.approx(0.1, abs=0.02)

@@ -4,13 +4,14 @@ import numpy as np
 from ml.data.pictures import FilePicture
 from ml.vision.base import Prompt
 from ml.vision.outlines.methods import load_outliner
+from tests.support.outlines import outlined
+from tests.support.pictures import iou
 
 
 def grabcut_iou(tmp_path, bgr, truth, prompt):
     cv2.imwrite(str(tmp_path / "image.jpg"), bgr.astype(np.uint8))
-    patch = load_outliner("grabcut").outline(FilePicture(tmp_path / "image.jpg", "key"), prompt)
-    x0, y0, x1, y1 = prompt.box_xyxy
-    return (patch.mask & truth[y0:y1, x0:x1]).sum() / (patch.mask | truth[y0:y1, x0:x1]).sum()
+    picture = FilePicture(tmp_path / "image.jpg", "key")
+    return iou(outlined(load_outliner("grabcut"), picture, prompt), truth)
 
 
 def test_clicks_tell_apart_two_regions_that_share_a_box_filling_the_frame(tmp_path):

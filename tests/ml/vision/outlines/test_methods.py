@@ -1,6 +1,5 @@
 """The contract that every outline method keeps."""
 
-import math
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from skimage.data import coffee
 from ml.data.pictures import FilePicture
 from ml.vision.base import Prompt
 from ml.vision.outlines.methods import METHODS, load_outliner
+from tests.support.outlines import assert_within, mask_of, outlined
 
 ELLIPSE_BOX = (60, 50, 261, 171)
 ELLIPSE_CLICKS = ((160, 170), (60, 110), (260, 110), (160, 50))
@@ -59,10 +59,7 @@ def pictures(tmp_path_factory, ellipse_mask):
     ids=["pixel indices", "browser clicks", "no clicks"],
 )
 def test_a_plain_shape_is_outlined_closely(outliner, pictures, ellipse_mask, prompt):
-    patch = outliner.outline(pictures["ellipse"], prompt)
-    found = np.zeros_like(ellipse_mask)
-    (left, top), (rows, columns) = patch.origin_xy, patch.mask.shape
-    found[top : top + rows, left : left + columns] = patch.mask
+    found = outlined(outliner, pictures["ellipse"], prompt)
     assert (found & ellipse_mask).sum() / (found | ellipse_mask).sum() > 0.95
 
 
@@ -83,20 +80,21 @@ def test_a_plain_shape_is_outlined_closely(outliner, pictures, ellipse_mask, pro
 def test_an_awkward_box_gets_a_mask_within_it(outliner, pictures, name, box_xyxy, clicked):
     x0, y0, x1, y1 = box_xyxy
     clicks_xy = ((x0, y0), (x0, y0), (x1, y1), (x1, y1)) if clicked else None
-    patch = outliner.outline(pictures[name], Prompt(box_xyxy, clicks_xy))
-    pixels_xy = np.argwhere(patch.mask)[:, ::-1] + patch.origin_xy
-    assert patch.mask.dtype == bool
-    assert len(pixels_xy) > 0
-    assert (pixels_xy >= (math.floor(x0), math.floor(y0))).all()
-    assert (pixels_xy < (math.ceil(x1), math.ceil(y1))).all()
+    assert_within(outlined(outliner, pictures[name], Prompt(box_xyxy, clicks_xy)), box_xyxy)
 
 
 def test_an_outline_depends_neither_on_earlier_calls_nor_on_click_order(outliner, pictures):
     first = outliner.outline(pictures["coffee"], CUP)
     outliner.outline(pictures["ellipse"], Prompt(ELLIPSE_BOX, ELLIPSE_CLICKS))
     again = outliner.outline(pictures["coffee"], Prompt(CUP.box_xyxy, CUP.extreme_points_xy[::-1]))
-    assert 0.3 < first.mask.mean() < 0.95
-    assert np.array_equal(first.mask, again.mask)
+    assert 0.3 < mask_of(first.segmentation, (600, 400), CUP.box_xyxy).mean() < 0.95
+    assert first == again
+
+
+def test_a_plain_shape_is_estimated_above_a_guess_at_a_sliver(outliner, pictures):
+    plain = outliner.outline(pictures["ellipse"], Prompt(ELLIPSE_BOX, ELLIPSE_CLICKS))
+    diagonal = Prompt((20, 20, 580, 380), ((20, 20), (20, 20), (580, 380), (580, 380)))
+    assert 0 < outliner.outline(pictures["coffee"], diagonal).quality < 0.7 < plain.quality < 1
 
 
 def test_a_method_is_loaded_once():

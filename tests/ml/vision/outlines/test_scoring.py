@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from pycocotools import mask as coco_mask
 
-from datasets.masks import MaskPatch
 from ml.vision.base import Prompt
 from ml.vision.examples import Example, Instance
-from ml.vision.geometry import Grid, pixel_window
+from ml.vision.geometry import Grid
 from ml.vision.outlines.scoring import SegmentScore, score_outlines, summarise
 from ml.vision.true_masks import extreme_pixels_xy, mask_on_grid
+from tests.support.outlines import filled_box
 
 BOX = (10, 10, 30, 30)
 SQUARE = [[10, 10, 30, 10, 30, 30, 10, 30]]
@@ -24,8 +24,7 @@ class BoxFiller:
 
     def outline(self, picture, prompt):
         self.prompts.append(prompt)
-        x0, y0, x1, y1 = pixel_window(prompt.box_xyxy, picture.size_wh)
-        return MaskPatch(np.ones((y1 - y0, x1 - x0), bool), (x0, y0))
+        return filled_box(picture, prompt)
 
 
 def example(key, *instances, size_wh=(64, 48)):

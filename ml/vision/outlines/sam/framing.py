@@ -2,12 +2,13 @@
 
 from ml.vision.base import Window
 
+INPUT_SIDE = 1024
 _MIN_BOX_SHARE = 1 / 8
 # An image only a little larger than the input gains too little to pay for more encoding.
 _MIN_SHRINKAGE = 1.5
 
 
-def choose_view(box_xyxy: Window, size_wh: tuple[int, int], input_side: int) -> Window:
+def choose_view(box_xyxy: Window, size_wh: tuple[int, int], input_side: int = INPUT_SIDE) -> Window:
     """The whole image, or a tile of it where the box would be small and shrinking loses detail.
 
     Tiles halve in size and overlap by half, on a grid fixed by the image alone. So neighbouring

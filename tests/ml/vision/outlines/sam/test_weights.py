@@ -7,7 +7,7 @@ from transformers import Sam2Config, Sam2Model
 
 from ml.vision.base import WeightsUnavailable
 from ml.vision.outlines.methods import DEFAULT_SAM_MODEL, load_outliner
-from ml.vision.outlines.sam_weights import load_sam
+from ml.vision.outlines.sam.weights import load_sam
 
 
 @pytest.mark.weights

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.vision.outlines.framing import choose_view
+from ml.vision.outlines.sam.framing import choose_view
 
 
 @pytest.mark.parametrize(

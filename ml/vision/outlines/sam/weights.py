@@ -14,4 +14,6 @@ def load_sam(name_or_folder: str) -> Sam2Model:
         "or use the grabcut method, which needs no weights."
     ):
         model: Sam2Model = read_model(Sam2Model, name_or_folder)
+    # Or its single mask would now and then be one of the three that it gives when asked for them.
+    model.mask_decoder.dynamic_multimask_via_stability = False
     return model

@@ -1,0 +1,63 @@
+"""The outline that a curator's clicks would give. Nothing is stored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from common.errors import Refusal
+from datasets import geometry, masks
+from datasets.labels import editing, live_outlines
+from datasets.labels.live_outlines import Clicks
+from datasets.masks.strokes import Stroke
+from datasets.models import Image, Region
+
+# Enough to load the models and encode one image, on a busy machine.
+PATIENCE_SECONDS = 90
+
+
+def preview_new(
+    image: Image, points: object, corrections: object, *, curator: User
+) -> dict[str, Any]:
+    if points is None:
+        raise Refusal("Give extreme_points, or the region whose outline is to be mended.")
+    with editing.refusing_bad_points():
+        clicks = Clicks.checked(points, corrections, image.size_wh)
+    drawing = _draw(image, clicks, None, curator)
+    seal = live_outlines.seal(drawing, clicks, image.size_wh, key=image.sha256)
+    return _shown(drawing) | {"seal": seal}
+
+
+def preview_mended(
+    region: Region,
+    corrections: object,
+    *,
+    strokes: Sequence[Stroke],
+    start_afresh: bool,
+    mended: object,
+    curator: User,
+) -> dict[str, Any]:
+    """The clicks mend what `editing.correct_outline` would store for the same arguments."""
+    size_wh, outline = region.image.size_wh, getattr(region, "outline", None)
+    with editing.refusing_bad_points():
+        cleaned = geometry.clean_corrections(corrections, size_wh)
+    base = outline.segmentation if outline and not start_afresh else None
+    if mended or strokes:
+        base = editing.stroked(base or [], mended, strokes, size_wh)
+    clicks = Clicks(region.box_xyxy, region.extreme_points, cleaned)
+    return _shown(_draw(region.image, clicks, base, curator)) | {"seal": None}
+
+
+def _draw(
+    image: Image, clicks: Clicks, base: masks.Segmentation | None, curator: User
+) -> masks.Drawing:
+    asker = f"curator {curator.pk}"
+    return live_outlines.draw(
+        image, clicks, asker=asker, base=base, patience_seconds=PATIENCE_SECONDS
+    )
+
+
+def _shown(drawing: masks.Drawing) -> dict[str, Any]:
+    segmentation = drawing.segmentation
+    path = masks.svg_path(segmentation)
+    return {"segmentation": segmentation, "path": path, "quality": drawing.quality}

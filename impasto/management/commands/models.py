@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from common.commands import BaseCommand
+from common.errors import Refusal
+from impasto.processes import deployment, roles, supervisor
+
+
+class Command(BaseCommand):
+    help = "Deployed: run the model service, which shows outlines while people click."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--bind", metavar="HOST:PORT", default="127.0.0.1:8001")
+
+    def run(self, *, bind: str, **options: Any) -> None:
+        deployment.require_shared_services()
+        host, _, port = bind.rpartition(":")
+        if not host or not port.isdecimal():
+            raise Refusal("--bind takes a host and a port, like 127.0.0.1:8001.")
+        roles.serve_models(
+            supervisor.listen(host, range(int(port), int(port) + 1), option="--bind")
+        )
