@@ -44,8 +44,21 @@ def preview_mended(
     base = outline.segmentation if outline and not start_afresh else None
     if mended or strokes:
         base = editing.stroked(base or [], mended, strokes, size_wh)
-    clicks = Clicks(region.box_xyxy, region.extreme_points, cleaned)
+    clicks = _around(region, base, cleaned)
     return _shown(_draw(region.image, clicks, base, curator)) | {"seal": None}
+
+
+def _around(
+    region: Region, base: masks.Segmentation | None, corrections: Sequence[geometry.Correction]
+) -> Clicks:
+    """The region's own, unless the outline has by now outgrown its box."""
+    own = Clicks(region.box_xyxy, region.extreme_points, corrections)
+    if not base:
+        return own
+    extent = masks.segmentation_box_xyxy(base, region.image.size_wh)
+    both = geometry.box_around([extent[:2], extent[2:], own.box_xyxy[:2], own.box_xyxy[2:]])
+    growth = max(abs(new - old) for new, old in zip(both, own.box_xyxy, strict=True))
+    return own if growth <= editing.EDGE_TOLERANCE_PIXELS else Clicks(both, None, corrections)
 
 
 def _draw(
