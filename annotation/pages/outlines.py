@@ -45,7 +45,8 @@ def preview(
     if allowance.is_spent:
         raise TooOften("You have asked for many outlines in the last minute. Wait a little.")
     allowance.spend()
-    if page.state == Page.State.SUBMITTED or position >= len(page.items):
+    is_over = page.state == Page.State.SUBMITTED or page.worker.withdrawn_at
+    if is_over or position >= len(page.items):
         raise Refusal("That image is not on a page that you are working on.")
     item = page.items[position]
     try:
@@ -76,5 +77,5 @@ def preview(
 def _images_from(page: Page, position: int) -> dict[int, Image]:
     """The next few, by position."""
     ids = page.question_ids[position : position + IMAGES_AHEAD]
-    questions = Question.objects.select_related("image").in_bulk(ids)
+    questions = Question.objects.select_related("image__project").in_bulk(ids)
     return {at: questions[pk].image for at, pk in enumerate(ids, position) if pk in questions}

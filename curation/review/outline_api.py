@@ -73,6 +73,10 @@ class PreviewRequestSerializer(OutlineEditSerializer):
         max_value=MAX_ID,
         help_text="In place of the points: mend this region's outline, after any strokes",
     )
+    wait = serializers.BooleanField(
+        default=True,
+        help_text="If false, the reply is 503 for as long as the image is being encoded",
+    )
 
 
 class PreviewSerializer(serializers.Serializer[Any]):
@@ -113,10 +117,11 @@ class PreviewView(CurationView):
         """The outline that these clicks give. It stores nothing."""
         image, body = self.image(), self.body(PreviewRequestSerializer)
         points, corrections = body["extreme_points"], body["corrections"]
+        by = previewing.Asker(self.user, body["wait"])
         if body["region"] is None:
-            return Response(previewing.preview_new(image, points, corrections, curator=self.user))
+            return Response(previewing.preview_new(image, points, corrections, by=by))
         region, edit = get_object_or_404(image.regions, pk=body["region"]), _edit_in(body)
-        return Response(previewing.preview_mended(region, corrections, **edit, curator=self.user))
+        return Response(previewing.preview_mended(region, corrections, **edit, by=by))
 
     def handle_exception(self, exc: Exception) -> Response:
         if not isinstance(exc, model_service.Unavailable):

@@ -1,7 +1,7 @@
 """The outline that a curator's clicks would give. Nothing is stored."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 
@@ -16,14 +16,18 @@ from datasets.models import Image, Region
 PATIENCE_SECONDS = 90
 
 
-def preview_new(
-    image: Image, points: object, corrections: object, *, curator: User
-) -> dict[str, Any]:
+class Asker(NamedTuple):
+    curator: User
+    # For the image to be encoded, as a script would. A page asks again instead.
+    waits: bool
+
+
+def preview_new(image: Image, points: object, corrections: object, *, by: Asker) -> dict[str, Any]:
     if points is None:
         raise Refusal("Give extreme_points, or the region whose outline is to be mended.")
     with editing.refusing_bad_points():
         clicks = Clicks.checked(points, corrections, image.size_wh)
-    drawing = _draw(image, clicks, None, curator)
+    drawing = _draw(image, clicks, None, by)
     seal = live_outlines.seal(drawing, clicks, image.size_wh, key=image.sha256)
     return _shown(drawing) | {"seal": seal}
 
@@ -35,7 +39,7 @@ def preview_mended(
     strokes: Sequence[Stroke],
     start_afresh: bool,
     mended: object,
-    curator: User,
+    by: Asker,
 ) -> dict[str, Any]:
     """The clicks mend what `editing.correct_outline` would store for the same arguments."""
     size_wh, outline = region.image.size_wh, getattr(region, "outline", None)
@@ -45,7 +49,7 @@ def preview_mended(
     if mended or strokes:
         base = editing.stroked(base or [], mended, strokes, size_wh)
     clicks = _around(region, base, cleaned)
-    return _shown(_draw(region.image, clicks, base, curator)) | {"seal": None}
+    return _shown(_draw(region.image, clicks, base, by)) | {"seal": None}
 
 
 def _around(
@@ -62,12 +66,10 @@ def _around(
 
 
 def _draw(
-    image: Image, clicks: Clicks, base: masks.Segmentation | None, curator: User
+    image: Image, clicks: Clicks, base: masks.Segmentation | None, by: Asker
 ) -> masks.Drawing:
-    asker = f"curator {curator.pk}"
-    return live_outlines.draw(
-        image, clicks, asker=asker, base=base, patience_seconds=PATIENCE_SECONDS
-    )
+    asker, patience = f"curator {by.curator.pk}", PATIENCE_SECONDS * by.waits
+    return live_outlines.draw(image, clicks, asker=asker, base=base, patience_seconds=patience)
 
 
 def _shown(drawing: masks.Drawing) -> dict[str, Any]:

@@ -61,6 +61,10 @@ def add_region(
         region.corrections = geometry.clean_corrections(corrections or [], image.size_wh) or None
         clicks = live_outlines.Clicks.of(region)
         seen = live_outlines.unseal(seal, clicks, key=image.sha256) if seal else None
+    if not all(geometry.is_in_box(it["point"], region.box_xyxy) for it in clicks.corrections):
+        raise Refusal(
+            "A correction lies outside the four points. Move them, or mend it afterwards."
+        )
     # A retry after a lost reply.
     for twin in Region.objects.filter(image=image, material=material, fine_label=label).standing():
         if (twin.origin, twin.extreme_points) == (region.origin, region.extreme_points):
@@ -69,7 +73,10 @@ def add_region(
     region.save()
     if seen:
         maker = live_outlines.maker_for(is_corrected=bool(region.corrections))
-        live_outlines.seen_outline(region, seen, maker).save()
+        outline = live_outlines.seen_outline(region, seen, maker)
+        # A curator who has mended it, and kept the result, has approved it.
+        outline.review = Review.ACCEPTED if region.corrections else Review.UNREVIEWED
+        outline.save()
     review.review_region(region, keep=True, curator=curator)
     return region
 
@@ -225,7 +232,10 @@ def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> N
         raise Refusal("Those points span less than a pixel. Put them at the four extremes.")
     region.x0, region.y0, region.x1, region.y1 = geometry.box_around(points)
     region.extreme_points = points if are_clicked else None
-    region.origin, region.score = Origin.CURATOR, None
+    within = [
+        it for it in region.corrections or () if geometry.is_in_box(it["point"], region.box_xyxy)
+    ]
+    region.corrections, region.origin, region.score = within or None, Origin.CURATOR, None
     region.vector_owed = True
 
 

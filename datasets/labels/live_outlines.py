@@ -116,5 +116,6 @@ def _signer(key: str) -> signing.Signer:
 
 
 def _described(image: Image) -> dict[str, Any]:
-    # A repair changes the pixels under the same hash, and their likeness with them.
-    return {"sha256": image.sha256, "likeness": image.likeness, "size_wh": image.size_wh}
+    # A repair changes the pixels under the same hash.
+    edition = f"{image.project.pictures_remade}:{image.likeness}"
+    return {"sha256": image.sha256, "edition": edition, "size_wh": image.size_wh}

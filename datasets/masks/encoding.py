@@ -12,6 +12,8 @@ from datasets.masks.tracing import signed_area, simplify, trace
 _POLYGON_TOLERANCES_PX = (0.7, 0.4, 0.2)
 _MIN_POLYGON_IOU = 0.995
 _MAX_POLYGON_PARTS = 32
+# Beyond this, RLE is many times shorter.
+_MAX_EXACT_CORNERS = 2000
 _STRIP_PIXELS = 4_000_000
 
 
@@ -48,6 +50,8 @@ def encode_runs(runs: Runs, size_wh: tuple[int, int], *, exactly: bool = False) 
     """
     loops = trace(runs, size_wh[1])
     if len(loops) > _MAX_POLYGON_PARTS or any(signed_area(loop) <= 0 for loop in loops):
+        return rle_of(runs, size_wh)
+    if exactly and sum(map(len, loops)) > _MAX_EXACT_CORNERS:
         return rle_of(runs, size_wh)
     tries: Iterable[list[list[float]]] = (
         [[loop.ravel().astype(float).tolist() for loop in loops]]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from datasets import masks
@@ -10,6 +11,8 @@ from datasets.geometry import Points
 
 # Corners on each round end of a brush's line.
 _CAP_CORNERS = 13
+# As a share of its radius.
+_LINE_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ def apply_strokes(
     runs = masks.runs_of(base, size_wh)
     for stroke in strokes:
         polygons = _swept(stroke.polygon, stroke.radius) if stroke.radius else [stroke.polygon]
-        drawn = masks.runs_of(masks.clean_polygons(polygons, size_wh), size_wh)
+        parts = (masks.clean_polygons([polygon], size_wh) for polygon in polygons)
+        drawn = masks.union(*(masks.runs_of(part, size_wh) for part in parts))
         runs = masks.difference(runs, drawn) if stroke.cuts else masks.union(runs, drawn)
     if not len(runs):
         raise ValueError("Nothing is left of the outline. To remove the region, reject it.")
@@ -52,7 +56,11 @@ def _swept(line: list[float], radius: float) -> list[list[float]]:
     """A polygon with round ends for each step of the line."""
     if not line or len(line) % 2:
         raise ValueError("A brush's line needs an x and a y for each point.")
-    points = np.reshape(line, (-1, 2)) @ (1, 1j)
+    # A brush is far wider than the steps of a hand, and each step costs its whole rim.
+    given = np.array(line, np.float32).reshape(-1, 2)
+    if not np.isfinite(given).all():
+        raise ValueError("A brush's line has a coordinate that is NaN or infinite.")
+    points = cv2.approxPolyDP(given, radius * _LINE_TOLERANCE, closed=False)[:, 0] @ (1, 1j)
     starts, ends = points, np.append(points[1:], points[-1])
     turns = np.angle(ends - starts)[:, None] + np.linspace(-np.pi / 2, np.pi / 2, _CAP_CORNERS)
     cap = radius * np.exp(1j * turns)

@@ -10,6 +10,9 @@ from datasets.masks.runs import Runs, Segmentation, column_spans, runs_of, union
 
 Loop: TypeAlias = NDArray[np.int64]  # N x 2 corners (x, y); clockwise on screen unless a hole
 
+_MAX_DRAWN_CORNERS = 2000
+_DRAWING_TOLERANCE_PX = 0.7
+
 
 def boundaries(segmentation: Segmentation) -> list[NDArray[Any]]:
     """N x 2 corners (x, y) of each part and each hole. Holes wind the other way."""
@@ -24,9 +27,15 @@ def boundaries(segmentation: Segmentation) -> list[NDArray[Any]]:
 def svg_path(segmentation: Segmentation) -> str:
     """SVG path data in image coordinates, to be filled with fill-rule="nonzero"."""
     return "".join(
-        "M" + " ".join(f"{round(number, 2):.10g}" for number in loop.ravel().tolist()) + "Z"
+        "M" + " ".join(f"{round(number, 2):.10g}" for number in _for_drawing(loop)) + "Z"
         for loop in boundaries(segmentation)
     )
+
+
+def _for_drawing(loop: NDArray[Any]) -> list[float]:
+    """On a scan, the steps of every pixel would make a page of megabytes."""
+    is_long = len(loop) > _MAX_DRAWN_CORNERS and loop.dtype.kind == "i"
+    return simplify(loop, _DRAWING_TOLERANCE_PX) if is_long else list(loop.ravel().tolist())
 
 
 def trace(runs: Runs, height: int) -> list[Loop]:

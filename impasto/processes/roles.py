@@ -11,6 +11,8 @@ import django
 from django.db import connection
 
 WEB_THREADS = 8
+# These take every core for minutes, while people wait for the site and the model service.
+NICENESS = {"infer": 10, "train": 15}
 MAX_MODEL_CALL_BYTES = 16 * 2**20
 
 
@@ -74,9 +76,7 @@ def child_environment() -> dict[str, str]:
 def work(queues: Sequence[str]) -> None:
     """One task at a time. For more, start more of these."""
     _let_idle_threads_sleep()
-    if list(queues) == ["train"]:
-        # It takes every core for many minutes, and people are waiting for the other queues.
-        os.nice(15)
+    os.nice(NICENESS.get(" ".join(queues), 0))
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     names = f"--queues={','.join(queues)}", f"--hostname={queues[0]}-{os.getpid()}@%h"
     _celery(queues, "worker", *names, *options)

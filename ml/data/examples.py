@@ -121,6 +121,9 @@ def _trust(quality: float | None, origin: str, maker: str, review: str, is_seen:
     attention = attention_of(origin, maker, review, is_seen)
     if origin != Origin.MODEL or review == Review.ACCEPTED or attention is None:
         return 1.0
+    if attention == Attention.CORRECTED and not is_seen:
+        # Nobody has checked what the clicks did.
+        return TRUST[Attention.SEEN]
     is_doubtful = attention == Attention.UNSEEN and quality is not None and quality < DOUBTFUL_BELOW
     return DOUBTFUL_TRUST if is_doubtful else TRUST[attention]
 

@@ -69,11 +69,11 @@ class RepairablePicture:
 
     sha256: str
     size_wh: tuple[int, int]
-    likeness: str
+    edition: str
 
     @property
     def key(self) -> str:
-        return f"{self.sha256}:{self.likeness}:{self.size_wh}"
+        return f"{self.sha256}:{self.edition}:{self.size_wh}"
 
     def read(self, window_xyxy: Window, max_side: int) -> NDArray[np.uint8]:
         return StoredPicture(self.sha256, self.size_wh).read(window_xyxy, max_side)

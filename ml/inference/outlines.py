@@ -3,8 +3,8 @@
 import logging
 import math
 import time
-from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, transaction
@@ -66,7 +66,7 @@ def outline_regions(
     if method in MODEL_KINDS:
         versions.require_version(project, method)
     counts, deadline = OutlineCounts(), time.monotonic() + most_seconds
-    owed = regions_owed(project)
+    owed, has_service = regions_owed(project), True
     # People's and the newest first: someone may be watching for the region they have just marked.
     queue = owed.select_related("image", "project").order_by("-id")
     while newest := queue.filter(maker=None).first() or queue.first():
@@ -75,7 +75,11 @@ def outline_regions(
         done = counts.outlined + counts.failed
         progress(done, done + owed.count())
         chosen = method or newest.project.rules.outlines.method
-        _outline_image(newest.image, owed.filter(image=newest.image), chosen, counts)
+        regions = owed.filter(image=newest.image)
+        if has_service and chosen == live_outlines.METHOD:
+            has_service = _outline_by_service(newest.image, regions, counts)
+        if regions.exists():
+            _outline_image(newest.image, regions, chosen, counts)
     progress(counts.outlined + counts.failed, counts.outlined + counts.failed)
     return counts
 
@@ -93,10 +97,6 @@ def estimate_qualities(project: Project) -> None:
 def _outline_image(
     image: Image, regions: QuerySet[Region], method: str, counts: OutlineCounts
 ) -> None:
-    if method == live_outlines.METHOD:
-        _outline_by_service(image, regions, counts)
-        if not regions.exists():
-            return
     outliner, maker = _outliner(image.project, method)
     try:
         with local_copy(derivative_name(image.sha256, FULL)) as path:
@@ -112,19 +112,22 @@ def _outline_image(
         counts.failed += regions.update(outline_owed=False, outline_error=repr(error)[:300])
 
 
-def _outline_by_service(image: Image, regions: QuerySet[Region], counts: OutlineCounts) -> None:
-    """If it encoded the image for whoever clicked. Other images would push theirs out."""
-    maker = Maker.named(live_outlines.METHOD)
-    with suppress(model_service.Unavailable):
+def _outline_by_service(image: Image, regions: QuerySet[Region], counts: OutlineCounts) -> bool:
+    """If it encoded the image for whoever clicked. Other images would push theirs out.
+
+    Returns whether it is worth asking again: one that hangs would hold up every image.
+    """
+    options: dict[str, Any] = {
+        "patience_seconds": SERVICE_PATIENCE_SECONDS,
+        "only_if_expected": True,
+    }
+    try:
         for region in list(regions.select_related("image").order_by("id")):
-            drawing = live_outlines.draw(
-                image,
-                Clicks.of(region),
-                asker="the queue",
-                patience_seconds=SERVICE_PATIENCE_SECONDS,
-                only_if_expected=True,
-            )
-            counts.outlined += _store(region, drawing, maker)
+            drawing = live_outlines.draw(image, Clicks.of(region), asker="the queue", **options)
+            counts.outlined += _store(region, drawing, Maker.named(live_outlines.METHOD))
+    except model_service.Unavailable as refusal:
+        return isinstance(refusal, model_service.Busy)
+    return True
 
 
 def _outliner(project: Project, method: str) -> tuple[Outliner, Maker]:

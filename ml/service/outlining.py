@@ -36,18 +36,20 @@ IDLE_SECONDS = 600.0
 FAILURE_SECONDS = 60
 NO_WEIGHTS = "model-service:no-weights"
 # An outline takes a tenth of the time of an encoding, and someone is always waiting for it.
-ENCODER_NICENESS = 10
+ENCODER_NICENESS = 5
 
 
 class Outlining:
     def __init__(self) -> None:
         self._backlog, self._used_at = Backlog(), time.monotonic()
         self._outliner: SamOutliner | None = None
+        self._why_not_loaded = ""
         self._turns, self._drawing_for = threading.Condition(), set[str]()
         threading.Thread(target=self._encode_for_ever, name="encoder", daemon=True).start()
 
     def describe(self) -> str:
-        self._refuse_after_failure(NO_WEIGHTS)
+        if self._why_not_loaded:
+            raise Unavailable(self._why_not_loaded)
         if outliner := self._outliner:
             return f"it answers, and holds {count_of(len(outliner.encodings), 'image')}"
         return "it answers, and will load its models when someone clicks"
@@ -68,12 +70,8 @@ class Outlining:
         only_if_expected: bool,
     ) -> dict[str, Any]:
         """See `datasets.labels.live_outlines.draw`."""
-        self._used_at, picture, prompt = (
-            time.monotonic(),
-            _picture(image),
-            Prompt.from_stored(*clicks),
-        )
-        deadline, size_wh = self._used_at + patience_seconds, picture.size_wh
+        picture, prompt = _picture(image), Prompt.from_stored(*clicks)
+        deadline, size_wh = time.monotonic() + patience_seconds, picture.size_wh
         view = picture, choose_view(pixel_window(prompt.box_xyxy, size_wh), size_wh)
         if not self._holding(view):
             self._refuse_after_failure(NO_WEIGHTS, _failure_key(view))
@@ -83,6 +81,7 @@ class Outlining:
         if not (outliner := self._holding(view)):
             self._refuse_after_failure(NO_WEIGHTS, _failure_key(view))
             raise Busy("The model has not read this image yet.")
+        self._used_at = time.monotonic()
         with self._turn_of(asker, deadline):
             return asdict(outliner.outline(picture, prompt, base))
 
@@ -133,9 +132,11 @@ class Outlining:
 
             model = settings.IMPASTO_SAM_MODEL
             self._outliner = self._outliner or SamOutliner.load(model, views=KEPT_VIEWS)
+            self._why_not_loaded = ""
             self._outliner.encode(*view)
         except WeightsUnavailable as error:
             logger.warning("%s", error)
+            self._why_not_loaded = str(error)
             cache.set(NO_WEIGHTS, str(error), FAILURE_SECONDS)
         # One image that cannot be read must not stop the rest.
         except Exception as error:
@@ -146,7 +147,7 @@ class Outlining:
 
 def _picture(image: dict[str, Any]) -> RepairablePicture:
     width, height = image["size_wh"]
-    return RepairablePicture(image["sha256"], (width, height), image["likeness"])
+    return RepairablePicture(image["sha256"], (width, height), image["edition"])
 
 
 def _failure_key(view: View) -> str:

@@ -11,6 +11,7 @@ const RETRY_MS = 300;
 const REST_AFTER_FAILURE_MS = 10_000;
 const REMEMBERED = 300;
 
+export const pauseBeforeRetry = () => pause(RETRY_MS * (0.5 + Math.random()));
 export const keyOf = (clicks) => JSON.stringify(clicks);
 
 export class LiveOutlines {
@@ -55,7 +56,7 @@ export class LiveOutlines {
       const clicks = this.#missing;
       const reply = await this.ask(clicks).catch(() => ({ state: "unavailable" }));
       if (reply.state === "ready") this.#remember(clicks, reply);
-      else if (reply.state === "later") await pause(RETRY_MS * (0.5 + Math.random()));
+      else if (reply.state === "later") await pauseBeforeRetry();
       else this.#restsUntil = performance.now() + REST_AFTER_FAILURE_MS;
       if (reply.state !== "later") this.onNews();
     }

@@ -35,9 +35,10 @@ export class DrawingBoard {
     Object.assign(this, { viewer, toolbar, pointer: new Pointer(viewer, this) });
     viewer.overlay.append(this.#layer);
     viewer.addEventListener("move", () => this.drawOverlay());
-    viewer.osd.addHandler("canvas-press", () => (this.#line = null));
+    // Before the viewer's own, so that a pinch never takes back a stroke that is over.
+    const forgetLine = ({ isPrimary }) => isPrimary && (this.#line = null);
+    viewer.element.addEventListener("pointerdown", forgetLine, true);
     viewer.osd.addHandler("canvas-drag", (event) => this.#dragged(event));
-    viewer.osd.addHandler("canvas-drag-end", () => (this.#line = null));
     viewer.addEventListener("secondfinger", () => this.#line && this.#do("back"));
     this.brushSize = toolbar.querySelector("[name=brush]");
     // Or it would keep the keys for itself.
@@ -69,6 +70,8 @@ export class DrawingBoard {
   }
 
   place(point) {
+    // A hand that wobbles has begun a stroke already.
+    if (this.#line) return;
     this.#edit?.place(this.#inImage(point), this.#brushRadius);
     this.edited();
   }
@@ -162,6 +165,7 @@ export class DrawingBoard {
     event.stopImmediatePropagation();
     if (event.ctrlKey || event.metaKey || event.altKey) return key === "z" && this.#do("back");
     event.preventDefault();
+    this.#line = null;
     const { position } = this.pointer;
     if (key === " ") position && this.place(this.viewer.toImage(position));
     // Held down, they would ask again the question that they have just answered.
@@ -173,7 +177,7 @@ export class DrawingBoard {
   #dragged(event) {
     const edit = this.#edit;
     if (!(edit instanceof OutlineEdit) || this.viewer.isMultiTouch) return;
-    const isTracing = edit.tool === "polygon" && event.shift && !edit.waiting.length;
+    const isTracing = edit.tool === "polygon" && event.shift;
     if (!isTracing && (!edit.isPainting || event.shift)) return;
     event.preventDefaultAction = true;
     const { position, delta } = event;
@@ -182,7 +186,6 @@ export class DrawingBoard {
     if (isTracing && !edit.points.length) edit.remember();
     if (!isTracing) this.#line ??= edit.beginLine(at(position.minus(delta)), this.#brushRadius);
     const points = isTracing ? edit.points : this.#line;
-    if (!points) return;
     const [lastX, lastY] = points.length ? this.viewer.toScreen(points.at(-1)) : [Infinity, 0];
     const step = isTracing ? TRACE_STEP_PIXELS : TRACE_STEP_PIXELS / 2;
     if (Math.hypot(position.x - lastX, position.y - lastY) >= step) points.push(at(position));

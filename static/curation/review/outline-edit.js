@@ -5,7 +5,7 @@
  */
 
 import { svg } from "../../common/dom.js";
-import { drawCorrections, MAX_CORRECTIONS } from "../../common/live-outlines.js";
+import { drawCorrections, MAX_CORRECTIONS, pauseBeforeRetry } from "../../common/live-outlines.js";
 import { Edit } from "./edits.js";
 
 const HINTS = {
@@ -44,11 +44,11 @@ export class OutlineEdit extends Edit {
     return this.#tool;
   }
 
-  /** An open polygon belongs to its tool. */
+  /** An open polygon belongs to its tool, and so does a click that the model has yet to answer. */
   set tool(tool) {
-    if (tool !== this.#tool && this.points.length) {
+    if (tool !== this.#tool && this.points.length + this.waiting.length) {
       this.remember();
-      this.points = [];
+      [this.points, this.waiting] = [[], []];
     }
     [this.#tool, this.#trouble] = [tool, ""];
   }
@@ -64,7 +64,7 @@ export class OutlineEdit extends Edit {
   }
 
   get hint() {
-    if (this.waiting.length) return "The model is working on it…";
+    if (this.waiting.length) return "The model is working on it… Another tool needs no wait.";
     if (this.points.length >= 3) return "Now add that area to the outline, or cut it away.";
     return `${this.#trouble} ${HINTS[this.tool]}`.trim();
   }
@@ -72,18 +72,23 @@ export class OutlineEdit extends Edit {
   /** `radius` is the brush's. */
   place(point, radius) {
     if (this.isPainting) return this.beginLine(point, radius);
-    if (this.waiting.length >= (this.tool === "click" ? MAX_CORRECTIONS : 1)) return;
+    if (this.waiting.length >= MAX_CORRECTIONS) return;
     this.remember();
     if (this.tool === "click") this.waiting.push({ point, inside: !this.#covers(point) });
     else this.points.push(point);
   }
 
-  /** Returns the line's points, to which more may be added; or null while the model works. */
+  /** Returns the line's points, to which more may be added. */
   beginLine(point, radius) {
-    if (this.waiting.length) return null;
     this.remember();
     this.strokes.push({ points: [point], cuts: this.tool === "eraser", radius });
     return this.strokes.at(-1).points;
+  }
+
+  back() {
+    super.back();
+    if (this.points.length) this.#tool = "polygon";
+    if (this.waiting.length) this.#tool = "click";
   }
 
   closeStroke({ cuts }) {
@@ -101,7 +106,7 @@ export class OutlineEdit extends Edit {
   /** Has the image encoded before the first click, and finds out whether clicks will work. */
   async prepare() {
     const reply = await this.#preview({});
-    if (reply.state === "ready" || this.tool !== "click" || this.isChanged) return;
+    if (reply.state !== "unavailable" || this.tool !== "click" || this.isChanged) return;
     this.#giveUpClicks(reply);
     this.tell();
   }
@@ -114,7 +119,8 @@ export class OutlineEdit extends Edit {
       const reply = await this.#preview({ ...this.#onScreen, corrections: [asked] });
       // Back, or starting afresh, has put another state in its place.
       if (this.waiting[0] !== asked) continue;
-      if (reply.state === "ready") {
+      if (reply.state === "later") await pauseBeforeRetry();
+      else if (reply.state === "ready") {
         const { segmentation, path } = reply;
         Object.assign(this, { mended: { segmentation, path }, strokes: [] });
         this.waiting.shift();

@@ -2,13 +2,7 @@
 
 import { boxAround, isInBox, spansAPixel } from "../../common/boxes.js";
 import { svg } from "../../common/dom.js";
-import {
-  correctionAt,
-  drawCorrections,
-  drawOutline,
-  keyOf,
-  LiveOutlines,
-} from "../../common/live-outlines.js";
+import { drawCorrections, drawOutline, keyOf, LiveOutlines } from "../../common/live-outlines.js";
 
 export class Outlines {
   layer = svg("g", { class: "outlines" });
@@ -39,12 +33,16 @@ export class Outlines {
     return request && this.#live.of(request);
   }
 
-  /** What a click here would do to that instance's outline, or null if it is no correction. */
-  correctionAt(point, instance) {
-    const [outline, { marks }] = [this.of(instance), this.#view];
-    if (!outline || marks.unfinished) return null;
-    const isWithin = isInBox(point, boxAround(marks.instances[instance]));
-    return isWithin ? correctionAt(point, outline.path) : null;
+  /** Whether a click here is about that instance's outline, even if that has yet to come. */
+  claims(point, instance) {
+    if (!this.isAbout(instance)) return false;
+    return isInBox(point, boxAround(this.#view.marks.instances[instance]));
+  }
+
+  /** Whether that instance has an outline to correct, or is about to. */
+  isAbout(instance) {
+    if (this.#view.marks.unfinished || !this.#requestFor(instance)) return false;
+    return Boolean(this.of(instance)) || this.isComing;
   }
 
   /** Draws those that have come, notes that they were seen, and asks for the rest. */

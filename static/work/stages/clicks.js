@@ -2,7 +2,7 @@
 
 import { boxAround } from "../../common/boxes.js";
 import { counted, fill, fromTemplate, svg } from "../../common/dom.js";
-import { MAX_CORRECTIONS } from "../../common/live-outlines.js";
+import { correctionAt, MAX_CORRECTIONS } from "../../common/live-outlines.js";
 import { Pointer } from "../../common/pointer.js";
 import { choose } from "../../common/dialog.js";
 import { ZoomStepper } from "../zoom-stepper.js";
@@ -64,8 +64,7 @@ export class View extends ZoomStepper {
 
   place(point) {
     if (!this.viewer.isLoaded) return;
-    const correction = this.outlines.correctionAt(point, this.#selected);
-    if (correction) return this.#correct(correction);
+    if (this.outlines.claims(point, this.#selected)) return this.#correct(point);
     if (this.marks.isFull)
       return this.toast(
         `${counted(this.item.max_instances, "instance")} is the most for one image.`,
@@ -124,8 +123,7 @@ export class View extends ZoomStepper {
 
   /** Only while a click in the selected box would be a correction is there a need to say so. */
   get #canBeginAnother() {
-    const { isFull, unfinished } = this.marks;
-    return !isFull && !unfinished && Boolean(this.outlines.of(this.#selected));
+    return !this.marks.isFull && this.outlines.isAbout(this.#selected);
   }
 
   #prompt() {
@@ -135,7 +133,8 @@ export class View extends ZoomStepper {
       return `${counted(POINTS_PER_INSTANCE - unfinished.length, "more click")} for this instance.`;
     if (this.outlines.of(this.#selected))
       return "Is the outline right? If not, click what it misses, or what it should leave out.";
-    if (this.outlines.isComing) return "The outline is on its way. You need not wait for it.";
+    if (this.outlines.isAbout(this.#selected))
+      return "The outline is on its way. You need not wait for it.";
     if (this.#selected < 0 && instances.length) return "Click the four points of another instance.";
     if (isFull) return "That is the most for one image. Drag any point to adjust it.";
     if (instances.length)
@@ -169,10 +168,13 @@ export class View extends ZoomStepper {
     );
   }
 
-  #correct(correction) {
+  #correct(point) {
+    const outline = this.outlines.of(this.#selected);
+    if (!outline)
+      return this.toast("Its outline is on its way. To begin an instance here, choose “Another”.");
     if (this.marks.clicksOf(this.#selected).corrections.length >= MAX_CORRECTIONS)
       return this.toast(`${MAX_CORRECTIONS} corrections is the most for one instance.`);
-    this.marks.correct(this.#selected, correction);
+    this.marks.correct(this.#selected, correctionAt(point, outline.path));
     this.edited();
   }
 

@@ -155,6 +155,8 @@ def test_a_worker_can_ask_only_about_the_images_of_their_own_open_page(solo):
     assert browser.ask(page=done.page).status_code == 404
     refused = browser.ask(position=1), done.ask(), reporter.ask()
     assert [reply.status_code for reply in refused] == [400] * 3
+    browser.post("withdraw")
+    assert browser.ask().status_code == 400
 
 
 def test_each_workers_asking_is_bounded(solo, monkeypatch):

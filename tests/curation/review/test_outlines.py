@@ -192,3 +192,25 @@ def test_exports_say_who_has_looked_and_an_import_keeps_it(curator, image, tmp_p
     assert "corrected 1 with clicks and saw 2 more; nobody looked at 1" in str(
         origins(Subset.whole(project))
     )
+
+
+def test_a_long_stroke_of_a_wide_brush_on_a_scan_is_stored_small(solo):
+    solo.images.update(width=10_000, height=10_000)
+    region = outlined_region(solo.images.get(), origin="import")
+    turns = np.linspace(0, np.pi, 3000)
+    arc = np.column_stack([5000 + 3000 * np.cos(turns), 5000 + 3000 * np.sin(turns)])
+    stroke = {"polygon": arc.ravel().tolist(), "radius": 500}
+    Script(solo, lifecycle.operator()).post(f"regions/{region.pk}/outline", strokes=[stroke])
+    outline = Outline.objects.get()
+    assert outline.area == pytest.approx(np.pi * (3000 * 1000 + 500**2) + 200 * 150, rel=0.02)
+    assert len(json.dumps(outline.segmentation)) < 50_000
+    assert len(masks.svg_path(outline.segmentation)) < 20_000
+
+
+def test_a_new_regions_corrections_lie_within_its_points(solo):
+    body = {"material": "wood", "extreme_points": POINTS}
+    astray = [{"point": [500, 500], "inside": True}]
+    path, curator = f"images/{solo.images.get().pk}/regions", Script(solo, lifecycle.operator())
+    assert (
+        "outside the four points" in curator.post(path, 400, **body, corrections=astray)["detail"]
+    )

@@ -137,3 +137,23 @@ def test_the_queue_uses_the_encoding_that_a_worker_left(project, model_service, 
     monkeypatch.setattr(outlines, "load_outliner", lambda *_, **__: pytest.fail("Encoded twice"))
     assert outlines.outline_regions(project).outlined == 2
     assert {(it.maker_id, it.attention) for it in Outline.objects.all()} == {("sam", "unseen")}
+
+
+@pytest.mark.weights
+def test_the_queue_waits_for_a_silent_service_only_once(project, settings, monkeypatch):
+    monkeypatch.setattr(outlines, "SERVICE_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(live_outlines, "DRAWING_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings.IMPASTO_MODEL_SERVICE = "{}:{}".format(*silent.getsockname())
+        assert outlines.outline_regions(project).outlined == 2
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+
+
+def test_a_repaired_picture_is_encoded_again(image, model_service):
+    draw(image)
+    image.project.pictures_remade += 1
+    with pytest.raises(Busy):
+        draw(image, only_if_expected=True)
