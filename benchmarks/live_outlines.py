@@ -15,6 +15,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from benchmarks.markdown import print_table
 
 CLICKING_SECONDS, LOOKING_SECONDS, RETRY_SECONDS = 5, 2, 0.3
 INSTANCES_AN_IMAGE = 2
+ARRIVING_SECONDS = 20
 
 
 @dataclass
@@ -58,17 +60,16 @@ def any_instance(image: dict[str, Any], chance: random.Random) -> dict[str, Any]
     return {"extreme_points": [[x, y0], [x1, y], [x, y1], [x0, y]], "middle": [x, y]}
 
 
-def work(port: int, token: str, seconds: float, waits: Waits) -> None:
+def work(port: int, seconds: float, waits: Waits, token: str) -> None:
     caller, chance, end = Caller(port, token), random.Random(token), time.monotonic() + seconds
-    time.sleep(chance.uniform(0, 2 * CLICKING_SECONDS))
+    time.sleep(chance.uniform(0, ARRIVING_SECONDS))
     page = caller.call("pages", {"stage": "clicks"})[1]
     while page:
         following = caller.call("pages", {"stage": "clicks", "after": page["id"]})[1]
         for position, item in enumerate(page["items"]):
             for number in range(INSTANCES_AN_IMAGE):
                 if time.monotonic() > end:
-                    for each in filter(None, (page, following)):
-                        caller.call(f"pages/{each['id']}/release", {})
+                    # Their pages stay theirs, so that later workers find nothing encoded.
                     return
                 time.sleep(CLICKING_SECONDS)
                 body = any_instance(item["image"], chance) | {"position": position}
@@ -85,6 +86,16 @@ def work(port: int, token: str, seconds: float, waits: Waits) -> None:
         page = following
 
 
+def cold_start(port: int, token: str) -> float:
+    """From the first lease that a new site gives, to an outline."""
+    caller, began = Caller(port, token), time.monotonic()
+    page = caller.call("pages", {"stage": "clicks"})[1]
+    body = any_instance(page["items"][0]["image"], random.Random(0)) | {"position": 0}
+    while caller.call(f"pages/{page['id']}/outline-preview", body)[1]["state"] == "later":
+        time.sleep(RETRY_SECONDS)
+    return time.monotonic() - began
+
+
 def summary(waits: list[float | None]) -> str:
     came = sorted(wait for wait in waits if wait is not None)
     if not came:
@@ -95,8 +106,8 @@ def summary(waits: list[float | None]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Waits for live outlines.")
-    parser.add_argument("images", type=Path, help="a folder; ten for each worker is enough")
-    parser.add_argument("--workers", type=int, action="append", help="default: 1, 6 and 12")
+    parser.add_argument("images", type=Path, help="a folder; with ten images for each worker")
+    parser.add_argument("--workers", type=int, action="append", help="default: 1, 4 and 8")
     parser.add_argument("--seconds", type=float, default=90)
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
@@ -105,15 +116,16 @@ def main() -> None:
 
         project = projects.project_to_click_on(asked.images)
         rows = []
-        for count in asked.workers or (1, 6, 12):
-            tokens, waits = projects.new_tokens(project, count), Waits()
-            # A new site each time, so that it begins with no image encoded and no model loaded.
-            with sites.embedded({}, Path(home) / "log") as site, ThreadPoolExecutor(count) as pool:
-                for each in [pool.submit(work, site.port, t, asked.seconds, waits) for t in tokens]:
-                    each.result()
-                [service] = [it for it in site.processes() if it.cmdline()[-1:] == ["models"]]
+        with sites.embedded({}, Path(home) / "log") as site:
+            seconds = cold_start(site.port, *projects.new_tokens(project, 1))
+            print(f"From a cold start, the first outline took {seconds:.1f} s.\n")
+            [service] = [it for it in site.processes() if it.cmdline()[-1:] == ["models"]]
+            for count in asked.workers or (1, 4, 8):
+                working = partial(work, site.port, asked.seconds, waits := Waits())
+                with ThreadPoolExecutor(count) as pool:
+                    list(pool.map(working, projects.new_tokens(project, count)))
                 megabytes = service.memory_info().rss // 2**20
-            rows.append([count, *map(summary, vars(waits).values()), megabytes])
+                rows.append([count, *map(summary, vars(waits).values()), megabytes])
     header = ["Workers", "First of a page", "After a fourth click", "After a correction", "MB"]
     print_table(header, rows)
 

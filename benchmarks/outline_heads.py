@@ -72,9 +72,8 @@ class Lessons:
         )
         needs_dino = torch.tensor(["like" in name for name in self.names])
         torch.manual_seed(0)
-        network = nn.Sequential(
-            nn.Linear(len(self.names), HIDDEN_UNITS), nn.ReLU(), nn.Linear(HIDDEN_UNITS, 1)
-        )
+        linears = nn.Linear(len(self.names), HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, 1)
+        network = nn.Sequential(linears[0], nn.ReLU(), linears[1])
 
         def loss() -> Tensor:
             rows, cells = (
@@ -98,7 +97,7 @@ class Lessons:
             torch.autograd.backward(loss())
             optimizer.step()
             schedule.step()
-        layers = [torch.vstack([layer.weight.T, layer.bias]) for layer in network[::2]]
+        layers = [torch.vstack([layer.weight.T, layer.bias]) for layer in linears]
         return Head(self.names, [layer.detach().numpy().round(3) for layer in layers])
 
 

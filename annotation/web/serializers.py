@@ -86,8 +86,10 @@ class SubmissionSerializer(serializers.Serializer[Any]):
 class OutlineRequestSerializer(serializers.Serializer[Any]):
     position = serializers.IntegerField(min_value=0)
     extreme_points = serializers.JSONField(help_text="Four [x, y] pairs, in any order")
-    corrections = serializers.JSONField(
-        default=list, help_text='In order, each like {"point": [x, y], "inside": true}'
+    corrections = serializers.ListField(
+        child=serializers.DictField(),
+        default=list,
+        help_text='In order, each like {"point": [x, y], "inside": true}',
     )
 
 

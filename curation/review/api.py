@@ -75,7 +75,9 @@ class MoveSerializer(PointsSerializer):
 
 
 class NewRegionSerializer(PointsSerializer, LabelsSerializer):
-    corrections = serializers.JSONField(default=list, help_text="As for `outline-preview`")
+    corrections = serializers.ListField(
+        child=serializers.DictField(), default=list, help_text="As for `outline-preview`"
+    )
     seal = serializers.CharField(
         default="", help_text="From `outline-preview`, to store the very outline that it gave"
     )

@@ -64,8 +64,10 @@ class PreviewRequestSerializer(OutlineEditSerializer):
     extreme_points = serializers.JSONField(
         default=None, help_text="Four [x, y] pairs, in any order"
     )
-    corrections = serializers.JSONField(
-        default=list, help_text='In order, each like {"point": [x, y], "inside": true}'
+    corrections = serializers.ListField(
+        child=serializers.DictField(),
+        default=list,
+        help_text='In order, each like {"point": [x, y], "inside": true}',
     )
     region = serializers.IntegerField(
         default=None,

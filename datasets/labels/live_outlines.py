@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from django.core import signing
 
@@ -98,7 +98,7 @@ def unseal(sealed: object, clicks: Clicks, *, key: str) -> Seen:
         sealed_clicks = None
     if sealed_clicks != clicks.plain():
         raise ValueError("the outline is not one that was shown for these clicks")
-    return Seen(**seen)
+    return cast(Seen, seen)
 
 
 def maker_for(*, is_corrected: bool) -> Maker:

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 KEPT_VIEWS = 64
-MOST_DRAWN_AT_ONCE = 4
+DRAWING_THREADS = 2
+# More are told to ask again, and are not kept waiting.
+MOST_TAKEN_ON = 6
 IDLE_SECONDS = 600.0
 # What failed is not tried again before then.
 FAILURE_SECONDS = 60
@@ -44,6 +47,8 @@ class Outlining:
         self._backlog, self._used_at = Backlog(), time.monotonic()
         self._outliner: SamOutliner | None = None
         self._why_not_loaded = ""
+        # Always the same threads, as each one that has run torch keeps hundreds of megabytes.
+        self._drawers = ThreadPoolExecutor(DRAWING_THREADS, "drawer")
         self._turns, self._drawing_for = threading.Condition(), set[str]()
         threading.Thread(target=self._encode_for_ever, name="encoder", daemon=True).start()
 
@@ -83,7 +88,7 @@ class Outlining:
             raise Busy("The model has not read this image yet.")
         self._used_at = time.monotonic()
         with self._turn_of(asker, deadline):
-            return asdict(outliner.outline(picture, prompt, base))
+            return asdict(self._drawers.submit(outliner.outline, picture, prompt, base).result())
 
     def _holding(self, view: View) -> "SamOutliner | None":
         outliner = self._outliner
@@ -94,7 +99,7 @@ class Outlining:
         """One at a time for each person, and a few in all."""
 
         def is_free() -> bool:
-            return asker not in self._drawing_for and len(self._drawing_for) < MOST_DRAWN_AT_ONCE
+            return asker not in self._drawing_for and len(self._drawing_for) < MOST_TAKEN_ON
 
         with self._turns:
             if not self._turns.wait_for(is_free, deadline - time.monotonic()):

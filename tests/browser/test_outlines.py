@@ -71,7 +71,7 @@ def test_a_worker_corrects_by_touch_undoes_and_stores_what_they_saw(new_page, pr
     at, outline = placing(page), page.locator(SHOWN)
     for point in extreme_points(BOX):
         page.touchscreen.tap(*at(*point))
-    expect(page.locator(".prompt")).to_contain_text("Is the outline right?")
+    expect(page.locator(".clicks .prompt")).to_contain_text("Is the outline right?")
     first = outline.get_attribute("d")
 
     cut = shown_after(page, page.touchscreen.tap, *at(200, 150))

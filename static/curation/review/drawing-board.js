@@ -123,8 +123,8 @@ export class DrawingBoard {
     find("[data-only=outline]").hidden = !(edit instanceof OutlineEdit);
     for (const tool of TOOLS)
       find(`[data-do=${tool}]`).setAttribute("aria-pressed", tool === edit.tool);
-    for (const what of ["add", "cut"]) find(`[data-do=${what}]`).disabled = edit.tool !== "polygon";
-    this.brushSize.disabled = !edit.isPainting;
+    for (const what of ["add", "cut"]) find(`[data-do=${what}]`).hidden = edit.tool !== "polygon";
+    this.brushSize.hidden = !edit.isPainting;
   }
 
   async #do(what) {

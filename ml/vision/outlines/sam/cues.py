@@ -190,4 +190,4 @@ def _distance(grid: Grid, click: Click) -> Scores:
     (x, y), (width, height) = grid.shares_xy(), grid.size_wh
     ((at_x, at_y),) = grid.locate(click.point_xy).tolist()
     squared = (x * width - at_x) ** 2 + (y * height - at_y) ** 2
-    return np.sqrt(squared / (width * height), dtype=np.float32)
+    return np.asarray(np.sqrt(squared / (width * height)), np.float32)

@@ -81,5 +81,5 @@ class Likeness:
         columns, rows = self._patch_grid.cells(points_xy).T
         return np.asarray(rows * PATCHES_A_SIDE + columns)
 
-    def _on_grid(self, values: Scores) -> Scores:
+    def _on_grid(self, values: NDArray[Any]) -> Scores:
         return self._patch_grid.resample(values.reshape(PATCHES_A_SIDE, -1), self._grid)

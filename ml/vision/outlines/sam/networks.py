@@ -126,7 +126,9 @@ def encoding_of(
         patches = torch.zeros(PATCHES_A_SIDE**2, 1)
     # Less their mean, they say how parts of this picture differ, and not what it is of.
     centred = functional.normalize(patches - patches.mean(dim=0), dim=1).half().cpu().numpy()
-    return Encoding(view_xyxy, [level.half() for level in for_sam], centred, colours)
+    return Encoding(
+        view_xyxy, [level.half() for level in for_sam], centred, np.asarray(colours, np.uint8)
+    )
 
 
 def _squared(images: Tensor, side: int) -> Tensor:
