@@ -14,6 +14,7 @@ def start_django(home: Path, database_url: str = "", **environment: str) -> None
     os.environ.update(
         IMPASTO_HOME=str(home), DATABASE_URL=database_url, DJANGO_SETTINGS_MODULE="impasto.settings"
     )
-    os.environ.update(environment)
+    # It would take the cores from what is being measured.
+    os.environ.update({"IMPASTO_SEARCH_INDEX": "0"} | environment)
     django.setup()
     call_command("migrate", verbosity=0)

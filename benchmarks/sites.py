@@ -126,3 +126,12 @@ def deployed(
         site.revive()
         wait_for("the site", site.is_well)
         yield site
+
+
+@contextmanager
+def model_service() -> Iterator[None]:
+    """Alone, for this process's home."""
+    command = [sys.executable, "-m", "impasto.processes.child", "models"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=APPS_ROOT):
+        wait_for("the model service", Path(os.environ["IMPASTO_HOME"], "model-service").exists)
+        yield

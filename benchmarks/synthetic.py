@@ -14,7 +14,10 @@ from annotation.consensus.rules import Agreement, Collect, Threshold, rule_docum
 from annotation.models import Answer, Page, Question, Standing, Worker
 from annotation.workers import consent
 from benchmarks.projects import new_project
-from datasets.models import Maker, Outline, Presence, Project, Region
+from datasets.images.embeddings import SEARCH_MODEL
+from datasets.images.parts import PARTS
+from datasets.models import ImageVector, Maker, Outline, Presence, Project, Region, RegionVector
+from datasets.search.matrices import WIDTH
 
 IMAGES, REGIONS, WORKERS = 19_325, 324_000, 4451
 VOTES, PAGE = 6, 40
@@ -96,6 +99,18 @@ def add_boxes(project: Project, count: int, *, source: str = "", **values: Any) 
     everywhere = f"{source}, {numbers(each)} ORDER BY p.image_id LIMIT {count}"
     usual = {"origin": "import", "outline_owed": False, "extreme_points": POINTS}
     insert(Region, everywhere, project=project.pk, **place | box | usual | values)
+
+
+def add_search_vectors(project: Project) -> None:
+    """Random bytes, so only for timing, and only on SQLite."""
+    tables = (ImageVector, "image", len(PARTS)), (RegionVector, "region", 1)
+    with transaction.atomic():
+        for table, name, parts in tables:
+            rows = f"datasets_{name} s WHERE project_id = {project.pk}"
+            values = {name: Sql("s.id"), "numbers": Sql(f"randomblob({parts * WIDTH})")}
+            insert(table, rows, project=project.pk, model=SEARCH_MODEL, **values)
+        project.images.update(search_owed=False)
+        project.regions.update(search_owed=False)
 
 
 def _add_workers(project: Project, count: int) -> range:

@@ -10,8 +10,8 @@ from django.urls import URLPattern, include, path
 
 SUBJECTS = (
     *("accounts", "campaigns", "dashboard", "experiments", "explorer", "exports", "imports"),
-    *("members", "projects", "quality", "releases", "removing", "review", "study", "training"),
-    "workers",
+    *("members", "projects", "quality", "releases", "removing", "review", "search", "study"),
+    *("training", "workers"),
 )
 
 

@@ -14,6 +14,7 @@ IMPASTO_HOME = environment.prepare_home()
 IMPASTO_URL = environment.public_url()
 IMPASTO_SAM_MODEL = os.environ.get("IMPASTO_SAM_MODEL") or "facebook/sam2.1-hiera-tiny"
 IMPASTO_MODEL_SERVICE = environment.host_and_port("IMPASTO_MODEL_SERVICE")
+IMPASTO_SEARCH_INDEX = os.environ.get("IMPASTO_SEARCH_INDEX") != "0"
 IMPASTO_COCO_WEIGHTS = os.environ.get("IMPASTO_COCO_WEIGHTS", "")
 IMPASTO_OBJECT_MODEL = os.environ.get("IMPASTO_OBJECT_MODEL", "")
 IMPASTO_PLACE_MODEL = os.environ.get("IMPASTO_PLACE_MODEL", "")

@@ -22,6 +22,8 @@ for name in [name for name in os.environ if name.startswith(("IMPASTO_MTURK", "I
 for name in ("MET", "CHICAGO", "CLEVELAND"):
     os.environ[f"IMPASTO_{name}_URL"] = "http://127.0.0.1:9"
 os.environ.pop("IMPASTO_IMPORT_NETWORKS", None)
+# Or every site that a test starts would spend its cores on indexing.
+os.environ["IMPASTO_SEARCH_INDEX"] = "0"
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 if "PYTEST_XDIST_WORKER" in os.environ:
     # torch's threads spin while they wait for each other, which is ruinous on shared cores.

@@ -32,9 +32,13 @@ class TooOften(Refusal):
     pass
 
 
-def encode_ahead(page: Page) -> None:
+def encode_ahead(page: Page, *, is_next: bool) -> None:
+    """A page that is to follow the one in hand must not hold up anyone's first image."""
+    first_rank = len(page.items) if is_next else 0
     if clicks_outlines.KEY in page.items[0] and model_service.address():
-        transaction.on_commit(lambda: live_outlines.encode_ahead(_images_from(page, 0).values()))
+        transaction.on_commit(
+            lambda: live_outlines.encode_ahead(_images_from(page, 0).values(), first_rank)
+        )
 
 
 def preview(
@@ -60,7 +64,7 @@ def preview(
 
     image = images.pop(position)
     if not clicks.corrections:
-        live_outlines.encode_ahead(images.values())
+        live_outlines.encode_ahead(images.values(), first_rank=1)
     try:
         drawing = live_outlines.draw(image, clicks, asker=asker)
     except model_service.Unavailable as error:

@@ -17,11 +17,14 @@ from annotation.questions.draws import draw_for
 from annotation.stages import STAGES
 from annotation.stages.base import Stage, Subject
 from datasets.models import Image, Project
+from datasets.projects.saved_subsets import focus_among
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
 QUESTIONS_PER_BATCH = 1500
 TURNS = 2**32
+# Before every other question of its rank, and after those of the rank before.
+HEAD_START = 2**52
 
 _rule_document = cache(rule_document)
 
@@ -66,9 +69,15 @@ def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
         "id", "stage", "subject_key", "state", "rule", "gets_all_votes", "turn", named=True
     )
     existing = {(row.stage, row.subject_key): row for row in rows}
-    plan = Plan()
+    plan, focus = Plan(), focus_among(project, image_ids)
     for (stage, key), subject in wanted_subjects(study, image_ids).items():
+        # An audit or an experiment has its own selection.
+        is_steered = not STAGES[stage].is_on_request
+        if is_steered and subject.image_id in focus.left_out:
+            continue
         terms, row = _terms(STAGES[stage], subject, study.rules), existing.pop((stage, key), None)
+        if is_steered and subject.image_id in focus.first:
+            terms = terms._replace(turn=terms.turn - HEAD_START)
         if row is None:
             question = Question(
                 project=project,

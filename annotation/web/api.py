@@ -135,7 +135,7 @@ class LeaseView(TurnView):
         page = leases.lease_page(self.worker, stage, after=asked.get("after"), task=self.task)
         if page is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
-        outlines.encode_ahead(page)
+        outlines.encode_ahead(page, is_next="after" in asked)
         shown = _shared(serializers.PageSerializer).to_representation(page)
         if page.kind == Page.Kind.TEST:
             theirs = standing.standing_of(self.worker, stage)

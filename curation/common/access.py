@@ -7,6 +7,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.urls import ResolverMatch
 
+from common import model_service
 from curation.models import Release
 from datasets.models import Member, Project
 from datasets.projects.lifecycle import OPERATOR_NAME, answering_to, live_projects, removed_projects
@@ -70,3 +71,9 @@ def may_create_projects(user: User) -> bool:
     """Not a mere viewer: a project's owner can fill the disk."""
     curates = user.memberships.exclude(role=Member.Role.VIEWER)
     return user.username == OPERATOR_NAME or curates.exists()
+
+
+def told(error: model_service.Unavailable, access: Access) -> str:
+    """A fault's own words can name the site's files and settings."""
+    is_harmless = access.is_member or isinstance(error, model_service.Busy)
+    return str(error) if is_harmless else "The model is not available."

@@ -17,9 +17,10 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from common import model_service
 from common.errors import Refusal
 from curation.common import sign_in
-from curation.common.access import Access, find_access
+from curation.common.access import Access, find_access, told
 from curation.common.addresses import site_url
 from curation.common.embargo import Embargo, embargo_for
 from datasets.labels import history
@@ -118,6 +119,12 @@ class ProjectView(SiteView):
 
     def address(self, route: str, *arguments: int | str) -> str:
         return self.absolute(reverse(route, args=[self.project.slug, *arguments]))
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if not isinstance(exc, model_service.Unavailable):
+            return super().handle_exception(exc)
+        body = {"detail": told(exc, self.access), "is_passing": isinstance(exc, model_service.Busy)}
+        return Response(body, status.HTTP_503_SERVICE_UNAVAILABLE)
 
     def check_permissions(self, request: Request) -> None:
         found = find_access(request.user, self.kwargs["slug"], request.resolver_match)

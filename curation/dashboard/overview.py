@@ -23,7 +23,7 @@ from curation.imports.background import import_job
 from curation.quality.accuracy_page import remembered_estimates
 from datasets.labels.derived.flags import open_flags
 from datasets.labels.review import open_duplicates
-from datasets.models import Origin, Project, Region
+from datasets.models import Origin, Project, Region, SavedSubset
 from jobs.models import Job
 from ml.background import outline_jobs
 from ml.inference import outlines
@@ -57,6 +57,7 @@ def dashboard_context(project: Project, user: User) -> dict[str, Any]:
         "outline_failure": outline_jobs.blocking_failure(project),
         "failed_outlines": failed.count(),
         "failed_outline": failed.select_related("image").first(),
+        "only_subsets": project.saved_subsets.filter(crowd=SavedSubset.Crowd.ALONE),
         "flag_count": open_flags(project).count() + open_reports(project).count(),
         "duplicate_count": open_duplicates(project).count(),
         "dispute_count": counted(project, agreement.disputed(project)),

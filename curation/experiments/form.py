@@ -13,7 +13,8 @@ from common.errors import Refusal
 from curation.experiments import preparing
 from curation.experiments.conditions import conditions_for
 from curation.filters.bar import query_of
-from curation.filters.explorer import Filters, select
+from curation.filters.explorer import Filters
+from curation.filters.selecting import select
 from datasets.models import Project
 
 USUAL_TRIALS = 100

@@ -12,7 +12,8 @@ from rest_framework.response import Response
 from common.errors import Refusal
 from curation.common.access import Access
 from curation.common.api import ProjectView
-from curation.filters.explorer import MAX_YEAR, ExplorerFilters, read_api_filters, select
+from curation.filters.explorer import MAX_YEAR, ExplorerFilters, read_api_filters
+from curation.filters.selecting import select
 from datasets.exporters.base import snapshot
 from datasets.importers.metadata import corrections
 from datasets.models import IN_STUDY, Image, Outline, Presence, Region, Review
@@ -96,7 +97,7 @@ class DatasetView(ProjectView):
     to_read = Access.PUBLIC
 
     def subset(self) -> Subset:
-        filters = read_api_filters(self.project, self.request.query_params)
+        filters = read_api_filters(self.project, self.request.query_params, access=self.access)
         return select(self.project, filters, self.embargo.sight)
 
 

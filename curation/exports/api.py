@@ -62,7 +62,7 @@ class StartExportView(ExportsView):
         asked = self.body(ExportRequestSerializer)
         refuse_unknown(request.data.get("filters", ()), ExplorerFilters)
         self.refuse_strays(ExportRequestSerializer)
-        filters = read_filters(self.project, asked.get("filters", {}))
+        filters = read_filters(self.project, asked.get("filters", {}), access=self.access)
         order = orders.order_for(
             self.access, asked["format"], with_images=asked["images"], filters=filters
         )

@@ -19,7 +19,8 @@ from common.progress import Progress, no_progress
 from common.scratch import scratch_folder
 from curation.common.access import Access
 from curation.common.embargo import Embargo, embargo_for
-from curation.filters.explorer import Filters, select
+from curation.filters.explorer import Filters
+from curation.filters.selecting import select
 from datasets.changes import lock_project
 from datasets.exporters import FORMATS
 from datasets.exporters.base import Counts, Dataset, Destination, snapshot

@@ -11,11 +11,12 @@ from annotation.models import Answer, DrawnBox, Question
 from curation.filters.explorer import (
     ExplorerFilters,
     Filters,
-    narrow_regions,
+    choice_field,
     number_field,
     text_field,
 )
-from datasets.models import IN_STUDY, Origin, Project, Region, Review
+from curation.filters.selecting import narrow_regions
+from datasets.models import IN_STUDY, Project, Region, Review
 from datasets.models.labels import IN_DOUBT
 
 MAX_ID = 2**63 - 1
@@ -69,12 +70,7 @@ def share_field(help_text: str) -> serializers.FloatField:
     return serializers.FloatField(required=False, min_value=0, max_value=1, help_text=help_text)
 
 
-def choice_field(choices: list[str], help_text: str) -> serializers.ChoiceField:
-    return serializers.ChoiceField(choices, required=False, allow_blank=True, help_text=help_text)
-
-
 class GridFilters(ExplorerFilters):
-    origin = choice_field(Origin.values, "Who made the box")
     review = choice_field(list(REVIEW_STATES), "`left_out`: voted out, and not yet reviewed")
     worker = text_field("The pseudonym of a worker who drew it or voted on it")
     model_version = text_field("Such as “detector v3”")
@@ -92,7 +88,7 @@ def select_for_review(project: Project, filters: Filters) -> QuerySet[Region]:
     else:
         regions = regions.filter(review=state) if state else regions.standing()
     lookups = {
-        **{name: name for name in ("origin", "image")},
+        "image": "image",
         "model_version": "maker",
         "min_score": "score__gte",
         "max_score": "score__lte",
@@ -105,7 +101,7 @@ def select_for_review(project: Project, filters: Filters) -> QuerySet[Region]:
         regions = regions.alias(agreed=agreement()).filter(
             agreed__lte=filters["max_agreement"] + 1e-9
         )
-    return narrow_regions(project, regions, filters)
+    return narrow_regions(project, regions, {k: v for k, v in filters.items() if k != "review"})
 
 
 def in_order(

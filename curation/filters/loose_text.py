@@ -16,13 +16,13 @@ ALPHABETS = (range(0x41, 0x530), range(0x1E00, 0x2000))
 def mentions(text: str, *fields: str) -> Q:
     """Each word of the text is somewhere in one of the fields."""
     words = (
-        Q(*((f"{f}__regex", _pattern(word)) for f in fields), _connector=Q.OR)
+        Q(*((f"{f}__regex", pattern_of(word)) for f in fields), _connector=Q.OR)
         for word in text.split()
     )
     return Q(*words)
 
 
-def _pattern(word: str) -> str:
+def pattern_of(word: str) -> str:
     letters = (c for c in unicodedata.normalize("NFC", word) if not unicodedata.combining(c))
     return "".join(
         f"[{forms}]{ACCENTS}" if (forms := _forms().get(_bare(c))) else re.escape(c)

@@ -1,35 +1,32 @@
 """Reads what someone types into the search box, such as "velvet, 1600-1700", as filters."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
-from datasets.importers.metadata.dates import read_date
+from curation.filters.years import YEARS, years_in
 from datasets.models import FineLabel, Project
 from datasets.study.taxonomy import name_key
 
-# On its own, so that an accession number such as 1975.1.12 is no date.
-DATE = re.compile(
-    r"(?<![^\s,])"
-    r"(?:[0-9]{4}(?:s|\s*[-–—]\s*[0-9]{2,4})?|(?:[0-9]{1,2}(?:st|nd|rd|th)|[xvi]+) century)"
-    r"(?![^\s,])",
-    re.IGNORECASE,
-)
 MIN_STEM_LENGTH = 4
 
 # A filter's name and its value.
 Term = tuple[str, str]
 
 
-def read_search(project: Project, search: str) -> dict[str, str | int]:
+def read_search(
+    project: Project, search: str, is_usable: Callable[[dict[str, Any]], bool] = lambda label: True
+) -> dict[str, str | int]:
     """What is neither a date nor a label is looked for in the catalogue."""
     filters: dict[str, str | int] = {}
-    if (date := DATE.search(search)) and (years := read_date(date[0])):
-        filters["year_from"], filters["year_to"] = years.year_from, years.year_to
+    if (date := YEARS.search(search)) and (years := years_in(date)):
+        filters |= years
         search = f"{search[: date.start()]},{search[date.end() :]}"
 
     labels, words = _labels(project) if search else {}, []
     for term in search.split(","):
         found = _find_label(labels, name_key(term))
-        if found and found[0] not in filters:
+        if found and found[0] not in filters and is_usable(dict([found])):
             filters[found[0]] = found[1]
         else:
             words += term.split()

@@ -2,6 +2,8 @@
 
 from django import forms
 from django.core.paginator import Paginator
+from django.db.models import F
+from django.db.models.lookups import Exact
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -126,7 +128,11 @@ def findings(request: HttpRequest, project: Project, import_id: int) -> HttpResp
 
 @project_view
 def duplicates(request: HttpRequest, project: Project) -> HttpResponse:
-    pairs = review.open_duplicates(project).select_related("looks_like").order_by("id")
+    pairs = review.open_duplicates(project).select_related("looks_like")
+    # A picture that a model has learnt from and is scored on matters most.
+    pairs = pairs.alias(is_harmless=Exact(F("split"), F("looks_like__split"))).order_by(
+        "is_harmless", "id"
+    )
     page = Paginator(pairs, PAIRS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "project": project,

@@ -13,7 +13,8 @@ from rest_framework.response import Response
 from common.errors import Refusal
 from curation.common.access import Access
 from curation.common.api import ProjectView
-from curation.filters.explorer import ExplorerFilters, read_filters, refuse_unknown, select
+from curation.filters.explorer import ExplorerFilters, read_filters, refuse_unknown
+from curation.filters.selecting import select
 from curation.removing import starting
 from curation.removing.effects import survey
 from curation.removing.targets import Target, imports_of

@@ -13,7 +13,8 @@ from curation.campaigns.rows import campaign_rows
 from curation.common.guards import ProjectRequest, curator, owner_view, project_view
 from curation.filters.addresses import filtered
 from curation.filters.bar import describe, filter_bar
-from curation.filters.explorer import Filters, select
+from curation.filters.explorer import Filters
+from curation.filters.selecting import select
 from curation.removing import starting
 from curation.removing.effects import survey
 from curation.removing.targets import Target, imports_of

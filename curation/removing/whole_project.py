@@ -69,6 +69,7 @@ def empty(project: Project) -> None:
     project.uploads.all().delete()
     project.invitations.all().delete()
     project.experiments.all().delete()
+    project.saved_subsets.all().delete()
     project.imports.all().delete()
     project.removed_images.all().delete()
     project.decisions.all().delete()

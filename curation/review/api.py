@@ -18,7 +18,7 @@ from curation.explorer.api import REGION_NEEDS, RegionSerializer
 from curation.filters.explorer import read_api_filters
 from curation.filters.grid import MAX_ID, GridFilters, select_for_review
 from curation.review import decisions
-from curation.review.bulk import judged_otherwise
+from curation.review.bulk import judged_otherwise, settled_otherwise
 from curation.review.label_history import presence_history, region_history
 from datasets.labels.history import Decider
 from datasets.models import Decision, Image, Region
@@ -88,9 +88,23 @@ class PresenceDecisionSerializer(SeenSerializer):
     present = serializers.BooleanField(help_text="False also rejects the material's regions there")
 
 
+class PresencesSerializer(PresenceDecisionSerializer):
+    images = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=MAX_ID),
+        min_length=1,
+        max_length=decisions.MAX_IMAGES,
+    )
+    keep_verdicts = serializers.BooleanField(
+        default=False, help_text="Leave out the images of which a curator has said the opposite"
+    )
+
+
 class DecisionSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(allow_null=True, help_text="Null if it changed nothing")
     regions = serializers.ListField(child=serializers.IntegerField(), help_text="Changed or new")
+    images = serializers.ListField(
+        child=serializers.IntegerField(), help_text="Whose labels changed"
+    )
     spared = serializers.ListField(
         child=serializers.IntegerField(), help_text="Left out by `keep_verdicts`"
     )
@@ -134,9 +148,15 @@ class CurationView(ProjectView):
         return named - spared, spared
 
     def decided(self, decision: Decision, spared: Collection[int] = ()) -> Response:
-        changed = decision.changes.exclude(region=None).order_by("region_id") if decision.pk else []
-        regions = [change.region_id for change in changed]
-        return Response({"id": decision.pk, "regions": regions, "spared": sorted(spared)})
+        changed = list(decision.changes.values_list("region", "image")) if decision.pk else []
+        return Response(
+            {
+                "id": decision.pk,
+                "regions": sorted(region for region, _ in changed if region),
+                "images": sorted({image for _, image in changed}),
+                "spared": sorted(spared),
+            }
+        )
 
 
 @extend_schema(tags=["curation"], parameters=[GridFilters])
@@ -146,7 +166,9 @@ class ReviewListView(ProjectView, ListAPIView[Region]):
     serializer_class = RegionSerializer
 
     def get_queryset(self) -> QuerySet[Region]:
-        filters = read_api_filters(self.project, self.request.query_params, GridFilters)
+        filters = read_api_filters(
+            self.project, self.request.query_params, GridFilters, access=self.access
+        )
         return select_for_review(self.project, filters).select_related(*REGION_NEEDS)
 
 
@@ -188,6 +210,27 @@ class PresenceView(CurationView):
         image, (by, body) = self.image(), self.asked(PresenceDecisionSerializer)
         material, _ = decisions.find_labels(self.project, body["material"], None)
         return self.decided(decisions.set_presence(by, image, material, present=body["present"]))
+
+
+class PresencesView(CurationView):
+    @decision_schema(PresencesSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """The same for many images, as one decision."""
+        by, body = self.asked(PresencesSerializer)
+        material, _ = decisions.find_labels(self.project, body["material"], None)
+        ids, present = set(body["images"]), body["present"]
+        with transaction.atomic():
+            spared = (
+                settled_otherwise(by, ids, material, present=present)
+                if body["keep_verdicts"]
+                else set()
+            )
+            images = list(self.project.images.filter(pk__in=ids - spared).order_by("id"))
+            if len(images) < len(ids - spared):
+                raise Refusal("One of those images is no longer in the project. Reload the page.")
+            return self.decided(
+                decisions.set_presences(by, images, material, present=present), spared
+            )
 
 
 class PointsView(CurationView):

@@ -10,13 +10,13 @@ from django.db.models import Exists, OuterRef
 from annotation.models import Answer
 from annotation.quality import gold
 from annotation.questions import tallies
-from curation.filters.explorer import named
+from curation.filters.selecting import named
 from datasets.labels import editing, history, review
 from datasets.labels.history import Decider
 from datasets.masks.strokes import Stroke
 from datasets.models import Decision, FineLabel, Image, Material, Project, Region
 
-MAX_REGIONS = 1000
+MAX_REGIONS, MAX_IMAGES = 1000, 240
 VERDICTS = ("accept", "reject", "approve_outline")
 
 
@@ -102,8 +102,15 @@ def correct_outline(
 
 
 def set_presence(by: Decider, image: Image, material: Material, *, present: bool) -> Decision:
-    with deciding(by, [image.pk]) as decision:
-        review.decide_presence(image, material, present=present, curator=by.curator)
+    return set_presences(by, [image], material, present=present)
+
+
+def set_presences(
+    by: Decider, images: Sequence[Image], material: Material, *, present: bool
+) -> Decision:
+    with deciding(by, [image.pk for image in images]) as decision:
+        for image in images:
+            review.decide_presence(image, material, present=present, curator=by.curator)
     return decision
 
 

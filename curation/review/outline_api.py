@@ -4,11 +4,10 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiResponse, extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from common import model_service
 from curation.filters.grid import MAX_ID
 from curation.review import decisions, previewing
 from curation.review.api import CurationView, SeenSerializer, decision_schema
@@ -124,9 +123,3 @@ class PreviewView(CurationView):
             return Response(previewing.preview_new(image, points, corrections, by=by))
         region, edit = get_object_or_404(image.regions, pk=body["region"]), _edit_in(body)
         return Response(previewing.preview_mended(region, corrections, **edit, by=by))
-
-    def handle_exception(self, exc: Exception) -> Response:
-        if not isinstance(exc, model_service.Unavailable):
-            return super().handle_exception(exc)
-        body = {"detail": str(exc), "is_passing": isinstance(exc, model_service.Busy)}
-        return Response(body, status.HTTP_503_SERVICE_UNAVAILABLE)

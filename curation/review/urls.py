@@ -30,6 +30,8 @@ REGION_DECISIONS: dict[str, views.Act] = {
 pages = [
     path("review", grid_views.grid, name="grid"),
     path("review/tiles", grid_views.tiles, name="grid-tiles"),
+    path("review/images", grid_views.image_grid, name="image-grid"),
+    path("review/images/tiles", grid_views.image_tiles, name="image-tiles"),
     path(f"{REGION}/history", views.history_of_region, name="region-history"),
     path(f"{PRESENCE}/history", views.history_of_presence, name="presence-history"),
     path("flags", views.flags, name="flags"),
@@ -52,6 +54,7 @@ calls = [
     path("review", api.ReviewListView.as_view()),
     path("review/verdict", api.VerdictView.as_view()),
     path("review/relabel", api.RelabelView.as_view()),
+    path("review/presence", api.PresencesView.as_view()),
     path(f"{IMAGE}/regions", api.NewRegionView.as_view()),
     path(f"{IMAGE}/presence", api.PresenceView.as_view()),
     path(f"{IMAGE}/outline-preview", outline_api.PreviewView.as_view()),

@@ -1,6 +1,7 @@
-"""The index: a vector for each image and region. `ml` makes them, and reading needs only NumPy."""
+"""The index: vectors for each image and region. `ml` makes them, and reading needs only NumPy."""
 
 from collections.abc import Collection, Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,14 @@ from numpy.typing import NDArray
 
 from common.chunks import in_chunks
 from datasets.models import Image, ImageVector, Project, Region, RegionVector
+from datasets.models.labels import VECTORS_OWED
 
-# The embedder whose vectors these functions read.
+# Vectors are stored under these names, so whatever changes them needs a new one.
+# The embedder of priors, whose vectors these functions read.
 MODEL, WIDTH = "dinov2-small", 384
 STORED_TYPE = np.dtype("<f2")
+# The one whose vectors `datasets.search` reads, at a byte a number. An image has one for each part.
+SEARCH_MODEL = "siglip2-base"
 
 # The ids that have a vector, ascending, and a row for each.
 Vectors = tuple[NDArray[np.intp], NDArray[np.float16]]
@@ -56,25 +61,40 @@ def store(subject: Subject, vectors: Mapping[int, NDArray[Any] | None], model: s
         # Not an upsert: `latest_embedding` goes by the new row's id.
         table.objects.filter(model=model, **{f"{field}__in": ids}).delete()
         table.objects.bulk_create(
-            table(project_id=project_id, model=model, numbers=_pack(vector), **{f"{field}_id": pk})
+            table(
+                project_id=project_id,
+                model=model,
+                numbers=_pack(vector, model),
+                **{f"{field}_id": pk},
+            )
             for pk, project_id in subjects.values_list("id", "project")
             if (vector := vectors[pk]) is not None
         )
-        subjects.update(vector_owed=False)
+        subjects.update(**{owed_field(model): False})
+
+
+def owed_field(model: str) -> str:
+    return "search_owed" if model == SEARCH_MODEL else "vector_owed"
 
 
 def owe_again(image: Image) -> None:
-    Image.objects.filter(pk=image.pk).update(vector_owed=True)
-    image.regions.update(vector_owed=True)
+    Image.objects.filter(pk=image.pk).update(**VECTORS_OWED)
+    image.regions.update(**VECTORS_OWED)
 
 
 def forgive_failures(project: Project) -> None:
     """Whatever has no vector is owed one again."""
-    for subject, (table, field) in _TABLES.items():
-        has_one = Exists(table.objects.filter(model=MODEL, **{field: OuterRef("pk")}))
-        subject.objects.filter(~has_one, project=project, vector_owed=False).update(
-            vector_owed=True
-        )
+    for (subject, (table, field)), model in product(_TABLES.items(), (MODEL, SEARCH_MODEL)):
+        has_one = Exists(table.objects.filter(model=model, **{field: OuterRef("pk")}))
+        lacking = subject.objects.filter(~has_one, project=project, **{owed_field(model): False})
+        lacking.update(**{owed_field(model): True})
+
+
+def search_rows(project: Project, subject: Subject, *, after: int) -> QuerySet[Any, Any]:
+    """(row id, subject id, numbers), in the order in which they were stored."""
+    table, field = _TABLES[subject]
+    rows: QuerySet[Any] = table.objects.filter(project=project, model=SEARCH_MODEL, pk__gt=after)
+    return rows.order_by("id").values_list("id", field, "numbers")
 
 
 def latest_embedding(project: Project | OuterRef, *subjects: Subject) -> Expression:
@@ -112,5 +132,9 @@ def _read(subject: Subject, wanted: Collection[int]) -> Vectors:
     return found[:count], matrix[:count]
 
 
-def _pack(vector: NDArray[Any]) -> bytes:
-    return np.asarray(vector, STORED_TYPE).reshape(WIDTH).tobytes()
+def _pack(vector: NDArray[Any], model: str) -> bytes:
+    if model != SEARCH_MODEL:
+        return np.asarray(vector, STORED_TYPE).reshape(WIDTH).tobytes()
+    # Only its direction matters, so the scale need not be kept.
+    levels: NDArray[Any] = np.rint(127 * (vector / np.abs(vector).max(axis=-1, keepdims=True)))
+    return levels.astype(np.int8).tobytes()

@@ -236,7 +236,7 @@ def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> N
         it for it in region.corrections or () if geometry.is_in_box(it["point"], region.box_xyxy)
     ]
     region.corrections, region.origin, region.score = within or None, Origin.CURATOR, None
-    region.vector_owed = True
+    region.owe_vectors()
 
 
 def _set_fine_label(region: Region, label: FineLabel | None) -> None:

@@ -77,10 +77,10 @@ def draw(
     return masks.Drawing(**model_service.call("outline", arguments, seconds=seconds))
 
 
-def encode_ahead(images: Iterable[Image]) -> None:
-    """The soonest needed first. It returns at once."""
+def encode_ahead(images: Iterable[Image], first_rank: int = 0) -> None:
+    """In the order of need, after `first_rank` others. It returns at once."""
     if described := [_described(image) for image in images]:
-        model_service.hint("encode_ahead", {"images": described})
+        model_service.hint("encode_ahead", {"images": described, "first_rank": first_rank})
 
 
 def seal(drawing: masks.Drawing, clicks: Clicks, size_wh: tuple[int, int], *, key: str) -> str:

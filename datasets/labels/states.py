@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from datasets.models import FineLabel, Outline, Presence, Region, Review
+from datasets.models.labels import VECTORS_OWED
 
 State = dict[str, Any]
 
@@ -68,7 +69,7 @@ def restore(label: Label, state: State | None) -> None:
     # A new region is hidden, not deleted: workers may have answered about it since.
     fields: State = dict(state or {"review": Review.REPLACED})
     if "x0" in fields:
-        fields["vector_owed"] = True
+        fields |= VECTORS_OWED
     if "outline" in fields:
         Outline.objects.filter(region=label.region_id).delete()
         if outline := fields.pop("outline"):

@@ -12,6 +12,7 @@ from datasets.models.projects import (
     ProjectName,
 )
 from datasets.models.removals import LastId, Leftover, RemovedImage
+from datasets.models.saved import SavedSubset
 from datasets.models.vectors import ImageVector, RegionVector
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "RegionVector",
     "RemovedImage",
     "Review",
+    "SavedSubset",
     "Split",
     "Upload",
 ]

@@ -84,6 +84,7 @@ class Image(models.Model):
     vector_owed = models.BooleanField(
         default=True, db_default=True, help_text="The index has not seen these pixels"
     )
+    search_owed = models.BooleanField(default=True, db_default=True, help_text="Nor has search's")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -98,6 +99,11 @@ class Image(models.Model):
                 fields=["project", "id"],
                 condition=models.Q(vector_owed=True),
                 name="image_vector_owed",
+            ),
+            models.Index(
+                fields=["project", "id"],
+                condition=models.Q(search_owed=True),
+                name="image_search_owed",
             ),
         ]
 

@@ -54,6 +54,9 @@ DOUBTS = {"fine_state": "not_material", "support": 0, "audit": "failed"}
 IN_DOUBT = Q(*DOUBTS.items(), _connector=Q.OR)
 # An index holds just these, so that a sweep need not pass millions that will never be embedded.
 PEOPLES_VECTOR_OWED = Q(vector_owed=True) & ~Q(origin="model") & ~Q(review="rejected")
+SEARCH_OWED = Q(search_owed=True) & ~Q(review="replaced") & ~Q(review="rejected")
+# For an image or a region whose pixels have changed.
+VECTORS_OWED = {"vector_owed": True, "search_owed": True}
 
 
 def by_votes(field: str, origin_field: str) -> Case:
@@ -104,9 +107,9 @@ class RegionQuerySet(models.QuerySet["Region"]):
     def store(self, regions: Collection["Region"], *fields: str) -> None:
         """An upsert of rows that exist, without bulk_update's CASE for every cell."""
         if "x0" in fields:
-            fields += ("vector_owed",)
+            fields += tuple(VECTORS_OWED)
             for region in regions:
-                region.vector_owed = True
+                region.owe_vectors()
         self.bulk_create(regions, update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
     def standing(self) -> "RegionQuerySet":
@@ -187,6 +190,7 @@ class Region(models.Model):
     vector_owed = models.BooleanField(
         default=True, db_default=True, help_text="The index has not seen what is in this box"
     )
+    search_owed = models.BooleanField(default=True, db_default=True, help_text="Nor has search's")
 
     objects = RegionQuerySet.as_manager()
 
@@ -208,10 +212,16 @@ class Region(models.Model):
             models.Index(
                 fields=["project", "id"], condition=PEOPLES_VECTOR_OWED, name="region_vector_owed"
             ),
+            models.Index(
+                fields=["project", "id"], condition=SEARCH_OWED, name="region_search_owed"
+            ),
         ]
 
     def __str__(self) -> str:
         return f"{self.material} in {self.image}"
+
+    def owe_vectors(self) -> None:
+        self.vector_owed = self.search_owed = True
 
     @property
     def box_xyxy(self) -> tuple[float, float, float, float]:

@@ -6,11 +6,11 @@ from datasets.models.projects import Project
 
 
 class Vector(models.Model):
-    """What a model sees in some pixels. It is out of date while its subject has `vector_owed`."""
+    """What a model sees in some pixels. It is out of date while its subject is owed another."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     model = models.CharField(max_length=40)
-    numbers = models.BinaryField(help_text="Little-endian float16")
+    numbers = models.BinaryField(help_text="In a form that depends on the model")
 
     class Meta:
         abstract = True

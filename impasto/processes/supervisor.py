@@ -36,8 +36,9 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
             pass_fds=self.pass_fds,
-            # Ctrl-C goes to the supervisor alone, which then stops everyone.
-            start_new_session=True,
+            # Ctrl-C goes to the supervisor alone, which then stops everyone. Not a session of its
+            # own, since Linux shares the cores equally between sessions, whatever their niceness.
+            process_group=0,
         )
 
     def restart_if_dead(self) -> None:

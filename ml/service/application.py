@@ -10,6 +10,7 @@ from django.core import signing
 from common.errors import GPU_IS_FULL, first_line, is_out_of_gpu_memory
 from common.model_service import CALL_SALT, REPLY_SALT, Busy, Unavailable
 from ml.service.outlining import Outlining
+from ml.service.querying import Querying
 
 logger = logging.getLogger(__name__)
 
@@ -18,11 +19,14 @@ THREADS = 32
 
 
 def make_application(outlining: Outlining | None = None) -> WSGIApplication:
-    outlining = outlining or Outlining()
+    outlining, querying = outlining or Outlining(), Querying()
     handlers: dict[str, Callable[..., Any]] = {
         "describe": outlining.describe,
         "encode_ahead": outlining.encode_ahead,
         "outline": outlining.outline,
+        "embed_words": querying.embed_words,
+        "embed_box": querying.embed_box,
+        "warm_up_search": querying.warm_up,
     }
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -59,8 +59,8 @@ class Outlining:
             return f"it answers, and holds {count_of(len(outliner.encodings), 'image')}"
         return "it answers, and will load its models when someone clicks"
 
-    def encode_ahead(self, images: list[dict[str, Any]]) -> None:
-        for rank, picture in enumerate(map(_picture, images)):
+    def encode_ahead(self, images: list[dict[str, Any]], first_rank: int) -> None:
+        for rank, picture in enumerate(map(_picture, images), first_rank):
             view = picture, (0, 0, *picture.size_wh)
             if not self._holding(view) and not cache.get_many([NO_WEIGHTS, _failure_key(view)]):
                 self._backlog.add_ahead(view, rank)

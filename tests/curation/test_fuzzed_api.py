@@ -78,7 +78,7 @@ def checked_reply(case, rows):
     with transaction.atomic():
         reply = case.call(headers={"Authorization": f"Bearer {token}"})
         transaction.set_rollback(True)
-    if reply.status_code == 503 and case.path.endswith("outline-preview"):
+    if reply.status_code == 503 and case.path.endswith(("outline-preview", "search")):
         case.validate_response(reply, checks=[status_code_conformance])
     elif is_valid_path(unquote(urlsplit(reply.request.url).path)):
         case.validate_response(reply, checks=CHECKS)
@@ -115,11 +115,13 @@ def sound_bodies(rows):
     return {
         "/exports": {"format": "csv"},
         "/images/removal": {"images": [rows["image_id"]]},
-        "/presence": {"material": "wood", "present": False},
+        "{image_id}/presence": {"material": "wood", "present": False},
         "/regions": {"material": "wood", "extreme_points": points},
         "/points": {"extreme_points": points},
         "/outline": {"strokes": [{"polygon": [150, 150, 200, 150, 200, 200]}]},
         "{image_id}/outline-preview": {"extreme_points": points},
+        "/subsets": {"name": "Dogs", "filters": {}},
+        "review/presence": {"images": [rows["image_id"]], "material": "wood", "present": True},
         "/relabel": {"regions": regions, "material": "wood"},
         "/verdict": {"regions": regions, "verdict": "reject"},
         "/gold": {"image": rows["image_id"], "material": "wood"},
@@ -151,6 +153,8 @@ def test_every_call_has_a_success_that_is_as_the_schema_says(solo, schema, rows,
         }
         if operation.path.endswith("{image_id}/history"):
             request["query"] = {"material": "wood"}
+        if operation.path.endswith("/search"):
+            request["query"] = {"like": rows["image_id"]}
         if operation.method.upper() != "GET":
             fitting = (body for end, body in bodies.items() if operation.path.endswith(end))
             request |= {"body": next(fitting, {}), "media_type": "application/json"}

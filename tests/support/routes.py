@@ -38,12 +38,13 @@ GROUPS = {
     (READER, READER): [
         PAGE,
         *under(PAGE, "images regions statistics statistics/<table>.csv heatmaps exports"),
-        *under(PAGE, "releases releases/<name>"),
+        *under(PAGE, "releases releases/<name> search/warm-up"),
         *under(f"{PAGE}{IMAGE}", f"/ /map.png /crop.jpg /{PIXELS}"),
         *under(API, "exports exports/<job_id> exports/<job_id>/download"),
     ],
     (READER, CURATOR): under(
-        API, f"images {IMAGE} regions {REGION} statistics releases releases/<name>/<file_name>"
+        API,
+        f"search images {IMAGE} regions {REGION} statistics releases releases/<name>/<file_name>",
     ),
     (READER, OWNER): ["api/projects/<slug>", f"{API}releases/<name>"],
     (CURATOR, CURATOR): [
@@ -62,6 +63,10 @@ GROUPS = {
         *under(PAGE, "imports/<import_id> imports/<import_id>/findings.csv"),
         *under(PAGE, "previews/<preview_id> accuracy lessons"),
         f"{API}error-rates",
+        *under(PAGE, "review/images review/images/tiles subsets/save"),
+        *under(f"{PAGE}subsets/<subset_id>/", "crowd delete"),
+        *under(API, "review/presence review/mistakes subsets subsets/<subset_id>"),
+        f"{PAGE}subsets",
         *under(PAGE, "workers workers/invite workers/<worker_id>"),
         *under(f"{PAGE}workers/<worker_id>/", "standing reverse-stop revoke reissue undo"),
         *under(PAGE, "models models/train models/<action> models/loop models/<version_id>"),

@@ -16,7 +16,7 @@ from curation.study.previews import preview_job
 from datasets.images.files import store_file, store_image
 from datasets.importers.base import ImportReport
 from datasets.labels.history import Decider
-from datasets.projects import lifecycle
+from datasets.projects import lifecycle, saved_subsets
 from jobs.models import Job
 from ml.models import MaterialMap
 from tests.support.gold import region_gold
@@ -67,6 +67,7 @@ def fill_project(solo, tmp_path):
     )
     return {
         "slug": "solo",
+        "subset_id": saved_subsets.save(solo, "Lutes", solo.images.all()).pk,
         "image_id": region.image_id,
         "material_id": region.material_id,
         "region_id": region.pk,

@@ -6,7 +6,7 @@ from annotation.pipeline import catch_up
 from common.commands import BaseCommand, Outcome
 from common.wording import count_of
 from curation.filters.arguments import add_filter_arguments, filters_from
-from curation.filters.explorer import select
+from curation.filters.selecting import select
 from datasets.exporters.base import snapshot
 from datasets.exporters.shared_folder import staged_folder
 from datasets.exporters.tables import write_table

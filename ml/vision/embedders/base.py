@@ -10,8 +10,6 @@ from ml.vision.crops import Crop
 class Embedder(Protocol):
     """Reading is apart from embedding, so that one bad picture does not spoil a batch."""
 
-    # Its vectors are stored under this, so whatever changes them needs a new one.
-    name: str
     width: int
 
     def read(self, crop: Crop) -> NDArray[np.uint8]: ...

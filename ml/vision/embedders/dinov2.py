@@ -8,17 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ml.vision.crops import Crop, square
+from ml.vision.crops import SIDE_PX, Crop, square
 from ml.vision.nets import hardware
 from ml.vision.nets.patch_features import SMALL
 from ml.vision.nets.timm_weights import as_images, load_backbone
 
-SIDE_PX = 224
-
 
 class Dinov2Embedder:
-    name = "dinov2-small"
-
     def __init__(self) -> None:
         network: Any = load_backbone(SMALL, pretrained=True, img_size=SIDE_PX)
         self._network = network.to(hardware.device()).eval()

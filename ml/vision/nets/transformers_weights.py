@@ -26,10 +26,10 @@ def read_pretrained(read: Callable[..., Loaded], name_or_folder: str, **options:
             return read(source, local_files_only=False, **options)
 
 
-def read_model(model_class: Any, name_or_folder: str) -> Any:
+def read_model(model_class: Any, name_or_folder: str, dtype: torch.dtype = torch.float32) -> Any:
     """On the device. Raises ValueError, among others, if the checkpoint is of another model."""
     model, report = read_pretrained(
-        model_class.from_pretrained, name_or_folder, dtype=torch.float32, output_loading_info=True
+        model_class.from_pretrained, name_or_folder, dtype=dtype, output_loading_info=True
     )
     # transformers fills what a checkpoint lacks with random numbers, and only warns.
     if report["missing_keys"]:

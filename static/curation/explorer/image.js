@@ -2,6 +2,7 @@
 
 import { svg } from "../../common/dom.js";
 import { Viewer } from "../../common/viewer.js";
+import { offerLikeAPart } from "./like-a-part.js";
 import { mapOverlay } from "./map-overlay.js";
 
 export const viewer = new Viewer(document.querySelector(".viewer"));
@@ -33,6 +34,8 @@ viewer.overlay.append(svg("g"));
 viewer.show(JSON.parse(document.getElementById("pyramid").textContent), location.pathname);
 viewer.addEventListener("move", followViewer);
 drawRegions();
+const { href: likeThis } = document.querySelector("[data-like]");
+offerLikeAPart(viewer, document.querySelector("[data-like-part]"), likeThis);
 
 // A link from a region's crop opens the image at that region.
 const linked = document.getElementById(location.hash.slice(1))?.querySelector("[data-box]");

@@ -8,7 +8,7 @@ let queue = Promise.resolve();
 /**
  * Posts to the project's API, after the decisions before it. Resolves to the reply's HTTP status.
  * `summary` says what was done: it is a text, or a function of the regions that were spared.
- * Whatever happens, the body gets a "decided" event with the regions that may have changed.
+ * Whatever happens, the body gets a "decided" event with the {regions, images} that may have changed.
  */
 export function decide(path, body, summary) {
   return enqueue(async () => {
@@ -17,7 +17,7 @@ export function decide(path, body, summary) {
     const done = typeof summary === "function" ? summary(spared) : summary;
     if (id) undoable.push({ id, summary: done });
     report(status, detail ?? (id || spared.length ? `${done}.` : "It was so already."));
-    announce([...(body.regions ?? []), ...(reply.regions ?? [])]);
+    announce(body, reply);
     return status;
   });
 }
@@ -31,7 +31,7 @@ export function undo(id = null) {
     // After a fault it is worth trying again; after a refusal it is not.
     if (entry && status && status < 500) undoable.splice(undoable.indexOf(entry), 1);
     report(status, reply.detail ?? (entry ? `Undone: ${entry.summary.toLowerCase()}.` : "Undone."));
-    announce(reply.regions ?? []);
+    announce(reply);
   });
 }
 
@@ -72,8 +72,10 @@ function report(status, text) {
   message.textContent = text;
 }
 
-function announce(regions) {
-  document.body.dispatchEvent(new CustomEvent("decided", { detail: [...new Set(regions)] }));
+function announce(...sources) {
+  const idsOf = (kind) => [...new Set(sources.flatMap((source) => source[kind] ?? []))];
+  const detail = { regions: idsOf("regions"), images: idsOf("images") };
+  document.body.dispatchEvent(new CustomEvent("decided", { detail }));
 }
 
 undoButton.addEventListener("click", () => undo());

@@ -1,22 +1,18 @@
-/** The review grid: moving, selecting and deciding, by keyboard or pointer. */
+/** A review grid: moving, selecting and acting, by keyboard or pointer. */
 
-import { counted, fill } from "../../common/dom.js";
-import { decide, isTyping } from "./deciding.js";
-import { labelName, pickLabel } from "./label-picker.js";
+import { fill } from "../../common/dom.js";
+import { isTyping } from "./deciding.js";
 
-const ACT_KEYS = { a: "accept", r: "reject", l: "relabel", o: "approve_outline" };
-const SUMMARIES = {
-  accept: "Accepted",
-  reject: "Rejected",
-  approve_outline: "Approved the outlines of",
-};
-
-const grid = document.getElementById("grid");
+export const grid = document.getElementById("grid");
 const tiles = () => [...grid.querySelectorAll(".grid-tile")];
 const tileOf = (id) => grid.querySelector(`[data-id="${id}"]`);
 const boxOf = (tile) => tile.querySelector("input");
 const selected = () => tiles().filter((tile) => boxOf(tile).checked);
 
+const buttons = [...document.querySelectorAll("[data-act]")];
+
+// Set by `startGrid`.
+let subject, prepare;
 let current = tiles()[0];
 let refreshing = Promise.resolve();
 // Whether the selection was made as a range, and not tile by tile.
@@ -57,35 +53,24 @@ function move(step, { isSelecting = false } = {}) {
 async function act(name) {
   const focused = grid.contains(document.activeElement) ? [current] : [];
   const chosen = selected().length ? selected() : focused;
-  if (!chosen.length) return fill(document, { selected: "Select some regions first" });
-  const opposite = name === "reject" ? "accepted" : "rejected";
-  const body = {
-    regions: chosen.map(({ dataset }) => Number(dataset.id)),
-    seen: Math.min(...chosen.map(({ dataset }) => Number(dataset.seen))),
-    // Whoever has filtered for that verdict means to reverse it.
-    keep_verdicts: isSwept && grid.dataset.review !== opposite,
-  };
-  const label = name === "relabel" && (await pickLabel());
-  if (label === null) return;
+  if (!chosen.length) return fill(document, { selected: `Select some ${subject} first` });
+  const ids = chosen.map(({ dataset }) => Number(dataset.id));
+  const seen = Math.min(...chosen.map(({ dataset }) => Number(dataset.seen)));
+  const send = await prepare(name, { [subject]: ids, seen, keep_verdicts: isSwept });
+  if (!send) return;
 
   // On at once, so that a fast hand never waits for the network.
   select(tiles(), false);
-  setCurrent(tileOf(body.regions.at(-1)) ?? current);
+  setCurrent(tileOf(ids.at(-1)) ?? current);
   move(1);
-  const summary = ({ length: spared }) => {
-    const what = counted(chosen.length - spared, "region");
-    const done = label ? `Labelled ${what} ${labelName(label)}` : `${SUMMARIES[name]} ${what}`;
-    return spared ? `${done}, and left ${spared} ${opposite}` : done;
-  };
-  if (label) decide("review/relabel", { ...body, ...label }, summary);
-  else decide("review/verdict", { ...body, verdict: name }, summary);
+  send();
 }
 
 /** Tiles stay where they are, even if they no longer match the filter. */
 async function refresh(ids) {
   // A hundred at a time, to keep within servers' limits on an address.
   if (ids.length > 100) return refresh(ids.slice(0, 100)).then(() => refresh(ids.slice(100)));
-  const response = await fetch(`${grid.dataset.tiles}?ids=${ids}`, { redirect: "error" });
+  const response = await fetch(`${grid.dataset.tiles}ids=${ids}`, { redirect: "error" });
   if (!response.ok) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const hadFocus = grid.contains(document.activeElement);
@@ -106,6 +91,7 @@ function onKey(event) {
   if (isTyping(event) || event.altKey) return;
   const key = event.key.toLowerCase();
   const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+  const button = buttons.find(({ dataset }) => dataset.key === key);
   const step = { arrowleft: -1, arrowright: 1, arrowup: -columns, arrowdown: columns }[key];
   if (event.ctrlKey || event.metaKey) {
     if (key !== "a") return;
@@ -114,7 +100,7 @@ function onKey(event) {
   else if (key === "escape") select(tiles(), false);
   else if (key === "enter" && grid.contains(event.target)) current.querySelector("a").click();
   // A key that is held down must not judge a whole page unseen.
-  else if (key in ACT_KEYS && !event.repeat) act(ACT_KEYS[key]);
+  else if (button && !event.repeat) act(button.dataset.act);
   else return;
   event.preventDefault();
 }
@@ -132,14 +118,22 @@ grid.addEventListener("click", (event) => {
 });
 grid.addEventListener("htmx:afterSettle", () => setCurrent(current, { focus: false }));
 document.querySelector("[data-select-all]").addEventListener("click", selectAll);
-for (const button of document.querySelectorAll("[data-act]")) {
-  // The focus stays on the region that the button is to act on.
+for (const button of buttons) {
+  // The focus stays on the tile that the button is to act on.
   button.addEventListener("mousedown", (event) => event.preventDefault());
   button.addEventListener("click", () => act(button.dataset.act));
 }
-document.body.addEventListener("decided", ({ detail: ids }) => {
-  const next = () => refresh(ids);
-  refreshing = refreshing.then(next, next);
-});
-addEventListener("keydown", onKey);
-setCurrent(current, { focus: false });
+
+/**
+ * `of` is "regions" or "images". `prepareAct(name, body)` resolves to a function that sends the
+ * decision, or to null if the curator thinks better of it.
+ */
+export function startGrid(of, prepareAct) {
+  [subject, prepare] = [of, prepareAct];
+  document.body.addEventListener("decided", ({ detail }) => {
+    const next = () => refresh(detail[subject]);
+    refreshing = refreshing.then(next, next);
+  });
+  addEventListener("keydown", onKey);
+  setCurrent(current, { focus: false });
+}

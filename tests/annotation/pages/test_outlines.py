@@ -193,7 +193,7 @@ def test_a_lease_has_its_first_images_encoded_ahead(
     project, hinted = make_project("solo", images=5, clicks={"page_size": 5}), []
     vote(project, "y")
     settings.IMPASTO_MODEL_SERVICE = "127.0.0.1:9"
-    monkeypatch.setattr(live_outlines, "encode_ahead", hinted.extend)
+    monkeypatch.setattr(live_outlines, "encode_ahead", lambda images, rank: hinted.extend(images))
     with django_capture_on_commit_callbacks(execute=True):
         browser = Browser(project)
     asked = browser.worker.pages.get().question_ids[:3]

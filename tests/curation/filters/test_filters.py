@@ -22,6 +22,15 @@ from tests.support.study import LARGE_BOX, label, make_project, mark, model_regi
         ("A lady in lace", {"text": "A lady in lace"}),
         ("1975.1.12", {"text": "1975.1.12"}),
         (" , ", {}),
+        ("lute before 1700", {"text": "lute", "year_to": 1699}),
+        ("after the 1650s", {"year_from": 1660}),
+        ("since 1650, glass", {"year_from": 1650, "material": "glass"}),
+        ("early 17th-century dog", {"year_from": 1600, "year_to": 1633, "text": "dog"}),
+        ("Seventeenth century", {"year_from": 1600, "year_to": 1699}),
+        ("1600s", {"year_from": 1600, "year_to": 1699}),
+        ("between 1650 and 1675", {"year_from": 1650, "year_to": 1675}),
+        ("c. 1660-65", {"year_from": 1660, "year_to": 1665}),
+        ("before breakfast", {"text": "before breakfast"}),
     ],
 )
 def test_a_search_is_read_as_labels_years_and_words(db, search, filters):
@@ -45,6 +54,20 @@ def test_each_filter_chooses_its_images_and_regions(gallery, script_for):
         ({"year_from": 1656}, "collar", "lace"),
         ({"split": "test", "material": ""}, "empty", ""),
         ({"search": "lace, 1600-1700"}, "", ""),
+        ({"materials_all": ["fabric", "GEM"]}, "queen", "velvety gem"),
+        ({"materials_any": ["gem", "fabric"]}, "queen collar", "velvety gem lace"),
+        ({"materials_none": ["gem"]}, "collar empty unasked", "lace"),
+        ({"absent": ["gem"]}, "collar empty", "lace"),
+        ({"absent": ["gem", "fabric"]}, "empty", ""),
+        ({"origin": "model", "unreviewed": "true"}, "unasked", "gem"),
+        ({"review": "accepted"}, "", ""),
+        ({"min_size": 6}, "queen collar", "velvety lace"),
+        ({"max_size": 2}, "queen", "gem"),
+        ({"min_pixels": 101}, "", ""),
+        ({"column": ["Medium=OIL"]}, "unasked", ""),
+        ({"column": ["gallery=south", "title=queen"]}, "queen", "velvety gem"),
+        ({"years": "18th century"}, "collar", "lace"),
+        ({"years": "before 1700"}, "queen", "velvety gem"),
     ]
     for filters, images, regions in cases:
         names = [row["source_name"][:-4] for row in script.get("images", **filters)["results"]]
@@ -164,3 +187,23 @@ def test_a_page_of_many_takes_no_more_statements_than_a_fixed_few(
         model_region(image, review="accepted")
     with django_assert_max_num_queries(22):
         assert owner.get(f"/p/solo/{page}").status_code == 200
+
+
+@pytest.mark.parametrize("name", ["2020", "Größe", 'a "b".c', "x') OR 1=1 --"])
+def test_a_column_is_found_whatever_its_name(gallery, script_for, name):
+    gallery.images.filter(source_name="empty.png").update(extra={name: "Très grand"})
+    [found] = script_for(gallery).get("images", column=f"{name}=tres")["results"]
+    assert found["source_name"] == "empty.png"
+
+
+@pytest.mark.parametrize(
+    ("page", "blamed"),
+    [
+        ("images?material=gem&gallery=north&split=val", ["gem"]),
+        ("images?title=nobody&artist=nobody&split=train", ["title: nobody", "artist: nobody"]),
+        ("review?origin=worker&material=gem", ["box by worker"]),
+    ],
+)
+def test_an_empty_result_says_which_term_emptied_it(gallery, owner, page, blamed):
+    notice = owner.get(f"/p/gallery/{page}").text.partition("matches, because of")[2]
+    assert re.findall(r'Remove the filter (.*?)"', notice) == blamed

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curation.filters.explorer import select
+from curation.filters.selecting import select
 from datasets.projects import lifecycle
 from datasets.statistics.heatmaps import CELLS, Layer, heatmaps
 from datasets.statistics.periods import holm

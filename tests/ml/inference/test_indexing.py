@@ -13,6 +13,7 @@ from jobs.running import run_job
 from ml import tasks
 from ml.background import index_jobs
 from ml.inference import indexing
+from ml.vision.embedders import siglip
 from ml.vision.nets import timm_weights
 from tests.support.commands import impasto
 from tests.support.ellipses import BOXES, SIZE, make_ellipses
@@ -50,7 +51,7 @@ def test_the_command_embeds_what_is_owed_once_and_passes_over_a_lost_picture(pro
     assert indexing.index_project(project) == indexing.IndexCounts(0, 0, 0)
 
     default_storage.save(original_name(lost.sha256), (tmp_path / "1.png").open("rb"))
-    assert impasto("index", project.slug) == {"images": 1, "regions": 1, "failed": 0}
+    assert impasto("index", project.slug, "--no-search") == {"images": 1, "regions": 1, "failed": 0}
     ellipse_picture(SIZE, BOXES[0]).crop(BOXES[0]).save(tmp_path / "box.png")
     files = indexing.embed_files([tmp_path / "0.png", tmp_path / "box.png"])
     _, [image] = embeddings.image_vectors([first.pk])
@@ -75,7 +76,7 @@ def test_what_changes_while_it_is_being_embedded_gets_no_stale_vector(project, m
     moved, still = project.regions.order_by("id")
 
     class Meddler:
-        name, calls = embeddings.MODEL, 0
+        calls = 0
 
         def read(self, crop):
             return crop
@@ -88,7 +89,7 @@ def test_what_changes_while_it_is_being_embedded_gets_no_stale_vector(project, m
             project.regions.filter(pk=moved.pk).update(x0=self.calls)
             return np.full((len(batch), 384), self.calls)
 
-    monkeypatch.setattr(indexing, "_load_embedder", Meddler)
+    monkeypatch.setattr(indexing, "_load_embedder", lambda model: Meddler())
     assert indexing.index_project(project) == indexing.IndexCounts(2, 1, 0)
     assert embeddings.image_vectors([still.image_id])[1][0, 0] == 2
     assert indexing.regions_owed(project).get() == moved
@@ -121,3 +122,21 @@ def test_files_are_read_as_the_importer_reads_them(tmp_path):
     (tmp_path / "notes.jpg").write_text("No picture")
     with pytest.raises(Refusal, match=r"notes\.jpg could not be read\. It is not a readable"):
         indexing.embed_files([tmp_path / "notes.jpg"])
+
+
+def test_without_searchs_weights_priors_go_on_and_the_page_says_why(
+    project, monkeypatch, settings, tmp_path
+):
+    settings.IMPASTO_SEARCH_INDEX = True
+    monkeypatch.setattr(siglip, "HUB_NAME", str(tmp_path))
+    for _ in range(2):
+        tasks.sweep()
+        for job in Job.objects.filter(kind="search-index", state="queued"):
+            run_job(job.pk)
+    assert Job.objects.get(kind="search-index").state == "failed"
+    assert "Could not load the pretrained weights" in index_jobs.why_search_waits(project)
+    assert index_jobs.index_failure(project) is None
+    Image.objects.update(vector_owed=False)
+    project.regions.update(vector_owed=False)
+    monkeypatch.setattr(embeddings, "forgive_failures", lambda project: None)
+    assert "Could not load" in impasto("index", project.slug)["search"]["error"]

@@ -14,6 +14,7 @@ from ml.vision.base import Click, Prompt
 from ml.vision.detectors import ranker
 from ml.vision.detectors.evidence import Evidence
 from ml.vision.embedders.dinov2 import Dinov2Embedder
+from ml.vision.embedders.siglip import SiglipEmbedder, SiglipReader
 from ml.vision.materials import analysis, probes, vgg
 from ml.vision.materials.context import reader
 from ml.vision.materials.settings import SIGLIP
@@ -166,6 +167,14 @@ def test_so_does_an_outliner_that_needs_no_training(method, gpu, monkeypatch):
 def test_so_does_the_embedder(gpu):
     embedder = Dinov2Embedder()
     assert embedder.embed([embedder.read((PICTURE, BOX_XYXY))]).shape == (1, 384)
+    assert gpu.layer_devices == {"cuda"}
+
+
+@pytest.mark.weights
+def test_so_do_both_halves_of_search(gpu):
+    embedder = SiglipEmbedder()
+    assert embedder.embed([embedder.read((PICTURE, BOX_XYXY))]).shape == (1, 768)
+    assert SiglipReader().embed(["a lute"]).shape == (1, 768)
     assert gpu.layer_devices == {"cuda"}
 
 

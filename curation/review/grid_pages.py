@@ -1,0 +1,61 @@
+"""One screenful of a grid, in the database's order or in a ranking's."""
+
+import re
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from curation.common.guards import ProjectRequest
+from curation.filters.explorer import Filters
+from curation.filters.grid import agreement, in_order
+from curation.filters.queries import Query
+from curation.filters.selecting import mentioning
+from curation.search import ranking
+from curation.search.results import Search, search_for_page
+from datasets.models import Project, Region
+from datasets.search.ranks import Place
+
+TILES_AT_A_TIME = 60
+MISTAKES = "likely_mistakes"
+CURSOR = re.compile(r"(-?[0-9]+\.?[0-9]*(?:e[-+][0-9]+)?)_([0-9]{1,18})")
+
+
+class Screenful(NamedTuple):
+    rows: list[Any]
+    # The cursor of the next, if there is one.
+    after: str
+    search: Search | None
+
+
+def screenful(
+    request: ProjectRequest,
+    project: Project,
+    rows: QuerySet[Any],
+    query: Query,
+    order: str,
+    kept: Filters,
+) -> Screenful:
+    """A query, if there is one, takes the place of the order."""
+    cursor = CURSOR.fullmatch(request.GET.get("after", ""))
+    after, count = Place(float(cursor[1]), int(cursor[2])) if cursor else None, TILES_AT_A_TIME + 1
+    search = None
+    if query:
+        search = search_for_page(request, project, rows, query, kept, count=count, after=after)
+    elif order == MISTAKES:
+        search = Search(
+            project, query, kept, ranking.likely_mistakes(project, rows, count=count, after=after)
+        )
+    if search and not search.trouble:
+        places = [hit.place for hit in search.ranking.hits]
+        ranked = rows.model.objects.all()
+        ranked = ranked.annotate(agreement=agreement()) if rows.model is Region else ranked
+        found = ranked.in_bulk([place.pk for place in places])
+        keyed = [(found[place.pk], place) for place in places if place.pk in found]
+    elif (rows := mentioning(rows, query.words)).model is Region:
+        ordered = in_order(rows, "newest" if search else order, after)[:count]
+        keyed = [(it, Place(getattr(it, "sort_key", 0), it.pk)) for it in ordered]
+    else:
+        ordered = rows.filter(pk__gt=after.pk if after else 0).order_by("id")[:count]
+        keyed = [(it, Place(0, it.pk)) for it in ordered]
+    following = "{!r}_{}".format(*keyed[-2][1]) if len(keyed) == count else ""
+    return Screenful([row for row, _ in keyed[:TILES_AT_A_TIME]], following, search)

@@ -1,0 +1,1 @@
+"""Finding images and regions by words or by likeness, and keeping what is found."""

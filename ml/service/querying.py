@@ -1,0 +1,81 @@
+"""Embeds search queries, one at a time, and lets go of the model when idle."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from django.core.cache import cache
+
+from common.model_service import Busy, Unavailable
+from datasets.geometry import Box
+from ml.inference.queries import PATIENCE_SECONDS, InThisProcess
+from ml.service import outlining
+from ml.training import memory
+from ml.vision.base import WeightsUnavailable
+
+logger = logging.getLogger(__name__)
+
+MOST_WAITING = 8
+NO_WEIGHTS = "model-service:no-search-weights"
+
+Work = Callable[[InThisProcess], list[float]]
+
+
+class Querying:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "queries")
+        self._room = threading.BoundedSemaphore(MOST_WAITING)
+        self._embedder: InThisProcess | None = None
+        self._idle_timer: threading.Timer | None = None
+
+    def embed_words(self, words: str) -> list[float]:
+        return self._wait_for(lambda embedder: embedder.embed_words(words))
+
+    def embed_box(self, sha256: str, size_wh: tuple[int, int], box_xyxy: Box) -> list[float]:
+        return self._wait_for(lambda embedder: embedder.embed_box(sha256, size_wh, box_xyxy))
+
+    def warm_up(self) -> None:
+        if not self._embedder:
+            with suppress(Busy):
+                self._begin(lambda embedder: embedder.embed_words(""))
+
+    def _wait_for(self, work: Work) -> list[float]:
+        try:
+            return self._begin(work).result(PATIENCE_SECONDS)
+        except TimeoutError:
+            raise Busy("The search model is still loading. Try again in a moment.") from None
+
+    def _begin(self, work: Work) -> Future[list[float]]:
+        if not self._room.acquire(blocking=False):
+            raise Busy("The search model is busy. Try again in a moment.")
+        future = self._thread.submit(self._do, work)
+        future.add_done_callback(lambda _: self._room.release())
+        return future
+
+    def _do(self, work: Work) -> list[float]:
+        if cause := cache.get(NO_WEIGHTS):
+            raise Unavailable(cause)
+        self._embedder = self._embedder or InThisProcess()
+        try:
+            return work(self._embedder)
+        except WeightsUnavailable as error:
+            logger.warning("%s", error)
+            cache.set(NO_WEIGHTS, str(error), outlining.FAILURE_SECONDS)
+            raise Unavailable(str(error)) from error
+        finally:
+            self._put_off_letting_go()
+
+    def _put_off_letting_go(self) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._idle_timer = threading.Timer(
+            outlining.IDLE_SECONDS, self._thread.submit, [self._let_go]
+        )
+        self._idle_timer.daemon = True
+        self._idle_timer.start()
+
+    def _let_go(self) -> None:
+        self._embedder = None
+        memory.give_back()
