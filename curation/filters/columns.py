@@ -36,8 +36,8 @@ def extra_columns(project: Project) -> list[str]:
 
 
 def column_has(project: Project, term: str) -> Q:
-    """All the words after the = are in the column before it."""
-    name, is_paired, words = term.partition("=")
+    """All the words after the last = are in the column before it."""
+    name, is_paired, words = term.rpartition("=")
     if not is_paired or not words.strip():
         raise Refusal(f"“{term}” is not a column and what it holds. Write it like medium=oil.")
     wanted, extras = name_key(name), extra_columns(project)

@@ -30,7 +30,7 @@ PICTURES_SHOWN = 12
 def choose_images(request: HttpRequest, project: Project, filters: Filters) -> HttpResponse:
     images = Target.of_images(project, select(project, filters).images()).images.order_by("id")
     page = Paginator(images, PER_PAGE).get_page(request.GET.get("page"))
-    context = {"project": project, "page": page, **filter_bar(project, filters)}
+    context = {"project": project, "page": page, **filter_bar(project, filters, is_member=True)}
     return render(request, "curation/removing/choose.html", context)
 
 

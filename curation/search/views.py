@@ -41,9 +41,10 @@ def save(request: HttpRequest, project: Project, filters: Filters) -> HttpRespon
 
 @project_button
 def give_to_crowd(request: HttpRequest, project: Project, subset_id: int) -> None:
+    saved = get_object_or_404(project.saved_subsets, pk=subset_id)
     if (crowd := request.POST.get("crowd", "")) not in SavedSubset.Crowd.values:
         raise Refusal("Choose when the crowd is to do these.")
-    saved_subsets.give_to_crowd(get_object_or_404(project.saved_subsets, pk=subset_id), crowd)
+    saved_subsets.give_to_crowd(saved, crowd)
 
 
 @project_button

@@ -9,7 +9,7 @@ from datasets.search.matrices import WIDTH, Floats, Matrix, matrix_of
 
 # More teach little, and take time.
 MOST_TEACHERS = 8000
-RIDGE = 1.0
+RIDGE = 0.25
 
 
 def disagreements(project: Project) -> tuple[NDArray[np.int64], Floats]:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from datasets.search.matrices import Floats, Matrix
 
-# An image's score is that of the whole and that of its best part, in these shares.
-WHOLE_SHARE = 0.5
+# An image's score is that of the whole and that of its best part, in these shares. Both
+# constants were chosen on COCO's categories.
+WHOLE_SHARE = 0.25
 # Beside the query, what the marked results weigh once there are many.
-MARKS_WEIGHT = 2.0
+MARKS_WEIGHT = 0.8
 _LEAST_SPREAD = 1e-3
 
 

@@ -24,7 +24,7 @@ class InThisProcess:
     """Each half of the model is loaded when it is first needed. Raises WeightsUnavailable."""
 
     def embed_words(self, words: str) -> list[float]:
-        return list(map(float, self._reader.embed([words])[0]))
+        return list(map(float, self._reader.embed(words)))
 
     def embed_box(self, sha256: str, size_wh: tuple[int, int], box_xyxy: Box) -> list[float]:
         pixels = self._embedder.read((StoredPicture(sha256, size_wh), box_xyxy))

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from datasets import masks
 from tests.support.browsing import (
     assert_usable,
+    on_screen,
     open_stage,
     red_box_on_screen,
     save_page,
@@ -42,13 +43,6 @@ def placing(page):
     x0, y0, x1, _ = red_box_on_screen(page)
     scale = (x1 - x0) / (BOX[2] - BOX[0])
     return lambda x, y: (x0 + (x - BOX[0]) * scale, y0 + (y - BOX[1]) * scale)
-
-
-def on_screen(page, x, y):
-    """By where the editor draws, for when its colour hides the ellipse."""
-    script = "(g, [x, y]) => new DOMPoint(x, y).matrixTransform(g.getScreenCTM()).toJSON()"
-    point = page.locator(".editing > g").first.evaluate(script, [x, y])
-    return point["x"], point["y"]
 
 
 def shown_after(page, action, *arguments):
@@ -134,7 +128,7 @@ def test_a_curator_adds_a_region_and_mends_it_by_click_brush_and_eraser(page, pr
 
     page.get_by_role("button", name="Outline", exact=True).click()
     still_screenshot(page)
-    at = partial(on_screen, page)
+    at = partial(on_screen, page.locator(".editing > g").first)
     for key, (start, end) in {"e": [(180, 150), (220, 150)], "b": [(310, 150), (330, 150)]}.items():
         page.keyboard.press(key)
         page.mouse.move(*at(*start))

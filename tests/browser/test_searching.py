@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from skimage import data
 
-from tests.support.browsing import assert_usable, still_screenshot, wait_for_image
+from tests.support.browsing import assert_usable, on_screen, still_screenshot, wait_for_image
 from tests.support.site import Installation, eventually
 
 pytestmark = pytest.mark.weights
@@ -63,13 +63,11 @@ def test_from_an_import_to_a_search_a_subset_and_a_decision(impasto, page, tmp_p
     wait_for_image(page)
     page.get_by_role("button", name="Like a part").click()
     still_screenshot(page)
-    corners = "(g, ends) => ends.map(([x, y]) => new DOMPoint(x, y).matrixTransform(g.getScreenCTM()).toJSON())"
-    start, end = page.locator(".viewer-overlay > g").first.evaluate(
-        corners, [[630, 415], [880, 585]]
-    )
-    page.mouse.move(start["x"], start["y"])
+    layer = page.locator(".viewer-overlay > g").first
+    start, end = on_screen(layer, 630, 415), on_screen(layer, 880, 585)
+    page.mouse.move(*start)
     page.mouse.down()
-    page.mouse.move(end["x"], end["y"], steps=4)
+    page.mouse.move(*end, steps=4)
     page.mouse.up()
     expect(page.get_by_text("like a part of an image")).to_be_visible()
     assert names(page)[0] == "c.png"

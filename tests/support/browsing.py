@@ -53,6 +53,13 @@ def centre_of(mask):
     return float(xs.mean()) + 0.5, float(ys.mean()) + 0.5
 
 
+def on_screen(layer, x, y):
+    """Where an SVG layer over the viewer draws a point of the image."""
+    script = "(g, [x, y]) => new DOMPoint(x, y).matrixTransform(g.getScreenCTM()).toJSON()"
+    point = layer.evaluate(script, [x, y])
+    return point["x"], point["y"]
+
+
 def red_box_on_screen(page):
     viewer = page.locator(".viewer").bounding_box()
     mask = red_mask(still_screenshot(page))

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn import functional
 from transformers import AutoTokenizer, SiglipTextModel, SiglipVisionModel
 
 from ml.vision.base import loading_weights
@@ -23,6 +24,13 @@ _PROBLEM = (
     "or copy them into this machine's Hugging Face cache."
 )
 _SQUARES_AT_A_TIME = 16
+# These three were chosen on COCO's categories.
+_PHRASES = ("{}", "this is a photo of {}.", "a picture with {}")
+_VAGUE_WORDS = (
+    *("a picture", "a photo", "an image", "a painting", "something", "object", "scene", "texture"),
+    "this is a photo of something.",
+)
+_VAGUE_SHARE = 0.6
 
 
 class SiglipEmbedder:
@@ -49,9 +57,16 @@ class SiglipReader:
         self._tower = _load(SiglipTextModel)
         with loading_weights(_PROBLEM):
             self._tokenizer = read_pretrained(AutoTokenizer.from_pretrained, HUB_NAME)
+        self._any_words = self._read(_VAGUE_WORDS).mean(dim=0)
+
+    def embed(self, words: str) -> NDArray[np.float16]:
+        """Less a part of what all words share, which would favour pictures that suit any caption."""
+        phrased = self._read([phrase.format(words) for phrase in _PHRASES]).sum(dim=0, keepdim=True)
+        [vector] = _unit_rows(functional.normalize(phrased) - _VAGUE_SHARE * self._any_words)
+        return np.asarray(vector)
 
     @torch.inference_mode()
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float16]:
+    def _read(self, texts: Sequence[str]) -> torch.Tensor:
         # It was trained on lower case, padded to its full length, and reads the last position.
         tokens = self._tokenizer(
             [text.lower() for text in texts],
@@ -60,7 +75,8 @@ class SiglipReader:
             max_length=self._tower.config.max_position_embeddings,
             return_tensors="pt",
         )
-        return _unit_rows(self._tower(tokens.input_ids.to(self._tower.device)).pooler_output)
+        rows = self._tower(tokens.input_ids.to(self._tower.device)).pooler_output
+        return functional.normalize(rows.float())
 
 
 def _load(tower: Any) -> Any:
@@ -69,4 +85,4 @@ def _load(tower: Any) -> Any:
 
 
 def _unit_rows(rows: torch.Tensor) -> NDArray[np.float16]:
-    return torch.nn.functional.normalize(rows.float()).cpu().numpy().astype(np.float16)
+    return functional.normalize(rows.float()).cpu().numpy().astype(np.float16)

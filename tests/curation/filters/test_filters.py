@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 
 from curation.filters.search import read_search
-from curation.review import grid_views
+from curation.review import grid_pages
 from tests.support.study import LARGE_BOX, label, make_project, mark, model_region, vote
 
 
@@ -167,14 +167,14 @@ def test_the_grids_filters(voted, script_for):
     ],
 )
 def test_reviewing_as_one_scrolls_skips_no_region(solo, owner, monkeypatch, order, expected):
-    monkeypatch.setattr(grid_views, "TILES_AT_A_TIME", 2)
+    monkeypatch.setattr(grid_pages, "TILES_AT_A_TIME", 2)
     ids = [model_region(solo.images.get(), score=score).pk for score in (0.7, None, 0.7, 0.9, 1e-5)]
     more, seen = f"?review=unreviewed&order={order}", []
     while more:
         html = owner.get(f"/p/solo/review{more}").text
         seen += map(int, re.findall(r'data-id="(\d+)"', html))
         solo.regions.filter(pk__in=seen).update(review="accepted")
-        more = (link := re.search(r'hx-get="(.*?)"', html)) and unescape(link[1])
+        more = (link := re.search(r'hx-get="(\?.*?)"', html)) and unescape(link[1])
     assert seen == [ids[at] for at in expected]
 
 

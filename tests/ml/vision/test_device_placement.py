@@ -174,7 +174,7 @@ def test_so_does_the_embedder(gpu):
 def test_so_do_both_halves_of_search(gpu):
     embedder = SiglipEmbedder()
     assert embedder.embed([embedder.read((PICTURE, BOX_XYXY))]).shape == (1, 768)
-    assert SiglipReader().embed(["a lute"]).shape == (1, 768)
+    assert SiglipReader().embed("a lute").shape == (768,)
     assert gpu.layer_devices == {"cuda"}
 
 
