@@ -60,7 +60,7 @@ class SiglipReader:
         self._any_words = self._read(_VAGUE_WORDS).mean(dim=0)
 
     def embed(self, words: str) -> NDArray[np.float16]:
-        """Less a part of what all words share, which would favour pictures that suit any caption."""
+        """Less some of what all words share, which would favour pictures that suit any caption."""
         phrased = self._read([phrase.format(words) for phrase in _PHRASES]).sum(dim=0, keepdim=True)
         [vector] = _unit_rows(functional.normalize(phrased) - _VAGUE_SHARE * self._any_words)
         return np.asarray(vector)
