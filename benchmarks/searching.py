@@ -157,7 +157,7 @@ def speed(scale: float) -> None:
     from benchmarks import synthetic
     from datasets.projects.lifecycle import operator
 
-    project = synthetic.make_study("speed", scale).project
+    project = synthetic.make_study("speed", scale, with_votes=False).project
     synthetic.add_search_vectors(project)
     client, numbers = Client(SERVER_NAME="localhost"), iter(range(10**6))
     client.force_login(operator())

@@ -36,7 +36,7 @@ class Synthetic(NamedTuple):
     veteran: Worker
 
 
-def insert(model: type[Model], source: str, **values: Any) -> None:
+def insert(model: type[Model], source: str, /, **values: Any) -> None:
     """A row for each of `source`. A field that is not given takes its default."""
     fields = [f for f in model._meta.concrete_fields if not f.primary_key or f.name in values]
     cells, constants = [], []
@@ -66,13 +66,14 @@ def next_id(model: type[Model]) -> int:
     return int(model._base_manager.aggregate(last=Max("pk", default=0))["last"]) + 1
 
 
-def make_study(name: str, scale: float) -> Synthetic:
+def make_study(name: str, scale: float, *, with_votes: bool = True) -> Synthetic:
     with transaction.atomic():
         project = new_project(name, images=round(IMAGES * scale), presence={"page_size": 1})
         project.images.update(questions_owed=False)
         workers = _add_workers(project, max(VOTES, round(WORKERS * scale)))
         _add_presence_questions(project)
-        _add_votes(project, workers)
+        if with_votes:
+            _add_votes(project, workers)
         _add_regions(project, round(REGIONS * scale))
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")

@@ -73,7 +73,11 @@ def make_plan(project: Project, study: Study, image_ids: Sequence[int]) -> Plan:
     for (stage, key), subject in wanted_subjects(study, image_ids).items():
         # An audit or an experiment has its own selection.
         is_steered = not STAGES[stage].is_on_request
-        if is_steered and subject.image_id in focus.left_out:
+        # What is decided still follows the study's rules, so that a preview shows what it costs.
+        is_decided = (stage, key) in existing and existing[
+            stage, key
+        ].state == Question.State.DECIDED
+        if is_steered and subject.image_id in focus.left_out and not is_decided:
             continue
         terms, row = _terms(STAGES[stage], subject, study.rules), existing.pop((stage, key), None)
         if is_steered and subject.image_id in focus.first:

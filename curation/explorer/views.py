@@ -123,7 +123,6 @@ def _in_the_catalogue(subset: Subset, query: Query, filters: Filters) -> dict[st
     return {
         "images": first[:IN_CATALOGUE],
         "has_more": len(first) > IN_CATALOGUE,
-        "query": query_of(filters | {"text": f"{filters.get('text', '')} {query.words}".strip()}),
     }
 
 

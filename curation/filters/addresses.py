@@ -14,7 +14,7 @@ from curation.common.guards import ProjectRequest, View
 from curation.filters.bar import query_of
 from curation.filters.explorer import MAX_TEXT_LENGTH, ExplorerFilters, Filters, read_filters
 from curation.filters.queries import Query, read_query
-from curation.filters.search import read_search
+from curation.filters.search import read_typed
 from curation.filters.selecting import select
 from datasets.models import Project
 from datasets.subsets import Subset
@@ -23,6 +23,7 @@ from datasets.subsets import Subset
 TYPED = "q"
 # Parts of an address that are neither filters nor the query.
 KEPT = ("order", "about")
+YEARS = {"year_from", "year_to"}
 
 
 def filtered(
@@ -44,9 +45,13 @@ def filtered(
                 query = read_query(request.GET)
                 if TYPED in request.GET:
                     filters, query = _with_typed(request, project, filters, query)
+                elif query and not ranks:
+                    raise Refusal(
+                        "A search only puts things in order. Save its best as a subset first."
+                    )
             except Refusal as refusal:
                 messages.error(request, str(refusal))
-                return redirect(request.path)
+                return redirect(request.path if request.method == "GET" else project)
             if TYPED in request.GET or "search" in request.GET:
                 path = (
                     request.path if ranks or not query else reverse("images", args=[project.slug])
@@ -72,10 +77,11 @@ def _with_typed(
     def is_in_use(label: Filters) -> bool:
         return select(project, label, request.embargo.sight).images().exists()
 
-    terms = read_search(project, typed, is_in_use)
+    terms = read_typed(project, typed, is_in_use)
     if words := terms.pop("text", ""):
         query = Query(words=str(words))
-    return filters | terms, query
+    replaced = YEARS if YEARS & terms.keys() else set()
+    return {k: v for k, v in filters.items() if k not in replaced} | terms, query
 
 
 def readers_subset(request: ProjectRequest, project: Project, filters: Filters) -> Subset:

@@ -18,7 +18,7 @@ MOST_SUGGESTIONS = 200
 WORDING = {
     "materials_all": "all of: {}",
     "materials_any": "any of: {}",
-    "materials_none": "none of: {}",
+    "materials_none": "not known to show: {}",
     "absent": "absent: {}",
     "subset": "subset: {}",
     "min_pixels": "{} pixels or more",
@@ -96,6 +96,7 @@ def filter_bar(
         "materials": project.materials.live().prefetch_related("fine_labels"),
         "artists": _most_common(project, "artist"),
         "galleries": _most_common(project, "gallery"),
+        "label": filters.get("fine_label") or filters.get("material"),
         "splits": Split.values,
         "origins": Origin.values,
         "columns": extra_columns(project),

@@ -41,10 +41,11 @@ def column_has(project: Project, term: str) -> Q:
     if not is_paired or not words.strip():
         raise Refusal(f"“{term}” is not a column and what it holds. Write it like medium=oil.")
     wanted, extras = name_key(name), extra_columns(project)
-    for key in extras:
-        if wanted in (name_key(key), name_key(EXTRA + key)):
-            text = _Extra(F("extra"), Value(key))
-            return Q(*(Regex(text, pattern_of(word)) for word in words.split()))
+    # Two tables may have spelt one heading differently.
+    if keys := [key for key in extras if wanted in (name_key(key), name_key(EXTRA + key))]:
+        patterns = list(map(pattern_of, words.split()))
+        each = (Q(*(Regex(_Extra(F("extra"), Value(key)), it) for it in patterns)) for key in keys)
+        return Q(*each, _connector=Q.OR)
     if wanted in _OWN_COLUMNS:
         return mentions(words, wanted)
     known = some_of([*extras, *_OWN_COLUMNS], 30)

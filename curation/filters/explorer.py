@@ -9,7 +9,7 @@ from rest_framework import serializers
 from common.errors import Refusal
 from curation.common.access import Access
 from curation.filters.search import read_search
-from curation.filters.years import YEARS, years_in
+from curation.filters.years import take_years
 from datasets.models import (
     Origin,
     Project,
@@ -22,6 +22,8 @@ Filters = dict[str, Any]
 MAX_TEXT_LENGTH = 200
 MAX_YEAR = MAX_SIDE = 100_000
 MAX_TERMS = 20
+# Each is looked for in every image.
+MAX_COLUMN_WORDS = 10
 
 
 def text_field(help_text: str) -> serializers.CharField:
@@ -40,6 +42,7 @@ def list_field(help_text: str) -> serializers.ListField:
     return serializers.ListField(
         child=text_field(""),
         required=False,
+        allow_empty=False,
         max_length=MAX_TERMS,
         help_text=f"{help_text}. Repeat it for more",
     )
@@ -100,6 +103,8 @@ def read_filters(
     filters = {k: v for k, v in given.items() if v not in ("", []) and v is not False}
     if "subset" in filters and not access.is_member:
         raise Refusal("Saved subsets are for the project's members.")
+    if len(" ".join(filters.get("column", ())).split()) > MAX_COLUMN_WORDS:
+        raise Refusal(f"Filters by column may have {MAX_COLUMN_WORDS} words in all.")
     searched = read_search(project, filters.pop("search", "")) | _years(filters.pop("years", ""))
     for name, value in searched.items():
         if filters.get(name, value) != value and not search_wins:
@@ -117,8 +122,8 @@ def _without_blanks(value: Any) -> Any:
 
 
 def _years(text: str) -> dict[str, int]:
-    found = YEARS.fullmatch(text)
-    if (years := years_in(found) if found else {}) or not text:
+    years, rest = take_years(text)
+    if not rest.strip(" ,"):
         return years
     raise Refusal(f"“{text}” is not understood as years. Try 1650-1700, 1650s or before 1700.")
 

@@ -77,7 +77,7 @@ def read_query(raw: Any) -> Query:
     reader = QuerySerializer(data=raw)
     if not reader.is_valid():
         raise Refusal(f"The search's “{next(iter(reader.errors))}” is not usable.")
-    given = {
+    given: dict[str, Any] = {
         k: tuple(filter(None, v)) if isinstance(v, list) else v
         for k, v in reader.validated_data.items()
     }

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
-from curation.filters.years import YEARS, years_in
+from curation.filters.years import take_years
 from datasets.models import FineLabel, Project
 from datasets.study.taxonomy import name_key
 
@@ -14,19 +13,34 @@ MIN_STEM_LENGTH = 4
 Term = tuple[str, str]
 
 
-def read_search(
-    project: Project, search: str, is_usable: Callable[[dict[str, Any]], bool] = lambda label: True
-) -> dict[str, str | int]:
+def read_search(project: Project, search: str) -> dict[str, str | int]:
     """What is neither a date nor a label is looked for in the catalogue."""
-    filters: dict[str, str | int] = {}
-    if (date := YEARS.search(search)) and (years := years_in(date)):
-        filters |= years
-        search = f"{search[: date.start()]},{search[date.end() :]}"
+    return _read(project, search, _find_label)
 
+
+def read_typed(
+    project: Project, typed: str, is_in_use: Callable[[dict[str, str]], bool]
+) -> dict[str, str | int]:
+    """For the search box, where `text` is for the pictures. So "pear" must not find "pearls"."""
+
+    def find_label(labels: dict[str, Term], word: str) -> Term | None:
+        forms = {word, f"{word}s", f"{word}y"}
+        alike = [term for name, term in labels.items() if forms.intersection(name.split("/"))]
+        found = labels.get(word) or (alike[0] if len(alike) == 1 else None)
+        return found if found and is_in_use(dict([found])) else None
+
+    return _read(project, typed, find_label)
+
+
+def _read(
+    project: Project, search: str, find_label: Callable[[dict[str, Term], str], Term | None]
+) -> dict[str, str | int]:
+    years, search = take_years(search)
+    filters: dict[str, str | int] = {**years}
     labels, words = _labels(project) if search else {}, []
     for term in search.split(","):
-        found = _find_label(labels, name_key(term))
-        if found and found[0] not in filters and is_usable(dict([found])):
+        found = find_label(labels, name_key(term))
+        if found and found[0] not in filters:
             filters[found[0]] = found[1]
         else:
             words += term.split()

@@ -135,9 +135,7 @@ def _about_labels(project: Project, filters: Filters) -> Q:
         if name in filters:
             wanted &= Q(compare(BOX_PERCENTAGE, filters[name]))
     if "subset" in filters and (saved := _saved(project, filters)).is_of_regions:
-        # A region that is given another material goes on as a copy.
-        ids = saved.regions.values("pk")
-        wanted &= Q(pk__in=ids) | Q(relabelled_from__in=ids)
+        wanted &= Q(pk__in=saved.regions.values("pk"))
     return wanted
 
 

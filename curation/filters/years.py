@@ -4,19 +4,35 @@ import re
 
 from datasets.importers.metadata.dates import PART, read_date
 
-_CENTURY = r"(?:[0-9]{1,2}(?:st|nd|rd|th)|[xvi]+|[a-z]+(?:teenth|tieth))[ -](?:century|c\.)"
+_ORDINAL = r"(?:[0-9]{1,2}(?:st|nd|rd|th)|[xvi]+|[a-z]+(?:teenth|tieth))"
+_CENTURY = rf"(?:{_ORDINAL}(?: to | ?[-–—] ?))?{_ORDINAL}[ -](?:centur(?:y|ies)|c\.)"
 _PERIOD = (
     rf"(?:(?:{PART})(?: of the)?[ -])?(?:[0-9]{{4}}(?:'?s|\s*[-–—]\s*[0-9]{{2,4}})?|{_CENTURY})"
 )
+_BOUNDS = "before|until|after|since|from|between|in|of"
 # On its own, so that an accession number such as 1975.1.12 is no date.
-YEARS = re.compile(
-    r"(?<![^\s,])(?:(?P<bound>before|until|after|since|from|between) (?:the )?|(?:ca?\.|circa) ?)?"
-    rf"(?P<first>{_PERIOD})(?: (?:to|and|until) (?P<last>{_PERIOD}))?(?![^\s,])",
+_YEARS = re.compile(
+    rf"(?<![^\s,])(?:(?P<bound>{_BOUNDS}) (?:the )?|(?:ca?\.|circa) ?)?(?P<first>{_PERIOD})"
+    rf"(?:(?: (?:to|and|until) | ?[-–—] ?)(?P<last>{_PERIOD}))?(?![^\s,])",
     re.IGNORECASE,
 )
 
 
-def years_in(found: re.Match[str]) -> dict[str, int]:
+def take_years(text: str) -> tuple[dict[str, int], str]:
+    """The bounds that it gives, and the rest of it. A bound is taken from its first mention."""
+    years: dict[str, int] = {}
+
+    def take(found: re.Match[str]) -> str:
+        bounds = _years_in(found)
+        if not bounds or bounds.keys() & years.keys():
+            return found[0]
+        years.update(bounds)
+        return ","
+
+    return years, _YEARS.sub(take, text)
+
+
+def _years_in(found: re.Match[str]) -> dict[str, int]:
     """As `year_from` and `year_to`, or one of them. Empty if those are no years after all."""
     first, last = (_span(found[name] or found["first"]) for name in ("first", "last"))
     if not first or not last:

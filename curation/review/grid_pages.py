@@ -17,7 +17,7 @@ from datasets.search.ranks import Place
 
 TILES_AT_A_TIME = 60
 MISTAKES = "likely_mistakes"
-CURSOR = re.compile(r"(-?[0-9]+\.?[0-9]*(?:e[-+][0-9]+)?)_([0-9]{1,18})")
+CURSOR = re.compile(r"(-?[0-9]+\.?[0-9]*(?:e[-+][0-9]+)?)_([0-9]{1,18})(_ranked)?")
 
 
 class Screenful(NamedTuple):
@@ -39,23 +39,29 @@ def screenful(
     cursor = CURSOR.fullmatch(request.GET.get("after", ""))
     after, count = Place(float(cursor[1]), int(cursor[2])) if cursor else None, TILES_AT_A_TIME + 1
     search = None
-    if query:
+    # A grid goes on in the order in which it began.
+    can_rank = not cursor or cursor[3]
+    if query and can_rank:
         search = search_for_page(request, project, rows, query, kept, count=count, after=after)
-    elif order == MISTAKES:
+    elif order == MISTAKES and can_rank:
         search = Search(
             project, query, kept, ranking.likely_mistakes(project, rows, count=count, after=after)
         )
+    if search and search.trouble and cursor:
+        return Screenful([], cursor[0], search)
+    suffix = ""
     if search and not search.trouble:
+        suffix = "_ranked"
         places = [hit.place for hit in search.ranking.hits]
         ranked = rows.model.objects.all()
         ranked = ranked.annotate(agreement=agreement()) if rows.model is Region else ranked
         found = ranked.in_bulk([place.pk for place in places])
         keyed = [(found[place.pk], place) for place in places if place.pk in found]
     elif (rows := mentioning(rows, query.words)).model is Region:
-        ordered = in_order(rows, "newest" if search else order, after)[:count]
+        ordered = in_order(rows, "newest" if query or order == MISTAKES else order, after)[:count]
         keyed = [(it, Place(getattr(it, "sort_key", 0), it.pk)) for it in ordered]
     else:
         ordered = rows.filter(pk__gt=after.pk if after else 0).order_by("id")[:count]
         keyed = [(it, Place(0, it.pk)) for it in ordered]
-    following = "{!r}_{}".format(*keyed[-2][1]) if len(keyed) == count else ""
+    following = "{!r}_{}{}".format(*keyed[-2][1], suffix) if len(keyed) == count else ""
     return Screenful([row for row, _ in keyed[:TILES_AT_A_TIME]], following, search)

@@ -71,7 +71,10 @@ def tiles(request: HttpRequest, project: Project) -> HttpResponse:
 def image_grid(
     request: ProjectRequest, project: Project, filters: Filters, query: Query
 ) -> HttpResponse:
-    about, images = _about(request, project, query.words), select(project, filters).images()
+    about, images = (
+        _about(request, project, filters.get("material", query.words)),
+        select(project, filters).images(),
+    )
     shown = screenful(request, project, images, query, "", filters | {"about": about.name})
     context = _image_tiles(project, about, shown.rows) | {"after": shown.after}
     if "HX-Request" in request.headers:
@@ -107,7 +110,7 @@ def _drawn(regions: list[Region]) -> list[DrawnRegion]:
 
 
 def _about(request: HttpRequest, project: Project, words: str = "") -> Material:
-    """The one that was asked for, or else searched for, or else the first."""
+    """The one that was asked for, or else filtered or searched for, or else the first."""
     materials = project.materials.live()
     if name := request.GET.get("about"):
         return named(materials, name, "material")[0]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from django.core.cache import cache
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from common.errors import Refusal
 from curation.common.remembering import counted, remembered
@@ -15,6 +15,7 @@ from curation.filters.queries import Query
 from datasets.geometry import Box
 from datasets.images.parts import part_of
 from datasets.models import Image, Project, Region
+from datasets.models.labels import SEARCH_OWED
 from datasets.search import mistakes, scoring
 from datasets.search.matrices import Floats, matrix_of
 from datasets.search.ranks import Place, best_rows
@@ -40,7 +41,7 @@ class Hit:
     def box_xyxy(self) -> Box:
         if isinstance(self.found, Region):
             return self.found.box_xyxy
-        return part_of((0, 0, *self.found.size_wh), self.part)
+        return part_of((0, 0, self.found.width, self.found.height), self.part)
 
     def document(self) -> dict[str, Any]:
         is_region = isinstance(self.found, Region)
@@ -105,7 +106,9 @@ def _hits(rows: QuerySet[Any], ids: Any, scores: Floats, parts: Any) -> list[Hit
 
 
 def _missing(project: Project, rows: QuerySet[Any]) -> int:
-    return counted(project, rows.filter(search_owed=True).order_by())
+    """Not rejected regions, which the index will never see."""
+    owed = rows.filter(SEARCH_OWED if rows.model is Region else Q(search_owed=True))
+    return counted(project, owed.order_by())
 
 
 def _among(visible: Subset, subject: type[Any], ids: tuple[int, ...]) -> list[int]:

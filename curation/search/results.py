@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from common import model_service
+from common.errors import Refusal
 from curation.common.access import told
 from curation.common.guards import ProjectRequest
 from curation.filters.bar import Chip, query_of
@@ -86,6 +87,12 @@ class Search:
         ]
 
     @property
+    def in_catalogue(self) -> str:
+        """The address that looks for its words there."""
+        text = f"{self.kept.get('text', '')} {self.query.words}".strip()
+        return query_of(self.kept | {"text": text})
+
+    @property
     def why_waiting(self) -> str:
         return why_search_waits(self.project)
 
@@ -117,6 +124,9 @@ def search_for_page(
         )
     except model_service.Unavailable as error:
         search.trouble = told(error, request.access)
+    # Such as that its example has gone. Sending them back could bring them here again.
+    except Refusal as refusal:
+        search.trouble = str(refusal)
     if search.ranking.missing and not search.ranking.hits:
         noun = "images" if rows.model is Image else "regions"
         search.trouble = f"These {noun} have not been indexed yet."

@@ -258,6 +258,7 @@ def _copy(region: Region, material: Material) -> Region:
         outline_owed=outline is None,
         **{field: getattr(region, field) for field in (*shape, *provenance)},
     )
+    copy.saved_subsets.set(region.saved_subsets.all())
     if outline:
         outline.region = copy
         outline.save(force_insert=True)

@@ -76,7 +76,8 @@ def focus_among(project: Project, image_ids: Collection[int]) -> Focus:
     first = {image_id for pk, image_id in pairs if given[pk] == Crowd.FIRST}
     if Crowd.ALONE not in given.values():
         return Focus(first, set())
-    return Focus(first, set(image_ids) - {image_id for _, image_id in pairs})
+    alone = {image_id for pk, image_id in pairs if given[pk] == Crowd.ALONE}
+    return Focus(first, set(image_ids) - alone)
 
 
 def _fill(saved: SavedSubset, field: str, ids: Collection[int]) -> None:

@@ -3,8 +3,9 @@
 The index names a few candidates, and matching their corners decides.
 """
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -24,10 +25,13 @@ _CORNERS, _TOLERANCE_PX, _MOST_AMBIGUITY = 1500, 4, 0.75
 Corners = tuple[NDArray[np.float32], NDArray[np.uint8] | None]
 
 
-def pair_copies(project: Project, image_ids: Collection[int]) -> None:
-    """For images that have just been indexed. A pair that is known or judged stays as it is."""
-    matrix, corners = matrix_of(project, Image), cache(_stored_corners)
-    for pk, other_ids in candidates(matrix, matrix.rows_of(image_ids)).items():
+def pair_copies(project: Project, vectors: Mapping[int, NDArray[Any]]) -> None:
+    """For images whose vectors are about to be stored, so that a kill cannot come between the two.
+
+    A pair that is known or judged stays as it is.
+    """
+    corners = cache(_stored_corners)
+    for pk, other_ids in candidates(matrix_of(project, Image), vectors).items():
         found = project.images.in_bulk([pk, *other_ids])
         for other in (other for other in other_ids if other in found and pk in found):
             unpaired = project.images.filter(
@@ -40,18 +44,19 @@ def pair_copies(project: Project, image_ids: Collection[int]) -> None:
                 unpaired.update(looks_like=project.images.filter(pk=min(pk, other)).values("pk"))
 
 
-def candidates(matrix: Matrix, rows: NDArray[np.intp]) -> dict[int, list[int]]:
-    """By id: those that have a part like the whole of it, or are like one of its parts."""
-    own, found = matrix.vectors(rows), {}
-    as_part = matrix.times(own[:, 0].T).max(axis=1)
+def candidates(matrix: Matrix, vectors: Mapping[int, NDArray[Any]]) -> dict[int, list[int]]:
+    """By id: the indexed and the new that have a part like it, or are like one of its parts."""
+    new, found = np.array(list(vectors.values()), np.float32), {}
+    ids = np.concatenate([matrix.ids, list(vectors)])
+    as_part = np.concatenate([matrix.times(new[:, 0].T), new @ new[:, 0].T]).max(axis=1)
     wholes = Matrix(matrix.ids, np.ascontiguousarray(matrix.levels[:, :1]), matrix.scales[:, :1])
-    for at, row in enumerate(rows):
-        similarity = np.maximum(as_part[:, at], wholes.times(own[at].T)[:, 0].max(axis=1))
-        similarity[row] = 0
+    for at, pk in enumerate(vectors):
+        as_whole = np.concatenate([wholes.times(new[at].T)[:, 0], new[:, 0] @ new[at].T]).max(
+            axis=1
+        )
+        similarity = np.maximum(as_part[:, at], as_whole) * (ids != pk)
         best = np.argsort(-similarity)[:CANDIDATES]
-        found[int(matrix.ids[row])] = matrix.ids[
-            best[similarity[best] >= LEAST_SIMILARITY]
-        ].tolist()
+        found[pk] = ids[best[similarity[best] >= LEAST_SIMILARITY]].tolist()
     return found
 
 

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from datasets.search.matrices import Floats, Matrix
 
-# An image's score is that of the whole and that of its best part, in these shares. Both
-# constants were chosen on COCO's categories.
-WHOLE_SHARE = 0.25
+# An image's score is that of the whole, and the mean of its two best parts', in these shares.
+WHOLE_SHARE, PARTS_COUNTED = 0.35, 2
 # Beside the query, what the marked results weigh once there are many.
 MARKS_WEIGHT = 0.8
 _LEAST_SPREAD = 1e-3
@@ -50,12 +49,13 @@ def sharpen(
 
 
 def _pooled(by_part: Floats) -> Scores:
-    values = WHOLE_SHARE * by_part[:, 0] + (1 - WHOLE_SHARE) * by_part.max(axis=1)
+    best = np.sort(by_part, axis=1)[:, -PARTS_COUNTED:].mean(axis=1)
+    values = WHOLE_SHARE * by_part[:, 0] + (1 - WHOLE_SHARE) * best
     return Scores(values, by_part.argmax(axis=1))
 
 
 def _matching(matrix: Matrix, query: Floats, ids: Sequence[int]) -> Floats:
-    """For each, the mix of whole and part that gave it its score."""
+    """For each, a mix of the whole and the part that matches best."""
     vectors = matrix.vectors(matrix.rows_of(ids))
     best = vectors[np.arange(len(vectors)), (vectors @ query).argmax(axis=1)]
     return np.asarray(WHOLE_SHARE * vectors[:, 0] + (1 - WHOLE_SHARE) * best, np.float32)

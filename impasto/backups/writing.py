@@ -61,7 +61,9 @@ def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
 
 
 def _write_rows(archive: Archive, schema: Apps, progress: PhasedProgress) -> dict[str, int]:
-    models = [m for m in schema.get_models() if _is_kept(m._meta.label_lower)]
+    models = [
+        m for m in schema.get_models(include_auto_created=True) if _is_kept(m._meta.label_lower)
+    ]
     counts = {}
     with snapshot():
         for done, model in enumerate(models):

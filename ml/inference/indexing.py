@@ -101,8 +101,6 @@ def embed_owed(
     progress(0, total)
     for owed, batch in _batches(queues, model):
         vectors = _embed_batch(project, owed, batch, embedder, model)
-        if _has_parts(owed, model):
-            copies.pair_copies(project, vectors)
         made = sum(vector is not None for vector in vectors.values())
         if owed.model is Image:
             counts.images += made
@@ -171,6 +169,8 @@ def _embed_batch(
     repairs = project.pictures_remade
     pixels = _read_windows(batch, parts_of if _has_parts(owed, model) else embedder.read)
     made = dict(zip(pixels, embedder.embed([*pixels.values()]), strict=True)) if pixels else {}
+    if made and _has_parts(owed, model):
+        copies.pair_copies(project, made)
     with transaction.atomic():
         changes.lock_project(project)
         if project.pictures_remade == repairs:

@@ -46,7 +46,7 @@ class SiglipEmbedder:
         """With a further axis for the parts, for those of `crops.parts_of`."""
         pixels = torch.from_numpy(np.array(batch))
         found = []
-        for some in pixels.flatten(end_dim=-4).split(_SQUARES_AT_A_TIME):
+        for some in torch.split(pixels.flatten(end_dim=-4), _SQUARES_AT_A_TIME):
             images = some.to(self._tower.device).permute(0, 3, 1, 2) / 127.5 - 1
             found.append(self._tower(images.to(self._tower.dtype)).pooler_output)
         return _unit_rows(torch.cat(found)).reshape(*pixels.shape[:-3], self.width)

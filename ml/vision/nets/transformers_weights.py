@@ -1,5 +1,6 @@
 """Loading through transformers: from disk where the files are there, from the hub otherwise."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,15 @@ from ml.vision.nets import hardware
 
 Loaded = TypeVar("Loaded")
 
+# While it loads, transformers changes the default precision of the whole process.
+_loading = threading.Lock()
+
 
 def read_pretrained(read: Callable[..., Loaded], name_or_folder: str, **options: Any) -> Loaded:
     """Calls a `from_pretrained`, quietly. Whatever that raises is left to the caller."""
     folder = Path(name_or_folder).expanduser()
     source = str(folder) if folder.is_dir() else name_or_folder
-    with _quiet_transformers():
+    with _loading, _quiet_transformers():
         try:
             # Asking the hub first would stall every start on a machine with no network.
             return read(source, local_files_only=True, **options)

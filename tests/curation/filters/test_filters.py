@@ -5,7 +5,7 @@ from html import unescape
 
 import pytest
 
-from curation.filters.search import read_search
+from curation.filters.search import read_search, read_typed
 from curation.review import grid_pages
 from tests.support.study import LARGE_BOX, label, make_project, mark, model_region, vote
 
@@ -30,6 +30,10 @@ from tests.support.study import LARGE_BOX, label, make_project, mark, model_regi
         ("1600s", {"year_from": 1600, "year_to": 1699}),
         ("between 1650 and 1675", {"year_from": 1650, "year_to": 1675}),
         ("c. 1660-65", {"year_from": 1660, "year_to": 1665}),
+        ("after 1600, before 1700", {"year_from": 1601, "year_to": 1699}),
+        ("16th-17th century", {"year_from": 1500, "year_to": 1699}),
+        ("1650s-1660s", {"year_from": 1650, "year_to": 1669}),
+        ("dogs in the 17th century", {"year_from": 1600, "year_to": 1699, "text": "dogs"}),
         ("before breakfast", {"text": "before breakfast"}),
     ],
 )
@@ -207,3 +211,21 @@ def test_a_column_is_found_whatever_its_name(gallery, script_for, name):
 def test_an_empty_result_says_which_term_emptied_it(gallery, owner, page, blamed):
     notice = owner.get(f"/p/gallery/{page}").text.partition("matches, because of")[2]
     assert re.findall(r'Remove the filter (.*?)"', notice) == blamed
+
+
+def test_a_heading_that_two_tables_spelt_differently_is_one_column(gallery, script_for):
+    gallery.images.filter(source_name="empty.png").update(extra={"Medium": "Oil on oak"})
+    assert len(script_for(gallery).ids("images", column="medium=oil")) == 2
+
+
+def test_the_box_takes_only_a_labels_own_word_for_that_label(db):
+    project = make_project("paper", materials=["fabric", "gem"])
+    found = {word: read_typed(project, word, lambda label: True) for word in ("velvet", "pear")}
+    assert found == {"velvet": {"fine_label": "velvety"}, "pear": {"text": "pear"}}
+
+
+def test_what_could_select_everything_by_mistake_is_refused(gallery, owner, script_for):
+    script_for(gallery).post("subsets", 400, name="All", filters={"materials_any": []})
+    assert (
+        "only puts things in order" in owner.get("/p/gallery/exports?words=lute", follow=True).text
+    )

@@ -2,9 +2,18 @@ import pytest
 from django.test import Client
 
 from annotation.pipeline import catch_up
+from curation.common.embargo import embargo_for
 from datasets.models import Presence
+from datasets.projects import saved_subsets
 from tests.support.commands import impasto
-from tests.support.study import answer, lease, make_project, new_worker, presence_states
+from tests.support.study import (
+    answer,
+    change_study,
+    lease,
+    make_project,
+    new_worker,
+    presence_states,
+)
 
 
 @pytest.fixture
@@ -105,3 +114,26 @@ def test_many_images_are_decided_at_once_and_undone_and_a_sweep_reverses_nothing
     assert presence_states(project) == ["present", "absent", "present"]
     script.post(f"decisions/{swept['id']}/undo")
     assert presence_states(project) == ["absent"]
+
+
+def test_gold_stays_withheld_while_the_crowd_does_only_a_subset(project, script_for):
+    script, [pilot, gold] = script_for(project), ids_of(project, 0, 1)
+    script.post("review/presence", images=[pilot, gold], material="wood", present=False)
+    script.post("stages/presence/gold", 201, image=gold, material="wood")
+    saved_subsets.give_to_crowd(
+        saved_subsets.save(project, "Pilot", project.images.filter(pk=pilot)), "alone"
+    )
+    catch_up(project)
+    assert asked_in_order(project) == []
+    assert embargo_for(project).stages == ("Presence",)
+
+
+def test_a_new_rule_reaches_what_is_decided_outside_the_subset_at_once(db):
+    project = make_project("solo", images=2, presence={"page_size": 1})
+    answer(project, "presence", {"present": False})
+    other = project.images.filter(presences=None)
+    saved_subsets.give_to_crowd(saved_subsets.save(project, "Other", other), "alone")
+    catch_up(project)
+    assert presence_states(project) == ["absent"]
+    change_study(project, presence={"votes": 5, "threshold": 0.8})
+    assert (presence_states(project), asked_in_order(project)) == ([], [1])

@@ -58,6 +58,12 @@ def test_a_live_sqlite_site_goes_to_postgresql_and_a_bucket_and_back(tmp_path):
             "SELECT project_id, id, 'every byte', ? FROM datasets_image",
             [bytes(range(256)) * 3],
         )
+        database.executescript(
+            "INSERT INTO datasets_savedsubset (project_id, name, is_of_regions, crowd) "
+            "SELECT min(id), 'Kept', 0, 'as_usual' FROM datasets_project; "
+            "INSERT INTO datasets_savedsubset_images (savedsubset_id, image_id) "
+            "SELECT 1, min(id) FROM datasets_image"
+        )
     with old.up():
         old.json("backup", tmp_path / "live.zip")
     assert stat.S_IMODE((tmp_path / "live.zip").stat().st_mode) == 0o600
@@ -73,6 +79,7 @@ def test_a_live_sqlite_site_goes_to_postgresql_and_a_bucket_and_back(tmp_path):
         # A job that was running is queued again.
         del before["rows/jobs.job.jsonl"], after["rows/jobs.job.jsonl"]
         assert after == before
+        assert len(after["rows/datasets.savedsubset_images.jsonl"][1:]) == 1
         # New rows get new ids.
         assert new.json("ingest", "gallery", save_pictures(tmp_path / "more", 1))["added"] == 1
         assert not (tmp_path / "new/files").exists()
