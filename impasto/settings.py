@@ -148,7 +148,10 @@ SPECTACULAR_SETTINGS = {
         "drf_spectacular.hooks.postprocess_schema_enums",
         "impasto.web.api_schema.add_refusals",
     ],
-    "ENUM_NAME_OVERRIDES": {"OriginEnum": "datasets.models.Origin"},
+    "ENUM_NAME_OVERRIDES": {
+        "OriginEnum": "datasets.models.Origin",
+        "ReviewEnum": "datasets.models.Review",
+    },
 }
 
 QUEUES = ("default", "bulk", "market", "infer", "train")

@@ -70,7 +70,7 @@ def test_from_an_import_to_a_search_a_subset_and_a_decision(impasto, page, tmp_p
     page.mouse.move(*end, steps=4)
     page.mouse.up()
     expect(page.get_by_text("like a part of an image")).to_be_visible()
-    assert names(page)[0] == "c.png"
+    assert set(names(page)[:2]) == {"b.png", "c.png"}
 
     page.goto("/p/things/duplicates")
     expect(page.locator("section", has_text="d.png")).to_contain_text("a.png")

@@ -1,6 +1,7 @@
 /** A button in a long list reloads the page; this brings the curator back to where they were. */
 
-const key = `impasto:scroll:${location.pathname}${location.search}`;
+const keyOf = ({ pathname, search }) => `impasto:scroll:${pathname}${search}`;
+const key = keyOf(location);
 
 const stored = sessionStorage.getItem(key);
 sessionStorage.removeItem(key);
@@ -10,3 +11,7 @@ if (stored && !document.querySelector("[role=alert].error")) scrollTo(0, Number(
 document
   .getElementById("act")
   .addEventListener("submit", () => sessionStorage.setItem(key, scrollY));
+addEventListener("click", ({ target }) => {
+  const link = target.closest("a[data-keeps-place]");
+  if (link) sessionStorage.setItem(keyOf(link), scrollY);
+});

@@ -6,6 +6,7 @@ from annotation.pipeline import catch_up
 from annotation.quality import gold, voiding
 from annotation.questions.audits import precision
 from curation.review import decisions
+from datasets import masks
 from datasets.labels import history
 from datasets.models import Flag, Outline, Presence, Region
 from datasets.projects import lifecycle
@@ -155,7 +156,7 @@ def test_an_outline_of_the_old_points_is_not_stored_after_a_move_within_the_same
     scene.act("move")
     being_outlined = Region.objects.get()
     scene.act("move", extreme_points=[[130, 110], *MOVED[1:]])
-    assert not outlines._store(being_outlined, SQUARE, "sam")
+    assert not outlines._store(being_outlined, masks.Drawing(SQUARE, 0.5), "sam")
 
 
 def test_a_hole_leaves_the_workers_box_but_a_wider_outline_takes_it_along(scene):

@@ -92,7 +92,8 @@ def test_a_decision_on_many_can_leave_earlier_verdicts_standing(scene, first, th
 
     reply = scene.act(then, regions=[mine, other], keep_verdicts=True)
     assert (reply["spared"], reply["regions"][0], scene.region.review) == ([mine], other, verdict)
-    assert scene.act(then, keep_verdicts=True) == {"id": None, "regions": [], "spared": [mine]}
+    nothing_done = {"id": None, "regions": [], "images": [], "spared": [mine]}
+    assert scene.act(then, keep_verdicts=True) == nothing_done
 
 
 def test_a_colleagues_verdict_is_a_conflict_until_it_is_seen_and_then_it_stands(scene):
