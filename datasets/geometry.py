@@ -56,6 +56,12 @@ def is_in_box(point: Sequence[float], box_xyxy: Sequence[float]) -> bool:
     return x0 <= x <= x1 and y0 <= y <= y1
 
 
+def corrections_within(
+    corrections: Sequence[Correction], box_xyxy: Sequence[float]
+) -> list[Correction]:
+    return [each for each in corrections if is_in_box(each["point"], box_xyxy)]
+
+
 def box_around(points: Sequence[Sequence[float]]) -> Box:
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)

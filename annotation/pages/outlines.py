@@ -12,7 +12,7 @@ from common import model_service
 from common.errors import Refusal
 from common.rates import Allowance
 from datasets import masks
-from datasets.labels import live_outlines
+from datasets.labels import editing, live_outlines
 from datasets.models import Image
 
 PREVIEWS_PER_MINUTE = 240
@@ -53,10 +53,8 @@ def preview(
     if is_over or position >= len(page.items):
         raise Refusal("That image is not on a page that you are working on.")
     item = page.items[position]
-    try:
+    with editing.refusing_bad_points():
         clicks = clicks_outlines.checked_clicks(extreme_points, corrections, item)
-    except ValueError as error:
-        raise Refusal(f"{error}.".capitalize()) from error
     if position in gone_items.find(page) or position not in (
         images := _images_from(page, position)
     ):

@@ -11,7 +11,7 @@ from annotation.consensus.boxes import match_boxes, merge_boxes, merge_extreme_p
 from annotation.models import Answer, DrawnBox, Question
 from annotation.stages.clicks_outlines import corrections_in, seen_in
 from datasets import changes
-from datasets.geometry import MAX_CORRECTIONS, Correction, Points, box_around, is_in_box
+from datasets.geometry import MAX_CORRECTIONS, Correction, Points, box_around, corrections_within
 from datasets.labels import live_outlines
 from datasets.labels.live_outlines import Seen
 from datasets.models import Flag, Origin, Outline, Project, Region, Review
@@ -136,7 +136,7 @@ def _instance(members: Sequence[tuple[Answer, int]]) -> Instance:
     else:
         points, seen = merge_extreme_points(drawn), None
     pooled = [each for answer, index in members for each in corrections_in(answer.content, index)]
-    corrections = [each for each in pooled if is_in_box(each["point"], box_around(points))]
+    corrections = corrections_within(pooled, box_around(points))
     return Instance(points, boxes, corrections[:MAX_CORRECTIONS] or None, seen)
 
 

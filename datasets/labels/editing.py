@@ -232,9 +232,7 @@ def _set_box(region: Region, points: geometry.Points, *, are_clicked: bool) -> N
         raise Refusal("Those points span less than a pixel. Put them at the four extremes.")
     region.x0, region.y0, region.x1, region.y1 = geometry.box_around(points)
     region.extreme_points = points if are_clicked else None
-    within = [
-        it for it in region.corrections or () if geometry.is_in_box(it["point"], region.box_xyxy)
-    ]
+    within = geometry.corrections_within(region.corrections or (), region.box_xyxy)
     region.corrections, region.origin, region.score = within or None, Origin.CURATOR, None
     region.owe_vectors()
 
