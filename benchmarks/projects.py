@@ -1,5 +1,6 @@
 """Projects to measure on. Import this only after `homes.start_django`."""
 
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from datasets.projects.studies import load_study
 from datasets.study.files import read_study
 from datasets.study.rules import Rules
 
+SIZE_WH = 2000, 1500
+
 
 def new_project(
     name: str, *, images: int, materials: int = 15, preset: str = "paper", **rules: dict[str, Any]
@@ -29,10 +32,10 @@ def new_project(
     rows = (
         Image(
             project=project,
-            sha256=f"{project.pk}-{number}",
+            sha256=hashlib.sha256(f"{name}-{number}".encode()).hexdigest(),
             source_name=f"{number}.jpg",
-            width=2000,
-            height=1500,
+            width=SIZE_WH[0],
+            height=SIZE_WH[1],
             split="train",
             title=f"Painting {number}",
             artist=f"Artist {number % 997}",

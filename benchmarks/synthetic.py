@@ -1,4 +1,4 @@
-"""A study that is nine tenths done, written straight into the tables. Its labels mean nothing.
+"""A study that is nine tenths done, written straight into the tables. Its votes are made up.
 
 At a scale of 1 it has the paper's 19,325 images, 1.6M presence votes, 324k regions and 4,451
 workers. Import this only after `homes.start_django`.
@@ -166,22 +166,22 @@ def _add_votes(project: Project, workers: range) -> None:
     first_page = next_id(Page) - pages
 
     page = f"((q.id - {first_question}) / {PAGE} * {VOTES} + n.n)"
-    vote = {
-        "question": Sql("q.id"),
-        "content": {"present": True},
-        "choice": "yes",
-        "status": "counted",
-    }
+    vote = {"question": Sql("q.id"), "status": "counted"}
+    yes = vote | {"content": {"present": True}, "choice": "yes"}
+    no = vote | {"content": {"present": False}, "choice": "no"}
     its = f"annotation_question q, {numbers(VOTES)} WHERE q.project_id = {project.pk}"
     by_the_crowd = {"worker": Sql(f"{workers.start} + {page} % {len(workers)}")}
     on_its_page = {"page": Sql(f"{first_page} + {page}")}
-    insert(Answer, f"{its} AND q.state = 'decided'", **vote | by_the_crowd | on_its_page)
+    says_yes = "(q.outcome = 'present' OR q.outcome = 'doubtful' AND n.n < 2)"
+    for those, said in (says_yes, yes), (f"NOT {says_yes}", no):
+        decided = f"{its} AND q.state = 'decided' AND {those}"
+        insert(Answer, decided, **said | by_the_crowd | on_its_page)
 
     last = project.questions.filter(state="open").order_by("-place")
     cut = last[min(LEFT_FOR_THE_VETERAN, last.count()) - 1].place
     begun = f"{its} AND n.n = 0 AND q.state = 'open' AND q.place"
-    insert(Answer, f"{begun} < {cut}", **vote | on_its_page, worker=workers.stop)
-    insert(Answer, f"{begun} >= {cut}", **vote | by_the_crowd | on_its_page)
+    insert(Answer, f"{begun} < {cut}", **yes | on_its_page, worker=workers.stop)
+    insert(Answer, f"{begun} >= {cut}", **yes | by_the_crowd | on_its_page)
 
 
 def _add_regions(project: Project, count: int) -> None:
