@@ -18,17 +18,20 @@ from filelock import FileLock
 
 from common.errors import Refusal
 from datasets.images.likeness import likeness_of
-from datasets.images.pixels import FULL, THUMBNAIL, make_full, make_views
+from datasets.images.pixels import FULL, THUMBNAIL, make_full, make_small, make_views
+from datasets.images.pixels import SMALL as SMALL
+from datasets.images.pixels import SMALL_TYPE as SMALL_TYPE
 from datasets.images.tiles import tile_names
 from datasets.storage import store
 
 # The derivatives that a browser may ask for.
 VIEWABLE_PATTERN = (
-    r"thumbnail\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg|stimuli/[0-9a-f]{32}\.jpg"
+    r"small\.webp|thumbnail\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg"
+    r"|stimuli/[0-9a-f]{32}\.jpg"
 )
 CACHED_SECONDS = 86_400
 CACHED = {"Cache-Control": f"private, max-age={CACHED_SECONDS}, immutable"}
-REMAKEABLE = re.compile(r"derivatives/\w+/(\w+)/(full\.jpg|thumbnail\.jpg|tiles/.+)")
+REMAKEABLE = re.compile(r"derivatives/\w+/(\w+)/(full\.jpg|small\.webp|thumbnail\.jpg|tiles/.+)")
 HEAD_BYTES = 2048
 
 
@@ -97,7 +100,7 @@ def view_names(size_wh: tuple[int, int]) -> set[str]:
 
 
 def store_derivatives(folder: Path, sha256: str) -> None:
-    for file in folder.rglob("*.jpg"):
+    for file in (folder / SMALL, *folder.rglob("*.jpg")):
         store_file(file, derivative_name(sha256, file.relative_to(folder).as_posix()))
 
 
@@ -119,6 +122,11 @@ def file_blocks(name: str) -> Iterator[bytes]:
 
 def read_file(name: str) -> bytes:
     return b"".join(file_blocks(name))
+
+
+def small_picture(sha256: str) -> bytes:
+    """For grids, of the type SMALL_TYPE. Raises FileNotFoundError."""
+    return read_file(derivative_name(sha256, SMALL))
 
 
 @contextmanager
@@ -160,6 +168,13 @@ def _make_again(sha256: str, name: str) -> None:
     with FileLock(Path(settings.IMPASTO_HOME, "cache", "locks", sha256[:2])):
         if head_of(derivative_name(sha256, name)):
             return
+        if name == SMALL and head_of(derivative_name(sha256, FULL)):
+            # Earlier versions made none, and the other views are as they should be.
+            with tempfile.TemporaryDirectory() as scratch:
+                Path(scratch, FULL).write_bytes(read_file(derivative_name(sha256, FULL)))
+                make_small(Path(scratch))
+                store_file(Path(scratch, SMALL), derivative_name(sha256, SMALL))
+            return
         full = head_of(derivative_name(sha256, FULL))
         if full and name not in view_names(_size_wh(full)):
             raise FileNotFoundError(name)
@@ -182,7 +197,7 @@ def _size_wh(full: bytes) -> tuple[int, int]:
 def derivative_response(sha256: str, name: str) -> HttpResponse:
     """The caller has checked that this person may see the image."""
     try:
-        jpeg = read_file(derivative_name(sha256, name))
+        content = read_file(derivative_name(sha256, name))
     except FileNotFoundError:
         raise Http404 from None
-    return HttpResponse(jpeg, "image/jpeg", headers=CACHED)
+    return HttpResponse(content, SMALL_TYPE if name == SMALL else "image/jpeg", headers=CACHED)

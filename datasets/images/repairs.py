@@ -54,7 +54,8 @@ def find_faults(images: QuerySet[Image], progress: PhasedProgress) -> list[Fault
     # The rows first, since an image's files are stored before its row.
     pictures, counts, originals = _pictures(images), Counter[str](), set()
     for name in store.names():
-        if derivative := files.REMAKEABLE.fullmatch(name):
+        # Earlier versions made no small picture, so it is not missed.
+        if (derivative := files.REMAKEABLE.fullmatch(name)) and derivative[2] != files.SMALL:
             counts[derivative[1]] += 1
         elif name.startswith("originals/"):
             originals.add(name)

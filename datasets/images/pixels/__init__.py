@@ -4,7 +4,15 @@ import logging
 
 import pyvips
 
-from datasets.images.pixels.derivatives import FULL, THUMBNAIL, make_full, make_views
+from datasets.images.pixels.derivatives import (
+    FULL,
+    SMALL,
+    SMALL_TYPE,
+    THUMBNAIL,
+    make_full,
+    make_small,
+    make_views,
+)
 from datasets.images.pixels.formats import FORMATS, SUFFIXES, is_readable_image, may_need_adjusting
 from datasets.images.pixels.limits import MAX_FILE_BYTES, TOO_LARGE
 
@@ -12,11 +20,14 @@ __all__ = [
     "FORMATS",
     "FULL",
     "MAX_FILE_BYTES",
+    "SMALL",
+    "SMALL_TYPE",
     "SUFFIXES",
     "THUMBNAIL",
     "TOO_LARGE",
     "is_readable_image",
     "make_full",
+    "make_small",
     "make_views",
     "may_need_adjusting",
 ]

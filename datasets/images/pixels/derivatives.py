@@ -16,6 +16,9 @@ from datasets.images.tiles import TILE_OVERLAP, TILE_SIZE
 FULL = "full.jpg"
 THUMBNAIL = "thumbnail.jpg"
 THUMBNAIL_SIZE = 720
+SMALL, SMALL_TYPE = "small.webp", "image/webp"
+# A cell of the presence grid on a laptop, at two pixels to a point.
+SMALL_WH = (536, 464)
 
 # Sensors of up to 14 bits are often saved in 16 without scaling, and look black.
 MOST_BITS_STRETCHED = 14
@@ -47,7 +50,8 @@ def make_full(
 
 
 def make_views(folder: Path) -> None:
-    """Write the thumbnail and `tiles/` beside the full-size image."""
+    """Write the small picture, the thumbnail and `tiles/` beside the full-size image."""
+    make_small(folder)
     full = str(folder / FULL)
     thumbnail = pyvips.Image.thumbnail(full, THUMBNAIL_SIZE, size="down")
     thumbnail.jpegsave(str(folder / THUMBNAIL), Q=82, keep="none")
@@ -59,6 +63,12 @@ def make_views(folder: Path) -> None:
         suffix=".jpg[Q=88,keep=none]",
     )
     (folder / "pyramid_files").rename(folder / "tiles")
+
+
+def make_small(folder: Path) -> None:
+    small = pyvips.Image.thumbnail(str(folder / FULL), SMALL_WH[0], height=SMALL_WH[1], size="down")
+    # More effort takes twice as long, to save a twentieth.
+    small.webpsave(str(folder / SMALL), Q=60, effort=2, keep="none")
 
 
 def _write_full(decoded: Decoded, full: Path) -> tuple[tuple[int, int], tuple[str, ...]]:

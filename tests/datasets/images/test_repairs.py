@@ -188,6 +188,16 @@ def test_a_lost_or_emptied_file_is_noticed_and_made_again(image, name):
         assert set(threads.map(read_file, [stored] * 4)) == {content}
 
 
+def test_a_small_picture_that_an_earlier_version_did_not_make_is_made_and_kept(image, client):
+    stored, imported = derivative_name(image.sha256, files.SMALL), files.small_picture(image.sha256)
+    default_storage.delete(stored)
+    assert troubles() == {}
+    client.force_login(image.project.members.get().user)
+    reply = client.get(f"/p/a/images/{image.pk}/{files.SMALL}")
+    assert (reply["Content-Type"], reply.content) == ("image/webp", imported)
+    assert default_storage.exists(stored)
+
+
 def test_pages_models_and_exports_work_with_no_derivatives(image, client, settings, tmp_path):
     def lose():
         shutil.rmtree(settings.MEDIA_ROOT / "derivatives")
