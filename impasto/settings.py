@@ -40,6 +40,8 @@ if IMPASTO_URL:
     CSRF_TRUSTED_ORIGINS = [IMPASTO_URL]
 IMPASTO_IS_BEHIND_PROXY = IMPASTO_URL.startswith("https:")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = IMPASTO_IS_BEHIND_PROXY
+# `web.proxy` writes it.
+SECURE_PROXY_SSL_HEADER = ("impasto.scheme", "https")
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if IMPASTO_IS_BEHIND_PROXY else 0
 # These two would have HSTS bind the other sites of a university's domain.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
@@ -219,8 +221,10 @@ LOGGING = {
         # A refused request is no fault of the site, and its path may hold a worker's token.
         "django": {"level": "ERROR"},
         "impasto.requests": {"level": "INFO" if LOGS_JSON else "WARNING"},
-        # A page of thumbnails always queues more requests than there are threads.
+        # The model service's calls wait their turn by design.
         "waitress.queue": {"level": "ERROR"},
+        # It warns of each request that is not HTTP, and the internet sends many.
+        "uvicorn.error": {"level": "ERROR"},
         # libvips warns about each odd file; the import report names the ones that matter.
         "pyvips": {"level": "ERROR"},
         # It warns at each retry of a download; our own message says what to do in the end.

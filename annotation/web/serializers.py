@@ -9,7 +9,7 @@ from annotation.models import Page, Remark, Report, Task
 from annotation.pages import outlines
 from annotation.pages.gone_items import Reason
 from annotation.stages import STAGES
-from annotation.workers import tokens
+from annotation.workers import pictures, tokens
 from annotation.workers.consent import Removal
 
 MAX_ID = 2**63 - 1
@@ -77,12 +77,16 @@ class PageSerializer(serializers.Serializer[Page]):
     kind = serializers.ChoiceField(Page.Kind.values)
     expires_at = serializers.DateTimeField()
     pay = serializers.CharField(help_text="For an invited worker, if the stage has had a campaign")
-    items = serializers.ListField(child=serializers.DictField(), source="shown_items")
+    items = serializers.SerializerMethodField(help_text="Each has the path of its `thumbnail`")
     media = serializers.SerializerMethodField(
         help_text="Add `<position>/thumbnail.jpg` or `<position>/tiles/<level>/<x>_<y>.jpg`"
     )
     instructions = serializers.SerializerMethodField()
     test = TestSerializer(required=False, help_text="Only on a page of a test")
+
+    def get_items(self, page: Page) -> list[dict[str, Any]]:
+        both = zip(page.shown_items, pictures.thumbnail_paths(page), strict=True)
+        return [item | {"thumbnail": path} for item, path in both]
 
     def get_media(self, page: Page) -> str:
         return tokens.media_path(page)

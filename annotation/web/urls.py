@@ -1,15 +1,13 @@
 from django.urls import path, re_path
 
 from annotation.web import api, views
-from datasets.images.files import VIEWABLE_PATTERN
+from annotation.workers import pictures
 
 urlpatterns = [
     path("work/<str:token>", views.work, name="work"),
     path("work/join/<slug:key>", views.join, name="join"),
-    re_path(
-        rf"^work/media/(?P<token>[^/]+)/(?P<position>[0-9]{{1,3}})/(?P<name>{VIEWABLE_PATTERN})$",
-        views.media,
-    ),
+    re_path(pictures.MEDIA_ROUTE, views.picture),
+    re_path(pictures.THUMBNAIL_ROUTE, views.picture),
     path("work/examples/<str:token>/<slug:key>.jpg", views.example_picture),
     path("api/work/stages", api.StagesView.as_view()),
     path("api/work/pages", api.LeaseView.as_view()),

@@ -18,8 +18,8 @@ from annotation.models import Listing
 from annotation.pages.examples import example_page
 from annotation.stages import STAGES
 from annotation.stages.base import Stage
-from annotation.workers import tokens
-from datasets.images.files import derivative_response
+from annotation.workers import pictures, tokens
+from datasets.images.files import read_file
 from datasets.models import Project
 
 # An example's address stays the same from page to page, and must stop showing one that is held.
@@ -75,11 +75,13 @@ def show_example(request: HttpRequest, project: Project, stage: str, **extra: An
 
 
 @require_safe
-def media(request: HttpRequest, token: str, position: str, name: str) -> HttpResponse:
-    image = tokens.image_for(token, int(position), name)
-    if image is None:
-        raise Http404
-    return derivative_response(image.sha256, name)
+def picture(request: HttpRequest, **parts: str) -> HttpResponse:
+    asked = pictures.Asked(**parts)
+    try:
+        content = read_file(pictures.stored_names([asked])[asked])
+    except (KeyError, FileNotFoundError):
+        raise Http404 from None
+    return HttpResponse(content, headers=asked.headers)
 
 
 @require_safe

@@ -1,15 +1,15 @@
-"""Signed tokens. They stand for a worker, one paid task, a page's images or a study's examples."""
+"""Signed tokens. They stand for a worker, one paid task, their pictures or a study's examples."""
 
 from typing import Any
 
 from django.core.signing import BadSignature, Signer
 from django.db.models import QuerySet
 from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
 
-from annotation.experiments.pairing import holder_of
 from annotation.models import Page, Task, Worker
 from annotation.prepared import Prepared
-from datasets.models import Image, Project
+from datasets.models import Project
 
 # It salts the tokens that workers hold, so it cannot change.
 TASK_PURPOSE = "visit"
@@ -76,17 +76,28 @@ def examples_reader(token: str) -> tuple[int, int | None] | None:
     return live.values_list("project", "id").first()
 
 
-def image_for(token: str, position: int, name: str = "") -> Image | None:
-    """None also once the image has left the page: removed, on hold, or reported by its worker."""
-    question_ids, worker_id = _questions_shown(token)
-    if position >= len(question_ids):
-        return None
-    images = Image.objects.filter(holder_of(name, question_ids[position]), on_hold=False)
-    images = images.exclude(reports__worker=worker_id) if worker_id else images
-    return images.only("sha256").first()
+def thumbnails_token(worker: Worker) -> str:
+    return _sign("thumbnails", worker.pk, worker)
 
 
-def _questions_shown(token: str) -> tuple[list[int], int | None]:
+def thumbnails_reader(token: str) -> tuple[int, str]:
+    """The worker's id and link key."""
+    return _unsign("thumbnails", token)
+
+
+def seal_image(image_id: int, worker_id: int) -> str:
+    """It hides the id, by which workers could compare notes or look a published image up."""
+    tag = _digest("image-tag", f"{worker_id}-{image_id}")[:20]
+    return f"{tag}{image_id ^ _mask(tag):012x}"
+
+
+def unseal_image(sealed: str, worker_id: int) -> int:
+    """A bad seal gives an id that no row has."""
+    image_id = int(sealed[20:], 16) ^ _mask(sealed[:20])
+    return image_id if constant_time_compare(sealed, seal_image(image_id, worker_id)) else 0
+
+
+def questions_shown(token: str) -> tuple[list[int], int | None]:
     """And to which worker, unless they are an example."""
     try:
         return list(_signer("example").unsign_object(token)), None
@@ -94,6 +105,14 @@ def _questions_shown(token: str) -> tuple[list[int], int | None]:
         pk, link_key = _unsign("media", token)
     pages = Page.objects.filter(pk=pk, worker__link_key=link_key, worker__revoked_at=None)
     return pages.values_list("question_ids", "worker").first() or ([], None)
+
+
+def _mask(tag: str) -> int:
+    return int(_digest("image-mask", tag)[:12], 16)
+
+
+def _digest(purpose: str, text: str) -> str:
+    return salted_hmac(f"impasto.{purpose}", text, algorithm="sha256").hexdigest()
 
 
 def _signer(purpose: str) -> Signer:

@@ -11,7 +11,9 @@ from impasto.processes import roles
 def main(role: str, argument: str = "") -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
     if role == "web":
-        roles.serve_embedded(socket.socket(fileno=int(argument)))
+        from impasto.server.running import serve
+
+        serve(socket.socket(fileno=int(argument)))
     elif role == "models":
         roles.serve_models()
     elif role == "worker":

@@ -1,4 +1,4 @@
-"""The site's processes: web server, model service, Celery workers and beat. No call returns."""
+"""The site's other processes: model service, Celery workers and beat. No call returns."""
 
 import os
 import socket
@@ -8,38 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import django
-from django.db import connection
 
-WEB_THREADS = 8
 # These take every core for minutes, while people wait for the site and the model service.
 NICENESS = {"infer": 10, "train": 15}
 MAX_MODEL_CALL_BYTES = 16 * 2**20
-
-
-def serve_embedded(listener: socket.socket) -> None:
-    """One process, which the supervisor restarts."""
-    import waitress
-
-    from impasto.wsgi import application  # isort: skip  It sets Django up.
-    from impasto.web.limits import MAX_UPLOAD_BYTES
-
-    waitress.serve(
-        application,
-        sockets=[listener],
-        threads=WEB_THREADS,
-        connection_limit=500,
-        asyncore_use_poll=True,
-        max_request_body_size=MAX_UPLOAD_BYTES,
-        clear_untrusted_proxy_headers=False,
-    )
-
-
-def serve_deployed(bind: str, processes: int) -> None:
-    """Becomes gunicorn, so that a container's signals reach it."""
-    options = [f"--bind={bind}", f"--workers={processes}", f"--threads={WEB_THREADS}"]
-    connection.close()
-    arguments = ["-P", "-m", "gunicorn", "--config=python:impasto.processes.gunicorn", *options]
-    os.execve(sys.executable, [sys.executable, *arguments, "impasto.wsgi"], child_environment())
 
 
 def serve_models(listener: socket.socket | None = None) -> None:

@@ -65,7 +65,7 @@ class Site:
         ]
 
     def wait_until_healthy(self) -> None:
-        host, port = self.listener.getsockname()
+        host, port = self.listener.getsockname()[:2]
         probe = HTTPConnection(host, port, timeout=STARTUP_SECONDS)
         try:
             probe.request("GET", "/healthz", headers={"Host": "localhost"})
@@ -121,7 +121,15 @@ def listen(host: str, ports: range, *, option: str = "--port") -> socket.socket:
     """On the first of the ports that is free."""
     for port in ports:
         try:
-            return socket.create_server((host, port), backlog=1024)
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            return socket.create_server((host, port), family=family, backlog=1024)
         except (OSError, OverflowError) as error:
             cause = str(error).partition(" (while")[0]
     raise Refusal(f"Cannot listen on {host}:{ports[0]} ({cause}). Choose another with {option}.")
+
+
+def listen_at(bind: str) -> socket.socket:
+    host, _, port = bind.rpartition(":")
+    if not host or not port.isdecimal():
+        raise Refusal("--bind takes a host and a port, like 127.0.0.1:8001.")
+    return listen(host.strip("[]"), range(int(port), int(port) + 1), option="--bind")

@@ -1,7 +1,7 @@
 """Limits on how often people may ask and how much they may send. Each process counts its own."""
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
@@ -11,6 +11,7 @@ from datasets.images.pixels import MAX_FILE_BYTES
 from impasto.web import Handler, refusal
 
 SIGN_IN_PATHS = ("/sign-in/", "/join/")
+PICTURE_ENDINGS = (".jpg", ".webp", ".avif")
 FAILED_SIGN_INS = 10
 # A classroom's tabs go on polling with their revoked links.
 BAD_TOKENS = 600
@@ -21,7 +22,7 @@ def limit_rates(get_response: Handler) -> Handler:
     def respond(request: HttpRequest) -> HttpResponseBase:
         # One page can ask for hundreds of these.
         is_sign_in = request.path.startswith(SIGN_IN_PATHS)
-        if request.path.endswith(".jpg") and not is_sign_in:
+        if request.path.endswith(PICTURE_ENDINGS) and not is_sign_in:
             return get_response(request)
         address = request.META.get("REMOTE_ADDR", "")
         token = request.META.get("HTTP_AUTHORIZATION", "")
@@ -48,12 +49,18 @@ class LimitBodies(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponseBase | None:
         stated = request.META.get("CONTENT_LENGTH", "")
         length = int(stated) if stated.isdecimal() else 0
-        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if length > most and request.path.endswith("/uploads") and _is_known(request):
-            most = MAX_UPLOAD_BYTES
-        if length > most:
-            return refusal(request, 413, f"That is over the limit of {most // 2**20:,} MB.")
-        return None
+        most = most_body_bytes(request) if length > settings.DATA_UPLOAD_MAX_MEMORY_SIZE else length
+        return too_long(request, most) if length > most else None
+
+
+def most_body_bytes(request: HttpRequest) -> int:
+    """The server also asks, before it takes a long body in."""
+    is_upload = request.path.endswith("/uploads") and _is_known(request)
+    return MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+
+def too_long(request: HttpRequest, most_bytes: int) -> HttpResponse:
+    return refusal(request, 413, f"That is over the limit of {most_bytes // 2**20:,} MB.")
 
 
 def _is_known(request: HttpRequest) -> bool:

@@ -19,16 +19,15 @@ def log_requests(get_response: Handler) -> Handler:
     def respond(request: HttpRequest) -> HttpResponseBase:
         began = time.perf_counter()
         response = get_response(request)
-        facts = {
-            "method": request.method,
-            "route": route_of(request),
-            "status": response.status_code,
-            "ms": round(1000 * (time.perf_counter() - began), 1),
-        }
-        logger.info("request", extra=facts)
+        log_request(request.method or "", route_of(request), response.status_code, began)
         return response
 
     return respond
+
+
+def log_request(method: str, route: str, status: int, began: float) -> None:
+    ms = round(1000 * (time.perf_counter() - began), 1)
+    logger.info("request", extra={"method": method, "route": route, "status": status, "ms": ms})
 
 
 class WithoutSecrets(logging.Filter):

@@ -18,11 +18,13 @@ logger = logging.getLogger(__name__)
 
 class Outages(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not is_outage(error):
-            return None
-        logger.error("A request met an outage", exc_info=error)
-        text = "The site cannot reach its data just now. What was saved is safe; try again shortly."
-        return refusal(request, 503, text, retry_after=5)
+        return try_again(request, error) if is_outage(error) else None
+
+
+def try_again(request: HttpRequest, outage: Exception) -> HttpResponse:
+    logger.error("A request met an outage", exc_info=outage)
+    text = "The site cannot reach its data just now. What was saved is safe; try again shortly."
+    return refusal(request, 503, text, retry_after=5)
 
 
 @receiver(request_started)

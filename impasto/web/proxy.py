@@ -11,7 +11,7 @@ class TrustTheProxy(MiddlewareMixin):
             meta = request.META
             # Secure unless it says otherwise, so that a proxy that says nothing causes no loop.
             is_plain = meta.get("HTTP_X_FORWARDED_PROTO") == "http"
-            meta["wsgi.url_scheme"] = "http" if is_plain else "https"
+            meta["impasto.scheme"] = "http" if is_plain else "https"
             # Only the last is the proxy's own word; a caller can make up the others.
             caller = meta.get("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2].strip()
             meta["REMOTE_ADDR"] = caller or meta.get("REMOTE_ADDR", "")

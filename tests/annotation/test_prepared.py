@@ -8,7 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from annotation.prepared import Prepared
-from annotation.workers import tokens
+from annotation.workers import pictures, tokens
 from tests.support.gold import make_gold_project
 from tests.support.study import new_worker
 
@@ -48,6 +48,7 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
     for worker in (new_worker(project, ["presence"]), new_worker(project, ["presence"])):
         api = Client(headers={"Authorization": f"Bearer {tokens.worker_token(worker)}"})
         page = api.post("/api/work/pages", {"stage": "presence"}, "application/json").json()
+        assert pictures.stored_names([pictures.asked_at(page["items"][0]["thumbnail"])])
         answers = {"answers": [{"position": 0, "content": {"present": True}}]}
         api.post(f"/api/work/pages/{page['id']}/submit", answers, "application/json")
         assert worker.answers.count() == 1

@@ -1,4 +1,4 @@
-"""The whole study again, on gunicorn, PostgreSQL, Redis and a bucket, with no disk in common."""
+"""The whole study again, on PostgreSQL, Redis and a bucket, with no disk in common."""
 
 import json
 from contextlib import ExitStack

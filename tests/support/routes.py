@@ -27,7 +27,7 @@ GROUPS = {
     (ANYONE, ANYONE): ["api/schema", "api/docs", "sign-in", "sign-out"],
     (NOBODY, NOBODY): [
         *("sign-in/<secret>", "join/<secret>", "work/<token>", "work/join/<key>"),
-        f"work/media/<token>/<position>/{PIXELS}",
+        *under("work/", f"media/<token>/<which>/{PIXELS} thumbnails/<token>/<which>/{PIXELS}"),
         "work/examples/<token>/<key>.jpg",
     ],
     (SIGNED_IN, SIGNED_IN): ["account"],

@@ -109,4 +109,5 @@ def fill_project(solo, tmp_path):
         "picture": "heat",
         "file_name": "dataset.zip",
         "position": 0,
+        "which": 0,
     }

@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from common.commands import BaseCommand
-from common.errors import Refusal
 from impasto.processes import deployment, roles, supervisor
 
 
@@ -14,9 +13,4 @@ class Command(BaseCommand):
 
     def run(self, *, bind: str, **options: Any) -> None:
         deployment.require_shared_services()
-        host, _, port = bind.rpartition(":")
-        if not host or not port.isdecimal():
-            raise Refusal("--bind takes a host and a port, like 127.0.0.1:8001.")
-        roles.serve_models(
-            supervisor.listen(host, range(int(port), int(port) + 1), option="--bind")
-        )
+        roles.serve_models(supervisor.listen_at(bind))

@@ -1,13 +1,16 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.db import connection
+
 from common.commands import BaseCommand, count
 from datasets.projects import lifecycle
-from impasto.processes import deployment, roles
+from impasto.processes import deployment, supervisor
+from impasto.server.running import serve
 
 
 class Command(BaseCommand):
-    help = "Deployed: run only the web server, with gunicorn."
+    help = "Deployed: run only the web server."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--bind", metavar="HOST:PORT", default="127.0.0.1:8000")
@@ -16,4 +19,5 @@ class Command(BaseCommand):
     def run(self, *, bind: str, **options: Any) -> None:
         deployment.require_shared_services()
         lifecycle.operator()
-        roles.serve_deployed(bind, max(1, options["processes"]))
+        connection.close()
+        serve(supervisor.listen_at(bind), processes=max(1, options["processes"]))

@@ -10,8 +10,10 @@ from annotation.pages import gone_items
 from annotation.pipeline import catch_up
 from annotation.questions import queues, slots
 from annotation.workers import tokens
+from annotation.workers.pictures import asked_at, stored_names, thumbnail_paths
 from annotation.workers.reports import report_image
 from datasets.labels import review
+from datasets.models import Image
 from tests.support.gold import make_gold_project, standing, truths
 from tests.support.markets import YES, one_vote_project, start_campaign
 from tests.support.study import (
@@ -29,7 +31,12 @@ from tests.support.worker_script import WorkerScript
 
 
 def image_at(page, position):
-    return tokens.image_for(tokens.media_path(page).split("/")[-2], position)
+    """By the page's `media`, and by the item's `thumbnail`, which must agree."""
+    paths = f"{tokens.media_path(page)}{position}/thumbnail.jpg", thumbnail_paths(page)[position]
+    asked = [path and asked_at(path) for path in paths]
+    names = stored_names(filter(None, asked))
+    [sha256] = {names[it].split("/")[2] if it in names else None for it in asked}
+    return Image.objects.filter(sha256=sha256).first()
 
 
 def pay(campaign):

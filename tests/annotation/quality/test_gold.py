@@ -76,7 +76,8 @@ def test_the_api_shows_gold_like_any_question_and_says_nothing_of_it_afterwards(
     counts = client.get("/api/work/stages").json()
     page = client.post("/api/work/pages", {"stage": "presence"}, "application/json").json()
 
-    assert page["items"] == [page["items"][0]] * 40
+    items = [item | {"thumbnail": len(item["thumbnail"])} for item in page["items"]]
+    assert items == [items[0]] * 40
     assert set(page) == {
         "id",
         "stage",

@@ -59,7 +59,8 @@ def test_a_page_tells_nothing_of_earlier_votes(db):
     def items(votes):
         project = make_project("paper", name=f"after {votes}")
         vote(project, votes)
-        return api(new_worker(project))("pages", {"stage": "presence"}).json()["items"]
+        page = api(new_worker(project))("pages", {"stage": "presence"}).json()
+        return [item | {"thumbnail": None} for item in page["items"]]
 
     assert items("") == items("yyn")
 
@@ -94,6 +95,24 @@ def test_a_pages_token_reaches_its_own_images_and_no_others(worker_with_files, c
         assert client.get(path).status_code == 404
 
 
+def test_a_thumbnail_keeps_its_path_for_one_worker_and_names_no_image(worker_with_files, client):
+    def thumbnail(worker):
+        page = api(worker)("pages", {"stage": "presence"}).json()
+        api(worker)(f"pages/{page['id']}/submit", YES)
+        return page["items"][0]["thumbnail"]
+
+    first, again = thumbnail(worker_with_files), thumbnail(worker_with_files)
+    anothers = thumbnail(new_worker(worker_with_files.project))
+    assert first == again
+    assert "immutable" in client.get(first)["Cache-Control"]
+
+    own_seal, others_seal = first.split("/")[-2], anothers.split("/")[-2]
+    next_image = f"{int(own_seal, 16) ^ 1:032x}"
+    assert own_seal[20:] != others_seal[20:]
+    for seal in others_seal, next_image:
+        assert client.get(first.replace(own_seal, seal)).status_code == 404
+
+
 @pytest.mark.parametrize("end_link", [invitations.revoke_link, invitations.reissue_link])
 def test_an_ended_link_reaches_nothing(worker_with_files, client, end_link):
     post, link = api(worker_with_files), tokens.worker_path(worker_with_files)
@@ -104,6 +123,7 @@ def test_an_ended_link_reaches_nothing(worker_with_files, client, end_link):
     end_link(worker_with_files, curator=None)
     assert client.get(link).status_code == 403
     assert client.get(f"{page['media']}0/thumbnail.jpg").status_code == 404
+    assert client.get(page["items"][0]["thumbnail"]).status_code == 404
     assert post(f"pages/{page['id']}/submit", YES).status_code == 401
 
 
