@@ -1,6 +1,5 @@
 from typing import Any
 
-from celery import signature
 from django.apps import AppConfig
 from django.db import transaction
 
@@ -20,4 +19,4 @@ def wake_planner(project: Any, **kwargs: Any) -> None:
     # After the commit, so that these rows' locks are never held beside others.
     transaction.on_commit(lambda: project.learnings.filter(is_owed=False).update(is_owed=True))
     # By name, so that a command that plans nothing need not import the planner.
-    wake(signature("annotation.tasks.advance"), project.pk)
+    wake("annotation.tasks.advance", project.pk)

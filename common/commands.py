@@ -10,10 +10,8 @@ from functools import partial
 from re import fullmatch
 from typing import Any, NoReturn
 
-import rich.progress
 from django.core import management
 from django.db import OperationalError
-from rich.console import Console
 
 from common.errors import GPU_IS_FULL, Refusal, first_line, is_out_of_gpu_memory
 from common.migrating import migrate_if_needed
@@ -118,6 +116,9 @@ class BaseCommand(management.BaseCommand):
     @contextmanager
     def phases(self) -> Iterator[PhasedProgress]:
         """A bar for each phase."""
+        import rich.progress
+        from rich.console import Console
+
         bar = rich.progress.Progress(
             rich.progress.TextColumn("{task.description}"),
             rich.progress.BarColumn(),

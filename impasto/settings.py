@@ -161,6 +161,7 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+IMPASTO_CELERY_APP = "impasto.celery.app"
 QUEUES = ("default", "bulk", "market", "infer", "train")
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from celery import signature
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -62,7 +61,7 @@ def job_kind(name: str, *, queue: str, exclusive: bool = False) -> Callable[[Wor
 
 def wake_runner(job: Job) -> None:
     # By name, since the task imports this module.
-    wake(signature("jobs.tasks.run"), job.pk, queue=job.queue)
+    wake("jobs.tasks.run", job.pk, queue=job.queue)
 
 
 def cancel_job(job: Job) -> None:

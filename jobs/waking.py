@@ -2,36 +2,47 @@
 
 import logging
 import threading
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from celery import Task
-from celery.canvas import Signature
+from django.conf import settings
 from django.db import transaction
+from django.utils.module_loading import import_string
+
+if TYPE_CHECKING:
+    from celery import Celery, Task
 
 logger = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1.0
-Sendable: TypeAlias = "Task[Any, Any] | Signature[Any]"
+# A Celery task, or its name.
+Sendable: TypeAlias = "Task[Any, Any] | str"
 
 # For each task that is in its pause: whether it has been asked for again.
 _is_wanted: dict[tuple[str, int], bool] = {}
 _lock = threading.Lock()
 
 
+def celery_app() -> "Celery":
+    """Imported at the first message, which most commands never send."""
+    app: Celery = import_string(settings.IMPASTO_CELERY_APP)
+    return app
+
+
 def wake(task: Sendable, *arguments: int, queue: str = "default") -> None:
     """Send a task once the transaction commits."""
-    transaction.on_commit(lambda: _send(task, arguments, queue))
+    transaction.on_commit(lambda: _send(_name_of(task), arguments, queue))
 
 
-def wake_soon(task: "Task[Any, Any]", argument: int) -> None:
+def wake_soon(task: Sendable, argument: int) -> None:
     """At once, but at most once a pause from this process, so that a busy crowd makes batches."""
-    key = task.name, argument
+    name = _name_of(task)
+    key = name, argument
 
     def send_and_pause() -> None:
         pause = threading.Timer(PAUSE_SECONDS, end_pause)
         pause.daemon = True
         pause.start()
-        _send(task, (argument,), "default")
+        _send(name, (argument,), "default")
 
     def end_pause() -> None:
         with _lock:
@@ -49,8 +60,12 @@ def wake_soon(task: "Task[Any, Any]", argument: int) -> None:
     transaction.on_commit(ask)
 
 
-def _send(task: Sendable, arguments: tuple[int, ...], queue: str) -> None:
+def _name_of(task: Sendable) -> str:
+    return task if isinstance(task, str) else task.name
+
+
+def _send(name: str, arguments: tuple[int, ...], queue: str) -> None:
     try:
-        task.apply_async(arguments, queue=queue)
+        celery_app().signature(name).apply_async(arguments, queue=queue)
     except Exception:
-        logger.exception("The broker did not take %s", task.name)
+        logger.exception("The broker did not take %s", name)

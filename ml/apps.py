@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from celery import signature
 from django.apps import AppConfig
 
 from jobs.waking import wake
@@ -19,7 +18,7 @@ class MlConfig(AppConfig):
 
 
 def wake_outliner(**kwargs: Any) -> None:
-    wake(signature("ml.tasks.sweep"))
+    wake("ml.tasks.sweep")
 
 
 def forget_guesses(image: Any, **kwargs: Any) -> None:

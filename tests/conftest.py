@@ -15,6 +15,7 @@ from moto.server import ThreadedMotoServer
 
 from annotation.campaigns import rounds
 from annotation.marketplaces import base
+from common import migrating
 from impasto import environment
 from ml.service.outlining import Outlining
 from tests.support import markets, outlines, parts
@@ -37,7 +38,7 @@ def django_db_setup(request, django_test_environment, django_db_blocker):
         database = environment.database(home)
     # A file, not memory: locking and WAL are part of what is tested.
     name = home / "test.sqlite3" if request.param == "sqlite" else f"impasto_test_{os.getpid()}"
-    database["TEST"] = {"NAME": str(name)}
+    database["TEST"] = {"NAME": str(name), "MIGRATE": False}
     if request.param == "sqlite":
         # What relies on the order of an unordered query fails here, not now and then on PostgreSQL.
         database["OPTIONS"]["init_command"] += "; PRAGMA reverse_unordered_selects=ON"
@@ -47,6 +48,8 @@ def django_db_setup(request, django_test_environment, django_db_blocker):
     with django_db_blocker.unblock():
         assert connections["default"].vendor == request.param
         created = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
+        # As in a new home. test_migrating.py shows that the migrations make the same tables.
+        migrating.record_every_migration()
     yield
     with django_db_blocker.unblock():
         teardown_databases(created, verbosity=0)

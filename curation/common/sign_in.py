@@ -5,7 +5,6 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.urls import reverse
 from django.utils import timezone
 
 from common.errors import Refusal
@@ -42,7 +41,8 @@ def require_account(username: str) -> User:
 
 def make_link(user: User, *, landing: str = "/", site: str = "") -> str:
     secret = issue(SignInLink, user=user, landing=landing)
-    return (site or site_url()) + reverse("sign-in", args=[secret])
+    # Spelt out, since `reverse` would have a command import every view.
+    return f"{site or site_url()}/sign-in/{secret}"
 
 
 def redeem_link(secret: str) -> SignInLink | None:

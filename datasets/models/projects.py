@@ -1,9 +1,9 @@
 from functools import cached_property
 from typing import Self, TypeVar
+from urllib.parse import quote
 
 from django.conf import settings
 from django.db import models
-from django.urls import reverse
 
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH
@@ -56,7 +56,8 @@ class Project(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("dashboard", args=[self.slug])
+        # Spelt out, since `reverse` would have a command import every view.
+        return f"/p/{quote(self.slug)}/"
 
     @property
     def rules(self) -> Rules:

@@ -7,6 +7,7 @@ from django.utils import timezone
 from kombu import Connection
 
 from common.errors import Refusal
+from impasto.celery import app
 from jobs import running, sweeping, tasks
 from jobs.file_broker import Transport
 from jobs.kinds import JOB_KINDS, JobKind, cancel_job
@@ -102,11 +103,12 @@ def test_a_broker_fault_costs_only_time(transactional_db, kind, monkeypatch):
     def broken(*arguments, **options):
         raise ConnectionError
 
-    monkeypatch.setattr(tasks.run, "apply_async", broken)
+    run = app.tasks[tasks.run.name]
+    monkeypatch.setattr(run, "apply_async", broken)
     job = kind(None).start(1, "A")
 
     sent = []
-    monkeypatch.setattr(tasks.run, "apply_async", lambda ids, _, queue: sent.append((ids, queue)))
+    monkeypatch.setattr(run, "apply_async", lambda ids, _, queue: sent.append((ids, queue)))
     fall_silent()
     sweeping.sweep_jobs()
     assert sent == [((job.pk,), "bulk")]

@@ -38,7 +38,7 @@ class Installation:
 
     @classmethod
     def migrated(cls, home, **environment):
-        """With an empty database in place, which spares its first command some seconds."""
+        """With an empty database in place, as after any command."""
         home.mkdir(exist_ok=True)
         shutil.copy(_migrated_database(), home)
         return cls(home, **environment)
@@ -74,7 +74,7 @@ class Installation:
 @cache
 def _migrated_database():
     home = settings.IMPASTO_HOME / "migrated"
-    result = Installation(home).run("migrate")
+    result = Installation(home).run("token")
     assert result.returncode == 0, result.stderr
     return home / SQLITE_FILE
 
