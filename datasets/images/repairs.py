@@ -1,6 +1,7 @@
 """Finds pictures that are lost, or that are not what their originals show, and makes them again."""
 
-from collections import Counter
+import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,9 +17,9 @@ from numpy.typing import NDArray
 from common.errors import Refusal
 from common.progress import PhasedProgress
 from datasets import changes
-from datasets.images import files, near_duplicates
+from datasets.images import files, near_duplicates, tiles
 from datasets.images.files import Picture, derivative_name, original_name
-from datasets.images.pixels import THUMBNAIL, may_need_adjusting, tiff
+from datasets.images.pixels import FULL, THUMBNAIL, may_need_adjusting, plain_jpeg, tiff
 from datasets.models import Image, Project
 from datasets.storage import store
 
@@ -52,20 +53,23 @@ class Fault:
 def find_faults(images: QuerySet[Image], progress: PhasedProgress) -> list[Fault]:
     """It changes nothing, and decodes only the originals of pictures that look wrong."""
     # The rows first, since an image's files are stored before its row.
-    pictures, counts, originals = _pictures(images), Counter[str](), set()
+    pictures, originals = _pictures(images), set()
+    stored = defaultdict[str, list[str]](list)
     for name in store.names():
-        # Earlier versions made no small picture, so it is not missed.
-        if (derivative := files.REMAKEABLE.fullmatch(name)) and derivative[2] != files.SMALL:
-            counts[derivative[1]] += 1
+        if derivative := files.REMAKEABLE.fullmatch(name):
+            stored[derivative[1]].append(sys.intern(derivative[2]))
         elif name.startswith("originals/"):
             originals.add(name)
 
     def examine(picture: Picture) -> Trouble | None:
         if original_name(picture.sha256) not in originals:
             return Trouble.NO_ORIGINAL
-        if counts[picture.sha256] <= len(files.view_names((picture.width, picture.height))):
-            return Trouble.LOST
-        return _compare(picture)
+        head = files.head_of(original_name(picture.sha256))
+        # Most JPEGs need no copy, and only reading all of one would tell.
+        needed = set() if head.startswith(plain_jpeg.START) else {FULL}
+        needed |= files.view_names((picture.width, picture.height))
+        is_lost = needed.difference(stored.get(picture.sha256, ()))
+        return Trouble.LOST if is_lost else _compare(picture, head)
 
     faults = []
     with ThreadPoolExecutor(THREADS) as threads:
@@ -89,7 +93,8 @@ def repair(images: QuerySet[Image], progress: PhasedProgress) -> list[Fault]:
 
 def repair_if_misread(sha256: str) -> Trouble | None:
     """Returns what was wrong with it."""
-    trouble = next(map(_compare, _pictures(Image.objects.filter(sha256=sha256))), None)
+    pictures = _pictures(Image.objects.filter(sha256=sha256))
+    trouble = _compare(pictures[0], files.head_of(original_name(sha256))) if pictures else None
     if trouble == Trouble.MISREAD:
         _replace(sha256)
     return trouble
@@ -121,9 +126,9 @@ def _mend(fault: Fault) -> Fault:
     return fault
 
 
-def _compare(picture: Picture) -> Trouble | None:
+def _compare(picture: Picture, head: bytes) -> Trouble | None:
     original = original_name(picture.sha256)
-    if picture.likeness and not may_need_adjusting(files.head_of(original)):
+    if picture.likeness and not may_need_adjusting(head):
         return None
     stored = _values(files.read_file(derivative_name(picture.sha256, THUMBNAIL)))
     if picture.likeness and not _looks_wrong(stored):
@@ -165,6 +170,11 @@ def _replace(sha256: str) -> None:
     ):
         thumbnail = (folder / THUMBNAIL).rename(folder / "last")
         files.store_derivatives(folder, sha256)
+        if tiles.is_whole(size_wh := (picture.width, picture.height)):
+            # What was stored of the wrong picture, and has not been written over.
+            for name in (tiles.WHOLE, *tiles.all_tiles(size_wh)):
+                if not (folder / name).exists():
+                    default_storage.delete(derivative_name(sha256, name))
         for project in Project.objects.filter(images__sha256=sha256):
             _record(project, picture)
         files.store_file(thumbnail, derivative_name(sha256, THUMBNAIL))

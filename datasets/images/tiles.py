@@ -1,38 +1,47 @@
-"""The deep-zoom pyramid. Level 0 fits in one tile; each level doubles, up to the full size."""
+"""The deep-zoom pyramid. Level 0 fits in one tile; each level doubles, up to the full size.
+
+A modest picture has no tiles in storage. Pages zoom into it whole, which is fewer bytes than its
+tiles, and a program that asks for one of those has it cut then.
+"""
 
 import math
 from dataclasses import dataclass
-from itertools import product
 
 from datasets.geometry import Box
 
 TILE_SIZE = 510
 TILE_OVERLAP = 1
+THUMBNAIL_SIZE = 720
+WHOLE = "tiles/whole.jpg"
+MOST_PIXELS_WHOLE, LONGEST_SIDE_WHOLE = 2_500_000, 4 * TILE_SIZE
 
 
 @dataclass(frozen=True)
 class Tile:
     name: str
     # Where it lies in the full-size image.
-    x: float
-    y: float
-    width: float
-    height: float
+    x: int
+    y: int
+    width: int
+    height: int
+    # The full-size image's pixels to one of its own.
+    step: int
 
 
 def top_level(size_wh: tuple[int, int]) -> int:
     return max(0, math.ceil(math.log2(max(size_wh) / TILE_SIZE)))
 
 
-def tile_names(size_wh: tuple[int, int]) -> list[str]:
-    top = top_level(size_wh)
-    return [
-        _name(level, column, row)
-        for level in range(top + 1)
-        for column, row in product(
-            *(range(math.ceil(side / (TILE_SIZE << (top - level)))) for side in size_wh)
-        )
-    ]
+def is_whole(size_wh: tuple[int, int]) -> bool:
+    return size_wh[0] * size_wh[1] <= MOST_PIXELS_WHOLE and max(size_wh) <= LONGEST_SIDE_WHOLE
+
+
+def all_tiles(size_wh: tuple[int, int]) -> dict[str, Tile]:
+    return {
+        tile.name: tile
+        for steps_down in range(top_level(size_wh) + 1)
+        for tile in _covering(size_wh, (0, 0, *size_wh), steps_down)
+    }
 
 
 def describe_pyramid(size_wh: tuple[int, int]) -> dict[str, int]:
@@ -43,14 +52,21 @@ def describe_pyramid(size_wh: tuple[int, int]) -> dict[str, int]:
         "tile_size": TILE_SIZE,
         "tile_overlap": TILE_OVERLAP,
         "top_level": top_level(size_wh),
+        "is_whole": is_whole(size_wh),
+        "thumbnail_size": THUMBNAIL_SIZE,
     }
 
 
 def tiles_covering(size_wh: tuple[int, int], window_xyxy: Box, shown_width: int) -> list[Tile]:
     """The coarsest tiles that show the window at least `shown_width` pixels wide."""
+    x0, _, x1, _ = window_xyxy
+    steps_down = min(top_level(size_wh), max(0, math.floor(math.log2((x1 - x0) / shown_width))))
+    return _covering(size_wh, window_xyxy, steps_down)
+
+
+def _covering(size_wh: tuple[int, int], window_xyxy: Box, steps_down: int) -> list[Tile]:
     x0, y0, x1, y1 = window_xyxy
-    top = top_level(size_wh)
-    steps_down = min(top, max(0, math.floor(math.log2((x1 - x0) / shown_width))))
+    level = top_level(size_wh) - steps_down
     scale = 2**steps_down
 
     def spans(start: float, end: float, full: int) -> list[tuple[int, int, int]]:
@@ -66,11 +82,7 @@ def tiles_covering(size_wh: tuple[int, int], window_xyxy: Box, shown_width: int)
         ]
 
     return [
-        Tile(_name(top - steps_down, column, row), left, up, right - left, down - up)
+        Tile(f"tiles/{level}/{column}_{row}.jpg", left, up, right - left, down - up, scale)
         for column, left, right in spans(x0, x1, size_wh[0])
         for row, up, down in spans(y0, y1, size_wh[1])
     ]
-
-
-def _name(level: int, column: int, row: int) -> str:
-    return f"tiles/{level}/{column}_{row}.jpg"

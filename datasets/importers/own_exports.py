@@ -1,4 +1,4 @@
-"""Impasto's exports rename the images and encode them anew. This undoes both."""
+"""Impasto's exports rename the images and leave out their metadata. This undoes both."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from datasets.exporters.base import file_stem
-from datasets.images.files import derivative_name, local_copy, original_name, read_file
+from datasets.images.files import (
+    derivative_name,
+    earlier_full,
+    local_copy,
+    original_name,
+    read_file,
+)
 from datasets.images.pixels import FULL
 from datasets.importers.annotations.listing import stem_of
 from datasets.importers.annotations.placing import Labels
@@ -39,9 +45,14 @@ def as_imported(
 def _is_copy(file: SourceFile, image: StoredImage) -> bool:
     """Its name is not enough: another site gives the same ids."""
     with suppress(FileNotFoundError):
-        exported = hashlib.sha256(read_file(derivative_name(image.sha256, FULL))).hexdigest()
-        return file.sha256() == exported
+        found = file.sha256()
+        return any(found == hashlib.sha256(jpeg).hexdigest() for jpeg in _as_exported(image.sha256))
     return False
+
+
+def _as_exported(sha256: str) -> Iterator[bytes]:
+    yield read_file(derivative_name(sha256, FULL))
+    yield earlier_full(sha256)
 
 
 def _source_name(file: SourceFile, labels: Labels) -> str:

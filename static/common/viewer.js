@@ -41,7 +41,6 @@ export class Viewer extends EventTarget {
       maxZoomPixelRatio: 12,
       minZoomImageRatio: 0.7,
       visibilityRatio: 0.3,
-      minPixelRatio: LEAST_PIXEL_RATIO,
       // A careful click is a slow one.
       clickTimeThreshold: 10_000,
       gestureSettingsMouse: gestures,
@@ -69,11 +68,8 @@ export class Viewer extends EventTarget {
     this.#source = {
       width: pyramid.width,
       height: pyramid.height,
-      tileSize: pyramid.tile_size,
-      tileOverlap: pyramid.tile_overlap,
       minLevel: 0,
-      maxLevel: pyramid.top_level,
-      getTileUrl: (level, x, y) => `${baseUrl}tiles/${level}/${x}_${y}.jpg`,
+      ...(pyramid.is_whole ? inOnePiece : inTiles)(pyramid, baseUrl),
     };
     this.#open();
   }
@@ -164,6 +160,7 @@ export class Viewer extends EventTarget {
   #open() {
     this.#setLoaded(false);
     this.failure.hidden = true;
+    this.osd.minPixelRatio = this.#source.minPixelRatio;
     this.osd.open({ tileSource: { ...this.#source } });
   }
 
@@ -186,6 +183,32 @@ export class Viewer extends EventTarget {
   }
 }
 
+function inTiles(pyramid, baseUrl) {
+  return {
+    tileSize: pyramid.tile_size,
+    tileOverlap: pyramid.tile_overlap,
+    maxLevel: pyramid.top_level,
+    minPixelRatio: LEAST_PIXEL_RATIO,
+    getTileUrl: (level, x, y) => `${baseUrl}tiles/${level}/${x}_${y}.jpg`,
+  };
+}
+
+/** A modest picture comes whole. Its thumbnail shows first, and does for a small view. */
+function inOnePiece(pyramid, baseUrl) {
+  const side = Math.max(pyramid.width, pyramid.height);
+  const thumbnail = { name: "thumbnail.jpg", scale: pyramid.thumbnail_size / side };
+  const levels = [...(thumbnail.scale < 1 ? [thumbnail] : []), { name: "tiles/whole.jpg", scale: 1 }];
+  return {
+    tileSize: side,
+    tileOverlap: 0,
+    maxLevel: levels.length - 1,
+    // So that a thumbnail of under half the size is enlarged no more than a tile would be.
+    minPixelRatio: LEAST_PIXEL_RATIO * Math.min(1, 2 * thumbnail.scale),
+    getLevelScale: (level) => levels[level]?.scale,
+    getTileUrl: (level) => baseUrl + levels[level].name,
+  };
+}
+
 /** Warms the browser's cache with the tiles of a first view, framed on `focusBox` if given. */
 export function preloadTiles(pyramid, baseUrl, focusBox = null) {
   const size = [pyramid.width, pyramid.height];
@@ -194,6 +217,12 @@ export function preloadTiles(pyramid, baseUrl, focusBox = null) {
   const framed = focusBox ? surroundings(focusBox, size) : [0, 0, ...size];
   const scale = Math.min(...screen.map((side, axis) => side / (framed[axis + 2] - framed[axis])));
   // As OpenSeadragon chooses it.
+  if (pyramid.is_whole) {
+    const { maxLevel, minPixelRatio, getTileUrl } = inOnePiece(pyramid, baseUrl);
+    new Image().src = getTileUrl(0);
+    if (maxLevel && scale * devicePixelRatio >= minPixelRatio) new Image().src = getTileUrl(1);
+    return;
+  }
   const coarser = Math.floor(Math.log2((scale * devicePixelRatio) / LEAST_PIXEL_RATIO));
   const sharpest = Math.min(Math.max(pyramid.top_level + coarser, 0), pyramid.top_level);
   for (let level = 0; level <= sharpest; level += 1) {

@@ -20,7 +20,14 @@ def choices(impasto, project):
 
 def test_an_image_that_failed_or_was_never_in_view_is_not_a_no(ingest, page, impasto, project):
     ingest(40)
-    page.route("**/1/thumbnail.jpg", lambda route: route.abort())
+
+    def lose_the_second_picture(route):
+        reply = route.fetch()
+        if reply.status == 200:
+            page.route(f"**{reply.json()['items'][1]['thumbnail']}", lambda its: its.abort())
+        route.fulfill(response=reply)
+
+    page.route("**/api/work/pages", lose_the_second_picture, times=1)
     open_stage(page, project, "presence")
     expect(page.get_by_text("This image did not load").nth(1)).to_be_visible()
     expect(page.locator("[data-text=summary]")).to_contain_text("14 of 40 seen")

@@ -4,17 +4,10 @@ import logging
 
 import pyvips
 
-from datasets.images.pixels.derivatives import (
-    FULL,
-    SMALL,
-    SMALL_TYPE,
-    THUMBNAIL,
-    make_full,
-    make_small,
-    make_views,
-)
+from datasets.images.pixels.derivatives import FULL, make_full, read_if_plain
 from datasets.images.pixels.formats import FORMATS, SUFFIXES, is_readable_image, may_need_adjusting
 from datasets.images.pixels.limits import MAX_FILE_BYTES, TOO_LARGE
+from datasets.images.pixels.views import SMALL, SMALL_TYPE, THUMBNAIL, make_views
 
 __all__ = [
     "FORMATS",
@@ -27,9 +20,9 @@ __all__ = [
     "TOO_LARGE",
     "is_readable_image",
     "make_full",
-    "make_small",
     "make_views",
     "may_need_adjusting",
+    "read_if_plain",
 ]
 
 # A file is read once, and a cached load would outlive a change to it.

@@ -1,24 +1,21 @@
-"""Writes the full-size JPEG from an original, and the thumbnail and tiles from that."""
+"""Writes the full-size JPEG from an original."""
 
 import errno
 import os
+from functools import partial
 from pathlib import Path
 
 import pyvips
 
 from common.errors import Refusal
 from common.outages import is_outage
+from datasets.images.pixels import plain_jpeg
 from datasets.images.pixels.decoded import Decoded
 from datasets.images.pixels.formats import readers_of
 from datasets.images.pixels.limits import MAX_PIXELS, check_size
-from datasets.images.tiles import TILE_OVERLAP, TILE_SIZE
 
 FULL = "full.jpg"
-THUMBNAIL = "thumbnail.jpg"
-THUMBNAIL_SIZE = 720
-SMALL, SMALL_TYPE = "small.webp", "image/webp"
-# A cell of the presence grid on a laptop, at two pixels to a point.
-SMALL_WH = (536, 464)
+BLOCK_BYTES = 2**18
 
 # Sensors of up to 14 bits are often saved in 16 without scaling, and look black.
 MOST_BITS_STRETCHED = 14
@@ -28,14 +25,19 @@ HOT_FROM, MOST_HOT_SHARE, MOST_HOT_TOGETHER = 2**15, 0.001, 2
 
 
 def make_full(
-    original: Path, folder: Path, *, most_pixels: int = MAX_PIXELS
+    original: Path, folder: Path, *, most_pixels: int = MAX_PIXELS, may_copy: bool = True
 ) -> tuple[tuple[int, int], tuple[str, ...]]:
     """Returns its (w, h), and the headings of the import report under which it belongs."""
     for read in readers_of(original):
         try:
             decoded = read(original)
             check_size(decoded.image.width, decoded.image.height, most_pixels=most_pixels)
-            return _write_full(decoded, folder / FULL)
+            if not (may_copy and (plain := read_if_plain(original))):
+                return _write_full(decoded, folder / FULL)
+            # Only decoding all of it shows that it is sound.
+            decoded.image.avg()
+            (folder / FULL).write_bytes(plain)
+            return (decoded.image.width, decoded.image.height), decoded.notes
         except (Refusal, MemoryError):
             raise
         # The decoders share no narrower base class.
@@ -49,26 +51,9 @@ def make_full(
     raise _refusal(failure) from failure
 
 
-def make_views(folder: Path) -> None:
-    """Write the small picture, the thumbnail and `tiles/` beside the full-size image."""
-    make_small(folder)
-    full = str(folder / FULL)
-    thumbnail = pyvips.Image.thumbnail(full, THUMBNAIL_SIZE, size="down")
-    thumbnail.jpegsave(str(folder / THUMBNAIL), Q=82, keep="none")
-    pyvips.Image.new_from_file(full, access="sequential").dzsave(
-        str(folder / "pyramid"),
-        tile_size=TILE_SIZE,
-        overlap=TILE_OVERLAP,
-        depth="onetile",
-        suffix=".jpg[Q=88,keep=none]",
-    )
-    (folder / "pyramid_files").rename(folder / "tiles")
-
-
-def make_small(folder: Path) -> None:
-    small = pyvips.Image.thumbnail(str(folder / FULL), SMALL_WH[0], height=SMALL_WH[1], size="down")
-    # More effort takes twice as long, to save a twentieth.
-    small.webpsave(str(folder / SMALL), Q=60, effort=2, keep="none")
+def read_if_plain(original: Path) -> bytes | None:
+    with original.open("rb") as file:
+        return plain_jpeg.without_metadata(iter(partial(file.read, BLOCK_BYTES), b""))
 
 
 def _write_full(decoded: Decoded, full: Path) -> tuple[tuple[int, int], tuple[str, ...]]:

@@ -13,7 +13,9 @@ const SAVE_FROM_MS = 1200;
 // A row of pictures is at least this high, for a picture's width.
 const LEAST_ROW_SHAPE = 0.75;
 
-const thumbnailUrl = (page, position) => `${page.media}${position}/thumbnail.jpg`;
+// An example page is no worker's, so its items have no `thumbnail`.
+const thumbnailUrl = (page, position) =>
+  page.items[position].thumbnail ?? `${page.media}${position}/small.webp`;
 
 export function preload(page) {
   page.items.forEach((_, position) => (new Image().src = thumbnailUrl(page, position)));

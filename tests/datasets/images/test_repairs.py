@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from PIL import Image as Pillow
 
-from datasets.images import files, repairs
+from datasets.images import files, repairs, tiles
 from datasets.images.files import derivative_name, original_name, read_file
 from datasets.images.pixels import FULL, THUMBNAIL
 from datasets.images.repairs import Trouble
@@ -175,8 +175,13 @@ def image(db, folder):
     return ingest("a", folder)[0].images.get(source_name="zstd.tif")
 
 
+@pytest.fixture
+def tiled(monkeypatch):
+    monkeypatch.setattr(tiles, "MOST_PIXELS_WHOLE", 0)
+
+
 @pytest.mark.parametrize("name", [FULL, THUMBNAIL, "tiles/1/1_0.jpg"])
-def test_a_lost_or_emptied_file_is_noticed_and_made_again(image, name):
+def test_a_lost_or_emptied_file_is_noticed_and_made_again(tiled, image, name):
     stored = derivative_name(image.sha256, name)
     content = read_file(stored)
     default_storage.delete(stored)

@@ -1,10 +1,12 @@
+import io
+
 import numpy as np
 import pytest
 import pyvips
 from PIL import Image, ImageCms, ImageOps
 
 from common.errors import Refusal
-from datasets.images import pixels, tiles
+from datasets.images import files, pixels, tiles
 from tests.support.pictures import ellipse_picture, iou, red_mask, save_picture
 
 COLOUR = (200, 90, 40)
@@ -33,7 +35,7 @@ def test_every_derivative_is_upright(tmp_path, derive, orientation, suffix):
 
     size_wh, folder = derive(path)
     assert size_wh == upright.size == ((200, 400) if orientation > 4 else (400, 200))
-    for name in ("full.jpg", "thumbnail.jpg", "tiles/0/0_0.jpg"):
+    for name in ("full.jpg", "thumbnail.jpg", "small.webp"):
         derivative = Image.open(folder / name)
         assert not derivative.getexif()
         assert iou(red_mask(derivative), red_mask(upright)) > 0.97
@@ -131,13 +133,16 @@ def test_brackets_in_a_name_are_not_options(tmp_path, derive):
 
 
 @pytest.mark.parametrize("size_wh", [(1, 1), (510, 40), (511, 40), (30, 1021), (2041, 1100)])
-def test_the_tiles_that_pages_ask_for_are_the_tiles_that_exist(tmp_path, derive, size_wh):
-    _, folder = derive(save_picture(tmp_path / "a.png", size_wh))
+def test_the_tiles_that_pages_ask_for_are_the_tiles_that_exist(tmp_path, settings, size_wh):
+    settings.MEDIA_ROOT = tmp_path / "files"
+    files.store_image(save_picture(tmp_path / "a.png", size_wh), "abc")
     top, asked = tiles.top_level(size_wh), set()
     for steps_down in range(top + 1):
         for tile in tiles.tiles_covering(size_wh, (0, 0, *size_wh), size_wh[0] / 2**steps_down):
-            width, height = Image.open(folder / tile.name).size
+            content = files.read_file(files.derivative_name("abc", tile.name))
+            width, height = Image.open(io.BytesIO(content)).size
             assert (width << steps_down, height << steps_down) == (tile.width, tile.height)
-            asked.add(folder / tile.name)
-    assert asked == set((folder / "tiles").rglob("*.jpg"))
-    assert asked == {folder / name for name in tiles.tile_names(size_wh)}
+            asked.add(tile.name)
+    assert asked == set(tiles.all_tiles(size_wh))
+    stored = {"/".join(path.parts[-3:]) for path in tmp_path.glob("files/**/tiles/*/*.jpg")}
+    assert stored == (set() if tiles.is_whole(size_wh) else asked)
