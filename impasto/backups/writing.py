@@ -1,13 +1,12 @@
 """Backs up one moment of a site, while people go on working."""
 
-import io
 import json
 import os
 import zipfile
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from django.apps.registry import Apps
 from django.db import connection
@@ -20,15 +19,17 @@ from common.errors import Refusal
 from common.progress import PhasedProgress
 from common.scratch import scratch_folder
 from curation.exports.orders import ARCHIVES, export_job
-from datasets.exporters.base import CHUNK_SIZE, snapshot
-from datasets.exporters.destinations import Archive
+from datasets.exporters.base import snapshot
 from datasets.images.files import original_name
 from datasets.storage import store
 from impasto import __version__
-from impasto.backups import APPS, FILES, FORMAT, MANIFEST, key_mark, rows_name, schema_at
+from impasto.backups import APPS, FILES, FORMAT, MANIFEST, key_mark, rows, rows_name, schema_at
 from ml.models import ModelVersion
 
 PASSING = ("jobs.pulse", "curation.signinlink")
+ROWS_PER_BATCH = 1000
+# Of the rows. zlib's usual 6 takes three times as long, and the files are most of a backup.
+COMPRESSION = 1
 
 
 def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
@@ -48,8 +49,10 @@ def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
     owed = _files_owed(schema := schema_at(migrations))
     with scratch_folder(path.parent, ".backing-up-") as scratch:
         (draft := scratch / "draft").touch(mode=0o600)
-        with zipfile.ZipFile(draft, "w") as archive:
-            manifest["rows"] = _write_rows(Archive(archive), schema, progress)
+        with zipfile.ZipFile(
+            draft, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION
+        ) as archive:
+            manifest["rows"] = _write_rows(archive, schema, progress)
             # After the rows, since a file is always stored before the row that names it.
             written = _write_files(archive, progress)
             manifest |= {"files": len(written), "files_missing": len(owed - written)}
@@ -60,7 +63,7 @@ def back_up(path: Path, progress: PhasedProgress) -> dict[str, Any]:
     return manifest
 
 
-def _write_rows(archive: Archive, schema: Apps, progress: PhasedProgress) -> dict[str, int]:
+def _write_rows(archive: zipfile.ZipFile, schema: Apps, progress: PhasedProgress) -> dict[str, int]:
     models = [
         m for m in schema.get_models(include_auto_created=True) if _is_kept(m._meta.label_lower)
     ]
@@ -68,22 +71,23 @@ def _write_rows(archive: Archive, schema: Apps, progress: PhasedProgress) -> dic
     with snapshot():
         for done, model in enumerate(models):
             progress("Tables", done, len(models))
-            label = model._meta.label_lower
-            columns = [field.attname for field in model._meta.concrete_fields]
-            counts[label] = 0
-            with (
-                archive.open(rows_name(label)) as file,
-                io.BufferedWriter(cast(Any, file)) as lines,
-            ):
-                lines.write(to_json(columns) + b"\n")
-                for row in _kept_rows(model).values_list(*columns).iterator(CHUNK_SIZE):
-                    # PostgreSQL gives bytes as a memoryview.
-                    lines.write(
-                        to_json(row, bytes_mode="base64", fallback=memoryview.tobytes) + b"\n"
-                    )
-                    counts[label] += 1
+            counts[model._meta.label_lower] = _write_table(archive, model)
     progress("Tables", len(models), len(models))
     return counts
+
+
+def _write_table(archive: zipfile.ZipFile, model: type[Model]) -> int:
+    fields, count = model._meta.concrete_fields, 0
+    names = [field.attname for field in fields]
+    statement, arguments = _kept_rows(model).values_list(*names).query.sql_with_params()
+    entry = rows_name(model._meta.label_lower)
+    with archive.open(entry, "w", force_zip64=True) as file, connection.chunked_cursor() as cursor:
+        file.write(to_json(names) + b"\n")
+        cursor.execute(statement, arguments)
+        while batch := cursor.fetchmany(ROWS_PER_BATCH):
+            file.write(rows.to_lines(fields, batch))
+            count += len(batch)
+    return count
 
 
 def _applied_migrations() -> dict[str, str]:
@@ -119,8 +123,8 @@ def _files_owed(schema: Apps) -> set[str]:
 
 def _kept_rows(model: type[Model]) -> QuerySet[Any]:
     """Exports last a week and can be made again. Releases are kept."""
-    rows = model._base_manager.order_by("pk")
-    return rows.exclude(kind=export_job.name) if model._meta.label_lower == "jobs.job" else rows
+    every = model._base_manager.order_by("pk")
+    return every.exclude(kind=export_job.name) if model._meta.label_lower == "jobs.job" else every
 
 
 def _write_files(archive: zipfile.ZipFile, progress: PhasedProgress) -> set[str]:
@@ -129,7 +133,8 @@ def _write_files(archive: zipfile.ZipFile, progress: PhasedProgress) -> set[str]
         # An upload or a replaced map may go meanwhile.
         with suppress(FileNotFoundError):
             first = next(blocks := store.blocks(name), b"")
-            with archive.open(FILES + name, "w", force_zip64=True) as file:
+            # Not compressed: pictures and weights would not shrink.
+            with archive.open(zipfile.ZipInfo(FILES + name), "w", force_zip64=True) as file:
                 file.writelines(chain([first], blocks))
             written.add(name)
         progress("Files", done, len(names))
