@@ -25,9 +25,12 @@ def new_project(
 ) -> Project:
     """A preset's study, less what `rules` changes. The images are rows with no files."""
     study = read_study(preset)
-    study = replace(
-        study, rules=_changed(study.rules, rules), materials=study.materials[:materials]
+    more = (
+        replace(study.materials[0], name=f"material {number}", category_id=None)
+        for number in range(len(study.materials), materials)
     )
+    labels = (*study.materials[:materials], *more)
+    study = replace(study, rules=_changed(study.rules, rules), materials=labels)
     project = lifecycle.create_project(name=name, study=study, owner=lifecycle.operator())
     rows = (
         Image(

@@ -21,6 +21,7 @@ from datasets.search.matrices import WIDTH
 
 IMAGES, REGIONS, WORKERS = 19_325, 324_000, 4451
 VOTES, PAGE = 6, 40
+RULES: dict[str, Any] = {"presence": {"page_size": 1}, "consent": {"contact": "The lab"}}
 # The veteran has answered all the open questions but these, which are the last in the queue.
 LEFT_FOR_THE_VETERAN = 300
 POLYGON = [[round(300 + 200 * f, 1) for n in range(30) for f in (n / 30, n * 7 % 30 / 30)]]
@@ -66,15 +67,18 @@ def next_id(model: type[Model]) -> int:
     return int(model._base_manager.aggregate(last=Max("pk", default=0))["last"]) + 1
 
 
-def make_study(name: str, scale: float, *, with_votes: bool = True) -> Synthetic:
+def make_study(
+    name: str, scale: float, *, materials: int = 15, with_votes: bool = True
+) -> Synthetic:
+    images = round(IMAGES * scale)
     with transaction.atomic():
-        project = new_project(name, images=round(IMAGES * scale), presence={"page_size": 1})
+        project = new_project(name, images=images, materials=materials, **RULES)
         project.images.update(questions_owed=False)
         workers = _add_workers(project, max(VOTES, round(WORKERS * scale)))
         _add_presence_questions(project)
         if with_votes:
             _add_votes(project, workers)
-        _add_regions(project, round(REGIONS * scale))
+        _add_regions(project, round(REGIONS * scale * materials / 15))
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
     return Synthetic(project, Worker.objects.get(pk=workers.stop))

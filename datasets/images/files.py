@@ -36,7 +36,7 @@ from datasets.storage import store
 
 # The derivatives that a browser may ask for.
 VIEWABLE_PATTERN = (
-    r"small\.webp|thumbnail\.jpg|tiles/(?:whole|[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3})\.jpg"
+    r"small\.webp|thumbnail\.jpg|tiles/whole\.jpg|tiles/[0-9]{1,2}/[0-9]{1,3}_[0-9]{1,3}\.jpg"
     r"|stimuli/[0-9a-f]{32}\.jpg"
 )
 CACHED_SECONDS = 86_400

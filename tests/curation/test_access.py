@@ -9,6 +9,7 @@ from django.test import Client
 
 from annotation.campaigns import invited
 from annotation.workers import tokens
+from benchmarks.everything.addresses import address, all_routes
 from curation.common.access import Access
 from curation.exports import orders
 from curation.removing.targets import Target
@@ -22,7 +23,7 @@ from tests.support.study import (
     make_project,
     new_worker,
 )
-from tests.support.walking import address, all_routes, replies
+from tests.support.walking import replies
 from tests.support.whole_site import fill_project, run_here
 
 READERS = {routes.ANYONE, routes.SIGNED_IN, routes.READER, "reader of any"}

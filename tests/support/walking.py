@@ -1,32 +1,9 @@
 """Asks every address of the site, with every method."""
 
-import re
-from collections import defaultdict
-
 from django.core.cache import caches
 from django.db import transaction
-from django.urls import get_resolver
 
-PLACEHOLDER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
-QUERIES = {"crop.jpg": "box=0,0,50,50", "history": "material=wood", "example": "stage=presence"}
-
-
-def all_routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        text = PLACEHOLDER.sub(lambda match: f"<{match[1] or match[2]}>", str(pattern.pattern))
-        route = prefix + text.strip("^$")
-        yield from (
-            all_routes(pattern.url_patterns, route) if hasattr(pattern, "url_patterns") else [route]
-        )
-
-
-def address(route, rows):
-    values = defaultdict(lambda: "1", rows, name="v1" if "releases" in route else "thumbnail.jpg")
-    values["table"] = "overlay" if "experiments" in route else "likelihood"
-    values["table"] = "ratings" if "ratings" in route else values["table"]
-    values["action"] = "densify"
-    query = QUERIES.get(route.rpartition("/")[2], "")
-    return "/" + re.sub(r"<(\w+)>", lambda match: str(values[match[1]]), route) + f"?{query}"
+from benchmarks.everything.addresses import address
 
 
 def replies(client, route, rows):

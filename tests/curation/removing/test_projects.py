@@ -4,6 +4,7 @@ import pytest
 from django.test import Client
 
 from annotation.workers import tokens
+from benchmarks.everything.addresses import address
 from common.errors import Refusal
 from curation.releases import making
 from curation.removing.targets import Target
@@ -19,7 +20,7 @@ from tests.support.importing import ingest
 from tests.support.models import ready_version
 from tests.support.removing import ingest_pictures, remove, row_counts
 from tests.support.study import make_project, new_worker
-from tests.support.walking import address, replies
+from tests.support.walking import replies
 from tests.support.whole_site import fill_project, run_here
 
 ARCHIVE = "/api/projects/solo/releases/v1/dataset.zip"

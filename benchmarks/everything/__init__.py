@@ -1,0 +1,1 @@
+"""Every page, API call and command, at several sizes."""
