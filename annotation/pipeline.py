@@ -13,8 +13,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.experiments import pairing
 from annotation.learning import fits
-from annotation.models import Answer, Question, Standing
-from annotation.quality import gold
+from annotation.models import Answer, Question, Standing, Worker
+from annotation.quality import gold, voiding
 from annotation.questions import next_pairs, planning, recounts
 from annotation.stages import STAGES
 from datasets import changes
@@ -32,6 +32,7 @@ def advance_one_batch(project: Project) -> bool:
     Answers that come in meanwhile do not count as that: they bring their own message.
     """
     steps = (
+        _follow_a_voiding,
         _count_newly_qualified,
         _write_some_labels,
         _plan_some_images,
@@ -69,8 +70,20 @@ def projects_behind() -> QuerySet[Project]:
         Exists(Question.objects.filter(project=OuterRef("pk"), label_owed=True))
         | Exists(Image.objects.filter(project=OuterRef("pk"), questions_owed=True))
         | Exists(Standing.objects.filter(worker__project=OuterRef("pk"), recount_owed=True))
+        | Exists(Worker.objects.filter(project=OuterRef("pk"), voiding_owed=True))
         | Exists(next_pairs.experiments_due().filter(project=OuterRef("pk")))
     )
+
+
+def _follow_a_voiding(project: Project) -> bool:
+    worker = project.workers.filter(voiding_owed=True).first()
+    if worker is None:
+        return False
+    with transaction.atomic():
+        changes.lock_project(project)
+        worker.lock()
+        voiding.follow_voiding(worker)
+    return True
 
 
 def _count_newly_qualified(project: Project) -> bool:

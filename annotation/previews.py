@@ -4,7 +4,7 @@ So there is no second account of the rules to go wrong. Nothing reaches from one
 which lets it go a few images at a time, and keep no worker waiting long.
 """
 
-import time
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,14 +24,17 @@ from datasets.projects.studies import write_study
 from datasets.study.taxonomy import Study
 
 MAX_EXAMPLES = 12
-# In presence. It takes about half a second to reopen these and all that follow from them.
-QUESTIONS_PER_TRY = 600
-# SQLite keeps no queue for its lock: whoever waits for it tries again every 0.1 s.
-PAUSE_SECONDS = 0.12
+# In presence. A try takes them through every step, twice.
+QUESTIONS_PER_TRY = 300
 State = Question.State
 
-# Makes the change for these images alone, to a copy of the project's row.
-Change = Callable[[Project, Sequence[int]], object]
+
+class Change(NamedTuple):
+    project: Project
+    # All that it can reach.
+    images: QuerySet[Image]
+    # For these images alone, and to a copy of the project's row.
+    make: Callable[[Project, Sequence[int]], object]
 
 
 @dataclass
@@ -74,33 +77,48 @@ class Snapshot(NamedTuple):
     regions: dict[int, tuple[int | None, int | None]]
 
 
-def preview_study(project: Project, study: Study, progress: Progress = no_progress) -> Preview:
-    def change(copy: Project, image_ids: Sequence[int]) -> None:
+def change_of_study(project: Project, study: Study) -> Change:
+    def make(copy: Project, image_ids: Sequence[int]) -> None:
         write_study(copy, study)
         Image.objects.filter(pk__in=image_ids).update(questions_owed=True)
 
-    return preview(project, project.images.all(), change, progress)
+    return Change(project, project.images.all(), make)
 
 
-def preview_voiding(worker: Worker, progress: Progress = no_progress) -> Preview:
-    def change(copy: Project, image_ids: Sequence[int]) -> None:
-        voiding.take_out(copy, worker.answers.filter(question__image__in=image_ids))
+def voiding_of(worker: Worker) -> Change:
+    def make(copy: Project, image_ids: Sequence[int]) -> None:
+        asked = Question.objects.filter(image__in=image_ids)
+        theirs = list(worker.answers.filter(question__in=asked).values_list("id", flat=True))
+        voiding.take_out(copy, Answer.objects.filter(pk__in=theirs))
 
     voted_on = worker.answers.filter(status=Answer.Status.COUNTED).values("question__image")
-    return preview(worker.project, Image.objects.filter(pk__in=voted_on), change, progress)
+    return Change(worker.project, Image.objects.filter(pk__in=voted_on), make)
 
 
-def preview(
-    project: Project, images: QuerySet[Image], change: Change, progress: Progress = no_progress
-) -> Preview:
-    """`images` are all that the change can reach."""
+def preview(change: Change, progress: Progress = no_progress) -> Preview:
+    return _try_on(
+        change, list(change.images.order_by("id").values_list("id", flat=True)), progress
+    )
+
+
+def estimate(change: Change, *, images: int) -> Preview:
+    """From so many of its images, drawn at random."""
+    every = list(change.images.order_by("id").values_list("id", flat=True))
+    drawn = sorted(random.Random(0).sample(every, min(images, len(every))))
+    result = _try_on(change, drawn, no_progress)
+    for counts in (result, *result.effects):
+        for name, count in vars(counts).items():
+            if isinstance(count, int) and count:
+                setattr(counts, name, int(float(f"{count * len(every) / len(drawn):.2g}")))
+    return result
+
+
+def _try_on(change: Change, image_ids: list[int], progress: Progress) -> Preview:
     result = Preview([Effect(stage.title) for stage in STAGES.values()])
-    image_ids = list(images.order_by("id").values_list("id", flat=True))
-    step, reopened_ids = images_per_try(project), []
+    step, reopened_ids = images_per_try(change.project), []
     for start in range(0, len(image_ids), step):
         progress(start, len(image_ids))
-        time.sleep(PAUSE_SECONDS if start else 0)
-        before, after = _try_out(project.pk, image_ids[start : start + step], change)
+        before, after = _try_out(change, image_ids[start : start + step])
         reopened_ids += _count_questions(result, before, after)
         _count_regions(result, before, after)
 
@@ -118,8 +136,8 @@ def images_per_try(project: Project) -> int:
 
 
 @transaction.atomic
-def _try_out(project_id: int, image_ids: list[int], change: Change) -> tuple[Snapshot, Snapshot]:
-    copy = Project.objects.get(pk=project_id)
+def _try_out(change: Change, image_ids: list[int]) -> tuple[Snapshot, Snapshot]:
+    copy = Project.objects.get(pk=change.project.pk)
     changes.lock_project(copy)
     # All at once and in order, as a submission takes them, or the two could deadlock.
     its = Question.objects.filter(image__in=image_ids).values_list("id", flat=True)
@@ -127,7 +145,7 @@ def _try_out(project_id: int, image_ids: list[int], change: Change) -> tuple[Sna
     # Work that was owed already is not this change's doing.
     pipeline.catch_up_on(copy, image_ids)
     before = _snapshot(image_ids)
-    change(copy, image_ids)
+    change.make(copy, image_ids)
     pipeline.catch_up_on(copy, image_ids)
     after = _snapshot(image_ids)
     transaction.set_rollback(True)

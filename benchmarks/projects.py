@@ -16,6 +16,7 @@ from datasets.projects import lifecycle
 from datasets.projects.studies import load_study
 from datasets.study.files import read_study
 from datasets.study.rules import Rules
+from datasets.study.taxonomy import MaterialLabel
 
 SIZE_WH = 2000, 1500
 
@@ -26,7 +27,7 @@ def new_project(
     """A preset's study, less what `rules` changes. The images are rows with no files."""
     study = read_study(preset)
     more = (
-        replace(study.materials[0], name=f"material {number}", category_id=None)
+        MaterialLabel(f"material {number}", "One of many, with no fine labels.")
         for number in range(len(study.materials), materials)
     )
     labels = (*study.materials[:materials], *more)

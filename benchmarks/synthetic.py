@@ -78,9 +78,10 @@ def make_study(
         _add_presence_questions(project)
         if with_votes:
             _add_votes(project, workers)
-        _add_regions(project, round(REGIONS * scale * materials / 15))
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
+        _add_regions(project, round(REGIONS * scale))
+    if connection.vendor == "postgresql":
+        # As it would by itself, in time.
+        connection.cursor().execute("VACUUM ANALYZE")
     return Synthetic(project, Worker.objects.get(pk=workers.stop))
 
 
@@ -144,12 +145,14 @@ def _add_presence_questions(project: Project) -> None:
         "rank": Question.Rank.PART_ANSWERED,
     }
     settled = {"state": "decided", "needed": 0, "votes": VOTES}
+    # So an image shows as many materials, however many the study has.
+    spread = max(100, 100 * project.materials.count() // 15)
     for outcome, tally, hundredths in [
         ("present", {"yes": 6}, "< 38"),
         ("doubtful", {"yes": 2, "no": 4}, "BETWEEN 38 AND 42"),
         ("absent", {"no": 6}, "> 42"),
     ]:
-        those = f"{pairs} i.id % 10 > 0 AND (i.id * 7 + m.id * 13) % 100 {hundredths}"
+        those = f"{pairs} i.id % 10 > 0 AND (i.id * 107 + m.id * 13) % {spread} {hundredths}"
         insert(Question, those, **asked | settled, outcome=outcome, tally=tally)
         insert(
             Presence, those, **about, state=outcome, by_votes=outcome, votes=tally, origin="worker"

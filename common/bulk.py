@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 from django.db import connection, models
 
@@ -29,7 +29,9 @@ def insert_rows(
     A value is None, a number, a text or a bool, or else anything for a JSON field.
     """
     meta, given = model._meta, _fields(model, names)
-    rest = [field for field in meta.concrete_fields if field not in given and not field.primary_key]
+    rest = [
+        field for field in meta.concrete_fields if field.name not in names and not field.primary_key
+    ]
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in rest]
     columns, as_stored = _quoted([*given, *rest]), _storer(given)
     places, ids = f"({','.join(['%s'] * len(columns))})", []
@@ -47,12 +49,15 @@ def insert_rows(
     return ids
 
 
-def create_rows(rows: Sequence[models.Model], on_conflict: str = "") -> None:
-    """As bulk_create does, but they do not learn their ids."""
-    if rows:
-        every = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
-        values = list(map(attrgetter(*(field.attname for field in every)), rows))
-        insert_rows(type(rows[0]), [field.name for field in every], values, on_conflict)
+def create_rows(
+    rows: Sequence[models.Model], on_conflict: str = "", *, with_ids: bool = False
+) -> list[int]:
+    """As bulk_create does, but it returns their ids and does not set them."""
+    if not rows:
+        return []
+    every = [field for field in rows[0]._meta.concrete_fields if with_ids or not field.primary_key]
+    values = list(map(attrgetter(*(field.attname for field in every)), rows))
+    return insert_rows(type(rows[0]), [field.name for field in every], values, on_conflict)
 
 
 def upsert_rows(rows: Sequence[models.Model], unique: Sequence[str], names: Sequence[str]) -> None:
@@ -60,7 +65,11 @@ def upsert_rows(rows: Sequence[models.Model], unique: Sequence[str], names: Sequ
     if rows:
         keys, written = (_quoted(_fields(type(rows[0]), some)) for some in (unique, names))
         settings = ",".join(f"{column}=EXCLUDED.{column}" for column in written)
-        create_rows(rows, f"ON CONFLICT ({','.join(keys)}) DO UPDATE SET {settings}")
+        create_rows(
+            rows,
+            f"ON CONFLICT ({','.join(keys)}) DO UPDATE SET {settings}",
+            with_ids="id" in unique,
+        )
 
 
 def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
@@ -77,12 +86,11 @@ def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
 
 
 def _fields(model: type[models.Model], names: Sequence[str]) -> list["models.Field[Any, Any]"]:
-    by_name = {field.name: field for field in model._meta.concrete_fields}
-    return [by_name[name] for name in names]
+    return cast(list["models.Field[Any, Any]"], list(map(model._meta.get_field, names)))
 
 
 def _quoted(fields: Iterable["models.Field[Any, Any]"]) -> list[str]:
-    return [connection.ops.quote_name(str(field.column)) for field in fields]
+    return [f'"{field.column}"' for field in fields]
 
 
 def _storer(fields: Sequence["models.Field[Any, Any]"]) -> Callable[[Sequence[Any]], list[Any]]:

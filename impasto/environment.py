@@ -61,7 +61,7 @@ def database(home: Path) -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL")
     if not url:
         return {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "impasto.sqlite",
             "NAME": home / SQLITE_FILE,
             "CONN_MAX_AGE": None,
             "OPTIONS": {

@@ -31,7 +31,9 @@ class Question(models.Model):
     subject_key = models.CharField(max_length=60)
     image = models.ForeignKey(Image, models.CASCADE, related_name="questions")
     material = models.ForeignKey(Material, models.CASCADE, related_name="+", db_index=False)
-    region = models.ForeignKey(Region, models.CASCADE, null=True, related_name="questions")
+    region = models.ForeignKey(
+        Region, models.CASCADE, null=True, related_name="questions", db_index=False
+    )
     trial = models.ForeignKey(
         Trial, models.CASCADE, null=True, related_name="questions", db_index=False
     )
@@ -84,9 +86,17 @@ class Question(models.Model):
                 condition=Q(state="open"),
                 name="question_open_by_image",
             ),
+            models.Index(
+                fields=["project", "stage"],
+                condition=Q(state="cancelled"),
+                name="question_cancelled",
+            ),
             models.Index(fields=["project"], condition=IS_SPLIT_OR_DOUBTED, name="question_split"),
             models.Index(
                 fields=["trial"], condition=Q(trial__isnull=False), name="question_of_trial"
+            ),
+            models.Index(
+                fields=["region"], condition=Q(region__isnull=False), name="question_of_region"
             ),
         ]
 
@@ -221,7 +231,9 @@ class Answer(models.Model):
     is_check = models.BooleanField(default=False, help_text="Asked again to measure its worker")
     seconds = models.FloatField(null=True, help_text="As the worker's browser measured it")
 
-    gold = models.ForeignKey(Gold, models.RESTRICT, null=True, related_name="answers")
+    gold = models.ForeignKey(
+        Gold, models.RESTRICT, null=True, related_name="answers", db_index=False
+    )
     score = models.FloatField(null=True, help_text="Against gold, 0 to 1; null if it tells nothing")
     is_right = models.BooleanField(null=True)
 
@@ -230,7 +242,8 @@ class Answer(models.Model):
         indexes = [
             models.Index(
                 fields=["worker", "id"], condition=Q(is_right__isnull=False), name="answer_graded"
-            )
+            ),
+            models.Index(fields=["gold"], condition=Q(gold__isnull=False), name="answer_to_gold"),
         ]
 
     def __str__(self) -> str:

@@ -66,6 +66,9 @@ class Worker(models.Model):
     withdrawn_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     voided_at = models.DateTimeField(null=True, help_text="When a curator undid all their work")
+    voiding_owed = models.BooleanField(
+        default=False, db_default=False, help_text="Some answers are yet to follow `voided_at`"
+    )
     erased_at = models.DateTimeField(null=True, help_text="When an owner erased who they are")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -78,6 +81,13 @@ class Worker(models.Model):
                 condition=~models.Q(marketplace=""),
                 name="one_worker_per_account",
             ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["project"],
+                condition=models.Q(voiding_owed=True),
+                name="worker_voiding_owed",
+            )
         ]
 
     def __str__(self) -> str:

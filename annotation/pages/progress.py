@@ -1,24 +1,25 @@
 """How far each stage has come, for a curator and for one worker."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Sum
 
 from annotation.instructions import versions
 from annotation.models import Campaign, Page, Question, Worker
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
 from annotation.questions import queues, slots
-from annotation.stages import stages_of
+from annotation.stages import STAGES, stages_of
 from annotation.stages.base import Stage
 from annotation.stages.experiment import is_of_a_whole_image
-from datasets.models import Project
+from datasets.models import IN_STUDY, Project
 from datasets.study.formatting import as_html
 
 # A worker is told "1,000+" beyond this, which keeps the count cheap in a large study.
 COUNT_UP_TO = 1000
 CLOSED = "closed"
-Kind = Page.Kind
+Kind, State = Page.Kind, Question.State
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,19 @@ class WorkerProgress:
 
 def count_questions(project: Project) -> dict[tuple[str, str], int]:
     """By stage and state, for the materials that are in the study."""
-    removed = list(project.materials.filter(retired=True).values_list("id", flat=True))
-    asked = project.questions.exclude(Q(material__in=removed) & ~is_of_a_whole_image())
-    rows = asked.values_list("stage", "state").annotate(count=Count("id"))
-    return {(stage, state): count for stage, state, count in rows}
+    counts = Counter[tuple[str, str]]()
+    # An index alone gives each of these, where a count by state would read every row.
+    for stage in STAGES:
+        counts[stage, State.DECIDED] = project.questions.filter(stage=stage).count()
+    for state in State.OPEN, State.CANCELLED:
+        stages = project.questions.filter(state=state).values_list("stage")
+        for stage, count in stages.annotate(count=Count("*")):
+            counts[stage, state] = count
+            counts[stage, State.DECIDED] -= count
+    if project.materials.filter(retired=True).exists():
+        removed = project.questions.filter(~IN_STUDY, ~is_of_a_whole_image())
+        counts.subtract(removed.values_list("stage", "state"))
+    return dict(+counts)
 
 
 def study_progress(project: Project, counts: dict[tuple[str, str], int]) -> list[StageProgress]:
@@ -67,8 +77,8 @@ def study_progress(project: Project, counts: dict[tuple[str, str], int]) -> list
     return [
         StageProgress(
             stage,
-            open=counts.get((stage.name, Question.State.OPEN), 0),
-            settled=counts.get((stage.name, Question.State.DECIDED), 0),
+            open=counts.get((stage.name, State.OPEN), 0),
+            settled=counts.get((stage.name, State.DECIDED), 0),
             eligible_workers=admission.count_eligible(project, stage),
             gold_lacking=admission.gold_lacking(project, stage, project.rules),
             workers_needed=stage.workers_needed(project),

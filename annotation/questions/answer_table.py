@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from annotation.models import Answer
+from annotation.models import Answer, Worker
 from datasets.exporters.base import CHUNK_SIZE, Table
 from datasets.subsets import Subset
 
@@ -31,9 +31,8 @@ COLUMNS = {
 
 def publishable_answers() -> QuerySet[Answer]:
     """Someone who withdrew and had their work undone is not published at all."""
-    return Answer.objects.exclude(
-        worker__withdrawn_at__isnull=False, worker__voided_at__isnull=False
-    )
+    gone = Worker.objects.filter(withdrawn_at__isnull=False, voided_at__isnull=False)
+    return Answer.objects.exclude(worker__in=gone)
 
 
 def answer_table(subset: Subset) -> Table:

@@ -22,7 +22,8 @@ from datasets.projects.saved_subsets import Focus, focus_among
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import Study
 
-QUESTIONS_PER_BATCH = 1500
+# In presence. To reopen these, and all that follow from them, takes about a fifth of a second.
+QUESTIONS_PER_BATCH = 600
 TURNS = 2**32
 # Before every other question of its rank, and after those of the rank before.
 HEAD_START = 2**52

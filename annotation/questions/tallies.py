@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -12,12 +13,22 @@ from annotation.consensus.weights import stranger_weight, vote_weight
 from annotation.models import Answer, Page, Question, Standing
 from annotation.questions import queues
 from annotation.stages import STAGES
+from common.bulk import upsert_rows
 
 CHANGING_FIELDS = [
     *("rule", "gets_all_votes", "turn", "rank", "place", "needed", "held"),
     *("state", "tally", "support", "votes", "dissent", "outcome", "probability", "label_owed"),
     "prior",
 ]
+
+
+class Vote(NamedTuple):
+    """As much of an answer as a recount needs."""
+
+    pk: int
+    status: str
+    choice: str
+    weight: float | None
 
 
 def lock_questions(ids: Iterable[int]) -> dict[int, Question]:
@@ -34,9 +45,7 @@ def save_questions(questions: Collection[Question], *, delay: timedelta = timede
     for question in questions:
         queues.requeue(question, moment)
     # An upsert of rows that exist: one statement, without bulk_update's CASE for every cell.
-    Question.objects.bulk_create(
-        questions, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING_FIELDS
-    )
+    upsert_rows(list(questions), ["id"], CHANGING_FIELDS)
 
 
 def free_slots(ids: Sequence[int]) -> None:
@@ -115,8 +124,9 @@ def recount(questions: Sequence[Question]) -> list[int]:
     """
     answers = defaultdict(list)
     usable = Answer.objects.filter(Q(status=Answer.Status.COUNTED) | _may_still_count())
-    for answer in usable.filter(question__in=questions).order_by("id").defer("content"):
-        answers[answer.question_id].append(answer)
+    rows = usable.filter(question__in=[question.pk for question in questions]).order_by("id")
+    for question_id, *vote in rows.values_list("question", *Vote._fields):
+        answers[question_id].append(Vote(*vote))
 
     promoted = []
     for question in questions:
@@ -130,7 +140,8 @@ def recount(questions: Sequence[Question]) -> list[int]:
             cancel(question)
         for answer in answers[question.pk]:
             if answer.status == Answer.Status.SURPLUS and question.state == Question.State.OPEN:
-                count_vote(question, answer)
+                _add_to_tally(question, answer)
+                judge(question)
                 promoted.append(answer.pk)
         question.label_owed |= question.tally != tally_before
     return promoted
@@ -143,7 +154,7 @@ def save_recount(
     save_questions(questions, delay=delay)
 
 
-def _add_to_tally(question: Question, answer: Answer) -> None:
+def _add_to_tally(question: Question, answer: Answer | Vote) -> None:
     choice = answer.choice
     question.tally = question.tally | {choice: question.tally.get(choice, 0) + 1}
     # A vote cast under a rule that did not weigh it counts as a stranger's.

@@ -19,7 +19,7 @@ from benchmarks.homes import start_django
 from benchmarks.markdown import print_table
 
 # The share of the paper's images, and the number of materials.
-SIZES = {"small": (122 / 19_325, 15), "paper": (1, 15), "tenfold": (10, 15), "wide": (0.01, 2000)}
+SIZES = {"small": (122 / 19_325, 15), "paper": (1, 15), "tenfold": (10, 15), "wide": (0.0075, 2000)}
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def measure(size: str, home: Path, pictures: Path, wanted: re.Pattern[str]) -> l
         study.make(*SIZES[size], pictures)
     timings = []
     for timing in chain(calls.time_calls(wanted), commands.time_commands(wanted)):
-        print(size, timing.name, describe(timing), file=sys.stderr)
+        print(size, timing.name, describe(timing._replace(was_done=True)), file=sys.stderr)
         timings.append(timing)
     return timings
 

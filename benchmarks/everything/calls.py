@@ -70,7 +70,7 @@ def _bodies(rows: Mapping[str, object]) -> dict[str, object]:
     """By the end of the route."""
     material, reason = {"material": rows["material"]}, {"reason": "Their pages show it. " * 6}
     points = {"extreme_points": [[100, 300], [300, 100], [500, 300], [300, 500]]}
-    regions = {"regions": list(range(100, 140))}
+    regions = {"regions": list(range(100, 1100))}
     judgements = {"judgements": [{"question": rows["question_id"], "choice": "yes"}]}
     return {
         "api/projects": {"name": "Pets", "labels": ["cat"]},
@@ -84,7 +84,7 @@ def _bodies(rows: Mapping[str, object]) -> dict[str, object]:
         "/outline": {"strokes": [{"polygon": [150, 150, 200, 150, 200, 200]}]},
         "/subsets": {"name": "All", "filters": {}},
         "<subset_id>": {"crowd": "first"},
-        "review/presence": material | {"images": list(range(1, 41)), "present": True},
+        "review/presence": material | {"images": list(range(1, 121)), "present": True},
         "/relabel": regions | material,
         "/verdict": regions | {"verdict": "reject"},
         "/gold": material | {"image": rows["image_id"]},

@@ -1,6 +1,7 @@
 """Lets a page be seen only by those whose access to the project is enough."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any, cast
 
@@ -10,7 +11,7 @@ from django.core.exceptions import PermissionDenied
 from django.forms import Form
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils.functional import SimpleLazyObject
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
@@ -18,6 +19,7 @@ from django.views.decorators.http import require_POST
 from common.errors import Refusal
 from curation.common.access import Access, find_access
 from curation.common.embargo import Embargo, embargo_for
+from curation.common.remembering import StillWorking, impatiently
 from curation.common.uses import Uses, uses_of
 from datasets.images.files import CACHED_SECONDS
 from datasets.labels import history
@@ -71,8 +73,11 @@ def open_to(least: Access, *, is_button: bool = False) -> Callable[[ProjectView]
             if request.access.can_curate:
                 request.revision = history.revision(project)
             try:
-                response = view(request, project, **kwargs) or go_back(request, project)
+                with impatiently() if _is_a_visit(request) else nullcontext():
+                    response = view(request, project, **kwargs) or go_back(request, project)
                 return _outdating_pictures(response, request, project)
+            except StillWorking:
+                return _waiting_page(request, project)
             except Refusal as refusal:
                 messages.error(request, str(refusal))
                 return go_back(request, project)
@@ -80,6 +85,19 @@ def open_to(least: Access, *, is_button: bool = False) -> Callable[[ProjectView]
         return require_POST(guarded) if is_button else guarded
 
     return decorate
+
+
+def _is_a_visit(request: HttpRequest) -> bool:
+    """By a browser, which will load the page again when it is told to."""
+    return request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+
+
+def _waiting_page(request: HttpRequest, project: Project) -> HttpResponseBase:
+    # Any messages are kept for the page itself.
+    context = {"project": project, "messages": ()}
+    response = render(request, "curation/common/waiting.html", context, status=202)
+    response["Refresh"], response["Cache-Control"] = "0", "no-store"
+    return response
 
 
 def _outdating_pictures(

@@ -7,8 +7,10 @@ import hashlib
 import logging
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar, cast
 
 from django.core.cache import cache
@@ -30,16 +32,34 @@ FRESH_SECONDS = 10
 BUSY_SHARE = 0.05
 # An older one is not shown.
 KEPT_SECONDS = 600
+PATIENCE_SECONDS = 0.45
 SHORTLIST = 500
-
-_refresher = ThreadPoolExecutor(1, "remembering")
-_refreshing: set[str] = set()
-_lock = threading.Lock()
 
 
 class Memory(NamedTuple):
     value: Any
     fresh_until: float
+
+
+class StillWorking(Exception):
+    """The work goes on, and whoever asks next waits for its end."""
+
+
+# A figure that somebody waits for never queues behind one that is only being refreshed.
+_beginner, _refresher = ThreadPoolExecutor(3, "working-out"), ThreadPoolExecutor(1, "remembering")
+_under_way: dict[str, Future[Memory]] = {}
+_lock = threading.Lock()
+_deadline = ContextVar[float | None]("deadline", default=None)
+
+
+@contextmanager
+def impatiently() -> Iterator[None]:
+    """In it, a figure that is new and slow raises StillWorking."""
+    token = _deadline.set(time.monotonic() + PATIENCE_SECONDS)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 def remembered(project: Project, about: object, work_out: Callable[[], Value]) -> Value:
@@ -48,11 +68,9 @@ def remembered(project: Project, about: object, work_out: Callable[[], Value]) -
         return work_out()
     named = repr((project.pk, project.created_at, project.study_revision, about))
     key = hashlib.sha256(named.encode()).hexdigest()
-    memory = cache.get(key) or _memorise(key, work_out)
-    with _lock:
-        if time.monotonic() > memory.fresh_until and key not in _refreshing:
-            _refreshing.add(key)
-            _refresher.submit(_refresh, key, work_out)
+    memory = cache.get(key) or _first_memory(key, work_out)
+    if time.monotonic() > memory.fresh_until:
+        _begin(_refresher, key, work_out)
     return cast(Value, memory.value)
 
 
@@ -73,14 +91,16 @@ def paginator(
     return pages
 
 
-def shortlisted(project: Project, rows: QuerySet[Row]) -> QuerySet[Row]:
+def shortlisted(
+    project: Project, rows: QuerySet[Row], *, first_of: QuerySet[Row] | None = None, least: int = 1
+) -> QuerySet[Row]:
     """Those of the first few hundred that still belong, for an order that is slow to work out."""
     if not project.is_large:
         return rows
-    first = rows.values_list("pk", flat=True)[:SHORTLIST]
+    first = (rows if first_of is None else first_of).values_list("pk", flat=True)[:SHORTLIST]
     ids = remembered(project, ("first", _sql_of(first)), lambda: list(first.all()))
     still = rows.filter(pk__in=ids)
-    return still if len(ids) < SHORTLIST or still.exists() else rows
+    return still if len(ids) < SHORTLIST or still.order_by()[least - 1 :].exists() else rows
 
 
 def _sql_of(rows: QuerySet[Any, Any]) -> object:
@@ -90,19 +110,40 @@ def _sql_of(rows: QuerySet[Any, Any]) -> object:
         return None
 
 
+def _first_memory(key: str, work_out: Callable[[], object]) -> Memory:
+    # Another thread would not see what this transaction has written.
+    if (deadline := _deadline.get()) is None or connection.in_atomic_block:
+        return _memorise(key, work_out)
+    is_asked_again, work = key in _under_way, _begin(_beginner, key, work_out)
+    if is_asked_again:
+        _deadline.set(None)
+    elif wait([work], max(0, deadline - time.monotonic())).not_done:
+        raise StillWorking
+    return work.result()
+
+
+def _begin(threads: ThreadPoolExecutor, key: str, work_out: Callable[[], object]) -> Future[Memory]:
+    with _lock:
+        if key not in _under_way:
+            _under_way[key] = threads.submit(_memorise_aside, key, work_out)
+        return _under_way[key]
+
+
+def _memorise_aside(key: str, work_out: Callable[[], object]) -> Memory:
+    try:
+        return _memorise(key, work_out)
+    except Exception:
+        logger.exception("A figure could not be worked out")
+        raise
+    finally:
+        connection.close()
+        with _lock:
+            del _under_way[key]
+
+
 def _memorise(key: str, work_out: Callable[[], object]) -> Memory:
     began = time.monotonic()
     value, now = work_out(), time.monotonic()
     memory = Memory(value, now + max(FRESH_SECONDS, (now - began) / BUSY_SHARE))
     cache.set(key, memory, KEPT_SECONDS)
     return memory
-
-
-def _refresh(key: str, work_out: Callable[[], object]) -> None:
-    try:
-        _memorise(key, work_out)
-    except Exception:
-        logger.exception("A figure could not be worked out again")
-    finally:
-        connection.close()
-        _refreshing.discard(key)

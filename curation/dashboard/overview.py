@@ -19,6 +19,8 @@ from jobs.models import Job
 PICTURES_SHOWN = 6
 # More are shown only if they are urgent, or asked for.
 ALERTS_SHOWN = 3
+# A crowd's answers alone leave fewer than this to be planned again.
+SHOWN_FROM_IMAGES = 500
 
 
 def stage_progress(project: Project) -> list[StageProgress]:
@@ -44,9 +46,19 @@ def dashboard_context(now: Situation, *, with_all_alerts: bool) -> dict[str, Any
         "alerts_left": len(alerts) - len(shown),
         "first_images": project.images.order_by("id")[:PICTURES_SHOWN],
         "jobs": Job.objects.filter(project_id=project.pk, state__in=Job.ACTIVE).order_by("id"),
+        "catching_up": _catching_up(project),
         **(_about_regions(project) if now.uses.regions else {}),
         **_about_errors(project),
     }
+
+
+def _catching_up(project: Project) -> dict[str, int] | None:
+    """After a change that reaches many images."""
+    left = project.images.filter(questions_owed=True).count()
+    if left < SHOWN_FROM_IMAGES:
+        return None
+    total = project.images.count()
+    return {"done": total - left, "total": total}
 
 
 def _about_errors(project: Project) -> dict[str, Any]:

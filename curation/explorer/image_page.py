@@ -18,7 +18,11 @@ from datasets.images.tiles import describe_pyramid
 from datasets.labels import editing
 from datasets.labels.history import image_revision
 from datasets.models import IN_STUDY, Image, Material, Origin, Presence, Region, Review
+from datasets.projects.studies import label_names
 from datasets.subsets import Subset
+
+# Those that are present come first.
+MOST_PRESENCE_ROWS = 200
 
 # A stage and a subject key.
 Key = tuple[str, str]
@@ -79,12 +83,14 @@ def curators_context(image: Image) -> dict[str, Any]:
     )
     gold = {(g.question.stage, g.question.subject_key): g for g in live_gold}
     presence = _presence_rows(image, questions, gold)
+    asked = [row for row in presence if row.evidence]
     return _frame(image, regions, Subset.whole(image.project)) | {
         "seen": seen,
         "regions": [_region_row(region, questions, gold) for region in regions],
-        "presence": [row for row in presence if row.evidence],
+        "presence": asked[:MOST_PRESENCE_ROWS],
+        "unlisted": Counter(row.state for row in asked[MOST_PRESENCE_ROWS:]).most_common(),
         "unasked": [row.material for row in presence if not row.evidence],
-        "materials": image.project.materials.live().prefetch_related("fine_labels"),
+        "materials": label_names(image.project),
     }
 
 

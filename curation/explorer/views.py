@@ -71,7 +71,7 @@ def regions(
 @filtered()
 def statistics(request: ProjectRequest, project: Project, filters: Filters) -> HttpResponse:
     subset = readers_subset(request, project, filters)
-    gather = snapshot()(lambda: gather_statistics(subset))
+    gather = snapshot()(lambda: gather_statistics(subset, most_paired=charts.MOST_BARS))
     context = charts.chart_context(remembered_of(subset, ("statistics", filters), gather))
     return _render(request, "statistics", subset, filters, context)
 

@@ -12,6 +12,7 @@ from curation.filters.columns import extra_columns
 from curation.filters.explorer import Filters
 from curation.filters.grid import REVIEW_STATES
 from datasets.models import Origin, Project, Split
+from datasets.projects.studies import label_names
 from datasets.subsets import Subset
 
 MOST_SUGGESTIONS = 200
@@ -93,7 +94,7 @@ def filter_bar(
         "filters": filters,
         "query": query_of(filters),
         "chips": describe(filters, **kept),
-        "materials": project.materials.live().prefetch_related("fine_labels"),
+        "materials": label_names(project),
         "artists": _most_common(project, "artist"),
         "galleries": _most_common(project, "gallery"),
         "label": filters.get("fine_label") or filters.get("material"),

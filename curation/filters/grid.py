@@ -55,14 +55,16 @@ class Order:
     title: str
     # Rising; ties go to the newest.
     key: Combinable
+    # Its key is in other tables.
+    is_slow: bool = False
 
 
 ORDERS = {
     "newest": Order("Newest first", Value(0.0)),
     "lowest_score": Order("Lowest score first", Coalesce("score", NO_VALUE)),
     "highest_score": Order("Highest score first", Coalesce(-F("score"), NO_VALUE)),
-    "least_agreed": Order("Least agreed first", agreement()),
-    "worst_outline": Order("Worst outline first", _unapproved_quality()),
+    "least_agreed": Order("Least agreed first", agreement(), is_slow=True),
+    "worst_outline": Order("Worst outline first", _unapproved_quality(), is_slow=True),
 }
 
 
@@ -108,7 +110,7 @@ def in_order(
     regions: QuerySet[Region], order: str, after: tuple[float, int] | None
 ) -> QuerySet[Region]:
     """`after` is a (sort_key, id). Unlike a page number, it skips nothing when regions leave."""
-    keyed = regions.annotate(sort_key=ORDERS[order].key, agreement=agreement())
+    keyed = regions.annotate(sort_key=ORDERS[order].key)
     if after:
         keyed = keyed.filter(Q(sort_key__gt=after[0]) | Q(sort_key=after[0], pk__lt=after[1]))
     return keyed.order_by("-id") if order == "newest" else keyed.order_by("sort_key", "-id")

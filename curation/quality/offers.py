@@ -111,10 +111,12 @@ def _unanimous(
 def _curators_answers(
     project: Project, stage: Stage, only: dict[str, Material], names: dict[str, str]
 ) -> Iterator[Offer]:
-    questions = project.questions.filter(stage=stage.name, golds=None, **only)
+    questions = Question.objects.filter(
+        pk=OuterRef("question"), stage=stage.name, golds=None, **only
+    )
     # One that is decided is offered by its label, if it has one.
     questions = questions.filter(state=Question.State.OPEN) if stage.sets_labels else questions
-    answers = gold.curators_answers(project).filter(question__in=questions).order_by("-id")
+    answers = gold.curators_answers(project).filter(Exists(questions)).order_by("-id")
     for pool in _by_class(stage, answers.select_related(*OF_QUESTION), "choice"):
         for answer in pool[: _share(len(stage.gold_classes))]:
             if stage.can_be_gold(answer.choice):
@@ -130,8 +132,9 @@ def _recently_settled(
     was_gold = Exists(Gold.objects.filter(question__stage=stage.name, **same))
     pools = stage.labelled(project)
     for pool in pools:
-        latest = pool.filter(~was_gold, **only).select_related("image", "material").order_by("-id")
-        for row in latest[: _share(len(pools))]:
+        latest = pool.filter(**only).order_by("-id")
+        free = shortlisted(project, latest.filter(~was_gold), first_of=latest)
+        for row in free.select_related("image", "material")[: _share(len(pools))]:
             words = stage.label_of(row).words if isinstance(stage, VotedStage) else ""
             yield Offer(Reason.SETTLED, row, words, describe_tally(getattr(row, "votes", {}), {}))
 

@@ -1,6 +1,5 @@
 """Carries out the removals that are owed. It can be cut off anywhere, and run twice at once."""
 
-import time
 from functools import partial
 from typing import Any
 
@@ -30,7 +29,6 @@ def finish(project: Project, progress: PhasedProgress = lambda *nothing: None) -
     while left := _count_owed(project):
         progress("Removing", total - left, total)
         remove_batch(project)
-        time.sleep(leftovers.PAUSE_SECONDS)
     if total:
         progress("Removing", total, total)
     leftovers.clear(partial(progress, "Deleting files"))

@@ -99,9 +99,9 @@ def set_presence(by: Decider, image: Image, material: Material, *, present: bool
 def set_presences(
     by: Decider, images: Sequence[Image], material: Material, *, present: bool
 ) -> Decision:
-    with deciding(by, [image.pk for image in images]) as decision:
-        for image in images:
-            review.decide_presence(image, material, present=present, curator=by.curator)
+    ids = [image.pk for image in images]
+    with deciding(by, ids) as decision:
+        review.decide_presences(by.project, ids, material, present=present, curator=by.curator)
     return decision
 
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from curation.common.guards import ProjectRequest
+from curation.common.remembering import shortlisted
 from curation.filters.explorer import Filters
-from curation.filters.grid import agreement, in_order
+from curation.filters.grid import ORDERS, agreement, in_order
 from curation.filters.queries import Query
 from curation.filters.selecting import mentioning
 from curation.search import ranking
@@ -51,17 +52,26 @@ def screenful(
         return Screenful([], cursor[0], search)
     suffix = ""
     if search and not search.trouble:
-        suffix = "_ranked"
-        places = [hit.place for hit in search.ranking.hits]
-        ranked = rows.model.objects.all()
-        ranked = ranked.annotate(agreement=agreement()) if rows.model is Region else ranked
-        found = ranked.in_bulk([place.pk for place in places])
-        keyed = [(found[place.pk], place) for place in places if place.pk in found]
+        suffix, places = "_ranked", [hit.place for hit in search.ranking.hits]
     elif (rows := mentioning(rows, query.words)).model is Region:
-        ordered = in_order(rows, "newest" if query or order == MISTAKES else order, after)[:count]
-        keyed = [(it, Place(getattr(it, "sort_key", 0), it.pk)) for it in ordered]
+        places = _places(project, rows, "newest" if query or order == MISTAKES else order, after)
     else:
-        ordered = rows.filter(pk__gt=after.pk if after else 0).order_by("id")[:count]
-        keyed = [(it, Place(0, it.pk)) for it in ordered]
+        later = rows.filter(pk__gt=after.pk if after else 0).order_by("id")
+        places = [Place(0, pk) for pk in later.values_list("id", flat=True)[:count]]
+    shown = rows.model.objects.all()
+    shown = shown.annotate(agreement=agreement()) if rows.model is Region else shown
+    found = shown.in_bulk([place.pk for place in places])
+    keyed = [(found[place.pk], place) for place in places if place.pk in found]
     following = "{!r}_{}{}".format(*keyed[-2][1], suffix) if len(keyed) == count else ""
     return Screenful([row for row, _ in keyed[:TILES_AT_A_TIME]], following, search)
+
+
+def _places(
+    project: Project, regions: QuerySet[Region], order: str, after: Place | None
+) -> list[Place]:
+    """Of a screenful, and of one more."""
+    later = in_order(regions, order, after)
+    if ORDERS[order].is_slow:
+        first = in_order(regions, order, None)
+        later = shortlisted(project, later, first_of=first, least=TILES_AT_A_TIME + 1)
+    return list(map(Place._make, later.values_list("sort_key", "id")[: TILES_AT_A_TIME + 1]))

@@ -14,7 +14,7 @@ from curation.common.remembering import counted
 from curation.filters.addresses import filtered
 from curation.filters.bar import blame, filter_bar
 from curation.filters.explorer import Filters
-from curation.filters.grid import ORDERS, REVIEW_STATES, GridFilters, in_order, select_for_review
+from curation.filters.grid import ORDERS, REVIEW_STATES, GridFilters, agreement, select_for_review
 from curation.filters.queries import Query
 from curation.filters.selecting import material_named, select
 from curation.review.decisions import MAX_IMAGES, MAX_REGIONS
@@ -62,7 +62,8 @@ def grid(request: ProjectRequest, project: Project, filters: Filters, query: Que
 def tiles(request: HttpRequest, project: Project) -> HttpResponse:
     """Those with these ids, afresh."""
     regions = project.regions.filter(pk__in=_ids(request)).exclude(review=Review.REPLACED)
-    context = {"project": project, "crops": _drawn(list(in_order(regions, "newest", None)))}
+    newest_first = regions.annotate(agreement=agreement()).order_by("-id")
+    context = {"project": project, "crops": _drawn(list(newest_first))}
     return render(request, "curation/review/_grid_tiles.html", context)
 
 

@@ -115,9 +115,14 @@ class ConsequencesSerializer(serializers.Serializer[Any]):
     regions_merged = serializers.IntegerField(help_text="Again, from more or fewer workers' boxes")
 
 
+class EstimateOfConsequencesSerializer(ConsequencesSerializer):
+    from_images = serializers.IntegerField(help_text="It was tried on so many, drawn at random")
+
+
 class TrialSerializer(serializers.Serializer[Any]):
     preview = ConsequencesSerializer(allow_null=True, help_text="What it would do")
     job = JobSerializer(allow_null=True, help_text="In a large project: its result is the preview")
+    estimate = EstimateOfConsequencesSerializer(allow_null=True, help_text="Until that job ends")
 
 
 class StudyProposalSerializer(TrialSerializer):
@@ -132,5 +137,6 @@ def trial_reply(
 ) -> Response:
     """It is 202 if the preview takes a job."""
     job, preview = (trial, None) if isinstance(trial, Job) else (None, trial)
-    shown = kind({"preview": preview, "job": job, **others}, context={"view": view}).data
+    found = {"preview": preview, "job": job, "estimate": job and job.arguments.get("estimate")}
+    shown = kind(found | others, context={"view": view}).data
     return Response(shown, status.HTTP_202_ACCEPTED if job else status.HTTP_200_OK)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
-from annotation.models import Answer
+from annotation.models import Answer, Page
 from annotation.questions.answer_table import publishable_answers
 from annotation.stages import STAGES
 from curation.common.api import ProjectView, id_field, name_field
@@ -50,6 +50,7 @@ class AnswerListView(ProjectView, ListAPIView[Answer]):
 
     def get_queryset(self) -> QuerySet[Answer]:
         chosen = self.query(AnswerFilters)
-        answers = publishable_answers().filter(worker__project=self.project, **chosen)
-        related = answers.select_related("question__material", "worker", "page")
-        return related.defer("page__items", "page__feedback")
+        answers = publishable_answers().filter(worker__in=self.project.workers.all(), **chosen)
+        # Not joins, which would be made for every answer before the first hundred are known.
+        pages = Prefetch("page", Page.objects.only("submitted_at"))
+        return answers.prefetch_related("question__material", "worker", pages)

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Max, QuerySet, Sum
 
 from annotation.models import Worker
+from annotation.quality import voiding
 from annotation.stages import STAGES, stages_of
 from curation.common.cards import OF_QUESTION, answer_cards
 from curation.workers.standings import stage_rows
@@ -38,5 +39,6 @@ def worker_context(worker: Worker) -> dict[str, Any]:
             (event, STAGES.get(event.stage))
             for event in worker.events.select_related("actor").order_by("-id")[:EVENTS_SHOWN]
         ],
+        "answers_to_follow": worker.voiding_owed and voiding.yet_to_follow(worker).count(),
         "removal_request": worker.reports.filter(image=None, resolved_at=None).first(),
     }

@@ -4,7 +4,6 @@ Projects share an image's files, and an import stores them before it adds its ro
 adding take turns under one lock, and an import stores again whatever may have gone meanwhile.
 """
 
-import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
@@ -16,8 +15,8 @@ from common.progress import Progress, no_progress
 from datasets.images.files import derivative_name, forget_cached, original_name
 from datasets.models import Image, Leftover
 
-# On SQLite every writer waits for these, and gets a turn only if it finds a gap.
-PER_TRANSACTION, PAUSE_SECONDS = 25, 0.05
+# On SQLite every writer waits for these.
+PER_TRANSACTION = 25
 # Any number that nothing else in the database locks.
 ADVISORY_LOCK = 0x1A9A571
 
@@ -38,7 +37,6 @@ def clear(progress: Progress = no_progress) -> None:
     while cleared := _clear_a_few():
         done += cleared
         progress(min(done, total), total)
-        time.sleep(PAUSE_SECONDS * (cleared == PER_TRANSACTION))
 
 
 class Watch:

@@ -12,12 +12,23 @@ from operator import itemgetter
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from common.bulk import create_rows, insert_rows, update_rows
 from common.errors import Refusal
 from datasets import geometry, masks
 from datasets.changes import lock_project
 from datasets.labels import live_outlines, review
 from datasets.masks.strokes import Stroke, apply_strokes, extreme_points_of
-from datasets.models import FineLabel, Image, Material, Origin, Outline, Project, Region, Review
+from datasets.models import (
+    FineLabel,
+    Image,
+    Material,
+    Origin,
+    Outline,
+    Project,
+    Region,
+    Review,
+    SavedSubset,
+)
 from datasets.models.labels import Attention
 from datasets.models.makers import Maker
 
@@ -177,12 +188,15 @@ def relabel(
     """
     chosen = review.without_relabelled(review.lock_regions(project, ids))
     regions = list(chosen.select_related("outline").order_by("id"))
-    mistaken = [region.pk for region in regions if region.material_id != material.pk]
-    kept = [r if r.material_id == material.pk else _copy(r, material) for r in regions]
-    for region in kept:
+    mistaken = [region for region in regions if region.material_id != material.pk]
+    kept = [region for region in regions if region.material_id == material.pk]
+    copies = [_copy(region, material) for region in mistaken]
+    for region in (*kept, *copies):
         _set_fine_label(region, label)
-    Region.objects.bulk_update(kept, ["fine_state", "fine_label", "fine_origin"])
-    review.keep_and_reject(project, [region.pk for region in kept], mistaken, curator=curator)
+    update_rows(kept, ["fine_state", "fine_label", "fine_origin"])
+    _store_copies(mistaken, copies)
+    kept_ids = [region.pk for region in (*kept, *copies)]
+    review.keep_and_reject(project, kept_ids, [region.pk for region in mistaken], curator=curator)
 
 
 def _lock(region: Region) -> None:
@@ -243,19 +257,25 @@ def _set_fine_label(region: Region, label: FineLabel | None) -> None:
 
 
 def _copy(region: Region, material: Material) -> Region:
-    outline = getattr(region, "outline", None)
     shape = ("x0", "y0", "x1", "y1", "extreme_points", "corrections", "is_crowd")
-    provenance = ("origin", "maker_id", "score")
-    copy = Region.objects.create(
-        project_id=region.project_id,
-        image_id=region.image_id,
-        material=material,
-        relabelled_from=region,
-        outline_owed=outline is None,
+    provenance = ("project_id", "image_id", "origin", "maker_id", "score")
+    return Region(
+        material_id=material.pk,
+        relabelled_from_id=region.pk,
+        outline_owed=not hasattr(region, "outline"),
         **{field: getattr(region, field) for field in (*shape, *provenance)},
     )
-    copy.saved_subsets.set(region.saved_subsets.all())
-    if outline:
-        outline.region = copy
-        outline.save(force_insert=True)
-    return copy
+
+
+def _store_copies(originals: Sequence[Region], copies: Sequence[Region]) -> None:
+    """With their outlines, and in the same saved subsets."""
+    new_ids, outlines = dict(zip((it.pk for it in originals), create_rows(copies), strict=True)), []
+    for original, copy in zip(originals, copies, strict=True):
+        copy.pk = new_ids[original.pk]
+        if outline := getattr(original, "outline", None):
+            outline.region_id = copy.pk
+            outlines.append(outline)
+    create_rows(outlines, with_ids=True)
+    members = SavedSubset.regions.through
+    held = members.objects.filter(region__in=new_ids).values_list("savedsubset", "region")
+    insert_rows(members, ["savedsubset", "region"], [(pk, new_ids[old]) for pk, old in held])

@@ -6,16 +6,18 @@ A project's revision is the id of its latest decision. Read it before the labels
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
+from common.bulk import create_rows
 from common.errors import Refusal
 from datasets import changes
 from datasets.labels import derived
 from datasets.labels.states import Label, State, overwritten, read_states, restore, summarise
-from datasets.models import Change, Decision, Flag, Image, Presence, Project, Region
+from datasets.models import Change, Decision, FineLabel, Flag, Image, Presence, Project, Region
 
 
 class Conflict(Refusal):
@@ -73,7 +75,8 @@ def recording(
         after = read_states(presences.all(), regions)
         altered = [label for label in before | after if before.get(label) != after.get(label)]
         # A named region may be left as it is and still be what the decision rests on.
-        at_stake = [*altered, *(label for label in before if label.region_id in (region_ids or ()))]
+        named = set(region_ids or ())
+        at_stake = [*altered, *(label for label in before if label.region_id in named)]
         is_new = altered and not decision.undoes
         if is_new and (rival := _latest_among(by.unseen_changes(), at_stake)):
             raise Conflict(
@@ -123,14 +126,17 @@ def label_of(change: Change) -> Label:
 
 def _save(decision: Decision, altered: dict[Label, tuple[State | None, State | None]]) -> None:
     decision.save()
-    Change.objects.bulk_create(
-        Change(
-            decision=decision,
-            **label._asdict(),
-            summary=summarise(label, *states),
-            before=overwritten(label, *states),
-        )
-        for label, states in altered.items()
+    name_of = cache(lambda pk: FineLabel.objects.get(pk=pk).name)
+    create_rows(
+        [
+            Change(
+                decision=decision,
+                **label._asdict(),
+                summary=summarise(label, *states, name_of),
+                before=overwritten(label, *states),
+            )
+            for label, states in altered.items()
+        ]
     )
 
 

@@ -1,5 +1,6 @@
 """A curator's decisions. They win over votes, now and when votes are counted again."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from django.contrib.auth.models import User
@@ -10,6 +11,7 @@ from django.utils import timezone
 from common.errors import Refusal
 from datasets import changes
 from datasets.labels import derived
+from datasets.labels.derived import presence
 from datasets.models import (
     IN_STUDY,
     FineLabel,
@@ -28,7 +30,8 @@ from datasets.models import (
 @transaction.atomic
 def review_regions(project: Project, ids: Collection[int], *, keep: bool, curator: User) -> None:
     """Accept regions, or reject them, which also cancels their open questions."""
-    derived.labels_changed(project, _record_review(project, ids, keep=keep, curator=curator))
+    _record_review(project, ids, keep=keep, curator=curator)
+    _derive_from(project, ids)
 
 
 @transaction.atomic
@@ -36,9 +39,9 @@ def keep_and_reject(
     project: Project, kept: Collection[int], rejected: Collection[int], *, curator: User
 ) -> None:
     """As one change, so that what follows from it is derived once."""
-    image_ids = _record_review(project, rejected, keep=False, curator=curator)
-    image_ids |= _record_review(project, kept, keep=True, curator=curator)
-    derived.labels_changed(project, image_ids)
+    _record_review(project, rejected, keep=False, curator=curator)
+    _record_review(project, kept, keep=True, curator=curator)
+    _derive_from(project, [*kept, *rejected])
 
 
 def review_region(region: Region, *, keep: bool, curator: User) -> None:
@@ -74,26 +77,43 @@ def unapprove_outline(region: Region, *, curator: User) -> None:
     Outline.objects.filter(region=region).update(review=Review.UNREVIEWED)
 
 
-@transaction.atomic
 def decide_presence(image: Image, material: Material, *, present: bool, curator: User) -> None:
-    """Absent also withdraws the material's regions in that image, and present brings those back."""
-    changes.lock_project(image.project)
-    state = Presence.State.PRESENT if present else Presence.State.ABSENT
-    presence, _ = Presence.objects.update_or_create(
-        image=image, material=material, defaults={"by_curator": state}
+    decide_presences(image.project, [image.pk], material, present=present, curator=curator)
+
+
+@transaction.atomic
+def decide_presences(
+    project: Project,
+    image_ids: Collection[int],
+    material: Material,
+    *,
+    present: bool,
+    curator: User,
+) -> None:
+    """Absent also withdraws the material's regions in them, and present brings those back."""
+    changes.lock_project(project)
+    there = {"image__in": image_ids, "material": material}
+    regions, flags = Region.objects.filter(**there), Flag.objects.filter(**there)
+    withdrawn = defaultdict(
+        dict, Presence.objects.filter(**there).values_list("image", "withdrawn_reviews")
     )
-    regions, flags = image.regions.filter(material=material), image.flags.filter(material=material)
     if present:
-        for pk, earlier_review in presence.withdrawn_reviews.items():
-            regions.filter(pk=pk, review=Review.REJECTED).update(review=earlier_review)
-        presence.withdrawn_reviews, flags = {}, flags.filter(region=None)
+        for earlier in Review.values:
+            ids = [pk for its in withdrawn.values() for pk in its if its[pk] == earlier]
+            regions.filter(pk__in=ids, review=Review.REJECTED).update(review=earlier)
+        withdrawn.clear()
     else:
-        standing = regions.standing()
-        presence.withdrawn_reviews |= {str(region.pk): region.review for region in standing}
-        standing.update(review=Review.REJECTED)
-    presence.save(update_fields=["withdrawn_reviews"])
-    _resolve(flags, curator)
-    derived.labels_changed(image.project, [image.pk])
+        for pk, image_id, earlier in regions.standing().values_list("id", "image", "review"):
+            withdrawn[image_id][str(pk)] = earlier
+        regions.standing().update(review=Review.REJECTED)
+    state = Presence.State.PRESENT if present else Presence.State.ABSENT
+    said = [
+        Presence(image_id=pk, material=material, by_curator=state, withdrawn_reviews=withdrawn[pk])
+        for pk in sorted(set(image_ids))
+    ]
+    presence.store(said, "by_curator", "withdrawn_reviews")
+    _resolve(flags.filter(region=None) if present else flags, curator)
+    derived.labels_changed(project, image_ids, [material.pk])
 
 
 @transaction.atomic
@@ -136,10 +156,7 @@ def settle_duplicate(later: Image, *, set_aside: Image | None) -> None:
     Image.objects.filter(pk=later.pk).update(likeness_reviewed=True)
 
 
-def _record_review(
-    project: Project, ids: Collection[int], *, keep: bool, curator: User
-) -> set[int]:
-    """Returns the ids of their images, to derive from."""
+def _record_review(project: Project, ids: Collection[int], *, keep: bool, curator: User) -> None:
     regions = lock_regions(project, ids)
     regions = without_relabelled(regions) if keep else regions
     regions.update(review=Review.ACCEPTED if keep else Review.REJECTED)
@@ -147,7 +164,11 @@ def _record_review(
     if keep:
         changes.outlines_owed.send(Project, project=project)
     _resolve(Flag.objects.filter(region__in=ids), curator)
-    return set(regions.values_list("image", flat=True))
+
+
+def _derive_from(project: Project, region_ids: Collection[int]) -> None:
+    pairs = Region.objects.filter(pk__in=region_ids).values_list("image", "material")
+    derived.labels_changed(project, {image for image, _ in pairs}, {it for _, it in pairs})
 
 
 def _forget_withdrawal(regions: QuerySet[Region]) -> None:
@@ -156,10 +177,10 @@ def _forget_withdrawal(regions: QuerySet[Region]) -> None:
     holding = Presence.objects.filter(image__in=regions.values("image")).exclude(
         withdrawn_reviews={}
     )
-    for presence in holding:
-        waiting = presence.withdrawn_reviews.items()
-        presence.withdrawn_reviews = {pk: review for pk, review in waiting if pk not in judged}
-        presence.save(update_fields=["withdrawn_reviews"])
+    for known in holding:
+        waiting = known.withdrawn_reviews.items()
+        known.withdrawn_reviews = {pk: review for pk, review in waiting if pk not in judged}
+    presence.store(list(holding), "withdrawn_reviews")
 
 
 def _resolve(flags: QuerySet[Flag], curator: User) -> None:

@@ -1,14 +1,15 @@
 """Labels as plain values, so that a decision can be described and taken back."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, cast
 
 from django.db.models import QuerySet
 
-from datasets.models import FineLabel, Outline, Presence, Region, Review
+from datasets.models import Outline, Presence, Region, Review
 from datasets.models.labels import VECTORS_OWED
 
 State = dict[str, Any]
+Rows = Iterable[State]
 
 # What a curator's word on a material sets, as it is without one. The rest follows.
 UNSAID: State = {"by_curator": "", "withdrawn_reviews": {}, "times_reasked": 0}
@@ -38,16 +39,18 @@ class Label(NamedTuple):
 def read_states(presences: QuerySet[Presence], regions: QuerySet[Region]) -> dict[Label, State]:
     """Locks the regions, so that no outline arrives between two readings."""
     states = {
-        Label(presence.image_id, presence.material_id, None): _values(presence, PRESENCE_FIELDS)
-        for presence in presences
+        Label(row.pop("image"), row.pop("material"), None): row
+        for row in cast(Rows, presences.values("image", "material", *PRESENCE_FIELDS))
     }
-    locked = list(regions.order_by("id").select_for_update(no_key=True))
-    outlines = Outline.objects.in_bulk([region.pk for region in locked])
-    for region in locked:
-        state = _values(region, ("review", *FINE_FIELDS, *BOX_FIELDS, *OWED_FIELDS))
-        outline = outlines.get(region.pk)
-        state["outline"] = outline and _values(outline, OUTLINE_FIELDS)
-        states[Label(region.image_id, region.material_id, region.pk)] = state
+    fields = ("id", "image", "material", "review", *FINE_FIELDS, *BOX_FIELDS, *OWED_FIELDS)
+    locked = list(cast(Rows, regions.order_by("id").select_for_update(no_key=True).values(*fields)))
+    stored = Outline.objects.filter(region__in=[row["id"] for row in locked])
+    outlines = {
+        row.pop("region"): row for row in cast(Rows, stored.values("region", *OUTLINE_FIELDS))
+    }
+    for row in locked:
+        label = Label(row.pop("image"), row.pop("material"), row.pop("id"))
+        states[label] = row | {"outline": outlines.get(label.region_id)}
     return states
 
 
@@ -77,7 +80,10 @@ def restore(label: Label, state: State | None) -> None:
     Region.objects.filter(pk=label.region_id).update(**fields)
 
 
-def summarise(label: Label, before: State | None, after: State | None) -> str:
+def summarise(
+    label: Label, before: State | None, after: State | None, name_of: Callable[[int], str]
+) -> str:
+    """`name_of` gives a fine label's."""
     if after is None:
         return "left it unknown"
     if label.region_id is None:
@@ -86,10 +92,10 @@ def summarise(label: Label, before: State | None, after: State | None) -> str:
         if after["by_curator"] not in ("", (before or UNSAID)["by_curator"]):
             return f"marked it {after['state']}"
         return f"left it {after['state']}"
-    return " and ".join(_region_summaries(before, after)) if before else "added it"
+    return " and ".join(_region_summaries(before, after, name_of)) if before else "added it"
 
 
-def _region_summaries(before: State, after: State) -> Iterator[str]:
+def _region_summaries(before: State, after: State, name_of: Callable[[int], str]) -> Iterator[str]:
     old, new = before["outline"] or {}, after["outline"] or {}
     if new and new["segmentation"] != old.get("segmentation"):
         yield "changed its outline"
@@ -99,14 +105,10 @@ def _region_summaries(before: State, after: State) -> Iterator[str]:
         is_approved = new.get("review") == Review.ACCEPTED
         yield "approved its outline" if is_approved else "took back its outline's approval"
     if _differ(before, after, FINE_FIELDS):
-        label = FineLabel.objects.filter(pk=after["fine_label_id"]).first()
-        yield f"labelled it {label}" if label else "cleared its fine label"
+        label_id = after["fine_label_id"]
+        yield f"labelled it {name_of(label_id)}" if label_id else "cleared its fine label"
     if before["review"] != after["review"]:
         yield REVIEW_SUMMARIES[after["review"]]
-
-
-def _values(row: object, fields: tuple[str, ...]) -> State:
-    return {field: getattr(row, field) for field in fields}
 
 
 def _differ(before: State, after: State, fields: tuple[str, ...]) -> bool:

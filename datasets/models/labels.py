@@ -163,7 +163,12 @@ class Region(models.Model):
         null=True, help_text="How many workers' counted answers hold it; null if not from workers"
     )
     relabelled_from = models.ForeignKey(
-        "self", models.SET_NULL, null=True, related_name="+", help_text="Of another material"
+        "self",
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="Of another material",
     )
 
     x0 = models.FloatField()
@@ -215,6 +220,16 @@ class Region(models.Model):
         ]
         indexes = [
             models.Index(fields=["project", "id"], name="region_by_project"),
+            models.Index(
+                fields=["relabelled_from"],
+                condition=Q(relabelled_from__isnull=False),
+                name="region_relabelled",
+            ),
+            models.Index(
+                fields=["project", "maker"],
+                condition=Q(maker__isnull=False),
+                name="region_by_maker",
+            ),
             models.Index(
                 fields=["project"], condition=Q(outline_error__gt=""), name="region_outline_failed"
             ),

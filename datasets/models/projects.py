@@ -8,9 +8,6 @@ from django.db import models
 from datasets.study.rules import Rules
 from datasets.study.taxonomy import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH
 
-# For any row that has a material.
-IN_STUDY = models.Q(material__retired=False)
-
 Row = TypeVar("Row", bound="TaxonomyRow")
 
 
@@ -24,7 +21,7 @@ class Licence(models.TextChoices):
 
 
 class Project(models.Model):
-    LARGE_FROM_IMAGES = 2000
+    LARGE_FROM_IMAGES, LARGE_FROM_PAIRS = 2000, 30_000
 
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     slug = models.SlugField(max_length=MAX_NAME_LENGTH, unique=True, allow_unicode=True)
@@ -65,7 +62,9 @@ class Project(models.Model):
 
     @cached_property
     def is_large(self) -> bool:
-        return self.images.all()[self.LARGE_FROM_IMAGES - 1 :].exists()
+        """By its images, or by those times its materials."""
+        enough = self.LARGE_FROM_PAIRS // max(1, self.materials.live().count())
+        return self.images.all()[min(self.LARGE_FROM_IMAGES - 1, enough) :].exists()
 
     @property
     def licence_url(self) -> str:
@@ -145,6 +144,10 @@ class Material(TaxonomyRow):
     def live_fine_labels(self) -> list["FineLabel"]:
         """It makes use of a prefetch, which a filter would not."""
         return [label for label in self.fine_labels.all() if not label.retired]
+
+
+# For any row that has a material. Not a join, which a database may take as the place to start.
+IN_STUDY = ~models.Q(material__in=Material.objects.filter(retired=True).values("id"))
 
 
 class FineLabel(TaxonomyRow):

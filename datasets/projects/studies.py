@@ -9,7 +9,7 @@ from typing import TypeVar
 from django.db import transaction
 
 from datasets import changes
-from datasets.models import FineLabel, Material, Project, Region
+from datasets.models import IN_STUDY, FineLabel, Material, Project, Region
 from datasets.study.taxonomy import Label, MaterialLabel, Study, name_key
 
 AnyLabel = TypeVar("AnyLabel", bound=Label)
@@ -32,6 +32,15 @@ def load_study(project: Project) -> Study:
         for row in project.materials.live()
     )
     return Study(project.rules, materials)
+
+
+def label_names(project: Project) -> list[tuple[str, list[str]]]:
+    """Each material's, with those of its fine labels. It is quick with thousands."""
+    names = {name: list[str]() for name in project.materials.live().values_list("name", flat=True)}
+    fine_labels = FineLabel.objects.live().filter(IN_STUDY, material__project=project)
+    for material, name in fine_labels.values_list("material__name", "name"):
+        names.get(material, []).append(name)
+    return list(names.items())
 
 
 def identify_labels(project: Project, study: Study) -> Study:

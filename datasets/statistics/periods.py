@@ -26,26 +26,40 @@ def period_starts(years: NDArray[np.float64], length: int) -> NDArray[np.float64
 
 
 def compare_centuries(centuries: list[PresenceTable], overall: PresenceTable) -> CenturyTests:
-    # Imported here because it would add half a second to the start of every command.
-    from scipy import stats
-
     shape = len(centuries), overall.present.shape[1]
     present = np.reshape([century.present.sum(axis=0) for century in centuries], shape)
     settled = np.reshape([century.counted.sum(axis=0) for century in centuries], shape)
     all_present, all_settled = overall.present.sum(axis=0), overall.counted.sum(axis=0)
+    log_factorials = np.append(0, np.log(np.arange(1, len(overall.present) + 1)).cumsum())
+    p_values = np.full(shape, np.nan)
     # If a century were like the whole, its images would be a random draw from it.
-    draw = (all_settled, all_present, settled)
-    tails = stats.hypergeom.cdf(present, *draw), stats.hypergeom.sf(present - 1, *draw)
-    is_testable = (settled > 0) & (settled < all_settled)
-    p_values = np.where(is_testable, np.minimum(1, 2 * np.minimum(*tails)), np.nan)
+    for at in zip(*np.nonzero((settled > 0) & (settled < all_settled)), strict=True):
+        draw = all_settled[at[1]], all_present[at[1]], settled[at]
+        p_values[at] = _two_sided(present[at], *draw, log_factorials)
+    shares = overall.shares()
+    return CenturyTests(holm(p_values), [_t_test(it.shares() - shares) for it in centuries])
 
-    t_tests = []
-    for century in centuries:
-        differences = century.shares() - overall.shares()
-        differences = differences[~np.isnan(differences)]
-        varies = len(set(differences.round(12))) > 1
-        t_tests.append(float(stats.ttest_1samp(differences, 0).pvalue) if varies else np.nan)
-    return CenturyTests(holm(p_values), t_tests)
+
+def _two_sided(
+    found: int, total: int, marked: int, drawn: int, log_factorials: NDArray[np.float64]
+) -> float:
+    """Twice the lesser hypergeometric tail. Importing scipy.stats would take a page a second."""
+    possible = np.arange(max(0, drawn + marked - total), min(marked, drawn) + 1)
+    cells = [possible, marked - possible, drawn - possible, total - marked - drawn + possible]
+    logs = -log_factorials[np.array(cells)].sum(axis=0)
+    chances = np.exp(logs - logs.max())
+    tails = chances[possible <= found].sum(), chances[possible >= found].sum()
+    return float(min(1, 2 * min(tails) / chances.sum()))
+
+
+def _t_test(differences: NDArray[np.float64]) -> float:
+    from scipy.special import stdtr
+
+    known = differences[~np.isnan(differences)]
+    if len(set(known.round(12))) < 2:
+        return np.nan
+    t = known.mean() / known.std(ddof=1) * np.sqrt(len(known))
+    return float(2 * stdtr(len(known) - 1, -abs(t)))
 
 
 def holm(p_values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -24,6 +24,11 @@ class PresenceTable:
     def of_images(self, rows: NDArray[np.bool_]) -> "PresenceTable":
         return PresenceTable(self.present[rows], self.settled[rows], self.has_share)
 
+    def of_materials(self, columns: list[int]) -> "PresenceTable":
+        return PresenceTable(
+            self.present[:, columns], self.settled[:, columns], self.has_share[columns]
+        )
+
     def shares(self) -> NDArray[np.float64]:
         return ratio(self.present.sum(axis=0), self.counted.sum(axis=0))
 

@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Case, Count, Exists, F, IntegerField, OuterRef, Q, When
 from numpy.typing import NDArray
 
-from datasets.models import Material, Origin, Presence
+from common.raw_rows import number_blocks
+from datasets.models import FineLabel, Material, Origin, Presence
 from datasets.models.labels import VOUCHED_FOR
 from datasets.statistics.heatmaps import Heatmap
 from datasets.statistics.periods import compare_centuries, period_starts
@@ -70,11 +71,14 @@ class Statistics:
     centuries: list[Century]
 
     def document(self, heatmaps: list[Heatmap]) -> dict[str, Any]:
-        return asdict(self) | {"heatmaps": [heatmap.document() for heatmap in heatmaps]}
+        # `asdict` would copy each of their cells.
+        matrices = {"cooccurrence": self.cooccurrence, "likelihood": self.likelihood}
+        rest = asdict(replace(self, cooccurrence={}, likelihood={}))
+        return rest | matrices | {"heatmaps": [heatmap.document() for heatmap in heatmaps]}
 
 
-def gather_statistics(subset: Subset) -> Statistics:
-    """Call it inside `snapshot()`."""
+def gather_statistics(subset: Subset, *, most_paired: int | None = None) -> Statistics:
+    """Call it inside `snapshot()`. With `most_paired`, the matrices hold only the commonest."""
     materials = list(subset.materials())
     names = [material.name for material in materials]
     images = list(subset.images().values_list("id", "gallery", "year_from", "year_to"))
@@ -83,8 +87,12 @@ def gather_statistics(subset: Subset) -> Statistics:
     periods = period_starts(years, PERIOD_YEARS)
     counts = _material_counts(subset, materials, table)
 
+    paired = sorted(np.argsort(-table.shares(), kind="stable")[:most_paired].tolist())
+    paired_names, paired_table = [names[at] for at in paired], table.of_materials(paired)
+
     def matrix(values: NDArray[np.float64]) -> dict[str, Shares]:
-        return {name: _named(names, row) for name, row in zip(names, values, strict=True)}
+        rows = zip(paired_names, values, strict=True)
+        return {name: _named(paired_names, row) for name, row in rows}
 
     return Statistics(
         images=len(images),
@@ -99,8 +107,8 @@ def gather_statistics(subset: Subset) -> Statistics:
             name: NO_ABSENCE for name, has in zip(names, table.has_share, strict=True) if not has
         },
         materials_per_image=_materials_per_image(table.materials_per_image()),
-        cooccurrence=matrix(table.cooccurrence()),
-        likelihood=matrix(table.likelihood()),
+        cooccurrence=matrix(paired_table.cooccurrence()),
+        likelihood=matrix(paired_table.likelihood()),
         centuries=_centuries(names, table, period_starts(years, 100)),
     )
 
@@ -108,15 +116,22 @@ def gather_statistics(subset: Subset) -> Statistics:
 def _presence_table(
     subset: Subset, sorted_image_ids: list[int], materials: list[Material]
 ) -> PresenceTable:
-    columns = {material.pk: index for index, material in enumerate(materials)}
-    shape = len(sorted_image_ids), len(materials)
-    has_share = np.isin(list(columns), _recorded_only_as_present(subset), invert=True)
+    ids = np.array([material.pk for material in materials], int)
+    shape = len(sorted_image_ids), len(ids)
+    has_share = np.isin(ids, _recorded_only_as_present(subset), invert=True)
     table = PresenceTable(np.zeros(shape, bool), np.zeros(shape, bool), has_share)
-    if known := list(subset.presences().order_by().values_list("image", "material", "state")):
-        image_ids, material_ids, states = zip(*known, strict=True)
-        cells = np.searchsorted(sorted_image_ids, image_ids), [columns[pk] for pk in material_ids]
-        table.settled[cells] = True
-        table.present[cells] = [state == Presence.State.PRESENT for state in states]
+    # Each cell that is fetched costs more than the database's reading of its row.
+    signed = Case(
+        When(state=Presence.State.PRESENT, then="material"),
+        default=-F("material"),
+        output_field=IntegerField(),
+    )
+    by_id = np.argsort(ids)
+    for block in number_blocks(subset.presences().order_by(), F("image"), signed):
+        images, found = block.T
+        columns = by_id[np.searchsorted(ids, abs(found), sorter=by_id)]
+        cells = np.searchsorted(sorted_image_ids, images), columns
+        table.settled[cells], table.present[cells] = True, found > 0
     return table
 
 
@@ -133,23 +148,27 @@ def _material_counts(
 ) -> dict[str, MaterialCounts]:
     vouched, everything = Counter[int](), Counter[int]()
     labels: dict[int, Counter[str]] = {material.pk: Counter() for material in materials}
-    groups = subset.chosen_regions.order_by().values_list("material", "fine_label__name")
-    for material_id, label, total, passed, labelled in groups.annotate(
-        total=Count("id"),
+    names = dict(
+        FineLabel.objects.filter(material__in=subset.materials()).values_list("id", "name")
+    )
+    groups = subset.chosen_regions.order_by().values_list("material", "fine_label")
+    for material_id, label_id, total, passed, labelled in groups.annotate(
+        total=Count("*"),
         passed=Count("id", filter=VOUCHED_FOR),
         labelled=Count("id", filter=VOUCHED_FOR & ~Q(fine_origin=Origin.MODEL)),
     ):
         vouched[material_id] += passed
         everything[material_id] += total
-        if label and labelled:
-            labels[material_id][label] += labelled
+        if label_id and labelled:
+            labels[material_id][names[label_id]] += labelled
+    present, settled = table.present.sum(axis=0).tolist(), table.settled.sum(axis=0).tolist()
     return {
         material.name: MaterialCounts(
-            images_present=int(table.present[:, column].sum()),
-            images_settled=int(table.settled[:, column].sum()),
+            images_present=present[column],
+            images_settled=settled[column],
             regions=vouched[material.pk],
             unreviewed_regions=everything[material.pk] - vouched[material.pk],
-            fine_labels=dict(labels[material.pk].most_common()),
+            fine_labels=dict(sorted(labels[material.pk].items(), key=lambda it: (-it[1], it[0]))),
         )
         for column, material in enumerate(materials)
     }
@@ -188,7 +207,9 @@ def _centuries(
 
 
 def _named(names: list[str], values: NDArray[Any]) -> Shares:
-    return dict(zip(names, map(_or_none, values.tolist()), strict=True))
+    return dict(
+        zip(names, np.where(np.isnan(values), np.array(None), values).tolist(), strict=True)
+    )
 
 
 def _or_none(value: float) -> float | None:

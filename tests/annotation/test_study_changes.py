@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from annotation.pipeline import catch_up
-from annotation.previews import preview_study
 from datasets.models import Region
 from datasets.projects.studies import load_study
 from datasets.study.taxonomy import Label, MaterialLabel
+from tests.support.previews import preview_study
 from tests.support.study import (
     answer,
     change_study,

@@ -20,7 +20,6 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from annotation import previews
 from annotation.pipeline import catch_up
 from annotation.quality import gold, voiding
 from annotation.questions import audits
@@ -36,6 +35,7 @@ from datasets.study.taxonomy import Label, MaterialLabel
 from tests.support.experiments import open_experiment
 from tests.support.importing import ingest
 from tests.support.pictures import extreme_points
+from tests.support.previews import preview_voiding
 from tests.support.record import Record
 from tests.support.study import (
     boxes,
@@ -152,7 +152,7 @@ class History(RuleBasedStateMachine):
             voiding.restore_worker(worker, **why)
             return
         kept = self.project.regions.exportable().values_list("id", flat=True)
-        preview, before = previews.preview_voiding(worker), set(kept.all())
+        preview, before = preview_voiding(worker), set(kept.all())
         self.must_come_true(preview, lambda: voiding.void_worker(worker, **why))
         assert preview.regions_lost == len(before - set(kept.all())), "an untrue preview"
 

@@ -29,7 +29,9 @@ def derive(image_ids: Collection[int], material_ids: Collection[int] | None = No
     flags.follow(Flag.objects.filter(**scope), regions, known)
 
 
-def labels_changed(project: Project, image_ids: Collection[int]) -> None:
+def labels_changed(
+    project: Project, image_ids: Collection[int], material_ids: Collection[int] | None = None
+) -> None:
     """Derive now, and have the questions follow."""
-    derive(image_ids)
+    derive(image_ids, material_ids)
     changes.knowledge_changed(project, Image.objects.filter(pk__in=image_ids))

@@ -1,14 +1,14 @@
 import pytest
 
-from annotation import previews
 from annotation.models import Answer, Page
-from annotation.pipeline import catch_up
+from annotation.pipeline import advance_one_batch, catch_up, projects_behind
 from annotation.quality import voiding
 from annotation.quality.admission import Closed
 from datasets.labels import review
 from datasets.labels.derived.flags import open_flags
 from datasets.models import Outline, Presence, Region
 from datasets.projects import lifecycle
+from tests.support.previews import preview_voiding
 from tests.support.study import (
     LARGE_BOX,
     label,
@@ -52,7 +52,7 @@ def everything():
 
 def test_voiding_reopens_what_the_preview_says_and_others_settle_it_again(paper):
     spammer, _ = vote(paper, "nn")
-    preview = previews.preview_voiding(spammer)
+    preview = preview_voiding(spammer)
     assert (preview.reopened, presence_states(paper)) == (1, ["absent"])
 
     void(spammer)
@@ -92,7 +92,7 @@ def test_their_regions_are_flagged_and_whoever_draws_one_again_adopts_it(solo):
     label(solo, "natural wood")
     first = solo.regions.earliest("id")
     Outline(region=first, segmentation=[], area=1, origin="model").save()
-    preview = previews.preview_voiding(drawer)
+    preview = preview_voiding(drawer)
     assert (preview.regions_lost, preview.fine_labels_lost) == (2, 2)
 
     void(drawer)
@@ -138,6 +138,32 @@ def test_several_workers_boxes_merge_and_part_again_when_one_is_voided(db):
         return [(r.box_xyxy, r.support) for r in Region.objects.exportable().order_by("id")]
 
     assert regions() == [((105, 100, 305, 250), 2), (ELSEWHERE, 1)]
-    assert previews.preview_voiding(second).regions_merged == 1
+    assert preview_voiding(second).regions_merged == 1
     void(second)
     assert regions() == [(LARGE_BOX, 1)]
+
+
+def test_many_answers_go_and_come_back_a_batch_at_a_time_however_often_it_is_reversed(
+    db, monkeypatch
+):
+    monkeypatch.setattr(voiding, "ANSWERS_PER_BATCH", 2)
+    [worker] = vote(project := make_project("solo", images=5), "y")
+    terms = {"curator": lifecycle.operator(), "reason": "A test."}
+
+    def votes():
+        counted = worker.answers.filter(status="counted").count()
+        assert project.questions.filter(stage="presence", votes=1).count() == counted
+        return counted
+
+    voiding.void_worker(worker, **terms)
+    assert (votes(), list(projects_behind())) == (3, [project])
+    advance_one_batch(project)
+    assert votes() == 1
+    voiding.restore_worker(worker, **terms)
+    assert votes() == 3
+    voiding.void_worker(worker, **terms)
+    catch_up(project)
+    assert (votes(), list(projects_behind())) == (0, [])
+    voiding.restore_worker(worker, **terms)
+    catch_up(project)
+    assert votes() == 5

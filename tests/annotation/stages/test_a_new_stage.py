@@ -9,7 +9,6 @@ from django.test import Client
 from annotation import stages
 from annotation.models import Gold
 from annotation.pipeline import catch_up
-from annotation.previews import preview_voiding
 from annotation.quality import gold, voiding
 from annotation.quality.admission import Closed
 from annotation.rehearsal.running import Script as Cast
@@ -19,6 +18,7 @@ from datasets.projects.lifecycle import operator
 from tests.support.api import Script
 from tests.support.crowding_stage import MANY, ONE, CrowdingStage
 from tests.support.markets import Sitting, run_rounds, start_campaign
+from tests.support.previews import preview_voiding
 from tests.support.study import add_region, answer, lease, make_project, new_worker, submit
 
 STAGE = CrowdingStage()

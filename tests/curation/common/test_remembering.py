@@ -1,16 +1,20 @@
 import math
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.growth import PAGES
 from benchmarks.synthetic import IMAGES, make_study
 from curation.common import remembering
+from curation.explorer import views
 from datasets.models import Project
+from datasets.projects import lifecycle
 from tests.support.site import eventually
-from tests.support.study import add_region, change_study
+from tests.support.study import add_region, change_study, make_project
 
 MOST_STATEMENTS = 55
 
@@ -63,7 +67,7 @@ def test_an_old_figure_is_shown_at_once_and_worked_out_again_in_the_background(
 
     def count_and_let_it_refresh():
         count = remembering.counted(solo, solo.regions.all())
-        eventually(lambda: not remembering._refreshing)
+        eventually(lambda: not remembering._under_way)
         return count
 
     assert count_and_let_it_refresh() == 0
@@ -79,3 +83,26 @@ def test_a_shortlist_drops_what_was_dealt_with_and_then_goes_on(solo, all_are_la
         shown.append(list(remembering.shortlisted(solo, queue)))
         queue.filter(pk=region.pk).update(review="accepted")
     assert shown == [[first, second], [second], [third]]
+
+
+def test_a_browser_is_told_to_wait_for_a_slow_figure_and_then_gets_the_page(
+    transactional_db, monkeypatch
+):
+    monkeypatch.setattr(Project, "LARGE_FROM_IMAGES", 1)
+    monkeypatch.setattr(remembering, "PATIENCE_SECONDS", 0)
+    make_project("solo", images=1)
+    may_end, runs, gather = threading.Event(), [], views.gather_statistics
+
+    def slowly(*arguments, **options):
+        runs.append(may_end.wait(60))
+        return gather(*arguments, **options)
+
+    monkeypatch.setattr(views, "gather_statistics", slowly)
+    browser = Client(headers={"Accept": "text/html"})
+    browser.force_login(lifecycle.operator())
+
+    waiting = browser.get("/p/solo/statistics")
+    assert (waiting.status_code, waiting["Refresh"]) == (202, "0")
+    may_end.set()
+    eventually(lambda: browser.get("/p/solo/statistics").status_code == 200)
+    assert runs == [True]

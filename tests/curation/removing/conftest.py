@@ -1,9 +1,6 @@
 import pytest
 
-from datasets.images import leftovers
-
 
 @pytest.fixture(autouse=True)
-def own_files(settings, tmp_path, monkeypatch):
+def own_files(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "files"
-    monkeypatch.setattr(leftovers, "PAUSE_SECONDS", 0)

@@ -8,12 +8,12 @@ from django.apps import apps
 
 from annotation import previews as previewing
 from annotation.pipeline import catch_up
-from annotation.previews import preview_study
 from annotation.questions import audits
 from curation.study import changes, previews
 from datasets.projects.studies import load_study
 from datasets.study.taxonomy import MaterialLabel
 from jobs.running import run_job
+from tests.support.previews import preview_study, preview_voiding
 from tests.support.racing import together
 from tests.support.study import (
     answer,
@@ -77,7 +77,7 @@ def test_a_preview_leaves_no_trace_and_takes_no_credit_for_work_that_was_owed(vo
     more = replace(study, materials=(*study.materials, MaterialLabel("smoke")))
 
     assert [it.added for it in preview_study(project, more).effects if it.added] == [6]
-    assert previewing.preview_voiding(voter).reopened == 5
+    assert preview_voiding(voter).reopened == 5
     assert (every_row(), load_study(project)) == (before, study)
 
 
@@ -129,3 +129,13 @@ def test_in_a_large_project_the_page_awaits_a_job(transactional_db, voter, owner
     path, job_id = awaited(owner.get(undo))
     run_job(int(job_id))
     assert cells(owner.get(path).text, "Presence")[0] == 5
+
+
+def test_until_a_large_change_is_counted_it_is_estimated_from_a_sample(
+    voter, owner, small_batches, monkeypatch
+):
+    monkeypatch.setattr(previews, "TRIES_FOR_AN_ESTIMATE", 2)
+    page = owner.get(f"/p/solo/workers/{voter.pk}/undo").text
+    assert "estimated from 2 images" in page
+    assert cells(page, "Presence") == [5, 0, 0, 0, 0]
+    assert page.count('class="tile"') == 2

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from curation.filters.selecting import select
 from datasets.projects import lifecycle
-from datasets.statistics.heatmaps import CELLS, Layer, heatmaps
+from datasets.statistics.heatmaps import CELLS, covers, heatmaps
 from datasets.statistics.periods import holm
 from datasets.statistics.report import NO_ABSENCE, gather_statistics
 from datasets.statistics.tables import TABLES, statistics_table
@@ -165,8 +165,8 @@ def test_a_cell_holds_the_part_of_it_that_each_box_covers(boxes):
     def overlaps(start, end):
         return [max(0, min(end * CELLS, n + 1) - max(start * CELLS, n)) for n in range(CELLS)]
 
-    layer = Layer()
-    layer.add(np.array([(x0, y0, x1, y1) for (x0, x1), (y0, y1) in boxes]))
+    corners = np.array([(x0, y0, x1, y1) for (x0, x1), (y0, y1) in boxes])
+    [cover] = covers(corners, np.zeros(len(boxes), int))
     expected = sum(np.outer(overlaps(*ys), overlaps(*xs)) for xs, ys in boxes)
-    assert np.allclose(layer.cover, expected)
-    assert layer.cover.min() >= 0
+    assert np.allclose(cover, expected)
+    assert cover.min() >= 0
