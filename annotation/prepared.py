@@ -48,10 +48,8 @@ class Prepared(Generic[Row]):
         self._compiled = lru_cache(maxsize=256)(self._compile)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
-        lengths = tuple((k, len(v) if isinstance(v, list) else None) for k, v in values.items())
         connection = connections[DEFAULT_DB_ALIAS]
-        once = self._compiled(connection.vendor, shape, lengths)
-        parameters = [p.value_in(values) if isinstance(p, Slot) else p for p in once.parameters]
+        once, parameters = self._filled(connection.vendor, shape, values)
         # Shallow copies, since other threads are using the originals.
         rows: QuerySet[Row]
         compiler, query, rows = (
@@ -64,6 +62,20 @@ class Prepared(Generic[Row]):
         query.get_compiler = lambda using: compiler
         rows.query = query
         return list(rows)
+
+    def count(self, *shape: Hashable, **values: Any) -> int:
+        connection = connections[DEFAULT_DB_ALIAS]
+        once, parameters = self._filled(connection.vendor, shape, values)
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT COUNT(*) FROM ({once.sql}) counted", parameters)
+            return int(cursor.fetchone()[0])
+
+    def _filled(
+        self, vendor: str, shape: tuple[Hashable, ...], values: dict[str, Any]
+    ) -> tuple[Compiled, list[Any]]:
+        lengths = tuple((k, len(v) if isinstance(v, list) else None) for k, v in values.items())
+        once = self._compiled(vendor, shape, lengths)
+        return once, [p.value_in(values) if isinstance(p, Slot) else p for p in once.parameters]
 
     def _compile(
         self, vendor: str, shape: tuple[Hashable, ...], lengths: tuple[tuple[str, int | None], ...]

@@ -64,6 +64,8 @@ def follow_seconds(image_ids: Sequence[int]) -> bool:
 
     Returns whether any does. It cannot go round, since that image's id is the lower.
     """
+    if not Trial.objects.filter(second__image__in=image_ids).exists():
+        return False
     questions = Question.objects.filter(trial=OuterRef("pk"))
     is_open = Exists(questions.filter(state=Question.State.OPEN))
     is_live = Exists(questions.exclude(state=Question.State.CANCELLED))

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet, Sum
 
 from annotation.instructions import examples
-from annotation.models import InstructionsVersion, Page, Worker
+from annotation.models import InstructionsVersion, Page
 from annotation.stages.base import Stage
 from annotation.stages.fine import FineStage
 from datasets.models import FineLabel, Project
@@ -80,14 +80,6 @@ def for_page(
             if example["label"] in asked
         ],
     }
-
-
-def last_worked_under(worker: Worker) -> dict[str, str]:
-    """By stage: the text of the latest version under which they saved an answer."""
-    seen = InstructionsVersion.objects.filter(
-        pk__in=worker.pages.filter(saved_answers__gt=0).values("instructions")
-    )
-    return dict(seen.order_by("number").values_list("stage", "text"))
 
 
 def count_answers(versions: QuerySet[InstructionsVersion]) -> dict[int, int]:

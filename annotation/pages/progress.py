@@ -2,14 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Subquery, Sum
 
-from annotation.instructions import versions
-from annotation.models import Campaign, Page, Question, Worker
+from annotation.models import Campaign, InstructionsVersion, Page, Question, Standing, Worker
+from annotation.prepared import Prepared
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
-from annotation.questions import queues, slots
+from annotation.questions import queues
 from annotation.stages import STAGES, stages_of
 from annotation.stages.base import Stage
 from annotation.stages.experiment import is_of_a_whole_image
@@ -50,6 +51,7 @@ class WorkerProgress:
     answered: int
     waiting: int
     waiting_is_exact: bool
+    has_skipped: bool
     instructions: dict[str, str]
     knows_instructions: bool
 
@@ -89,16 +91,18 @@ def study_progress(project: Project, counts: dict[tuple[str, str], int]) -> list
 
 
 def worker_progress(worker: Worker, asked_about: list[Stage]) -> list[WorkerProgress]:
-    answered = dict(worker.pages.values_list("stage").annotate(Sum("saved_answers")))
-    rules, stages = worker.project.rules, []
-    known = versions.last_worked_under(worker)
+    [past] = _with_past(tuple(stage.name for stage in asked_about), worker=worker.pk)
+    standings = {standing.stage: standing for standing in _standings(worker=worker.pk)}
+    rules, in_hand, stages = worker.project.rules, _in_hand(worker=worker.pk), []
     for stage in asked_about:
         name = stage.name
+        standing = standings.get(name) or Standing(stage=name)
+        standing.worker, answered = worker, getattr(past, f"answered_{name}") or 0
         try:
-            kind: str = admission.next_kind(worker, stage, standing_of(worker, stage), rules)
+            kind: str = admission.next_kind(worker, stage, standing, rules)
         except admission.Closed:
             kind = CLOSED
-        waiting = _waiting(worker, stage) if kind in (Kind.WORK, Kind.TRIAL) else 0
+        waiting = _waiting(standing, in_hand) if kind in (Kind.WORK, Kind.TRIAL) else 0
         # An exact count would show whether the page just leased was gold.
         is_exact = waiting == 0 or (
             waiting < COUNT_UP_TO and (worker.is_curator or not rules.quality.gold_rate)
@@ -110,22 +114,47 @@ def worker_progress(worker: Worker, asked_about: list[Stage]) -> list[WorkerProg
                 name,
                 stage.title,
                 kind,
-                answered.get(name, 0),
+                answered,
                 rounded,
                 is_exact,
+                has_skipped=bool(queues.skipped_lately(standing)),
                 instructions={"text": text, "html": as_html(text)},
-                knows_instructions=bool(answered.get(name)) and known.get(name, "") == text,
+                knows_instructions=bool(answered) and (getattr(past, f"text_{name}") or "") == text,
             )
         )
     return stages
 
 
 def has_work(worker: Worker, stage: Stage) -> bool:
-    return _waiting(worker, stage) > 0
+    return _waiting(standing_of(worker, stage), _in_hand(worker=worker.pk)) > 0
 
 
-def _waiting(worker: Worker, stage: Stage) -> int:
-    in_hand = slots.held_pages(worker).filter(stage=stage.name).defer("items")
-    held_ids = [pk for page in in_hand for pk in page.slot_question_ids]
-    free = queues.unanswered_by(standing_of(worker, stage)).exclude(pk__in=held_ids)
-    return free[:COUNT_UP_TO].count() + len(held_ids)
+def _waiting(standing: Standing, in_hand: list[Page]) -> int:
+    held_ids = [pk for it in in_hand if it.stage == standing.stage for pk in it.slot_question_ids]
+    return queues.count_unanswered(standing, held_ids, most=COUNT_UP_TO) + len(held_ids)
+
+
+@Prepared
+def _with_past(stages: tuple[str, ...], *, worker: Any) -> QuerySet[Any]:
+    """For each stage: their answers, and the latest instructions under which they saved any."""
+    past: dict[str, Any] = {}
+    for name in stages:
+        saved = Page.objects.filter(worker=worker, stage=name, saved_answers__gt=0)
+        seen = InstructionsVersion.objects.filter(pk__in=saved.values("instructions"))
+        past[f"answered_{name}"] = Subquery(
+            saved.values("worker").annotate(it=Sum("saved_answers")).values("it")
+        )
+        past[f"text_{name}"] = Subquery(seen.order_by("-number").values("text")[:1])
+    found: QuerySet[Any] = Worker.objects.filter(pk=worker).only("id").annotate(**past)
+    return found
+
+
+@Prepared
+def _standings(*, worker: Any) -> QuerySet[Standing]:
+    return Standing.objects.filter(worker=worker)
+
+
+@Prepared
+def _in_hand(*, worker: Any) -> QuerySet[Page]:
+    held = Page.objects.filter(worker=worker, state=Page.State.LEASED)
+    return held.only("stage", "question_ids", "gold_ids")

@@ -1,9 +1,11 @@
 """The answers as a table for export. Workers appear only under their pseudonyms."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Answer, Worker
-from datasets.exporters.base import CHUNK_SIZE, Table
+from datasets.exporters.base import Table
+from datasets.exporters.tables import StoredRows
+from datasets.models import Image
 from datasets.subsets import Subset
 
 COLUMNS = {
@@ -37,7 +39,9 @@ def publishable_answers() -> QuerySet[Answer]:
 
 def answer_table(subset: Subset) -> Table:
     """Every answer about its images."""
-    answers = publishable_answers().filter(question__image__in=subset.chosen_images).order_by("id")
-    return Table(
-        "answers", list(COLUMNS), answers.values_list(*COLUMNS.values()).iterator(CHUNK_SIZE)
-    )
+    # For much of the site, reading all answers in order is quicker than sorting the chosen.
+    is_chosen = Exists(subset.chosen_images.filter(pk=OuterRef("question__image")))
+    is_most = 4 * subset.chosen_images.count() > Image.objects.count()
+    chosen = is_chosen if is_most else Q(question__image__in=subset.chosen_images)
+    answers = publishable_answers().filter(chosen).order_by("id")
+    return Table("answers", list(COLUMNS), StoredRows(answers.values_list(*COLUMNS.values())))

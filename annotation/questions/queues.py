@@ -43,6 +43,10 @@ def unanswered_by(standing: Standing) -> QuerySet[Question]:
     return _unanswered(standing.stage, **_values_of(standing))
 
 
+def count_unanswered(standing: Standing, excluded_ids: list[int], *, most: int) -> int:
+    return _some_free.count(standing.stage, most, excluded_ids=excluded_ids, **_values_of(standing))
+
+
 def take(
     standing: Standing,
     stage: Stage,
@@ -161,6 +165,13 @@ def _first_free(
         # The subquery locks too, so the material has a question that nobody else is taking.
         free = free.filter(material=Subquery(free.values("material")[:1]))
     return free.select_related("image", "material")[:count]
+
+
+@Prepared
+def _some_free(
+    stage: str, most: int, *, excluded_ids: list[Any], **values: Any
+) -> QuerySet[Question]:
+    return _unanswered(stage, **values).exclude(pk__in=excluded_ids).only("id")[:most]
 
 
 @Prepared

@@ -1,8 +1,11 @@
 """The stages, by name. Whatever works for one stage works for any that is registered here."""
 
+from typing import Any
+
 from django.db.models import Exists, QuerySet
 
 from annotation.models import Question
+from annotation.prepared import Prepared
 from annotation.stages.audit import AuditStage
 from annotation.stages.base import Stage
 from annotation.stages.brush import BrushStage
@@ -44,18 +47,27 @@ def stages_on(rules: Rules) -> dict[str, Stage]:
 
 def stages_of(project: Project) -> list[Stage]:
     """Those that are on, and each other one that has something to show."""
-    others = {
-        name: Exists(_worth_showing(project, STAGES[name]))
-        for name in STAGES.keys() - stages_on(project.rules).keys()
-    }
-    is_asked = Project.objects.filter(pk=project.pk).values(**others).get()
-    return [stage for name, stage in STAGES.items() if is_asked.get(name, True)]
+    rules = project.rules
+    others = tuple(
+        (name, hasattr(stage.rules_in(rules), "enabled"))
+        for name, stage in STAGES.items()
+        if not stage.is_on(rules)
+    )
+    [asked] = _with_questions(others, project=project.pk)
+    return [stage for name, stage in STAGES.items() if getattr(asked, f"has_{name}", True)]
 
 
-def _worth_showing(project: Project, stage: Stage) -> QuerySet[Question]:
-    questions = project.questions.filter(stage=stage.name)
-    is_switched = hasattr(stage.rules_in(project.rules), "enabled")
-    return questions.exclude(state=Question.State.CANCELLED) if is_switched else questions
+@Prepared
+def _with_questions(stages: tuple[tuple[str, bool], ...], *, project: Any) -> QuerySet[Any]:
+    """Of a stage that can be switched off, those that were cancelled are nothing to show."""
+    has = {}
+    for name, is_switched in stages:
+        its = Question.objects.filter(project=project, stage=name)
+        has[f"has_{name}"] = Exists(
+            its.exclude(state=Question.State.CANCELLED) if is_switched else its
+        )
+    found: QuerySet[Any] = Project.objects.filter(pk=project).only("id").annotate(**has)
+    return found
 
 
 register(PresenceStage(), ClicksStage(), FineStage(), AuditStage())

@@ -22,7 +22,7 @@ from annotation.campaigns import task_progress
 from annotation.models import Page, Task, Worker
 from annotation.pages import earnings, gone_items, leases, outlines, progress, submissions
 from annotation.quality import admission, standing
-from annotation.questions import queues, slots
+from annotation.questions import slots
 from annotation.stages import STAGES, stages_of
 from annotation.web import serializers
 from annotation.web.authentication import Caller, WorkerTokenAuthentication
@@ -113,10 +113,8 @@ class StagesView(WorkerView):
         """The stages, with this worker's progress in each."""
         task, project = self.task, self.worker.project
         theirs = [STAGES[task.campaign.stage]] if task else stages_of(project)
-        stages = progress.worker_progress(self.worker, theirs)
-        skipped = {s.stage for s in self.worker.standings.all() if queues.skipped_lately(s)}
-        rows = [asdict(stage) | {"has_skipped": stage.name in skipped} for stage in stages]
-        return Response(serializers.StageProgressSerializer(rows, many=True).data)
+        shown = _shared(serializers.StageProgressSerializer).to_representation
+        return Response(list(map(shown, progress.worker_progress(self.worker, theirs))))
 
 
 class LeaseView(TurnView):

@@ -1,11 +1,12 @@
 """Croissant 1.0 metadata for a release. Its paths are relative to the unpacked archive."""
 
 import json
+from operator import itemgetter
 from typing import Any
 
 from curation.common.addresses import site_url
 from curation.models import Release
-from datasets.exporters.base import Dataset, Destination
+from datasets.exporters.base import Dataset, Destination, chunks
 from datasets.exporters.tables import label_tables
 
 TERMS = (
@@ -27,7 +28,7 @@ CONTEXT = {
     "examples": {"@id": "cr:examples", "@type": "@json"},
     **{term: f"cr:{term}" for term in TERMS},
 }
-RECORDS = "records/{}.json"
+RECORDS, RECORDS_PER_LINE = "records/{}.json", 50
 # By table: what a row is, then each column's type and meaning.
 TABLES: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
     "images": (
@@ -94,14 +95,14 @@ def write_records(dataset: Dataset, destination: Destination) -> None:
     """The tables once more, as JSON: from CSV, readers take 01 for a number and NA for nothing."""
     extra = (table for table in dataset.extra_tables if table.name in TABLES)
     for table in (*label_tables(dataset), *extra):
-        places = {column: table.columns.index(column) for column in TABLES[table.name][1]}
+        names = list(TABLES[table.name][1])
+        chosen = map(itemgetter(*map(table.columns.index, names)), table.rows)
         with destination.open(RECORDS.format(table.name)) as file:
             file.write(b"[")
-            for number, row in enumerate(table.rows):
-                record = {
-                    column: None if row[at] == "" else row[at] for column, at in places.items()
-                }
-                file.write(f"{',' if number else ''}\n{json.dumps(record)}".encode())
+            for number, rows in enumerate(chunks(chosen, RECORDS_PER_LINE)):
+                cells = ([None if cell == "" else cell for cell in row] for row in rows)
+                records = json.dumps([dict(zip(names, row, strict=True)) for row in cells])
+                file.write(f"{',' if number else ''}\n{records[1:-1]}".encode())
             file.write(b"\n]\n")
 
 

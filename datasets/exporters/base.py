@@ -1,7 +1,6 @@
 """What every exporter is given: a dataset to read, and somewhere to write files."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
@@ -15,7 +14,6 @@ from django.utils.text import slugify
 from common.progress import Progress, no_progress
 from datasets.images.files import derivative_name, file_blocks
 from datasets.images.pixels import FULL
-from datasets.models import Image, Presence, Region
 from datasets.study.sharing import without_contact
 from datasets.study.taxonomy import Study
 from datasets.subsets import Subset
@@ -38,22 +36,6 @@ class Table:
 
 
 @dataclass(frozen=True)
-class LabelledImage:
-    image: Image
-    regions: list[Region]
-    # By material id.
-    presence: dict[int, str]
-
-    @property
-    def stem(self) -> str:
-        return file_stem(self.image.pk, self.image.source_name)
-
-    def is_known_empty(self, material_count: int) -> bool:
-        absent = [state for state in self.presence.values() if state == Presence.State.ABSENT]
-        return not self.regions and len(absent) == material_count
-
-
-@dataclass(frozen=True)
 class Dataset:
     subset: Subset
     study: Study
@@ -71,26 +53,6 @@ class Dataset:
     @property
     def written_study(self) -> Study:
         return self.study if self.with_contact else without_contact(self.study)
-
-    def labelled_images(self, *, with_outlines: bool = False) -> Iterator[LabelledImage]:
-        """A few at a time, in order of id, reporting progress."""
-        total, done = self.subset.images().count(), 0
-        images = self.subset.images().iterator(CHUNK_SIZE)
-        regions = self.subset.regions()
-        regions = regions.select_related("outline") if with_outlines else regions
-        for chunk in chunks(images, IMAGES_PER_CHUNK):
-            by_image = defaultdict(list)
-            presence: dict[int, dict[int, str]] = defaultdict(dict)
-            # By image first, or SQLite walks the whole project's regions for each chunk.
-            for region in regions.filter(image__in=chunk).order_by("image", "id"):
-                by_image[region.image_id].append(region)
-            known = self.subset.presences_in(chunk)
-            for image_id, material_id, state in known.values_list("image", "material", "state"):
-                presence[image_id][material_id] = state
-            for image in chunk:
-                yield LabelledImage(image, by_image[image.pk], presence[image.pk])
-                done += 1
-                self.progress(done, total)
 
 
 class Destination(Protocol):

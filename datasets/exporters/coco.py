@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import starmap
+from itertools import chain, starmap
 from typing import IO, Any, NamedTuple
 
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from common.raw_rows import column_blocks, row_blocks
 from datasets.exporters.base import (
     CHUNK_SIZE,
     Counts,
@@ -168,10 +168,13 @@ def presence(subset: Subset, image_ids: list[int]) -> dict[int, dict[int, Known]
     rows = subset.presences_in(image_ids).values_list(
         *pair, "state", "origin", PRESENCE_PROBABILITY, by_votes("is_pictured", "origin")
     )
-    for image_id, category_id, *label in rows:
-        known[image_id][category_id] = Known(*label)
+    for columns in column_blocks(rows):
+        for image_id, category_id, label in zip(
+            *columns[:2], map(Known, *columns[2:]), strict=True
+        ):
+            known[image_id][category_id] = label
     # A person's box says "yes", so its material must never be exported as a negative.
-    boxed = Region.objects.filter(VOUCHED_FOR, image__in=image_ids).exportable()
+    boxed = Region.objects.filter(VOUCHED_FOR, image__in=list(known)).exportable()
     for image_id, category_id in boxed.values_list(*pair).distinct():
         if (label := known[image_id].get(category_id)) and label.state == Presence.State.ABSENT:
             known[image_id][category_id] = Known(Presence.State.DOUBTFUL)
@@ -186,14 +189,13 @@ def annotations(
     `no_outline` and `crowd` are further members for such regions, each with a comma before it.
     """
     own = ("id", "image_id", "x0", "y0", "x1", "y1", "score", "outline__area", "outline__quality")
-    shapes = _as_text("extreme_points"), _as_text("outline__segmentation")
-    shared = (_as_text(f) if f.endswith("_votes") else f for f in SHARED_FIELDS)
-    for row in regions.values_list(*own, *shapes, *shared).iterator(CHUNK_SIZE):
+    stored = regions.values_list(*own, "extreme_points", "outline__segmentation", *SHARED_FIELDS)
+    for row in chain.from_iterable(row_blocks(stored)):
         pk, image_id, x0, y0, x1, y1, score, area, quality, points, outline, is_crowd = row[:12]
-        width, height = round(x1 - x0, 6), round(y1 - y0, 6)
+        width, height = _rounded(x1 - x0), _rounded(y1 - y0)
         yield (
             f'{{"id":{pk},"image_id":{image_id},"bbox":[{x0},{y0},{width},{height}],'
-            f'"area":{area or round(width * height, 6)},{_shared_members(row[11:])}'
+            f'"area":{area or _rounded(width * height)},{_shared_members(row[11:])}'
             + ("" if score is None else f',"score":{score}')
             + ("" if quality is None else f',"outline_quality":{quality}')
             + (f',"extreme_points":{points}' if points else "")
@@ -202,8 +204,9 @@ def annotations(
         )
 
 
-def _as_text(field: str) -> Cast:
-    return Cast(field, TextField())
+def _rounded(number: float) -> float:
+    """To six places, in a fifth of the time that `round(number, 6)` takes."""
+    return round(number * 1e6) / 1e6 if number < 1e9 else round(number, 6)
 
 
 @lru_cache(maxsize=10_000)
@@ -224,7 +227,7 @@ def _shared_members(values: tuple[Any, ...]) -> str:
         "fine_label_model": row["fine_maker"] if row["fine_origin"] == Origin.MODEL else None,
         "fine_label_votes": _in_order(json.loads(row["fine_votes"])) or None,
         "fine_label_probability": row["fine_probability"] if is_voted else None,
-        "fine_label_picture_helped": (is_voted and row["fine_is_pictured"]) or None,
+        "fine_label_picture_helped": bool(is_voted and row["fine_is_pictured"]) or None,
         "outline_origin": row["outline__origin"],
         "outline_method": row["outline__maker"],
         "outline_review": Review.ACCEPTED if row["outline__review"] == Review.ACCEPTED else None,

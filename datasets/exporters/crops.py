@@ -1,30 +1,33 @@
 """Each region's box as a JPEG, in a folder for its split, material and fine label."""
 
 from collections import Counter
-from pathlib import Path
+from functools import lru_cache
+from math import prod
 
 import pyvips
+import simplejpeg
 
-from common.scratch import scratch_folder
 from datasets.exporters.base import (
     Counts,
     Dataset,
     Destination,
     Format,
-    LabelledImage,
     Table,
-    copy_image,
     write_text,
 )
-from datasets.exporters.destinations import Folder
 from datasets.exporters.folder_names import folder_name
+from datasets.exporters.labelled import LabelledImage, in_threads, labelled_images
 from datasets.exporters.tables import write_table
 from datasets.geometry import pixel_box
+from datasets.images.files import derivative_name, read_file
+from datasets.images.pixels import FULL
 from datasets.models import Origin
 from datasets.subsets import Subset
 
 # Keeps a folder with no crop in archives, buckets and repositories.
 PLACEHOLDER = ".keep"
+QUALITY = 95
+MOST_PIXELS_IN_MEMORY = 25_000_000
 
 # A material's name, and then its fine label's if it has one.
 Names = tuple[str, ...]
@@ -35,12 +38,14 @@ Classes = dict[tuple[int, int | None, str], Names]
 def export(dataset: Dataset, destination: Destination) -> Counts:
     classes = _classes(dataset.subset)
     counts, splits, filled = Counter(images=0, regions=0), set(), set()
-    with scratch_folder() as scratch:
-        for item in dataset.labelled_images():
-            counts.update(images=1, regions=len(item.regions))
-            if item.regions:
-                splits.add(item.image.split)
-                filled |= _write_crops(item, classes, scratch, destination)
+    for image, crops in in_threads(_crops, labelled_images(dataset)):
+        counts.update(images=1, regions=len(image.regions))
+        for region, crop in zip(image.regions, crops, strict=True):
+            names = classes[region.material_id, region.fine_label_id, region.fine_origin]
+            splits.add(image.split)
+            filled.add(folder := f"{image.split}/{_path(names)}")
+            with destination.open(f"{folder}/{image.stem}_{region.pk}.jpg") as file:
+                file.write(crop)
 
     # Readers number the folders that they find, so every split needs them all.
     every = {names[:depth] for names in classes.values() for depth in (1, 2)}
@@ -64,21 +69,19 @@ def _classes(subset: Subset) -> Classes:
     return classes
 
 
-def _write_crops(
-    item: LabelledImage, classes: Classes, scratch: Path, destination: Destination
-) -> set[str]:
-    """Returns the folders that it wrote into."""
-    copy_image(item.image.sha256, Folder(scratch), "whole.jpg")
-    # libvips keeps a large image on disk.
-    picture, folders = pyvips.Image.new_from_file(str(scratch / "whole.jpg")), set()
-    for region in item.regions:
-        names = classes[region.material_id, region.fine_label_id, region.fine_origin]
-        folders.add(folder := f"{item.image.split}/{_path(names)}")
-        x0, y0, x1, y1 = pixel_box(region.box_xyxy, item.image.size_wh)
-        crop = picture.crop(x0, y0, x1 - x0, y1 - y0)
-        with destination.open(f"{folder}/{item.stem}_{region.pk}.jpg") as file:
-            file.write(crop.jpegsave_buffer(Q=95, subsample_mode="off", keep="none"))
-    return folders
+def _crops(image: LabelledImage) -> list[bytes]:
+    if not image.regions:
+        return []
+    whole = read_file(derivative_name(image.sha256, FULL))
+    boxes = [pixel_box(region.box_xyxy, image.size_wh) for region in image.regions]
+    if prod(image.size_wh) <= MOST_PIXELS_IN_MEMORY:
+        pixels = simplejpeg.decode_jpeg(whole, strict=False)
+        parts = (pixels[y0:y1, x0:x1] for x0, y0, x1, y1 in boxes)
+        return [simplejpeg.encode_jpeg(part, QUALITY, colorsubsampling="444") for part in parts]
+    # libvips is several times slower, but keeps a large image on disk.
+    picture = pyvips.Image.jpegload_buffer(whole)
+    areas = (picture.crop(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1 in boxes)
+    return [area.jpegsave_buffer(Q=QUALITY, subsample_mode="off", keep="none") for area in areas]
 
 
 def _legend(every: set[Names]) -> Table:
@@ -91,6 +94,7 @@ def _legend(every: set[Names]) -> Table:
     return Table("classes", ("folder", "number", "material", "fine_label"), rows)
 
 
+@lru_cache(4096)
 def _path(names: Names) -> str:
     return "/".join(map(folder_name, names))
 

@@ -13,14 +13,18 @@ from typing import IO
 from datasets.exporters.base import Destination
 
 MANIFEST = "impasto-export.json"
+# zlib's usual 6 takes over twice as long, to save a sixth.
+COMPRESSION = 2
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._made = path, set[str]()
 
     def open(self, name: str) -> IO[bytes]:
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        if (folder := name.rpartition("/")[0]) not in self._made:
+            (self.path / folder).mkdir(parents=True, exist_ok=True)
+            self._made.add(folder)
         return (self.path / name).open("wb")
 
 
@@ -32,6 +36,8 @@ class Archive:
         entry = zipfile.ZipInfo(name, time.localtime()[:6])
         is_compressed = name.endswith((".jpg", ".png", ".parquet"))
         entry.compress_type = zipfile.ZIP_STORED if is_compressed else zipfile.ZIP_DEFLATED
+        # Python 3.13 first gives it a public name.
+        entry._compresslevel = COMPRESSION  # type: ignore[attr-defined]
         entry.external_attr = 0o644 << 16
         return self.archive.open(entry, "w", force_zip64=True)
 

@@ -1,5 +1,6 @@
 """A folder that a project's exports share. Nothing else in it is ever replaced or removed."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -70,7 +71,10 @@ def _own_ledger(target: Path, project: Project) -> Ledger:
 
 def _move_into_place(staging: Path, target: Path, ledger: Ledger, layout: str) -> None:
     earlier, names = ledger.names, _files_in(staging)
-    for name in sorted(names - earlier):
+    # A folder that is not there yet has nothing in the way, and moves in one step.
+    whole = {path.name for path in staging.iterdir() if not os.path.lexists(target / path.name)}
+    others = {name for name in names if name.partition("/")[0] not in whole}
+    for name in sorted(others - earlier):
         if (target / name).exists():
             raise Refusal(
                 f"{target / name} is not from an export, so it was kept. Choose another folder."
@@ -78,17 +82,19 @@ def _move_into_place(staging: Path, target: Path, ledger: Ledger, layout: str) -
 
     ledger.files[layout] = sorted(names)
     # Only those found in the folder: the ledger is not trusted to name paths.
-    for name in (earlier - ledger.names) & _files_in(target):
+    outdated = earlier - ledger.names
+    for name in outdated and outdated & _files_in(target):
         _remove(target, name)
     (staging / LEDGER).write_text(ledger.model_dump_json(), "utf-8")
     # The ledger first, so that what a killed export has moved is known for its own.
-    for name in (LEDGER, *names):
+    for name in (LEDGER, *whole, *others):
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).replace(target / name)
 
 
 def _files_in(folder: Path) -> set[str]:
-    return {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
+    start = len(f"{folder}/")
+    return {f"{parent}/{name}"[start:] for parent, _, names in os.walk(folder) for name in names}
 
 
 def _remove(target: Path, name: str) -> None:

@@ -3,10 +3,16 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import chain, starmap
 from typing import TYPE_CHECKING, Any
 
+from django.db.models import QuerySet
+
 from common.cells import escape_cell
+from common.raw_rows import column_blocks, row_blocks
 from datasets.exporters.base import (
     CHUNK_SIZE,
     Counts,
@@ -14,6 +20,7 @@ from datasets.exporters.base import (
     Destination,
     Format,
     Table,
+    chunks,
     exported_file_name,
 )
 from datasets.models import EXTRA, Image
@@ -73,6 +80,27 @@ REGION_COLUMNS: dict[str, Any] = {
 }
 
 _as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+_escaped = lru_cache(1024)(escape_cell)
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    """A table's rows from a `values_list`, which is read a column at a time."""
+
+    rows: QuerySet[Any, Any]
+    # Gives one more column, in the same order.
+    last: Callable[[], Iterator[Any]] | None = None
+
+    def __iter__(self) -> Iterator[Sequence[Any]]:
+        return self._rows(lambda value: value, iter)
+
+    def csv_lines(self) -> Iterator[str]:
+        return map(",".join, self._rows(_as_csv, _numbers_as_csv))
+
+    def _rows(self, form: Callable[[Any], Any], form_numbers: Any) -> Iterator[tuple[Any, ...]]:
+        blocks = column_blocks(self.rows, form, form_numbers)
+        last = [map(cache(form), self.last())] if self.last else []
+        return chain.from_iterable(zip(*columns, *last, strict=False) for columns in blocks)
 
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
@@ -88,7 +116,7 @@ def label_tables(dataset: Dataset) -> list[Table]:
     presences = dataset.subset.presences().values_list(*PRESENCE_COLUMNS.values())
     return [
         _images(dataset),
-        Table("presence", list(PRESENCE_COLUMNS), presences.iterator(CHUNK_SIZE)),
+        Table("presence", list(PRESENCE_COLUMNS), StoredRows(presences)),
         _regions(dataset),
     ]
 
@@ -104,6 +132,11 @@ def write_table(table: Table, destination: Destination) -> int:
 def write_csv(table: Table, text: "SupportsWrite[str]") -> int:
     writer, count = csv.writer(text), 0
     writer.writerow(map(_cell, table.columns))
+    if isinstance(table.rows, StoredRows):
+        for lines in chunks(table.rows.csv_lines(), CHUNK_SIZE):
+            text.write(csv.excel.lineterminator.join([*lines, ""]))
+            count += len(lines)
+        return count
     for row in table.rows:
         writer.writerow(map(_cell, row))
         count += 1
@@ -112,14 +145,28 @@ def write_csv(table: Table, text: "SupportsWrite[str]") -> int:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return escape_cell(value)
+        return _escaped(value)
     return _as_json(value) if isinstance(value, (list, dict)) else value
 
 
+def _as_csv(value: Any) -> str:
+    # Beside a second cell, since a lone empty one is quoted.
+    csv.writer(line := io.StringIO()).writerow((_cell(value), ""))
+    return line.getvalue().removesuffix(f",{csv.excel.lineterminator}")
+
+
+def _numbers_as_csv(numbers: Sequence[float | None]) -> list[str]:
+    return ["" if number is None else str(number) for number in numbers]
+
+
 def _regions(dataset: Dataset) -> Table:
-    stored = dataset.subset.regions().values_list(*REGION_COLUMNS.values(), *ATTENTION_FIELDS)
-    own = len(REGION_COLUMNS)
-    rows = ((*row[:own], attention_of(*row[own:])) for row in stored.iterator(CHUNK_SIZE))
+    regions = dataset.subset.regions()
+
+    def attention() -> Iterator[Any]:
+        rows = chain.from_iterable(row_blocks(regions.values_list(*ATTENTION_FIELDS)))
+        return starmap(cache(attention_of), rows)
+
+    rows = StoredRows(regions.values_list(*REGION_COLUMNS.values()), attention)
     return Table("regions", [*REGION_COLUMNS, "outline_attention"], rows)
 
 

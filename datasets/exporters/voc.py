@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
@@ -10,12 +11,12 @@ from datasets.exporters.base import (
     Dataset,
     Destination,
     Format,
-    LabelledImage,
     copy_image,
     write_text,
 )
+from datasets.exporters.labelled import LabelledImage, PlainRegion, labelled_images
 from datasets.geometry import pixel_box
-from datasets.models import Region, Review, Split
+from datasets.models import Review, Split
 
 IMAGE_SETS = {
     "train": [Split.TRAIN],
@@ -27,68 +28,83 @@ IMAGE_SETS = {
 NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 # The attribute that has all of a text, as in a web address, where its element could not.
 EXACTLY = "exactly"
+ANNOTATION = """\
+<annotation>
+  <folder>JPEGImages</folder>
+  <filename>{}.jpg</filename>
+  <segmented>0</segmented>
+  {}
+  <size>
+    <width>{}</width>
+    <height>{}</height>
+    <depth>3</depth>
+  </size>
+{}</annotation>
+"""
+OBJECT = """\
+  <object>
+    {}
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>{}</difficult>
+{}    <bndbox>
+      <xmin>{}</xmin>
+      <ymin>{}</ymin>
+      <xmax>{}</xmax>
+      <ymax>{}</ymax>
+    </bndbox>
+  </object>
+"""
 
 
 def export(dataset: Dataset, destination: Destination) -> Counts:
     """An image with no objects reads as background, so one that may not be is left out."""
     names = {material.pk: material.name for material in dataset.subset.materials()}
     counts, stems = Counter(images=0, regions=0, images_left_out=0), defaultdict(list)
-    for item in dataset.labelled_images():
-        if not item.regions and not item.is_known_empty(len(names)):
+    for image in labelled_images(dataset):
+        if not image.regions and not image.is_known_empty:
             counts["images_left_out"] += 1
             continue
-        counts.update(images=1, regions=len(item.regions))
-        stems[item.image.split].append(item.stem)
-        write_text(destination, f"Annotations/{item.stem}.xml", _annotation(item, names))
+        counts.update(images=1, regions=len(image.regions))
+        stems[image.split].append(image.stem)
+        write_text(destination, f"Annotations/{image.stem}.xml", _annotation(image, names))
         if dataset.with_image_files:
-            copy_image(item.image.sha256, destination, f"JPEGImages/{item.stem}.jpg")
+            copy_image(image.sha256, destination, f"JPEGImages/{image.stem}.jpg")
     for name, splits in IMAGE_SETS.items():
         lines = "".join(f"{stem}\n" for split in splits for stem in stems[split])
         write_text(destination, f"ImageSets/Main/{name}.txt", lines)
     return dict(counts)
 
 
-def _annotation(item: LabelledImage, names: dict[int, str]) -> str:
-    image = item.image
-    root = _element("annotation", folder="JPEGImages", filename=f"{item.stem}.jpg", segmented=0)
-    _add_text(root, "source_name", image.source_name)
-    root.append(_element("size", width=image.width, height=image.height, depth=3))
-    for region in item.regions:
-        # VOC's scoring ignores a difficult object, as COCO's ignores a crowd.
-        flags = {"truncated": 0, "difficult": int(region.is_crowd)}
-        entry = _element("object", name=names[region.material_id], pose="Unspecified", **flags)
-        for tag, text in _provenance(region).items():
-            _add_text(entry, tag, text)
-        # Pixels count from 1, and both ends are inside the box.
-        x0, y0, x1, y1 = pixel_box(region.box_xyxy, image.size_wh)
-        entry.append(_element("bndbox", xmin=x0 + 1, ymin=y0 + 1, xmax=x1, ymax=y1))
-        root.append(entry)
-    ElementTree.indent(root)
-    return ElementTree.tostring(root).decode() + "\n"
+def _annotation(image: LabelledImage, names: dict[int, str]) -> str:
+    objects = "".join(_object(it, names[it.material_id], image.size_wh) for it in image.regions)
+    source_name = _element("source_name", image.source_name)
+    return ANNOTATION.format(image.stem, source_name, *image.size_wh, objects)
 
 
-def _provenance(region: Region) -> dict[str, object]:
-    said = {
-        "origin": region.origin,
-        "model_version": region.maker_id,
-        "score": region.score,
-        "review": region.review if region.review != Review.UNREVIEWED else None,
-    }
-    return {tag: value for tag, value in said.items() if value not in (None, "")}
+def _object(region: PlainRegion, name: str, size_wh: tuple[int, int]) -> str:
+    # Pixels count from 1, and both ends are inside the box.
+    x0, y0, x1, y1 = pixel_box(region.box_xyxy, size_wh)
+    made = _provenance(region.origin, region.maker_id, region.score, region.review)
+    # VOC's scoring ignores a difficult object, as COCO's ignores a crowd.
+    return OBJECT.format(_element("name", name), int(region.is_crowd), made, x0 + 1, y0 + 1, x1, y1)
 
 
-def _element(tag: str, /, **children: object) -> ElementTree.Element:
-    element = ElementTree.Element(tag)
-    for child, text in children.items():
-        _add_text(element, child, text)
-    return element
+@lru_cache(1024)
+def _provenance(origin: str, maker: str | None, score: float | None, review: str) -> str:
+    judged = review if review != Review.UNREVIEWED else None
+    said = {"origin": origin, "model_version": maker, "score": score, "review": judged}
+    return "".join(f"    {_element(tag, it)}\n" for tag, it in said.items() if it not in (None, ""))
 
 
-def _add_text(parent: ElementTree.Element, tag: str, value: object) -> None:
-    child, text = ElementTree.SubElement(parent, tag), str(value)
-    child.text = NOT_XML.sub(lambda found: quote(found[0]), text)
-    if child.text.strip() != text:
-        child.set(EXACTLY, quote(text))
+@lru_cache(4096)
+def _element(tag: str, value: object) -> str:
+    """Every text that a user gave goes through this."""
+    element, text = ElementTree.Element(tag), str(value)
+    element.text = NOT_XML.sub(lambda found: quote(found[0]), text)
+    if element.text.strip() != text:
+        element.set(EXACTLY, quote(text))
+    return ElementTree.tostring(element).decode()
 
 
 def exact_text(element: ElementTree.Element | None) -> str:

@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
 import yaml
-from numpy.typing import NDArray
 
 from datasets import masks
 from datasets.exporters.base import (
@@ -19,12 +17,13 @@ from datasets.exporters.base import (
     copy_image,
     write_text,
 )
+from datasets.exporters.labelled import PlainRegion, labelled_images
 from datasets.exporters.machine_work import MachineWork
 from datasets.exporters.tables import write_table
-from datasets.models import Material, Region, Split
+from datasets.models import Material, Split
 
-# A region's numbers as (x, y) rows, from 0 to 1, given its image's width and height.
-Shape = Callable[[Region, tuple[int, int]], NDArray[np.float64]]
+# A region's numbers, x and y in turn and from 0 to 1, given its image's width and height.
+Shape = Callable[[PlainRegion, tuple[int, int]], Sequence[float]]
 
 # The table that says what each file was called. Not “labels”, which YOLO's readers look for.
 INDEX = "sources"
@@ -39,24 +38,23 @@ def export(dataset: Dataset, destination: Destination, *, shape_of: Shape) -> Co
     classes = {material.pk: index for index, material in enumerate(materials)}
     counts = Counter(images=0, regions=0, images_left_out=0, regions_left_out=0)
     counts.update({f"{split}_images": 0 for split in Split.values})
-    rows, machine_work = [], MachineWork(with_outlines=needs_outlines)
-    for item in dataset.labelled_images(with_outlines=needs_outlines):
-        singles = [region for region in item.regions if not region.is_crowd]
-        lacks_outline = needs_outlines and not all(hasattr(r, "outline") for r in singles)
-        if lacks_outline or not (singles or item.is_known_empty(len(materials))):
-            counts.update(images_left_out=1, regions_left_out=len(item.regions))
+    rows, machine_work = [], MachineWork()
+    for image in labelled_images(dataset, with_outlines=needs_outlines):
+        singles = [region for region in image.regions if not region.is_crowd]
+        lacks_outline = needs_outlines and not all(region.outline for region in singles)
+        if lacks_outline or not (singles or image.is_known_empty):
+            counts.update(images_left_out=1, regions_left_out=len(image.regions))
             continue
-        counts.update(regions=len(singles), regions_left_out=len(item.regions) - len(singles))
-        counts.update(["images", f"{item.image.split}_images"])
-        lines = [_line(classes[r.material_id], shape_of(r, item.image.size_wh)) for r in singles]
-        name = f"{item.image.split}/{item.stem}"
-        write_text(destination, f"labels/{name}.txt", "".join(lines))
-        image = item.image
-        rows.append((f"labels/{name}.txt", f"images/{name}.jpg", image.source_name, image.split))
+        counts.update(regions=len(singles), regions_left_out=len(image.regions) - len(singles))
+        counts.update(["images", f"{image.split}_images"])
+        lines = [_line(classes[r.material_id], shape_of(r, image.size_wh)) for r in singles]
+        name = f"{image.split}/{image.stem}"
+        write_text(destination, labels := f"labels/{name}.txt", "".join(lines))
+        rows.append((labels, f"images/{name}.jpg", image.source_name, image.split))
         for number, region in enumerate(singles, start=1):
-            machine_work.add(f"labels/{name}.txt", number, [region])
+            machine_work.add(labels, number, [region])
         if dataset.with_image_files:
-            copy_image(item.image.sha256, destination, f"images/{name}.jpg")
+            copy_image(image.sha256, destination, f"images/{name}.jpg")
     write_text(destination, "data.yaml", _data_yaml(materials, counts))
     write_table(Table(INDEX, ("labels", "image", "source_name", "split"), rows), destination)
     machine_work.write(destination)
@@ -85,19 +83,23 @@ def _remarks(counts: Counts) -> list[str]:
     return [NO_VAL] if counts.get("val_images") == 0 else []
 
 
-def _line(class_index: int, shape: NDArray[np.float64]) -> str:
-    numbers = " ".join(f"{number:.7f}" for number in shape.ravel().tolist())
-    return f"{class_index} {numbers}\n"
+def _line(class_index: int, shape: Sequence[float]) -> str:
+    return f"{class_index}{' %.7f' * len(shape)}\n" % tuple(shape)
 
 
-def _box(region: Region, size_wh: tuple[int, int]) -> NDArray[np.float64]:
+def _box(region: PlainRegion, size_wh: tuple[int, int]) -> Sequence[float]:
     # Six places here make the centre exact in seven, so a reader gets these very edges back.
-    near, far = (np.reshape(region.box_xyxy, (2, 2)) / size_wh).clip(0, 1).round(6)
-    return np.array([(near + far) / 2, far - near])
+    x0, y0, x1, y1 = (
+        round(min(edge / side, 1) * 1e6) / 1e6
+        for edge, side in zip(region.box_xyxy, size_wh * 2, strict=True)
+    )
+    return (x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0
 
 
-def _polygon(region: Region, size_wh: tuple[int, int]) -> NDArray[np.float64]:
-    return masks.single_polygon(region.outline.segmentation, size_wh) / size_wh
+def _polygon(region: PlainRegion, size_wh: tuple[int, int]) -> Sequence[float]:
+    assert region.outline
+    corners = masks.single_polygon(region.outline.segmentation, size_wh)
+    return list((corners / size_wh).ravel().tolist())
 
 
 BOXES = Format(

@@ -54,7 +54,10 @@ def _loops(segmentation: Segmentation, size_wh: tuple[int, int]) -> list[NDArray
     if isinstance(segmentation, dict):
         return loops
     # Moving a corner into the image would turn the edges that meet there.
-    passes_edge = any(((loop < 0) | (loop > size_wh)).any() for loop in loops)
+    passes_edge = any(
+        min(part) < 0 or max(part[::2]) > size_wh[0] or max(part[1::2]) > size_wh[1]
+        for part in segmentation
+    )
     if passes_edge or _parts_overlap(segmentation, size_wh):
         return trace(runs_of(segmentation, size_wh), size_wh[1])
     return loops

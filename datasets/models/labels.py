@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Case, F, Q, When
 
+from common.bulk import upsert_rows
 from datasets.models.images import Image
 from datasets.models.makers import CORRECTED, Maker
 from datasets.models.projects import IN_STUDY, FineLabel, Material, Project
@@ -120,7 +121,7 @@ class RegionQuerySet(models.QuerySet["Region"]):
             fields += tuple(VECTORS_OWED)
             for region in regions:
                 region.owe_vectors()
-        self.bulk_create(regions, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+        upsert_rows(list(regions), ["id"], fields)
 
     def standing(self) -> "RegionQuerySet":
         """Not withdrawn, and of a material that is still in the study."""

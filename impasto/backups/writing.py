@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from common.errors import Refusal
 from common.progress import PhasedProgress
+from common.raw_rows import row_blocks
 from common.scratch import scratch_folder
 from curation.exports.orders import ARCHIVES, export_job
 from datasets.exporters.base import snapshot
@@ -27,7 +28,6 @@ from impasto.backups import APPS, FILES, FORMAT, MANIFEST, key_mark, rows, rows_
 from ml.models import ModelVersion
 
 PASSING = ("jobs.pulse", "curation.signinlink")
-ROWS_PER_BATCH = 1000
 # Of the rows. zlib's usual 6 takes three times as long, and the files are most of a backup.
 COMPRESSION = 1
 
@@ -79,12 +79,10 @@ def _write_rows(archive: zipfile.ZipFile, schema: Apps, progress: PhasedProgress
 def _write_table(archive: zipfile.ZipFile, model: type[Model]) -> int:
     fields, count = model._meta.concrete_fields, 0
     names = [field.attname for field in fields]
-    statement, arguments = _kept_rows(model).values_list(*names).query.sql_with_params()
     entry = rows_name(model._meta.label_lower)
-    with archive.open(entry, "w", force_zip64=True) as file, connection.chunked_cursor() as cursor:
+    with archive.open(entry, "w", force_zip64=True) as file:
         file.write(to_json(names) + b"\n")
-        cursor.execute(statement, arguments)
-        while batch := cursor.fetchmany(ROWS_PER_BATCH):
+        for batch in row_blocks(_kept_rows(model).values_list(*names)):
             file.write(rows.to_lines(fields, batch))
             count += len(batch)
     return count

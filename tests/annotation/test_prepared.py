@@ -30,7 +30,7 @@ def plainly(row):
 
 
 def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch):
-    prepared, used = Prepared.__call__, set()
+    prepared, count, used = Prepared.__call__, Prepared.count, set()
 
     def compared(self, *shape, **values):
         rows, sql = with_statement(lambda: prepared(self, *shape, **values))
@@ -40,7 +40,13 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
         used.add(self)
         return rows
 
+    def counted(self, *shape, **values):
+        found = count(self, *shape, **values)
+        assert found == len(self(*shape, **values))
+        return found
+
     monkeypatch.setattr(Prepared, "__call__", compared)
+    monkeypatch.setattr(Prepared, "count", counted)
     project = make_gold_project(
         images=6, yes=2, no=2, quality={"gold_rate": 0.5}, presence={"rule": "learned"}
     )
@@ -49,6 +55,7 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
         api = Client(headers={"Authorization": f"Bearer {tokens.worker_token(worker)}"})
         page = api.post("/api/work/pages", {"stage": "presence"}, "application/json").json()
         assert pictures.stored_names([pictures.asked_at(page["items"][0]["thumbnail"])])
+        assert api.get("/api/work/stages").json()[0]["waiting"]
         answers = {"answers": [{"position": 0, "content": {"present": True}}]}
         api.post(f"/api/work/pages/{page['id']}/submit", answers, "application/json")
         assert worker.answers.count() == 1
