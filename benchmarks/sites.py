@@ -18,13 +18,15 @@ QUEUES = ("default", "bulk", "market", "infer", "train")
 ROLES = ("web", *QUEUES, "beat", "models")
 
 
-def impasto(*arguments: object) -> list[str]:
-    return [sys.executable, str(APPS_ROOT / "manage.py"), *map(str, arguments)]
+def impasto(*arguments: object, checkout: Path = APPS_ROOT) -> list[str]:
+    return [sys.executable, str(checkout / "manage.py"), *map(str, arguments)]
 
 
 class Site:
-    def __init__(self, environment: Mapping[str, str], log: Path) -> None:
-        self.port, self.log = free_port(), log
+    def __init__(
+        self, environment: Mapping[str, str], log: Path, checkout: Path = APPS_ROOT
+    ) -> None:
+        self.port, self.log, self.checkout = free_port(), log, checkout
         self.url = f"http://{LOOPBACK}:{self.port}"
         self.environment = {**os.environ, "IMPASTO_URL": self.url, **environment}
         self.started: dict[str, subprocess.Popen[bytes]] = {}
@@ -34,7 +36,7 @@ class Site:
         with self.log.open("ab") as log:
             copier = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=log)
         self.started[name] = subprocess.Popen(
-            impasto(*arguments),
+            impasto(*arguments, checkout=self.checkout),
             env=self.environment | environment,
             stdout=copier.stdin,
             stderr=copier.stdin,
@@ -107,12 +109,18 @@ class Deployed(Site):
 
 
 @contextmanager
-def embedded(environment: Mapping[str, str], log: Path) -> Iterator[Site]:
-    site = Embedded(environment, log)
+def embedded(
+    environment: Mapping[str, str],
+    log: Path,
+    *,
+    checkout: Path = APPS_ROOT,
+    probe: str = "/healthz/workers",
+) -> Iterator[Site]:
+    site = Embedded(environment, log, checkout)
     with ExitStack() as stack:
         stack.callback(site.stop)
         site.spawn("up", "up", "--port", site.port)
-        wait_for("the site", site.is_well)
+        wait_for("the site", lambda: site.is_well(probe))
         yield site
 
 
@@ -131,7 +139,11 @@ def deployed(
 @contextmanager
 def model_service() -> Iterator[None]:
     """Alone, for this process's home."""
-    command = [sys.executable, "-m", "impasto.processes.child", "models"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=APPS_ROOT):
-        wait_for("the model service", Path(os.environ["IMPASTO_HOME"], "model-service").exists)
-        yield
+    from impasto.processes.supervisor import Child, listen_for_models
+
+    with listen_for_models() as listener:
+        (service := Child("models", listener=listener)).tend()
+        try:
+            yield
+        finally:
+            service.stop()

@@ -1,45 +1,62 @@
-"""Whether PyTorch and what rests on it may be imported. `./run` starts the site before they come.
+"""`./run` starts the site before PyTorch has come. This keeps it from being imported half there.
 
 scripts/setup keeps two files in the virtual environment, and no other installation has them.
 """
 
 import fcntl
 import sys
+from contextlib import suppress
+from importlib import invalidate_caches
+from importlib.abc import MetaPathFinder
 from pathlib import Path
+from typing import Any
 
-# There from before pip touches those packages until they are whole. It holds why that last failed.
+from common.errors import Refusal
+
+# There from before pip touches those packages until they are whole.
 OWED = Path(sys.prefix, "models-owed")
 # Locked by whoever is installing them.
 LOCK = Path(sys.prefix, "models.lock")
+# transformers looks for torch once, as it is imported.
+PACKAGES = ("timm", "torch", "torchvision", "transformers")
 
-ARRIVING = "The models are still being installed. Work that needs them starts when they arrive."
+ARRIVING = "PyTorch is still being installed. Work that needs a model starts when it has arrived."
+MISSING = "PyTorch's installation did not finish. Run `scripts/setup models` in Impasto's folder."
 
 
-def are_installed() -> bool:
-    """Cheap enough to ask at every turn of a loop."""
-    return not OWED.exists()
+def are_arriving() -> bool:
+    return OWED.exists() and not _take_lock(fcntl.LOCK_NB)
 
 
 def why_missing() -> str:
-    """A sentence or two for members, or empty if they are installed."""
-    try:
-        cause = OWED.read_text().strip()
-    except FileNotFoundError:
-        return ""
-    if not cause and _is_locked(LOCK):
+    """For members. Empty if they are installed."""
+    if are_arriving():
         return ARRIVING
-    return (
-        f"The models are not installed ({cause or 'their installation was stopped'}), and work "
-        "that needs them waits. Run `scripts/setup models` in Impasto's folder."
-    )
+    return MISSING if OWED.exists() else ""
 
 
-def _is_locked(path: Path) -> bool:
+def guard_imports() -> None:
+    """Importing one of them then waits for the installation, or refuses if it has failed."""
+    if OWED.exists():
+        sys.meta_path.insert(0, _Guard())
+
+
+class _Guard(MetaPathFinder):
+    def find_spec(self, name: str, *where: Any) -> None:  # type: ignore[override]
+        if name in PACKAGES:
+            if are_arriving():
+                print(ARRIVING, file=sys.stderr)
+                _take_lock()
+            if OWED.exists():
+                raise Refusal(MISSING)
+            invalidate_caches()
+
+
+def _take_lock(flags: int = 0) -> bool:
+    """And let it go again."""
     try:
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        with suppress(FileNotFoundError), LOCK.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | flags)
     except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
+        return False
+    return True

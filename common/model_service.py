@@ -13,8 +13,10 @@ from typing import Any
 from django.conf import settings
 from django.core import signing
 
+from common import model_packages
+
 CALL_SALT, REPLY_SALT = "impasto.model-service.call", "impasto.model-service.reply"
-# Half of a web process's threads, so that a slow model never holds up a page.
+# So that a slow model never takes all the threads of a page's lane.
 MOST_CALLS_AT_ONCE = 4
 MOST_UNSENT_HINTS = 100
 HINT_SECONDS = 2
@@ -66,6 +68,8 @@ def hint(name: str, arguments: dict[str, Any]) -> None:
 
 
 def _exchange(name: str, arguments: dict[str, Any], seconds: float) -> Any:
+    if missing := model_packages.why_missing():
+        raise Unavailable(missing)
     if not (host := address()):
         raise Unavailable("The model service is not running.")
     try:

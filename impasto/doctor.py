@@ -17,7 +17,7 @@ from annotation.campaigns import readiness
 from annotation.marketplaces import MARKETPLACES, REMOTE
 from annotation.marketplaces.base import setting
 from annotation.models import Campaign
-from common import migrating, model_service
+from common import migrating, model_packages, model_service
 from common.errors import first_line, is_out_of_gpu_memory
 from common.progress import PhasedProgress
 from common.wording import some_of
@@ -137,6 +137,8 @@ def _marketplaces() -> str:
 
 
 def _models() -> str:
+    if missing := model_packages.why_missing():
+        raise Ailment("not installed yet", missing)
     from ml.vision.nets import hardware
 
     try:

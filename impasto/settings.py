@@ -6,9 +6,11 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
+from common import model_packages
 from impasto import APPS_ROOT, __version__, environment
 
 django_stubs_ext.monkeypatch()
+model_packages.guard_imports()
 
 IMPASTO_HOME = environment.prepare_home()
 IMPASTO_URL = environment.public_url()

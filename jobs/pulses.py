@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from django.conf import settings
@@ -20,11 +20,11 @@ EVERY_SECONDS = 20
 SILENCE = timedelta(seconds=90)
 
 
-def start_pulse(roles: Sequence[str]) -> None:
+def start_pulse(roles: Callable[[], Sequence[str]]) -> None:
     def pulse() -> None:
         while True:
             try:
-                pulses = [Pulse(role, timezone.now()) for role in roles]
+                pulses = [Pulse(role, timezone.now()) for role in roles()]
                 Pulse.objects.bulk_create(
                     pulses, update_conflicts=True, unique_fields=["role"], update_fields=["seen_at"]
                 )

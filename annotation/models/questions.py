@@ -10,8 +10,8 @@ from annotation.models.workers import Worker
 from datasets.models import Image, Material, Project, Region
 
 HAS_OPEN_SLOT = Q(needed__gt=F("held"))
-DOUBTED_UNDER = 0.7
-IS_SPLIT_OR_DOUBTED = Q(outcome__in=[DOUBTFUL, UNDECIDED]) | Q(probability__lt=DOUBTED_UNDER)
+SPLIT_OUTCOMES, DOUBTED_UNDER = [DOUBTFUL, UNDECIDED], 0.7
+IS_SPLIT_OR_DOUBTED = Q(outcome__in=SPLIT_OUTCOMES) | Q(probability__lt=DOUBTED_UNDER)
 
 
 class Question(models.Model):
@@ -149,6 +149,8 @@ class Page(models.Model):
     REAL_WORK = (Kind.WORK, Kind.TRIAL)
     # What an item holds under this key never leaves the server.
     UNSHOWN = "unshown"
+    # By question id. Set by whoever has just read its questions, to spare a statement.
+    image_ids: dict[int, int] | None = None
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="pages", db_index=False)
     task = models.ForeignKey(Task, models.PROTECT, null=True, related_name="pages")

@@ -105,6 +105,7 @@ def _lease(worker: Worker, stage: Stage, after: int | None, task: Task | None) -
         items=contents.show(entries, kind, situation.standing, rules),
         expires_at=_expiry(worker),
     )
+    page.image_ids = {entry.question.pk: entry.question.image_id for entry in entries}
     Question.objects.filter(pk__in=page.slot_question_ids).update(held=F("held") + 1)
     return page
 

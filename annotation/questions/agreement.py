@@ -4,13 +4,18 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from django.db.models import F, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from annotation.consensus import rules as consensus
 from annotation.consensus.agreement import krippendorff_alpha
 from annotation.models import Question
-from annotation.models.questions import IS_SPLIT_OR_DOUBTED
+from annotation.models.questions import DOUBTED_UNDER, SPLIT_OUTCOMES
 from annotation.stages import voted_stages
 from datasets.models import IN_STUDY, Project
+
+# SQLite takes a partial index only if a query spells its condition out, with no parameter.
+_SPLIT = Q(outcome__in=[RawSQL(f"'{outcome}'", ()) for outcome in SPLIT_OUTCOMES])
+_DOUBTED = Q(probability__lt=RawSQL(str(DOUBTED_UNDER), ()))
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,6 @@ def disputed(project: Project) -> QuerySet[Question]:
     unsettled = Q()
     for name, stage in voted_stages().items():
         unsettled |= Q(stage.labelled_by_votes(), stage=name)
-    return project.questions.filter(IS_SPLIT_OR_DOUBTED, unsettled, IN_STUDY).order_by(
+    return project.questions.filter(_SPLIT | _DOUBTED, unsettled, IN_STUDY).order_by(
         F("probability").asc(nulls_last=True), "-dissent", "id"
     )

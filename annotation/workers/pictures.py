@@ -50,10 +50,8 @@ def asked_at(path: str) -> Asked | None:
 def thumbnail_paths(page: Page) -> list[str | None]:
     """By position, and None for a removed image. Each is the same on all this worker's pages."""
     token = tokens.thumbnails_token(page.worker)
-    sealed = {
-        question.pk: tokens.seal_image(question.image_id, page.worker_id)
-        for question in _questions(ids=page.question_ids)
-    }
+    images = page.image_ids or {it.pk: it.image_id for it in _questions(ids=page.question_ids)}
+    sealed = {pk: tokens.seal_image(image_id, page.worker_id) for pk, image_id in images.items()}
     return [
         f"/work/thumbnails/{token}/{sealed[pk]}/{SMALL}" if pk in sealed else None
         for pk in page.question_ids

@@ -1,7 +1,9 @@
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks import sites
 from benchmarks.costs import Cost, run_python
 
 
@@ -16,6 +18,11 @@ class Home(NamedTuple):
 
     def run(self, *arguments: object) -> Cost:
         return self._python("manage.py", *arguments)
+
+    def up(self, probe: str = "/healthz") -> AbstractContextManager[sites.Site]:
+        return sites.embedded(
+            self.environment, self.path / "log", checkout=self.checkout, probe=probe
+        )
 
     def fill(self, scale: float, pictures: Path) -> "Home":
         self._python("-P", Path(__file__).with_name("making.py"), scale, pictures)

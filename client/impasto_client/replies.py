@@ -254,6 +254,17 @@ class Estimate(TypedDict):
     method: str
 
 
+class EstimateOfConsequences(TypedDict):
+    effects: list[StageEffect]
+    reopened: int
+    reopened_examples: list[Reopened]
+    regions_lost: int
+    fine_labels_lost: int
+    regions_gained: int
+    regions_merged: int
+    from_images: int
+
+
 class ExamplePicture(TypedDict):
     key: str
     material: str
@@ -882,6 +893,7 @@ class StudyProgress(TypedDict):
 class StudyProposal(TypedDict):
     preview: Consequences | None
     job: Job | None
+    estimate: EstimateOfConsequences | None
     applied: bool
     seen: str
     revision: int
@@ -905,6 +917,7 @@ class ToldLabel(TypedDict):
 class UndoTrial(TypedDict):
     preview: Consequences | None
     job: Job | None
+    estimate: EstimateOfConsequences | None
     answers: int
 
 

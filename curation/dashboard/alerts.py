@@ -13,6 +13,7 @@ from annotation.quality import admission
 from annotation.questions import agreement
 from annotation.workers.remarks import open_remarks
 from annotation.workers.reports import open_reports
+from common import model_packages
 from common.wording import count_of, some_of
 from curation.common.remembering import counted
 from curation.dashboard.situation import Action, Situation, choose_gold
@@ -86,6 +87,11 @@ def last_import(now: Situation) -> Iterator[Alert]:
     elif refused := result.get("refused"):
         text = f"The last import refused {count_of(len(refused), 'file')}."
         yield Alert(Urgency.CAN_WAIT, text, see)
+
+
+def models_not_installed(now: Situation) -> Iterator[Alert]:
+    if missing := model_packages.why_missing():
+        yield Alert(Urgency.GETTING_WORSE, missing, now.link("Go to Models", "models"))
 
 
 def outlines_not_made(now: Situation) -> Iterator[Alert]:
@@ -198,6 +204,7 @@ SOURCES: tuple[Callable[[Situation], Iterator[Alert]], ...] = (
     campaigns_in_need,
     unpaid_work,
     last_import,
+    models_not_installed,
     outlines_not_made,
     workers_held_up,
     doubtful_workers,

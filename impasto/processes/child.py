@@ -1,4 +1,4 @@
-"""One child process of `impasto up`: `web SOCKET_FD`, `models`, `worker QUEUE` or `beat`."""
+"""One child process of `impasto up`: `web FD`, `models FD`, `worker[-on-call] QUEUE` or `beat`."""
 
 import os
 import socket
@@ -15,8 +15,11 @@ def main(role: str, argument: str = "") -> None:
 
         serve(socket.socket(fileno=int(argument)))
     elif role == "models":
-        roles.serve_models()
+        roles.serve_models(socket.socket(fileno=int(argument)))
     elif role == "worker":
+        roles.work([argument])
+    elif role == "worker-on-call":
+        roles.end_when_idle()
         roles.work([argument])
     else:
         roles.schedule()

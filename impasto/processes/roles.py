@@ -1,8 +1,11 @@
 """The site's other processes: model service, Celery workers and beat. No call returns."""
 
+import math
 import os
 import socket
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -11,21 +14,17 @@ import django
 
 # These take every core for minutes, while people wait for the site and the model service.
 NICENESS = {"infer": 10, "train": 15}
+IDLE_SECONDS = 180
 MAX_MODEL_CALL_BYTES = 16 * 2**20
 
 
-def serve_models(listener: socket.socket | None = None) -> None:
-    """With no listener it takes a free port on loopback, and tells the rest of this home."""
+def serve_models(listener: socket.socket) -> None:
     import waitress
 
     _let_idle_threads_sleep()
     django.setup()
-    from common import model_service
     from ml.service.application import THREADS, make_application
 
-    if listener is None:
-        listener = socket.create_server(("127.0.0.1", 0))
-        model_service.address_file().write_text("{}:{}".format(*listener.getsockname()))
     waitress.serve(
         make_application(),
         sockets=[listener],
@@ -54,6 +53,27 @@ def work(queues: Sequence[str]) -> None:
     _celery(queues, "worker", *names, *options)
 
 
+def end_when_idle() -> None:
+    """For a worker that its supervisor will start again. That gives its models' memory back."""
+    from celery import signals
+
+    idle_since: float | None = time.monotonic()
+
+    def note(*, signal: object, **task: Any) -> None:
+        nonlocal idle_since
+        idle_since = None if signal is signals.task_prerun else time.monotonic()
+
+    def watch() -> None:
+        while time.monotonic() - (idle_since or math.inf) < IDLE_SECONDS:
+            time.sleep(1)
+        # A message that is taken just now is lost, and the sweeper sends another.
+        os._exit(0)
+
+    for signal in signals.task_prerun, signals.task_postrun:
+        signal.connect(note, weak=False)
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def schedule() -> None:
     _celery(["beat"], "beat")
 
@@ -71,7 +91,7 @@ def _celery(roles: Sequence[str], *arguments: str) -> None:
     from jobs.pulses import start_pulse
 
     signals.setup_logging.connect(keep_our_logging)
-    start_pulse(roles)
+    start_pulse(lambda: roles)
     # Celery's warning about root is about pickled messages; ours are JSON.
     warnings.simplefilter("ignore", SecurityWarning)
     app.start(["--quiet", *arguments])

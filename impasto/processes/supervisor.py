@@ -1,34 +1,64 @@
-"""Runs the site's processes as children, and restarts any that dies."""
+"""Runs the site's processes as children: each when it is wanted, and again if it dies."""
 
 import logging
+import math
+import select
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from http.client import HTTPConnection
+from pathlib import Path
 
 from django.conf import settings
 from filelock import FileLock, Timeout
 
-from common import model_service
+from common import model_packages, model_service
 from common.errors import Refusal
-from impasto.processes.roles import child_environment
+from impasto.processes.roles import NICENESS, child_environment
+from jobs.pulses import start_pulse
 
 logger = logging.getLogger(__name__)
 
+# Each of these has a process only while it has work, and for a while after.
+ON_CALL = ("bulk", "market", "infer", "train")
+TEND_SECONDS = 0.1
 RESTART_PAUSE_SECONDS = 2
 STARTUP_SECONDS = 120
 
 
 class Child:
-    def __init__(self, *arguments: str, pass_fds: tuple[int, ...] = ()) -> None:
-        self.arguments = arguments
-        self.pass_fds = pass_fds
-        self.start()
+    def __init__(
+        self,
+        *arguments: str,
+        listener: socket.socket | None = None,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """A listener outlives the child, so calls wait through its start."""
+        self.pass_fds = (listener.fileno(),) if listener else ()
+        self.arguments, self.is_wanted = (*arguments, *map(str, self.pass_fds)), is_wanted
+        self.process: subprocess.Popen[bytes] | None = None
+        self.started_at = -math.inf
 
-    def start(self) -> None:
+    def tend(self) -> None:
+        if self.process and (status := self.process.poll()) is not None:
+            if status:
+                logger.warning("%s ended with status %s", " ".join(self.arguments), status)
+            self.stop()
+        has_paused = time.monotonic() - self.started_at > RESTART_PAUSE_SECONDS
+        if not self.process and has_paused and self.is_wanted():
+            self._start()
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.communicate()
+        self.process = None
+
+    def _start(self) -> None:
         self.started_at = time.monotonic()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "impasto.processes.child", *self.arguments],
@@ -41,30 +71,27 @@ class Child:
             process_group=0,
         )
 
-    def restart_if_dead(self) -> None:
-        status = self.process.poll()
-        if status is not None and time.monotonic() - self.started_at > RESTART_PAUSE_SECONDS:
-            logger.warning("%s ended with status %s; restarting", " ".join(self.arguments), status)
-            self.stop()
-            self.start()
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.communicate()
-
 
 class Site:
-    def __init__(self, listener: socket.socket) -> None:
-        self.listener = listener
-        # The socket outlives the web child, so requests wait through its restart.
+    def __init__(self, listener: socket.socket, for_models: socket.socket) -> None:
+        self.listener, self.web = listener, Child("web", listener=listener)
+        # Only the file broker shows cheaply that a message is waiting.
+        self.on_call = {
+            queue: Child("worker-on-call", queue, is_wanted=partial(_has_work, queue))
+            for queue in ON_CALL
+            if not settings.REDIS_URL
+        }
         self.children = [
-            Child("web", str(listener.fileno()), pass_fds=(listener.fileno(),)),
-            *(Child("worker", queue) for queue in settings.QUEUES),
+            self.web,
+            *(Child("worker", queue) for queue in settings.QUEUES if queue not in self.on_call),
+            *self.on_call.values(),
             Child("beat"),
-            Child("models"),
+            Child("models", listener=for_models, is_wanted=partial(_is_called, for_models)),
         ]
 
     def wait_until_healthy(self) -> None:
+        """The web server starts alone, so that it has the cores."""
+        self.web.tend()
         host, port = self.listener.getsockname()[:2]
         probe = HTTPConnection(host, port, timeout=STARTUP_SECONDS)
         try:
@@ -78,21 +105,36 @@ class Site:
             raise Refusal("The web server did not start. Its error is printed above.")
 
     def supervise(self) -> None:
+        start_pulse(self._resting_queues)
         while True:
-            time.sleep(0.25)
             for child in self.children:
-                child.restart_if_dead()
+                child.tend()
+            time.sleep(TEND_SECONDS)
+
+    def _resting_queues(self) -> list[str]:
+        return [name for name, it in self.on_call.items() if not (it.process or it.is_wanted())]
+
+
+def _has_work(queue: str) -> bool:
+    if queue in NICENESS and model_packages.are_arriving():
+        return False
+    return any(Path(settings.IMPASTO_HOME, "broker").glob(f"*.{queue}.msg"))
+
+
+def _is_called(listener: socket.socket) -> bool:
+    return bool(select.select([listener], [], [], 0)[0])
 
 
 @contextmanager
 def running_site(listener: socket.socket) -> Iterator[Site]:
-    site = Site(listener)
+    site = Site(listener, for_models := listen_for_models())
     try:
         yield site
     finally:
         for child in site.children:
             child.stop()
         model_service.address_file().unlink(missing_ok=True)
+        for_models.close()
 
 
 @contextmanager
@@ -126,6 +168,13 @@ def listen(host: str, ports: range, *, option: str = "--port") -> socket.socket:
         except (OSError, OverflowError) as error:
             cause = str(error).partition(" (while")[0]
     raise Refusal(f"Cannot listen on {host}:{ports[0]} ({cause}). Choose another with {option}.")
+
+
+def listen_for_models() -> socket.socket:
+    """On a free port of loopback, which the rest of this home is told."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    model_service.address_file().write_text("{}:{}".format(*listener.getsockname()))
+    return listener
 
 
 def listen_at(bind: str) -> socket.socket:

@@ -4,8 +4,10 @@ import resource
 import socket
 import sys
 from contextlib import suppress
+from importlib import import_module
 
 import uvicorn
+from django.conf import settings
 from uvicorn.supervisors import Multiprocess
 
 from impasto.server.connections import QUIET_SECONDS, Connection
@@ -54,6 +56,8 @@ def load_application() -> object:
     from impasto.wsgi import application  # isort: skip  It sets Django up.
     from impasto.server.application import Application
 
+    # Now, and not while the first visitor waits.
+    import_module(settings.ROOT_URLCONF)
     sys.setswitchinterval(SWITCH_SECONDS)
     return Application(application)
 

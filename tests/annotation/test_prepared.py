@@ -54,6 +54,7 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
     for worker in (new_worker(project, ["presence"]), new_worker(project, ["presence"])):
         api = Client(headers={"Authorization": f"Bearer {tokens.worker_token(worker)}"})
         page = api.post("/api/work/pages", {"stage": "presence"}, "application/json").json()
+        assert api.post("/api/work/pages", {"stage": "presence"}, "application/json").json() == page
         assert pictures.stored_names([pictures.asked_at(page["items"][0]["thumbnail"])])
         assert api.get("/api/work/stages").json()[0]["waiting"]
         answers = {"answers": [{"position": 0, "content": {"present": True}}]}

@@ -96,7 +96,7 @@ def test_a_correction_outlives_the_model_service(page, project, site):
         page.mouse.click(*at(*point))
     expect(page.locator(SHOWN)).to_be_visible()
     children = psutil.Process(site.process.pid).children()
-    [service] = [child for child in children if child.cmdline()[-1] == "models"]
+    [service] = [child for child in children if "models" in child.cmdline()]
     service.kill()
     with page.expect_response("**/outline-preview") as reply:
         page.mouse.click(*at(*CORNER))

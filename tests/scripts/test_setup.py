@@ -15,7 +15,8 @@ case "$1 $2" in
     rm -rf .venv; mkdir -p .venv/bin
     cp "{path}" .venv/bin/python; cp "{path}" .venv/bin/pip ;;
 "-m pip")
-    echo {name} >> installs; exit "${{PIP_STATUS:-0}}" ;;
+    echo {name} "$@" >> installs
+    case "$*" in *"${{FAILING:-nothing}}"*) exit 1 ;; esac ;;
 *)
     exec "{real}" -S -c "import platform, sys, sysconfig
 sysconfig.get_config_vars()
@@ -33,6 +34,7 @@ class Machine:
         self.bin.mkdir()
         shutil.copytree(APPS_ROOT / "scripts", root / "scripts")
         (root / "requirements.txt").write_text("one==1\n")
+        (root / "pyproject.toml").write_text('project.dependencies = ["one>=1", "torch>=2"]')
         for tool in ("cmp", "cp", "cut", "dirname", "mkdir", "rm"):
             (self.bin / tool).symlink_to(shutil.which(tool))
         self.answer(uname="Linux")
@@ -51,15 +53,20 @@ class Machine:
         facts |= {"name": name, "path": self.bin / name, "real": sys.executable}
         self.write(name, PYTHON.format(system=self.system, **facts))
 
-    def set_up(self, **variables):
+    def set_up(self, *part, **variables):
         environment = {"PATH": os.fspath(self.bin), **variables}
-        command = self.root / "scripts/setup"
+        command = [self.root / "scripts/setup", *part]
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     @property
-    def installs(self):
+    def pip_calls(self):
         log = self.root / "installs"
-        return log.read_text().split() if log.exists() else []
+        return log.read_text().splitlines() if log.exists() else []
+
+    @property
+    def installs(self):
+        """The Python of each installation of the site's packages."""
+        return [call.split()[0] for call in self.pip_calls if "site-requirements" in call]
 
 
 @pytest.fixture
@@ -76,11 +83,11 @@ def test_it_installs_once_and_again_when_the_pins_change(machine):
     assert machine.installs == ["python3"] * 2
 
 
-@pytest.mark.parametrize("status", ["0", "1"])
-def test_an_earlier_install_does_not_override_python(machine, status):
+@pytest.mark.parametrize(("failing", "status"), [("nothing", 0), ("install", 1)])
+def test_an_earlier_install_does_not_override_python(machine, failing, status):
     machine.add_python("python3", "3.11.2")
     machine.add_python("chosen", "3.12.1")
-    assert machine.set_up(PIP_STATUS=status).returncode == int(status)
+    assert machine.set_up(FAILING=failing).returncode == status
     machine.set_up(PYTHON="chosen")
     machine.set_up()
     assert machine.installs == ["python3", "chosen"]
@@ -116,3 +123,28 @@ def test_apple_silicon_passes_over_an_intel_python(machine):
     machine.add_python("python3.12", "3.12.1")
     machine.set_up()
     assert machine.installs == ["python3.12"]
+
+
+def test_the_site_comes_without_pytorch_which_is_owed_until_it_is_whole(machine):
+    machine.add_python("python3", "3.11.2")
+    owed = machine.root / ".venv/models-owed"
+    assert machine.set_up("site").returncode == 0
+    assert (machine.root / ".venv/site-requirements.txt").read_text() == "one>=1\n"
+    assert machine.set_up("models", FAILING="--editable").returncode == 1
+    assert owed.exists()
+    assert machine.set_up("models").returncode == 0
+    assert not owed.exists()
+
+
+@pytest.mark.parametrize(
+    ("has_gpu", "failing", "tries"),
+    [(False, "nothing", 1), (False, "whl/cpu", 1), (True, "nothing", 0)],
+)
+def test_only_a_machine_with_no_gpu_asks_for_the_build_without_cuda(
+    machine, has_gpu, failing, tries
+):
+    machine.add_python("python3", "3.11.2")
+    machine.answer(**{"nvidia-smi": "A card"} if has_gpu else {})
+    assert machine.set_up("models", FAILING=failing).returncode == 0
+    assert sum("whl/cpu" in call for call in machine.pip_calls) == tries
+    assert machine.pip_calls[-1].endswith("--editable .")

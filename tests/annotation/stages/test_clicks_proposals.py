@@ -216,7 +216,7 @@ def test_a_page_does_not_tell_which_box_is_planted_even_if_leased_again(db):
 
     items = shown()
     assert items == shown()
-    keys = {"material", "image", "max_instances", "outline_key", "proposals"}
+    keys = {"material", "image", "max_instances", "outline_key", "proposals", "thumbnail"}
     assert all(set(it) == keys and it["proposals"] == sorted(it["proposals"]) for it in items)
     planted = [box for it in items for box in it["proposals"] if tuple(box) not in (RIGHT, LOOSE)]
     assert 4 < len(planted) < 20

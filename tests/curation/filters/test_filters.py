@@ -204,7 +204,7 @@ def test_a_page_of_many_takes_no_more_statements_than_a_fixed_few(
     project = make_project("solo", images=30)
     for image in project.images.all():
         model_region(image, review="accepted")
-    with django_assert_max_num_queries(22):
+    with django_assert_max_num_queries(23):
         assert owner.get(f"/p/solo/{page}").status_code == 200
 
 

@@ -29,7 +29,7 @@ def test_a_relabel_derives_once_and_for_both_materials(db, monkeypatch):
     region = add_region(project.images.get(), material="wood")
     derived.derive([region.image_id])
     derive, calls = derived.derive, []
-    monkeypatch.setattr(derived, "derive", lambda ids: calls.append(derive(ids)))
+    monkeypatch.setattr(derived, "derive", lambda *ids: calls.append(derive(*ids)))
     sky = project.materials.get(name="sky")
     editing.relabel(project, [region.pk], sky, None, curator=lifecycle.operator())
     assert len(calls) == 1

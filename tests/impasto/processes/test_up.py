@@ -1,5 +1,9 @@
 import json
 import signal
+import subprocess
+import sys
+from contextlib import suppress
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
@@ -31,8 +35,8 @@ def is_alive(process):
 @pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGKILL])
 def test_no_child_outlives_the_command(tmp_path, stop_signal):
     with Installation.migrated(tmp_path).up() as site:
+        eventually(lambda: len(children_of(site)) == 3)
         children = children_of(site)
-        assert len(children) == 8
         site.process.send_signal(stop_signal)
         assert site.process.wait() == (0 if stop_signal == signal.SIGINT else -stop_signal)
         eventually(lambda: not any(map(is_alive, children)))
@@ -90,3 +94,38 @@ def test_the_study_goes_on_after_every_child_is_killed(impasto, tmp_path):
 
     [region] = impasto.table("wax", "regions")
     assert (region["x1"], region["outline_method"]) == ("200.0", "grabcut")
+
+
+def test_a_queue_has_a_process_only_once_it_has_work_and_is_well_before(tmp_path):
+    impasto = Installation.migrated(tmp_path / "home", IMPASTO_SEARCH_INDEX="0")
+    impasto.json("ingest", "wax", save_pictures(tmp_path / "images", 1))
+    headers = {"Authorization": f"Bearer {impasto.json('token')['token']}"}
+
+    def call(path, body=None):
+        address = f"{site.url}/api/projects/wax/{path}"
+        request = Request(address, body, headers | {"Content-Type": "application/json"})
+        return json.load(browser().open(request))
+
+    def is_well():
+        with suppress(HTTPError):
+            return browser().open(f"{site.url}/healthz/workers").status == 200
+
+    def queues():
+        return {
+            it[-1] for it in map(psutil.Process.cmdline, children_of(site)) if "worker" in it[-2]
+        }
+
+    with impasto.up() as site:
+        eventually(is_well)
+        assert queues() == {"default"}
+        job = call("exports", b'{"format": "csv"}')
+        eventually(lambda: call(f"jobs/{job['id']}")["state"] == "done")
+        assert queues() == {"default", "bulk"}
+
+
+def test_a_worker_on_call_ends_when_it_has_been_idle(tmp_path):
+    script = "from impasto.processes import child, roles; roles.IDLE_SECONDS = 1; "
+    command = [sys.executable, "-c", script + "child.main('worker-on-call', 'bulk')"]
+    environment = Installation.migrated(tmp_path).environment
+    with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE) as worker:
+        assert worker.wait(60) == 0
