@@ -1,4 +1,4 @@
-"""Workers who call the API over HTTP, as their browsers would."""
+"""Calls to the API over HTTP, by a worker or a curator."""
 
 import json
 from http.client import HTTPConnection
@@ -8,7 +8,8 @@ from benchmarks.servers import LOOPBACK
 
 
 class Caller:
-    def __init__(self, port: int, token: str) -> None:
+    def __init__(self, port: int, token: str, prefix: str = "/api/work/") -> None:
+        self.prefix = prefix
         self.connection = HTTPConnection(LOOPBACK, port, timeout=60)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
@@ -17,7 +18,7 @@ class Caller:
         try:
             sent = None if body is None else json.dumps(body).encode()
             self.connection.request(
-                "POST" if sent else "GET", f"/api/work/{path}", sent, self.headers
+                "POST" if sent else "GET", self.prefix + path, sent, self.headers
             )
             reply = self.connection.getresponse()
             content = reply.read()
@@ -25,7 +26,7 @@ class Caller:
             self.connection.close()
             raise
         is_json = reply.headers.get_content_type() == "application/json"
-        return reply.status, json.loads(content) if is_json and content else None
+        return reply.status, json.loads(content) if is_json and content else content.decode()
 
 
 def submission(contents: list[dict[str, Any]]) -> dict[str, Any]:

@@ -58,8 +58,8 @@ class Site:
             return connection.getresponse().status == 200
         return False
 
-    def kill(self, role: str) -> None:
-        """With kill -9. It is started again, as whatever runs that set-up would."""
+    def kill(self, role: str) -> bool:
+        """With kill -9. Returns whether it was running. It is started again, as it would be."""
         raise NotImplementedError
 
     def revive(self) -> None:
@@ -73,11 +73,13 @@ class Site:
 
 
 class Embedded(Site):
-    def kill(self, role: str) -> None:
+    def kill(self, role: str) -> bool:
         for process in self.processes():
             with suppress(psutil.Error):
                 if "impasto.processes.child" in process.cmdline() and role in process.cmdline():
                     process.kill()
+                    return True
+        return False
 
 
 class Deployed(Site):
@@ -96,11 +98,12 @@ class Deployed(Site):
             "models": ("models", f"--bind={models}"),
         }
 
-    def kill(self, role: str) -> None:
-        if self.started[role].poll() is None:
+    def kill(self, role: str) -> bool:
+        if was_running := self.started[role].poll() is None:
             kill_with_children(self.started[role].pid)
             self.started[role].wait()
         self.revive()
+        return was_running
 
     def revive(self) -> None:
         for role, command in self.commands.items():
@@ -126,9 +129,13 @@ def embedded(
 
 @contextmanager
 def deployed(
-    environment: Mapping[str, str], log: Path, *, web_processes: int = 1
+    environment: Mapping[str, str], log: Path, *, web_processes: int = 1, files: Path | None = None
 ) -> Iterator[Site]:
+    """With `files`, the web server has that folder in place of a bucket."""
     with tempfile.TemporaryDirectory() as homes, ExitStack() as stack:
+        if files:
+            Path(homes, "web").mkdir()
+            Path(homes, "web", "files").symlink_to(files)
         site = Deployed(environment, log, Path(homes), web_processes)
         stack.callback(site.stop)
         site.revive()

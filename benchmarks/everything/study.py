@@ -23,11 +23,14 @@ from jobs.running import run_job
 SLUG = "study"
 
 
+def curators_token() -> str:
+    return sign_in.issue(ApiToken, user=lifecycle.operator())
+
+
 def curators_client() -> Client:
     """For pages and for the API."""
-    token = sign_in.issue(ApiToken, user=lifecycle.operator())
     client = Client(
-        headers={"Host": "localhost", "Authorization": f"Bearer {token}"},
+        headers={"Host": "localhost", "Authorization": f"Bearer {curators_token()}"},
         raise_request_exception=False,
     )
     client.force_login(lifecycle.operator())

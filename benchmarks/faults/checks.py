@@ -1,141 +1,117 @@
 """What must hold once the faults are over. Labels are worked out here afresh, from the answers."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
+from decimal import Decimal
 
 from django.db import connection
 from django.db.models import Count
 
-from annotation.models import Answer, Page, Question
+from annotation.campaigns import decisions, steering
+from annotation.learning import fits
+from annotation.models import Answer, Campaign, Learning, Page, Payment, Question
 from annotation.pipeline import projects_behind
 from annotation.questions import planning
+from benchmarks.faults import books
+from benchmarks.faults.people import People
+from benchmarks.faults.studies import Studies
+from benchmarks.record import Record
 from benchmarks.servers import wait_for
-from datasets.geometry import box_around
-from datasets.models import Presence, Project
+from benchmarks.stand_ins.sides import Side
+from datasets.models import Image, ImageVector, Outline, Presence, Project, Region
+from datasets.projects import lifecycle
 from datasets.projects.studies import load_study
 from jobs.models import Job
 from jobs.sweeping import MAX_ATTEMPTS
+from ml.inference import indexing
 from ml.inference.outlines import regions_failed, regions_owed
 
-# A killed job is taken up again after a minute's silence.
-SETTLING_SECONDS = 300
-
-Acknowledged = dict[int, tuple[list[dict[str, Any]], int]]
+# A killed job is taken up again after a minute, a round after two and a fit after five.
+SETTLING_SECONDS = 900
 
 
-def problems(
-    project: Project, acknowledged: Acknowledged, meanwhile: Callable[[], None]
-) -> list[str]:
+def what_is_stuck(studies: Studies, campaign: Campaign, meanwhile: Callable[[], None]) -> list[str]:
+    """Closes the campaign, and waits for all work that is owed."""
     connection.close()
+    steering.close(campaign, curator=lifecycle.operator())
 
     def owed() -> list[str]:
         meanwhile()
+        is_indexed = studies.learned.rules.presence.rule == "learned"
         kinds = {
-            "labels": projects_behind(),
-            "outlines": regions_owed(project),
-            "jobs": Job.objects.filter(state__in=Job.ACTIVE),
+            "labels": projects_behind().exists(),
+            "outlines": regions_owed(studies.drawn).exists(),
+            "jobs": Job.objects.filter(state__in=Job.ACTIVE).exists(),
+            "fits": bool(fits.projects_owed()),
+            "the index": is_indexed and indexing.images_owed(studies.learned).exists(),
+            "removals": Image.objects.filter(removal__isnull=False).exists(),
+            "the campaign": Campaign.objects.exclude(due_at=None).exists(),
         }
-        return [what for what, rows in kinds.items() if rows.exists()]
+        return [what for what, is_owed in kinds.items() if is_owed]
 
     try:
         wait_for("the work that is owed", lambda: not owed(), SETTLING_SECONDS)
     except TimeoutError:
         return [f"Stuck: {', '.join(owed())}"]
+    return []
+
+
+def problems(studies: Studies, people: People) -> Iterator[str]:
     # One that was struck in each of its attempts rightly ends as failed.
-    failed = Job.objects.filter(state=Job.State.FAILED, attempts__lt=MAX_ATTEMPTS)
-    return [
-        *(f"{job} failed: {job.error}" for job in failed),
-        *(f"No outline: {region.outline_error}" for region in regions_failed(project)),
-        *_lost_or_doubled(acknowledged),
-        *_miscounted(project),
-        *_unplanned(project),
-    ]
+    for job in Job.objects.filter(state=Job.State.FAILED, attempts__lt=MAX_ATTEMPTS):
+        yield f"{job} failed: {job.error}"
+    yield from (f"No outline: {it.outline_error}" for it in regions_failed(studies.drawn))
+    if Image.objects.filter(pk__in=people.removed_image_ids).exists():
+        yield "An image whose removal was acknowledged is still there"
+    yield from _lost_or_doubled(people)
+    for project in studies:
+        yield from Record(project, said={}, imported={}).problems()
+        yield from _unplanned(project)
 
 
-def totals(project: Project) -> dict[str, int]:
+def problems_of_pay(
+    campaign: Campaign, side: Side, people: People, opening_balance: Decimal
+) -> Iterator[str]:
+    campaign.refresh_from_db()
+    yield from (f"{task} awaits a curator" for task in decisions.open_tasks(campaign))
+    yield from books.wrongly_paid(campaign, side, people.endings)
+    yield from books.differences(campaign, side, opening_balance)
+
+
+def totals(people: People) -> dict[str, int]:
     return {
         "answers": Answer.objects.count(),
         "presence labels": Presence.objects.count(),
-        "outlined regions": project.regions.filter(outline__isnull=False).count(),
-        "fine labels": project.regions.exclude(fine_label=None).count(),
+        "outlines": Outline.objects.count(),
+        "fine labels": Region.objects.exclude(fine_label=None).count(),
+        "stages fitted": Learning.objects.count(),
+        "images indexed": ImageVector.objects.count(),
+        "images removed": len(people.removed_image_ids),
+        "payments": Payment.objects.filter(state=Payment.State.PAID).count(),
         "exports": Job.objects.filter(kind="export", state=Job.State.DONE).count(),
         "jobs given up": Job.objects.filter(state=Job.State.FAILED).count(),
+        **people.counts,
     }
 
 
-def _lost_or_doubled(acknowledged: Acknowledged) -> Iterator[str]:
+def _lost_or_doubled(people: People) -> Iterator[str]:
+    """An answer goes only with its image."""
     stored = {(a.page_id, a.question_id): a.content for a in Answer.objects.all()}
-    pages = Page.objects.in_bulk(acknowledged)
-    for pk, (contents, saved) in acknowledged.items():
-        found = (
-            [stored.get((pk, question), {}) for question in pages[pk].question_ids]
-            if pk in pages
-            else []
-        )
-        if (
-            saved != len(contents)
-            or len(found) != saved
-            or any(
-                not sent.items() <= kept.items() for sent, kept in zip(contents, found, strict=True)
-            )
-        ):
-            yield f"Page {pk} was acknowledged, and is not stored as it was sent"
-    if len(stored) != (sent := sum(saved for _, saved in acknowledged.values())):
-        yield f"{len(stored)} answers are stored, and {sent} were acknowledged"
+    pages, live = (
+        Page.objects.in_bulk(people.acknowledged),
+        set(Question.objects.values_list("id", flat=True)),
+    )
+    for pk, contents in people.acknowledged.items():
+        if pk not in pages:
+            yield f"Page {pk} was acknowledged, and is gone"
+            continue
+        for question_id, sent in zip(pages[pk].question_ids, contents, strict=True):
+            kept = stored.pop((pk, question_id), {})
+            if question_id in live and not sent.items() <= kept.items():
+                yield f"Page {pk} was acknowledged, and is not stored as it was sent"
+    if stored:
+        yield f"{len(stored)} answers are stored that were never acknowledged"
     if Answer.objects.values("question", "worker").annotate(n=Count("id")).filter(n__gt=1):
         yield "Somebody has two votes on one question"
-
-
-def _miscounted(project: Project) -> Iterator[str]:
-    counted = defaultdict(list)
-    for answer in Answer.objects.filter(status=Answer.Status.COUNTED):
-        counted[answer.question_id].append(answer)
-    leased = Page.objects.filter(state=Page.State.LEASED)
-    held = Counter(pk for page in leased for pk in page.slot_question_ids)
-    presence = {(p.image_id, p.material_id): p.state for p in Presence.objects.all()}
-    boxes = defaultdict(list)
-    for region in project.regions.all():
-        boxes[region.image_id, region.material_id].append(region.box_xyxy)
-
-    for question in project.questions.select_related("region"):
-        answers, pair = counted[question.pk], (question.image_id, question.material_id)
-        tally = Counter(answer.choice for answer in answers)
-        if question.tally != tally or question.held != held[question.pk]:
-            yield f"{question} has the wrong tally or slots"
-        if question.stage == "presence":
-            is_right = presence.get(pair) == _presence(question, tally)
-        elif question.region:
-            is_right = question.region.fine_label_id == _fine_label(question, tally)
-        else:
-            is_right = sorted(boxes[pair]) == _boxes(answers)
-        if not is_right:
-            yield f"The label of {question} is not what its answers give"
-
-
-def _presence(question: Question, tally: Counter[str]) -> str | None:
-    """The paper's rule: four of five."""
-    if question.gets_all_votes and tally.total() < 5:
-        return None
-    if tally["no"] >= 2:
-        return "doubtful" if tally["yes"] else "absent"
-    return "present" if tally["yes"] >= 4 else None
-
-
-def _fine_label(question: Question, tally: Counter[str]) -> int | None:
-    if question.gets_all_votes and tally.total() < 5:
-        return None
-    return next((int(choice) for choice, count in tally.items() if count >= 4), None)
-
-
-def _boxes(answers: list[Answer]) -> list[tuple[float, ...]]:
-    """Two workers, who each mark the left thing or the right: one box if they chose alike."""
-    if len(answers) < 2:
-        return []
-    a, b = (box_around(answer.content["instances"][0]) for answer in answers)
-    if abs(a[0] - b[0]) > 50:
-        return sorted([a, b])
-    return [tuple((x + y) / 2 for x, y in zip(a, b, strict=True))]
 
 
 def _unplanned(project: Project) -> Iterator[str]:

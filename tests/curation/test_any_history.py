@@ -24,6 +24,7 @@ from annotation.pipeline import catch_up
 from annotation.quality import gold, voiding
 from annotation.questions import audits
 from annotation.stages import STAGES
+from benchmarks.record import Record
 from common.errors import Refusal
 from curation.review import decisions, disputes
 from curation.study import changes as study_changes
@@ -36,7 +37,6 @@ from tests.support.experiments import open_experiment
 from tests.support.importing import ingest
 from tests.support.pictures import extreme_points
 from tests.support.previews import preview_voiding
-from tests.support.record import Record
 from tests.support.study import (
     boxes,
     lease,
@@ -131,7 +131,8 @@ class History(RuleBasedStateMachine):
         self.project.refresh_from_db()
         undone = set(self.project.decisions.values_list("undoes", flat=True)) - {None}
         said = {pair: state for pk, pair, state in self.statements if pk not in undone}
-        Record(self.project, said=said, imported=self.imported).check()
+        record = Record(self.project, said=said, imported=self.imported)
+        assert [*record.problems(), *record.miscounts("detector v1")] == []
 
     # Workers
 

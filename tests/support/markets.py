@@ -11,93 +11,14 @@ from django.test import Client
 from annotation.campaigns import rounds, steering
 from annotation.models import Campaign, Page
 from annotation.pipeline import catch_up
+from benchmarks.faults.books import paid_here as paid_here
+from benchmarks.faults.books import paid_there as paid_there
+from benchmarks.stand_ins.sides import SITE, MTurkSide, ProlificSide
 from datasets.projects import lifecycle
-from tests.stand_ins.mturk import MTurkStandIn
-from tests.stand_ins.prolific import ProlificStandIn
-from tests.stand_ins.server import Unavailable
 from tests.support.gold import truths
 from tests.support.study import make_project
 
-SITE = "https://study.example.org"
 YES = {"present": True}
-
-
-class MTurkSide:
-    """What tests do on a marketplace, in the same words for both."""
-
-    name = "mturk"
-    stand_in = MTurkStandIn
-    approve, send_bonus, create = "ApproveAssignment", "SendBonus", "CreateHITWithHITType"
-
-    def __init__(self, server):
-        self.server = server
-
-    def environment(self):
-        return {
-            "IMPASTO_MTURK_ENDPOINT": self.server.url,
-            "IMPASTO_MTURK_ACCESS_KEY_ID": "DUMMYKEYID",
-            "IMPASTO_MTURK_SECRET_ACCESS_KEY": "dummy-secret-key",
-        }
-
-    def worker_id(self, number):
-        return f"AWORKER{number:06d}"
-
-    def vacancies(self):
-        return len(self.server.open_hit_ids())
-
-    def listing_ids(self):
-        return set(self.server.hits)
-
-    def accept(self, worker_id):
-        for hit_id in self.server.open_hit_ids()[:1]:
-            return self.server.accept(hit_id, worker_id)
-        raise Unavailable("No HIT is open")
-
-    def hand_in(self, submission_id, values):
-        self.server.submit(submission_id, {"receipt": values.get("receipt", "none")})
-
-    def members(self, campaign, group):
-        return set(self.server.qualifications[campaign.remote_ids[group]].scores)
-
-
-class ProlificSide:
-    name = "prolific"
-    stand_in = ProlificStandIn
-    approve, send_bonus, create = "transition_submission", "pay_bonus", "create_study"
-
-    def __init__(self, server):
-        self.server = server
-
-    def environment(self):
-        return {
-            "IMPASTO_PROLIFIC_ENDPOINT": self.server.url,
-            "IMPASTO_PROLIFIC_TOKEN": self.server.token,
-            "IMPASTO_PROLIFIC_PROJECT": self.server.project_id,
-        }
-
-    def worker_id(self, number):
-        return f"{number:024x}"
-
-    def vacancies(self):
-        return sum(study.places - study.places_taken for study in self._active())
-
-    def listing_ids(self):
-        return set(self.server.studies)
-
-    def accept(self, worker_id):
-        for study in self._active()[:1]:
-            return self.server.start(study.id, worker_id)
-        raise Unavailable("No study is active")
-
-    def hand_in(self, submission_id, values):
-        self.server.complete(submission_id, values.get("cc", "NOCODE"))
-
-    def members(self, campaign, group):
-        return set(self.server.groups[campaign.remote_ids[group]].members)
-
-    def _active(self):
-        with self.server.lock:
-            return [study for study in self.server.studies.values() if study.status == "ACTIVE"]
 
 
 SIDES = {side.name: side for side in (MTurkSide, ProlificSide)}
@@ -206,22 +127,8 @@ def curator():
     return lifecycle.operator()
 
 
-def paid_there(side):
-    return sorted(
-        (p.kind, p.worker_id, p.submission_id, p.amount, p.fee) for p in side.server.payments
-    )
-
-
-def paid_here(campaign):
-    """In the same form as `paid_there`."""
-    paid = campaign.payments.filter(state="paid", is_by_hand=False)
-    return sorted(
-        (
-            "reward" if p.kind == "reward" else "bonus",
-            *(p.carrier.worker.external_id, p.carrier.external_id, p.amount, p.fee),
-        )
-        for p in paid.select_related("carrier__worker")
-    )
+def members(side, campaign, group):
+    return side.group_members(campaign.remote_ids[group])
 
 
 def states(rows):

@@ -16,7 +16,7 @@ from annotation.campaigns.rounds import FAULT
 from annotation.ledger import reconciling
 from annotation.models import Answer, Campaign, Question
 from annotation.pipeline import catch_up
-from tests.stand_ins.server import Unavailable
+from benchmarks.stand_ins.server import Unavailable
 from tests.support import market_worker
 from tests.support.markets import (
     SITE,

@@ -12,9 +12,9 @@ from annotation.marketplaces.base import RemoteMarketplace, Unanswered
 from annotation.models import Answer, Page, Question, Standing, Worker
 from annotation.quality import standing
 from annotation.stages import STAGES
+from benchmarks.stand_ins import server
+from benchmarks.stand_ins.server import Unavailable
 from common.errors import Refusal
-from tests.stand_ins import server
-from tests.stand_ins.server import Unavailable
 from tests.support.exports import export
 from tests.support.gold import make_gold_project
 from tests.support.markets import (
@@ -22,6 +22,7 @@ from tests.support.markets import (
     SITE,
     Sitting,
     curator,
+    members,
     on_gold,
     one_vote_project,
     paid_here,
@@ -260,7 +261,7 @@ def test_someone_with_nothing_left_to_answer_is_paid_for_coming_once_then_kept_o
 
     project.images.create(sha256="new", source_name="new", width=9, height=9)
     run_rounds(campaign, 2)
-    assert side.members(campaign, "excluded") == set()
+    assert members(side, campaign, "excluded") == set()
 
 
 def test_skipped_questions_are_still_to_do_and_a_short_page_counts_in_full(side):
@@ -289,8 +290,8 @@ def test_tests_are_paid_pass_or_fail_and_groups_follow_standing(side):
     run_rounds(campaign)
     assert [payment.amount for payment in side.server.payments] == [2, 2]
     assert campaign.tasks.get(worker__external_id=spammer.worker_id).is_cut_short
-    assert side.members(campaign, "qualified") == {careful.worker_id}
-    assert side.members(campaign, "excluded") == {spammer.worker_id}
+    assert members(side, campaign, "qualified") == {careful.worker_id}
+    assert members(side, campaign, "excluded") == {spammer.worker_id}
     with pytest.raises(Unavailable):
         Sitting(side, 2)
 
@@ -298,8 +299,8 @@ def test_tests_are_paid_pass_or_fail_and_groups_follow_standing(side):
     state = Standing.State.QUALIFIED
     standing.override(forgiven, STAGES["presence"], state, curator=curator(), reason="A slip")
     run_rounds(campaign)
-    assert side.members(campaign, "qualified") == {careful.worker_id, spammer.worker_id}
-    assert side.members(campaign, "excluded") == set()
+    assert members(side, campaign, "qualified") == {careful.worker_id, spammer.worker_id}
+    assert members(side, campaign, "excluded") == set()
 
     steering.close(campaign, curator=curator())
     run_rounds(campaign, 2)
@@ -317,7 +318,7 @@ def test_withdrawing_midway_is_paid(side):
     task.post("withdraw")
     task.hand_in()
     assert states(run_rounds(campaign).tasks) == ["paid"]
-    assert side.members(campaign, "excluded") == {task.worker_id}
+    assert members(side, campaign, "excluded") == {task.worker_id}
 
 
 def test_a_campaign_will_not_follow_a_changed_endpoint(side, monkeypatch):

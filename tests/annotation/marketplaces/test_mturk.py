@@ -14,6 +14,7 @@ from tests.support.gold import make_gold_project
 from tests.support.markets import (
     Sitting,
     curator,
+    members,
     on_gold,
     one_vote_project,
     paid_here,
@@ -82,7 +83,7 @@ def test_a_false_id_is_caught_at_verification_and_leaves_no_mark_on_its_owner(mt
 
     standing = project.workers.get(external_id=victim).standings.get()
     assert (standing.state, standing.failed_tests, standing.record) == ("candidate", 0, {})
-    assert (statuses(), mturk.members(campaign, "excluded")) == (["unverified"], set())
+    assert (statuses(), members(mturk, campaign, "excluded")) == (["unverified"], set())
     (doubtful,) = decisions.open_tasks(campaign)
     assert (doubtful.worker.name, mturk.server.payments) == (task.worker_id, [])
 

@@ -6,8 +6,14 @@ from bs4 import BeautifulSoup
 from annotation.campaigns import steering
 from annotation.models import Campaign, Standing
 from annotation.stages import STAGES, stages_on
-from tests.stand_ins.prolific_filters import ALLOWLIST, APPROVAL_RATE, BLOCKLIST, COUNTRY, LANGUAGE
-from tests.stand_ins.server import Unavailable
+from benchmarks.stand_ins.prolific_filters import (
+    ALLOWLIST,
+    APPROVAL_RATE,
+    BLOCKLIST,
+    COUNTRY,
+    LANGUAGE,
+)
+from benchmarks.stand_ins.server import Unavailable
 from tests.support.markets import Sitting, curator, one_vote_project, run_rounds, start_campaign
 from tests.support.study import change_study
 

@@ -3,7 +3,12 @@
 The ids of the choices are not those of the live service, so that only reading them works.
 """
 
-from tests.stand_ins import prolific_rules as rules
+from collections.abc import Mapping
+from typing import Any
+
+from benchmarks.stand_ins import prolific_rules as rules
+from benchmarks.stand_ins.prolific_records import Group
+from benchmarks.stand_ins.server import Json
 
 COUNTRY, LANGUAGE, APPROVAL_RATE = (
     "current-country-of-residence",
@@ -21,10 +26,10 @@ ORDINARY_PARTICIPANT = {COUNTRY: ["United Kingdom"], LANGUAGE: ["English"], APPR
 LEAST_COUNT_SHOWN = 25
 
 
-def listing(groups):
+def listing(groups: Mapping[str, Group]) -> dict[str, Json]:
     """By id."""
 
-    def select(data_type, choices):
+    def select(data_type: str, choices: dict[str, str]) -> Json:
         return {"type": "select", "data_type": data_type, "choices": choices}
 
     listed = {
@@ -41,10 +46,10 @@ def listing(groups):
     }
 
 
-def check(filters, groups):
+def check(filters: list[Json], groups: Mapping[str, Group]) -> None:
     listed = listing(groups)
     for chosen in filters:
-        if (known := listed.get(chosen.get("filter_id"))) is None:
+        if (known := listed.get(chosen.get("filter_id", ""))) is None:
             raise rules.invalid("filters", f"There is no filter {chosen.get('filter_id')!r}.")
         if known["type"] == "select":
             selection = {"selected_values": rules.list_of(rules.one_of(*known["choices"]), 1)}
@@ -57,21 +62,21 @@ def check(filters, groups):
         raise rules.invalid("filters", "A filter is given twice.")
 
 
-def passes(chosen, profile):
+def passes(chosen: Json, profile: Json) -> bool:
     """For a filter that is not about groups. A profile has choices by name, and numbers."""
     filter_id = chosen["filter_id"]
     if filter_id not in profile:
         return False
     if filter_id in RANGES:
         lower, upper = _bounds(chosen["selected_range"], *RANGES[filter_id])
-        return lower <= profile[filter_id] <= upper
+        return bool(lower <= profile[filter_id] <= upper)
     return any(
         CHOICES[filter_id][int(at)] in profile[filter_id] for at in chosen["selected_values"]
     )
 
 
-def _check_range(bounds, known):
-    def is_bound(value):
+def _check_range(bounds: Json, known: Json) -> None:
+    def is_bound(value: Any) -> bool:
         return value is None or (type(value) is int and known["min"] <= value <= known["max"])
 
     rules.check_fields(bounds, {}, {"lower": is_bound, "upper": is_bound})
@@ -80,6 +85,6 @@ def _check_range(bounds, known):
         raise rules.invalid("selected_range", "Give a bound, and the lower one first.")
 
 
-def _bounds(bounds, least, most):
+def _bounds(bounds: Json, least: int, most: int) -> tuple[int, int]:
     lower, upper = bounds.get("lower"), bounds.get("upper")
     return least if lower is None else lower, most if upper is None else upper

@@ -4,11 +4,12 @@ import re
 import secrets
 from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
 from urllib.parse import urlencode
 
-from tests.stand_ins import mturk_rules as rules
-from tests.stand_ins.mturk_records import FREED, Assignment
-from tests.stand_ins.server import Paid, StandIn, Unavailable
+from benchmarks.stand_ins import mturk_rules as rules
+from benchmarks.stand_ins.mturk_records import FREED, Assignment, Hit, Qualification
+from benchmarks.stand_ins.server import Json, Paid, StandIn, Unavailable
 
 CENT = Decimal("0.01")
 PREVIEW_ID = "ASSIGNMENT_ID_NOT_AVAILABLE"
@@ -16,44 +17,44 @@ SUBMIT_TO = "https://workersandbox.mturk.com"
 HITS_ARE_KEPT = timedelta(days=120)
 
 
-def new_id():
+def new_id() -> str:
     return secrets.token_hex(15).upper()
 
 
-def fee(amount, max_assignments=1):
+def fee(amount: Decimal, max_assignments: int = 1) -> Decimal:
     """Per payment, half up to a cent, and never less than one."""
     rate = Decimal("0.4") if max_assignments >= 10 else Decimal("0.2")
     return max(CENT, (amount * rate).quantize(CENT, ROUND_HALF_UP))
 
 
-def assignment_cost(hit):
+def assignment_cost(hit: Hit) -> Decimal:
     return hit.reward + fee(hit.reward, hit.max_assignments)
 
 
-def with_query(url, **parameters):
+def with_query(url: str, **parameters: str) -> str:
     return url + ("&" if "?" in url else "?") + urlencode(parameters)
 
 
 class MTurkMarket(StandIn):
-    def __init__(self, balance=Decimal("10000.00")):
+    def __init__(self, balance: Decimal = Decimal("10000.00")) -> None:
         super().__init__(Decimal(balance))
-        self.hit_types = {}
-        self.hits = {}
-        self.assignments = {}
-        self.qualifications = {}
+        self.hit_types: dict[str, Json] = {}
+        self.hits: dict[str, Hit] = {}
+        self.assignments: dict[str, Assignment] = {}
+        self.qualifications: dict[str, Qualification] = {}
         # By worker id, the system qualifications in which one differs from ORDINARY_WORKER.
-        self.profiles = {}
+        self.profiles: dict[str, Json] = {}
 
-    def open_hit_ids(self):
+    def open_hit_ids(self) -> list[str]:
         with self.lock:
             self._catch_up()
             return [hit.id for hit in self.hits.values() if hit.status == "Assignable"]
 
-    def preview(self, hit_id):
+    def preview(self, hit_id: str) -> str:
         with self.lock:
             return with_query(self.hits[hit_id].url, assignmentId=PREVIEW_ID, hitId=hit_id)
 
-    def accept(self, hit_id, worker_id):
+    def accept(self, hit_id: str, worker_id: str) -> tuple[str, str]:
         if not re.fullmatch("A[A-Z0-9]{1,63}", worker_id):
             raise ValueError(f"{worker_id!r} is not shaped like a worker id")
         with self.lock:
@@ -74,15 +75,15 @@ class MTurkMarket(StandIn):
                 turkSubmitTo=SUBMIT_TO,
             )
 
-    def give_back(self, assignment_id):
+    def give_back(self, assignment_id: str) -> None:
         with self.lock:
             self._in_progress(assignment_id).status = "Returned"
 
-    def time_out(self, assignment_id):
+    def time_out(self, assignment_id: str) -> None:
         with self.lock:
             self._in_progress(assignment_id).status = "Abandoned"
 
-    def submit(self, assignment_id, fields):
+    def submit(self, assignment_id: str, fields: Json) -> None:
         answers = {name: value for name, value in fields.items() if name != "assignmentId"}
         with self.lock:
             assignment = self._in_progress(assignment_id)
@@ -95,11 +96,12 @@ class MTurkMarket(StandIn):
             assignment.auto_approval_at = assignment.submitted_at + delay
 
     @property
-    def held(self):
+    def held(self) -> Decimal:
         with self.lock:
-            return sum(hit.assignments_funded * assignment_cost(hit) for hit in self.hits.values())
+            funded = (hit.assignments_funded * assignment_cost(hit) for hit in self.hits.values())
+            return sum(funded, Decimal(0))
 
-    def _check_may_accept(self, hit, worker_id):
+    def _check_may_accept(self, hit: Hit, worker_id: str) -> None:
         if hit.status != "Assignable":
             raise Unavailable(f"The HIT is {hit.status}")
         holders = [each.worker_id for each in hit.assignments.values() if each.status not in FREED]
@@ -110,24 +112,24 @@ class MTurkMarket(StandIn):
             if not rules.meets(requirement, self._score(worker_id, type_id)):
                 raise Unavailable(f"The worker does not meet the requirement on {type_id}")
 
-    def _score(self, worker_id, type_id):
+    def _score(self, worker_id: str, type_id: str) -> Any:
         if type_id in self.qualifications:
             return self.qualifications[type_id].scores.get(worker_id)
         return (rules.ORDINARY_WORKER | self.profiles.get(worker_id, {})).get(type_id)
 
-    def _in_progress(self, assignment_id):
+    def _in_progress(self, assignment_id: str) -> Assignment:
         self._catch_up()
         assignment = self.assignments.get(assignment_id)
         if assignment is None or assignment.status != "Accepted":
             raise Unavailable(f"Nobody is working on assignment {assignment_id}")
         return assignment
 
-    def _catch_up(self):
+    def _catch_up(self) -> None:
         now = self.now()
         for assignment in self.assignments.values():
             if assignment.status == "Accepted" and now > assignment.deadline:
                 assignment.status = "Abandoned"
-            elif assignment.status == "Submitted" and now >= assignment.auto_approval_at:
+            elif assignment.status == "Submitted" and now >= (assignment.auto_approval_at or now):
                 self._approve(assignment)
         long_ago = now - HITS_ARE_KEPT
         for hit in self.hits.values():
@@ -135,7 +137,7 @@ class MTurkMarket(StandIn):
             if hit.created_at < long_ago and not hit.assignments_funded:
                 hit.is_deleted = True
 
-    def _approve(self, assignment):
+    def _approve(self, assignment: Assignment) -> None:
         hit = self.hits[assignment.hit_id]
         assignment.status = "Approved"
         assignment.decided_at = self.now()

@@ -2,26 +2,30 @@
 
 import json
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlencode
 
-from tests.stand_ins import prolific_rules as rules
-from tests.stand_ins.server import Refusal, json_reply
+from benchmarks.stand_ins import prolific_rules as rules
+from benchmarks.stand_ins.prolific_records import Study, Submission
+from benchmarks.stand_ins.prolific_rules import Checks
+from benchmarks.stand_ins.server import Json, Record, Refusal, Reply, Request, json_reply
 
 
-def error_document(status, detail):
+def error_document(status: int, detail: Any) -> Json:
     title = HTTPStatus(status).phrase
     return {"status": status, "error_code": 140000 + status, "title": title, "detail": detail}
 
 
-def find(records, record_id):
+def find(records: Mapping[str, Record], record_id: str) -> Record:
     if record_id not in records:
         raise Refusal(f"Not found: {record_id}", status=404)
     return records[record_id]
 
 
-def parse(request):
+def parse(request: Request) -> Json:
     if request.headers.get_content_type() != "application/json":
         raise Refusal("Send application/json.", status=415)
     try:
@@ -33,20 +37,20 @@ def parse(request):
     return document
 
 
-def read(request, required, optional=None):
+def read(request: Request, required: Checks, optional: Checks | None = None) -> Json:
     document = parse(request)
     rules.check_fields(document, required, optional)
     return document
 
 
-def whole_number(request, name, default):
+def whole_number(request: Request, name: str, default: int) -> int:
     text = request.query.get(name, str(default))
     if not re.fullmatch("[1-9][0-9]*", text):
         raise rules.invalid(name, "Must be a positive whole number.")
     return int(text)
 
 
-def read_bonus(line, study):
+def read_bonus(line: str, study: Study) -> tuple[Submission, int]:
     """The submission that a line of CSV names, and its bonus in cents."""
     payee, _, amount = line.partition(",")
     if not re.fullmatch(r"[0-9]+(\.[0-9]{1,2})?", amount) or not Decimal(amount):
@@ -57,7 +61,7 @@ def read_bonus(line, study):
     raise rules.invalid("csv_bonuses", f"{payee} did not take part in the study.")
 
 
-def page(request, oldest_first, date_field):
+def page(request: Request, oldest_first: list[Json], date_field: str) -> Reply:
     # Newest first unless asked: the order in which arrivals shift rows between pages.
     ordering = request.query.get("ordering", f"-{date_field}")
     if ordering.removeprefix("-") != date_field:

@@ -6,6 +6,7 @@ import socket
 import sys
 import threading
 from collections import defaultdict, deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -13,7 +14,11 @@ from decimal import Decimal
 from email.message import Message
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self, TypeVar
 from urllib.parse import parse_qsl, urlsplit
+
+Json = dict[str, Any]
+Record = TypeVar("Record")
 
 FAULTS = ("throttle", "error", "error_after", "lost", "dropped")
 FAULTS_AFTER_THE_EFFECT = ("error_after", "lost")
@@ -37,7 +42,7 @@ class Unavailable(Exception):
 class Refusal(Exception):
     """A request that the marketplace answers with a 4xx."""
 
-    def __init__(self, detail, *, status=400, code=None):
+    def __init__(self, detail: Any, *, status: int = 400, code: str | None = None) -> None:
         super().__init__(detail)
         self.detail = detail
         self.status = status
@@ -48,7 +53,7 @@ class Refusal(Exception):
 class Request:
     method: str
     path: str
-    query: dict
+    query: dict[str, str]
     headers: Message
     body: bytes
 
@@ -60,16 +65,16 @@ class Reply:
     content_type: str = "application/json"
 
 
-def json_reply(status, document, content_type="application/json"):
+def json_reply(status: int, document: object, content_type: str = "application/json") -> Reply:
     return Reply(status, json.dumps(document).encode(), content_type)
 
 
-def html_reply(status, markup):
+def html_reply(status: int, markup: str) -> Reply:
     page = f'<!doctype html><html lang="en"><title>Marketplace</title>{markup}</html>'
     return Reply(status, page.encode(), "text/html; charset=utf-8")
 
 
-def notice(status, text):
+def notice(status: int, text: str) -> Reply:
     return html_reply(status, f"<h1>{escape(text)}</h1>")
 
 
@@ -79,63 +84,67 @@ class StandIn:
     `balance` is all the money left, held or not: it falls by exactly what `payments` lists.
     """
 
-    pages = ()  # Operations that a worker's browser calls; random faults spare them.
+    # Operations that a worker's browser calls; random faults spare them.
+    pages: tuple[str, ...] = ()
 
-    def __init__(self, balance):
-        self.url = None
+    def __init__(self, balance: Decimal) -> None:
+        self.url = ""
         self.lock = threading.RLock()
-        self.calls = []
-        self.refusals = []
-        self.on_call = None
+        self.calls: list[str] = []
+        self.refusals: list[tuple[str, str]] = []
+        # The faults that calls have met, each with its operation.
+        self.faults: list[tuple[str, str]] = []
+        self.on_call: Callable[[str, str], None] | None = None
         self.balance = balance
-        self.payments = []
+        self.payments: list[Paid] = []
         self._clock_offset = timedelta()
-        self._planned_faults = defaultdict(deque)
-        self._fault_rate = 0
+        self._planned_faults: dict[str, deque[str]] = defaultdict(deque)
+        self._fault_rate = 0.0
         self._dice = random.Random()
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
         return self
 
-    def __exit__(self, *exception):
+    def __exit__(self, *exception: object) -> None:
         self._server.stop()
         # A client would take a bug in here for a dropped connection, retry, and hide it.
         if self._server.crashes:
             raise self._server.crashes[0]
 
     @property
-    def available(self):
+    def available(self) -> Decimal:
         with self.lock:
             return self.balance - self.held
 
-    def now(self):
+    def now(self) -> datetime:
         return datetime.now(UTC) + self._clock_offset
 
-    def advance(self, duration):
+    def advance(self, duration: timedelta) -> None:
         with self.lock:
             self._clock_offset += duration
             self._catch_up()
 
-    def fail_next(self, operation, fault, times=1):
+    def fail_next(self, operation: str, fault: str, times: int = 1) -> None:
         if fault not in FAULTS:
             raise ValueError(f"{fault!r} is not one of {FAULTS}")
         with self.lock:
             self._planned_faults[operation].extend([fault] * times)
 
-    def fail_at_random(self, rate, seed=0):
+    def fail_at_random(self, rate: float, seed: int = 0) -> None:
         with self.lock:
             self._fault_rate = rate
             self._dice = random.Random(seed)
 
-    def answer(self, request):
+    def answer(self, request: Request) -> Reply | None:
         """The reply, or None to close the connection without one."""
         operation = self._operation(request)
         with self.lock:
             self.calls.append(operation)
-            fault = self._draw_fault(operation)
+            if fault := self._draw_fault(operation):
+                self.faults.append((operation, fault))
         self._announce(operation, "before")
         reply = None
         if fault is None or fault in FAULTS_AFTER_THE_EFFECT:
@@ -150,18 +159,18 @@ class StandIn:
             return notice(429 if fault == "throttle" else 500, "Something went wrong")
         return self._throttled() if fault == "throttle" else self._broken()
 
-    def _draw_fault(self, operation):
+    def _draw_fault(self, operation: str) -> str | None:
         if self._planned_faults[operation]:
             return self._planned_faults[operation].popleft()
         if operation not in self.pages and self._dice.random() < self._fault_rate:
             return self._dice.choice(FAULTS)
         return None
 
-    def _announce(self, operation, phase):
+    def _announce(self, operation: str, phase: str) -> None:
         if hook := self.on_call:
             hook(operation, phase)
 
-    def _attempt(self, operation, request):
+    def _attempt(self, operation: str, request: Request) -> Reply:
         with self.lock:
             self._catch_up()
             try:
@@ -172,60 +181,60 @@ class StandIn:
                     return notice(refusal.status, str(refusal))
                 return self._refused(operation, refusal)
 
-    def _pay(self, payment):
+    def _pay(self, payment: Paid) -> None:
         self.balance -= payment.amount + payment.fee
         self.payments.append(payment)
 
     # What each marketplace supplies.
 
     @property
-    def held(self):
+    def held(self) -> Decimal:
         """The part of the balance that is promised to work on offer or awaiting a decision."""
         raise NotImplementedError
 
-    def _catch_up(self):
+    def _catch_up(self) -> None:
         """Do whatever the passing of time does."""
         raise NotImplementedError
 
-    def _operation(self, request):
+    def _operation(self, request: Request) -> str:
         raise NotImplementedError
 
-    def _perform(self, operation, request):
+    def _perform(self, operation: str, request: Request) -> Reply:
         raise NotImplementedError
 
-    def _refused(self, operation, refusal):
+    def _refused(self, operation: str, refusal: Refusal) -> Reply:
         raise NotImplementedError
 
-    def _throttled(self):
+    def _throttled(self) -> Reply:
         raise NotImplementedError
 
-    def _broken(self):
+    def _broken(self) -> Reply:
         raise NotImplementedError
 
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, stand_in):
+    def __init__(self, stand_in: StandIn) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.stand_in = stand_in
-        self.crashes = []
-        self.connections = set()
+        self.crashes: list[BaseException] = []
+        self.connections: set[socket.socket] = set()
 
-    def process_request(self, request, client_address):
+    def process_request(self, request: Any, client_address: Any) -> None:
         self.connections.add(request)
         super().process_request(request, client_address)
 
-    def shutdown_request(self, request):
+    def shutdown_request(self, request: Any) -> None:
         self.connections.discard(request)
         super().shutdown_request(request)
 
-    def handle_error(self, request, client_address):
+    def handle_error(self, request: Any, client_address: Any) -> None:
         # A broken connection is only a client that was killed.
-        if not isinstance(sys.exception(), ConnectionError):
-            self.crashes.append(sys.exception())
+        if (error := sys.exception()) and not isinstance(error, ConnectionError):
+            self.crashes.append(error)
 
-    def stop(self):
+    def stop(self) -> None:
         self.shutdown()
         # Kept-alive connections would otherwise go on being answered.
         for connection in self.connections.copy():
@@ -235,10 +244,11 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    server: _Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def serve(self):
+    def serve(self) -> None:
         length = int(self.headers.get("Content-Length", 0))
         body = self.rfile.read(length)
         target = urlsplit(self.path)
@@ -262,5 +272,5 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve  # noqa: N815
 
-    def log_message(self, *arguments):
+    def log_message(self, *arguments: Any) -> None:
         pass

@@ -9,10 +9,10 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from tests.stand_ins.mturk import MTurkStandIn
-from tests.stand_ins.mturk_rules import QUESTION_NAMESPACE
-from tests.stand_ins.prolific import ProlificStandIn
-from tests.stand_ins.server import Paid, Unavailable
+from benchmarks.stand_ins.mturk import MTurkStandIn
+from benchmarks.stand_ins.mturk_rules import QUESTION_NAMESPACE
+from benchmarks.stand_ins.prolific import ProlificStandIn
+from benchmarks.stand_ins.server import Paid, Unavailable
 
 ANN, BEN = "a" * 24, "b" * 24
 STUDY = {

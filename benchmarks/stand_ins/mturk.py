@@ -6,12 +6,13 @@ HitAlreadyExists, HITDoesNotExist, InvalidAssignmentState and InsufficientFunds 
 
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from typing import Any
 from urllib.parse import parse_qsl
 
 from botocore import xform_name
 
-from tests.stand_ins import mturk_rules as rules
-from tests.stand_ins.mturk_http import (
+from benchmarks.stand_ins import mturk_rules as rules
+from benchmarks.stand_ins.mturk_http import (
     CONTENT_TYPE,
     error,
     find,
@@ -21,13 +22,25 @@ from tests.stand_ins.mturk_http import (
     parse,
     require_signature,
 )
-from tests.stand_ins.mturk_market import MTurkMarket, assignment_cost, fee, new_id
-from tests.stand_ins.mturk_records import SUBMITTED, Hit, Qualification, document
-from tests.stand_ins.mturk_rules import invalid, request_error
-from tests.stand_ins.server import Paid, Refusal, Unavailable, json_reply, notice
+from benchmarks.stand_ins.mturk_market import MTurkMarket, assignment_cost, fee, new_id
+from benchmarks.stand_ins.mturk_records import SUBMITTED, Assignment, Hit, Qualification, document
+from benchmarks.stand_ins.mturk_rules import invalid, request_error
+from benchmarks.stand_ins.server import (
+    Json,
+    Paid,
+    Refusal,
+    Reply,
+    Request,
+    Unavailable,
+    json_reply,
+    notice,
+)
 
 PAGES = {("POST", "/mturk/externalSubmit"): "externalSubmit", ("GET", "/frame"): "frame"}
 TOKENS_ARE_KEPT = timedelta(hours=24)
+
+# By request token: the id of what it made, and until when that is remembered.
+Tokens = dict[str, tuple[str, datetime]]
 
 
 class MTurkStandIn(MTurkMarket):
@@ -36,17 +49,17 @@ class MTurkStandIn(MTurkMarket):
     pages = tuple(PAGES.values())
     search_lag = timedelta()  # How long ListQualificationTypes misses a new type.
 
-    def __init__(self, *arguments, **options):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._hit_tokens = {}
-        self._bonus_tokens = {}
+        self._hit_tokens: Tokens = {}
+        self._bonus_tokens: Tokens = {}
 
-    def _operation(self, request):
+    def _operation(self, request: Request) -> str:
         prefix = rules.service_model().metadata["targetPrefix"]
         target = request.headers.get("X-Amz-Target", "unknown").removeprefix(f"{prefix}.")
         return PAGES.get((request.method, request.path), target)
 
-    def _perform(self, operation, request):
+    def _perform(self, operation: str, request: Request) -> Reply:
         if operation == "frame":
             return frame(request.query.get("src", ""))
         if operation == "externalSubmit":
@@ -66,32 +79,35 @@ class MTurkStandIn(MTurkMarket):
         assert not violations, f"The stand-in's answer to {operation} is wrong: {violations}"
         return json_reply(200, answer, CONTENT_TYPE)
 
-    def _refused(self, operation, refusal):
+    def _refused(self, operation: str, refusal: Refusal) -> Reply:
         if refusal.code:
             return error(400, "RequestError", refusal.detail, refusal.code)
         kinds = {403: "UnrecognizedClientException", 404: "UnknownOperationException"}
         kind = kinds.get(refusal.status, "ValidationException")
         return error(refusal.status, kind, refusal.detail)
 
-    def _throttled(self):
+    def _throttled(self) -> Reply:
         return error(400, "ThrottlingException", "Rate exceeded")
 
-    def _broken(self):
+    def _broken(self) -> Reply:
         return error(500, "ServiceFault", "Try again.", "AWS.ServiceUnavailable")
 
-    def _submit_in_browser(self, request):
+    def _submit_in_browser(self, request: Request) -> Reply:
         fields = dict(parse_qsl(request.body.decode(), keep_blank_values=True))
         try:
-            self.submit(fields.get("assignmentId"), fields)
+            self.submit(fields.get("assignmentId", ""), fields)
         except Unavailable as reason:
             raise Refusal(str(reason)) from None
         return notice(200, "HIT submitted")
 
-    def _get_account_balance(self, asked):
+    def _get_account_balance(self, asked: Json) -> Json:
         return {"AvailableBalance": f"{max(self.available, 0):.2f}"}
 
-    def _create_hit_type(self, asked):
-        defaults = {"AutoApprovalDelayInSeconds": 30 * rules.DAY, "QualificationRequirements": []}
+    def _create_hit_type(self, asked: Json) -> Json:
+        defaults: Json = {
+            "AutoApprovalDelayInSeconds": 30 * rules.DAY,
+            "QualificationRequirements": [],
+        }
         properties = defaults | asked | {"Reward": f"{Decimal(asked['Reward']):.2f}"}
         rules.check_requirements(properties["QualificationRequirements"], self.qualifications)
         same = [type_id for type_id, known in self.hit_types.items() if known == properties]
@@ -99,14 +115,14 @@ class MTurkStandIn(MTurkMarket):
         self.hit_types[type_id] = properties
         return {"HITTypeId": type_id}
 
-    def _create_hit_with_hit_type(self, asked):
+    def _create_hit_with_hit_type(self, asked: Json) -> Json:
         if hit_id := self._recall(self._hit_tokens, asked):
             raise request_error("HitAlreadyExists", f"The HIT with ID {hit_id} already exists.")
         hit = Hit(
             id=new_id(),
             type_id=asked["HITTypeId"],
             properties=find(self.hit_types, asked["HITTypeId"], "HITType"),
-            question=asked.get("Question"),
+            question=asked.get("Question", ""),
             url=rules.external_url(asked.get("Question", "")),
             max_assignments=asked.get("MaxAssignments", 1),
             annotation=asked.get("RequesterAnnotation"),
@@ -118,14 +134,14 @@ class MTurkStandIn(MTurkMarket):
         self._remember(self._hit_tokens, asked, hit.id)
         return {"HIT": hit.detail()}
 
-    def _get_hit(self, asked):
+    def _get_hit(self, asked: Json) -> Json:
         return {"HIT": find(self.hits, asked["HITId"], "HIT").detail()}
 
-    def _list_hits(self, asked):
+    def _list_hits(self, asked: Json) -> Json:
         hits = [hit for hit in reversed(self.hits.values()) if not hit.is_deleted]
         return page(asked, "HITs", hits, Hit.detail)
 
-    def _list_reviewable_hits(self, asked):
+    def _list_reviewable_hits(self, asked: Json) -> Json:
         hits = [
             hit
             for hit in self.hits.values()
@@ -134,13 +150,13 @@ class MTurkStandIn(MTurkMarket):
         ]
         return page(asked, "HITs", hits, Hit.detail)
 
-    def _update_hit_review_status(self, asked):
+    def _update_hit_review_status(self, asked: Json) -> None:
         hit, reverts = self._kept_hit(asked["HITId"]), asked.get("Revert", False)
         if hit.status != ("Reviewing" if reverts else "Reviewable"):
             raise request_error("InvalidHITState", f"The HIT is {hit.status}.")
         hit.is_reviewing = not reverts
 
-    def _update_expiration_for_hit(self, asked):
+    def _update_expiration_for_hit(self, asked: Json) -> None:
         hit = self._kept_hit(asked["HITId"])
         now, expires_at = self.now(), datetime.fromtimestamp(asked["ExpireAt"], UTC)
         # "Now" could fail on MTurk, so here it always does.
@@ -152,27 +168,28 @@ class MTurkStandIn(MTurkMarket):
         hit.expires_at = expires_at if expires_at > now else min(now, hit.expires_at)
         hit.is_expired = expires_at < now
 
-    def _delete_hit(self, asked):
+    def _delete_hit(self, asked: Json) -> None:
         hit = self._kept_hit(asked["HITId"])
         if hit.status not in ("Reviewable", "Reviewing") or hit.count("Submitted"):
             raise request_error("InvalidHITState", "The HIT is open or has undecided work.")
         hit.is_deleted = True
 
-    def _list_assignments_for_hit(self, asked):
+    def _list_assignments_for_hit(self, asked: Json) -> Json:
         statuses = asked.get("AssignmentStatuses") or SUBMITTED
         assignments = self._kept_hit(asked["HITId"]).assignments.values()
         listed = [each.detail() for each in assignments if each.status in statuses]
         return page(asked, "Assignments", listed)
 
-    def _get_assignment(self, asked):
+    def _get_assignment(self, asked: Json) -> Json:
         assignment = self._submitted(asked["AssignmentId"])
         return {"Assignment": assignment.detail(), "HIT": self.hits[assignment.hit_id].detail()}
 
-    def _approve_assignment(self, asked):
+    def _approve_assignment(self, asked: Json) -> None:
         assignment = self._submitted(asked["AssignmentId"])
         overrides = (
             assignment.status == "Rejected"
             and asked.get("OverrideRejection")
+            and assignment.submitted_at
             and self.now() - assignment.submitted_at <= timedelta(days=30)
         )
         if not overrides:
@@ -183,7 +200,7 @@ class MTurkStandIn(MTurkMarket):
         self._approve(assignment)
         assignment.feedback = asked.get("RequesterFeedback")
 
-    def _reject_assignment(self, asked):
+    def _reject_assignment(self, asked: Json) -> None:
         assignment = self._submitted(asked["AssignmentId"])
         require_undecided(assignment)
         if not asked["RequesterFeedback"].strip():
@@ -192,7 +209,7 @@ class MTurkStandIn(MTurkMarket):
         assignment.decided_at = self.now()
         assignment.feedback = asked["RequesterFeedback"]
 
-    def _send_bonus(self, asked):
+    def _send_bonus(self, asked: Json) -> None:
         if self._recall(self._bonus_tokens, asked):
             raise request_error("DuplicateRequest", "This UniqueRequestToken was already used.")
         assignment, amount = self._submitted(asked["AssignmentId"]), Decimal(asked["BonusAmount"])
@@ -208,17 +225,17 @@ class MTurkStandIn(MTurkMarket):
         )
         self._remember(self._bonus_tokens, asked, assignment.id)
 
-    def _list_bonus_payments(self, asked):
+    def _list_bonus_payments(self, asked: Json) -> Json:
         if ("HITId" in asked) == ("AssignmentId" in asked):
             raise invalid("Give either HITId or AssignmentId.")
         if "HITId" in asked:
-            assignments = self._kept_hit(asked["HITId"]).assignments.values()
+            assignments = [*self._kept_hit(asked["HITId"]).assignments.values()]
         else:
             assignments = [self._submitted(asked["AssignmentId"])]
         bonuses = [bonus for assignment in assignments for bonus in assignment.bonuses]
         return page(asked, "BonusPayments", bonuses)
 
-    def _create_qualification_type(self, asked):
+    def _create_qualification_type(self, asked: Json) -> Json:
         name, status = asked["Name"], asked["QualificationTypeStatus"]
         if any(known.name == name for known in self.qualifications.values()):
             raise request_error("QualificationTypeAlreadyExists", f"The name {name} is taken.")
@@ -226,7 +243,7 @@ class MTurkStandIn(MTurkMarket):
         self.qualifications[qualification.id] = qualification
         return {"QualificationType": qualification.detail()}
 
-    def _list_qualification_types(self, asked):
+    def _list_qualification_types(self, asked: Json) -> Json:
         found = [
             each.detail()
             for each in self.qualifications.values()
@@ -235,18 +252,18 @@ class MTurkStandIn(MTurkMarket):
         ]
         return page(asked, "QualificationTypes", found)
 
-    def _associate_qualification_with_worker(self, asked):
+    def _associate_qualification_with_worker(self, asked: Json) -> None:
         qualification = self._qualification(asked)
         qualification.scores[asked["WorkerId"]] = asked.get("IntegerValue", 1)
         if asked.get("SendNotification", True):
             qualification.emailed.append(asked["WorkerId"])
 
-    def _disassociate_qualification_from_worker(self, asked):
+    def _disassociate_qualification_from_worker(self, asked: Json) -> None:
         scores = self._qualification(asked).scores
         find(scores, asked["WorkerId"], "Qualification")
         del scores[asked["WorkerId"]]
 
-    def _list_workers_with_qualification_type(self, asked):
+    def _list_workers_with_qualification_type(self, asked: Json) -> Json:
         qualification = self._qualification(asked)
         granted = {"QualificationTypeId": qualification.id, "Status": "Granted"}
         grants = [
@@ -255,35 +272,35 @@ class MTurkStandIn(MTurkMarket):
         ]
         return page(asked, "Qualifications", [] if asked.get("Status") == "Revoked" else grants)
 
-    def _qualification(self, asked):
+    def _qualification(self, asked: Json) -> Qualification:
         return find(self.qualifications, asked["QualificationTypeId"], "QualificationType")
 
-    def _kept_hit(self, hit_id):
+    def _kept_hit(self, hit_id: str) -> Hit:
         hit = find(self.hits, hit_id, "HIT")
         if hit.is_deleted:
             raise missing("HIT", hit_id)
         return hit
 
-    def _submitted(self, assignment_id):
+    def _submitted(self, assignment_id: str) -> Assignment:
         assignment = find(self.assignments, assignment_id, "Assignment")
         if assignment.status not in SUBMITTED or self.hits[assignment.hit_id].is_deleted:
             raise missing("Assignment", assignment_id)
         return assignment
 
-    def _remember(self, tokens, asked, record_id):
+    def _remember(self, tokens: Tokens, asked: Json, record_id: str) -> None:
         if "UniqueRequestToken" in asked:
             tokens[asked["UniqueRequestToken"]] = (record_id, self.now() + TOKENS_ARE_KEPT)
 
-    def _recall(self, tokens, asked):
-        record_id, kept_until = tokens.get(asked.get("UniqueRequestToken"), (None, None))
+    def _recall(self, tokens: Tokens, asked: Json) -> str | None:
+        record_id, kept_until = tokens.get(asked.get("UniqueRequestToken", ""), ("", self.now()))
         return record_id if record_id and self.now() < kept_until else None
 
 
-def require_undecided(assignment):
+def require_undecided(assignment: Assignment) -> None:
     if assignment.status != "Submitted":
         raise request_error("InvalidAssignmentState", f"The assignment is {assignment.status}.")
 
 
-def require_funds(cost, funds):
+def require_funds(cost: Decimal, funds: Decimal) -> None:
     if cost > funds:
         raise request_error("InsufficientFunds", "The account has insufficient funds.")

@@ -2,11 +2,21 @@
 
 import json
 import re
+from collections.abc import Callable, Mapping
 from html import escape
+from typing import Any
 
-from tests.stand_ins.mturk_records import document
-from tests.stand_ins.mturk_rules import invalid, request_error
-from tests.stand_ins.server import Refusal, html_reply, json_reply
+from benchmarks.stand_ins.mturk_records import document
+from benchmarks.stand_ins.mturk_rules import invalid, request_error
+from benchmarks.stand_ins.server import (
+    Json,
+    Record,
+    Refusal,
+    Reply,
+    Request,
+    html_reply,
+    json_reply,
+)
 
 CONTENT_TYPE = "application/x-amz-json-1.1"
 SIGNATURE = re.compile(
@@ -15,35 +25,35 @@ SIGNATURE = re.compile(
 )
 
 
-def require_signature(request):
+def require_signature(request: Request) -> None:
     """Only its form is checked, so any keys will do."""
     if not SIGNATURE.fullmatch(request.headers.get("Authorization", "")):
         raise Refusal("The request has no SigV4 signature for MTurk in us-east-1.", status=403)
 
 
-def parse(request):
+def parse(request: Request) -> Json:
     try:
-        return json.loads(request.body)
+        return dict(json.loads(request.body))
     except ValueError:
         raise Refusal("The body is not JSON.") from None
 
 
-def error(status, kind, message, code=None):
+def error(status: int, kind: str, message: str, code: str | None = None) -> Reply:
     body = document(Message=message, TurkErrorCode=code)
     return json_reply(status, {"__type": kind} | body, CONTENT_TYPE)
 
 
-def missing(kind, record_id):
+def missing(kind: str, record_id: str) -> Refusal:
     return request_error(f"{kind}DoesNotExist", f"{kind} {record_id} does not exist.")
 
 
-def find(records, record_id, kind):
+def find(records: Mapping[str, Record], record_id: str, kind: str) -> Record:
     if record_id not in records:
         raise missing(kind, record_id)
     return records[record_id]
 
 
-def page(asked, name, rows, show=dict):
+def page(asked: Json, name: str, rows: list[Any], show: Callable[[Any], Json] = dict) -> Json:
     """Every page with rows has a token, so the last page is always an empty one."""
     token = asked.get("NextToken", "0")
     if not token.isdecimal():
@@ -54,7 +64,7 @@ def page(asked, name, rows, show=dict):
     return document(NumResults=len(shown), NextToken=following, **{name: shown})
 
 
-def frame(source):
+def frame(source: str) -> Reply:
     return html_reply(
         200,
         f'<iframe title="HIT" src="{escape(source)}"'

@@ -2,14 +2,16 @@
 
 import operator
 import re
+from collections.abc import Collection, Iterator
 from functools import cache
+from typing import Any
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 import botocore.session
 from botocore.validate import ParamValidator
 
-from tests.stand_ins.server import Refusal
+from benchmarks.stand_ins.server import Json, Refusal
 
 SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas"
 QUESTION_NAMESPACE = f"{SCHEMAS}/2006-07-14/ExternalQuestion.xsd"
@@ -50,26 +52,26 @@ COMPARISONS = {
 
 
 @cache
-def service_model():
+def service_model() -> Any:
     return botocore.session.get_session().get_service_model("mturk")
 
 
-def request_error(code, message):
+def request_error(code: str, message: str) -> Refusal:
     return Refusal(message, code=f"AWS.MechanicalTurk.{code}")
 
 
-def invalid(message):
+def invalid(message: str) -> Refusal:
     return request_error("InvalidParameterValue", message)
 
 
-def model_violations(document, shape):
+def model_violations(document: Json, shape: Any) -> list[str]:
     report = ParamValidator().validate(document, shape)
     if report.has_errors():
         return [report.generate_report()]
     return list(_violations_botocore_skips(document, shape, shape.name))
 
 
-def _violations_botocore_skips(value, shape, name):
+def _violations_botocore_skips(value: Any, shape: Any, name: str) -> Iterator[str]:
     if shape.type_name == "structure":
         for member, item in value.items():
             yield from _violations_botocore_skips(item, shape.members[member], member)
@@ -87,7 +89,7 @@ def _violations_botocore_skips(value, shape, name):
             yield f"{name} {value!r} is not one of {limits['enum']}"
 
 
-def check_limits(asked):
+def check_limits(asked: Json) -> None:
     for name, value in asked.items():
         if name in LONGEST_TEXT and len(value) > LONGEST_TEXT[name]:
             raise invalid(f"{name} is longer than {LONGEST_TEXT[name]} characters.")
@@ -99,7 +101,7 @@ def check_limits(asked):
         raise invalid("RequesterFeedback holds a control character.")
 
 
-def check_requirements(requirements, own_qualification_ids):
+def check_requirements(requirements: list[Json], own_qualification_ids: Collection[str]) -> None:
     if len(requirements) > 10:
         raise invalid("A HIT takes at most 10 qualification requirements.")
     for requirement in requirements:
@@ -118,23 +120,23 @@ def check_requirements(requirements, own_qualification_ids):
             raise invalid(f"{comparator} takes {fewest} to {most} values.")
 
 
-def meets(requirement, score):
+def meets(requirement: Json, score: Any) -> bool:
     """`score` is None for a worker without the qualification."""
-    comparator, values = requirement["Comparator"], _values(requirement)
+    comparator, values = str(requirement["Comparator"]), _values(requirement)
     if comparator in ("Exists", "DoesNotExist"):
         return (score is not None) == (comparator == "Exists")
     if score is None:
         return False
     if comparator in ("In", "NotIn"):
         return (score in values) == (comparator == "In")
-    return COMPARISONS[comparator](score, values[0])
+    return bool(COMPARISONS[comparator](score, values[0]))
 
 
-def _values(requirement):
+def _values(requirement: Json) -> list[Any]:
     return requirement.get("IntegerValues") or requirement.get("LocaleValues") or []
 
 
-def external_url(question):
+def external_url(question: str) -> str:
     if len(question.encode()) > 65_535:
         raise invalid("Question is longer than 65,535 bytes.")
     try:
@@ -152,7 +154,7 @@ def external_url(question):
     return url
 
 
-def answer_xml(fields):
+def answer_xml(fields: Json) -> str:
     root = ElementTree.Element("QuestionFormAnswers", xmlns=ANSWER_NAMESPACE)
     for name, value in fields.items():
         answer = ElementTree.SubElement(root, "Answer")

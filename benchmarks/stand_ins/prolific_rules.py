@@ -2,8 +2,13 @@
 
 import math
 import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
-from tests.stand_ins.server import Refusal
+from benchmarks.stand_ins.server import Json, Refusal
+
+Check = Callable[[Any], object]
+Checks = Mapping[str, Check]
 
 LEAST_CENTS_AN_HOUR = {"GBP": 600, "USD": 800}
 EDITABLE_ONCE_PUBLISHED = {"internal_name", "total_available_places", "submissions_config"}
@@ -26,45 +31,45 @@ REJECTION_CATEGORIES = (
 )
 
 
-def is_id(value):
-    return isinstance(value, str) and re.fullmatch("[0-9a-f]{24}", value)
+def is_id(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch("[0-9a-f]{24}", value))
 
 
-def is_text(value):
-    return isinstance(value, str) and value.strip()
+def is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
 
 
-def is_text_or_null(value):
+def is_text_or_null(value: Any) -> bool:
     return value is None or isinstance(value, str)
 
 
-def is_positive(value):
+def is_positive(value: Any) -> bool:
     return type(value) in (int, float) and value > 0
 
 
-def is_count(value):
+def is_count(value: Any) -> bool:
     return is_positive(value) and value == int(value)
 
 
-def is_limit(value):
+def is_limit(value: Any) -> bool:
     return value in (None, -1) or is_count(value)
 
 
-def is_object(value):
+def is_object(value: Any) -> bool:
     return isinstance(value, dict)
 
 
-def one_of(*choices):
+def one_of(*choices: object) -> Check:
     return lambda value: value in choices
 
 
-def list_of(is_valid, at_least=0):
+def list_of(is_valid: Check, at_least: int = 0) -> Check:
     return lambda value: (
         isinstance(value, list) and len(value) >= at_least and all(map(is_valid, value))
     )
 
 
-REQUIRED_IN_A_STUDY = {
+REQUIRED_IN_A_STUDY: Checks = {
     "name": is_text,
     "description": is_text,
     "external_study_url": lambda url: is_text(url) and re.fullmatch(r"https?://\S+", url),
@@ -74,7 +79,7 @@ REQUIRED_IN_A_STUDY = {
     "reward": is_count,
     "completion_codes": list_of(is_object, at_least=1),
 }
-OPTIONAL_IN_A_STUDY = {
+OPTIONAL_IN_A_STUDY: Checks = {
     "internal_name": is_text_or_null,
     "metadata": is_text_or_null,
     "project": is_id,
@@ -90,13 +95,13 @@ OPTIONAL_IN_A_STUDY = {
 }
 
 
-def invalid(field, problem):
+def invalid(field: str, problem: str) -> Refusal:
     return Refusal({field: [problem]})
 
 
-def check_fields(document, required, optional=None):
+def check_fields(document: Json, required: Checks, optional: Checks | None = None) -> None:
     """Unknown fields are refused too, since a misspelt one would silently do nothing."""
-    known = required | (optional or {})
+    known = {**required, **(optional or {})}
     problems = {name: ["This field is required."] for name in required if name not in document}
     for name, value in document.items():
         if name not in known:
@@ -107,7 +112,9 @@ def check_fields(document, required, optional=None):
         raise Refusal(problems)
 
 
-def check_study(fields, *, project_id, currency, group_ids):
+def check_study(
+    fields: Json, *, project_id: str, currency: str, group_ids: Collection[str]
+) -> None:
     check_fields(fields, REQUIRED_IN_A_STUDY, OPTIONAL_IN_A_STUDY)
     if fields.get("project", project_id) != project_id:
         raise invalid("project", "No such project.")
@@ -128,7 +135,7 @@ def check_study(fields, *, project_id, currency, group_ids):
         raise invalid("description", f"Unsupported tags: {sorted(tags)}")
 
 
-def _check_codes(codes, group_ids):
+def _check_codes(codes: list[Json], group_ids: Collection[str]) -> None:
     for code in codes:
         required = {"code": is_text, "code_type": is_text, "actions": list_of(is_object)}
         check_fields(code, required, {"actor": one_of("participant", "researcher")})
@@ -146,7 +153,7 @@ def _check_codes(codes, group_ids):
         raise invalid("completion_codes", "Codes must be unique within a study.")
 
 
-def check_rejection(document):
+def check_rejection(document: Json) -> None:
     required = {
         "action": is_text,
         "message": lambda message: is_text(message) and len(message) >= 100,

@@ -2,32 +2,39 @@
 
 import math
 import secrets
+from collections.abc import Callable, Collection
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
 
-from tests.stand_ins import prolific_filters as filters
-from tests.stand_ins.prolific_records import Submission
-from tests.stand_ins.server import Paid, Refusal, StandIn, Unavailable
+from benchmarks.stand_ins import prolific_filters as filters
+from benchmarks.stand_ins.prolific_records import Group, Study, Submission
+from benchmarks.stand_ins.server import Json, Paid, Refusal, StandIn, Unavailable
 
 AUTO_APPROVAL_DELAY = timedelta(days=21)
 
 
-def new_id():
+def new_id() -> str:
     return secrets.token_hex(12)
 
 
-def from_cents(cents):
+def from_cents(cents: int) -> Decimal:
     return Decimal(cents).scaleb(-2)
 
 
-def share(cents, rate):
+def share(cents: int, rate: float) -> int:
     # Through a fraction, so that a rate of 1/3 or 0.1 cannot fall just short of a half.
     return math.floor(cents * Fraction(rate).limit_denominator(10**6) + Fraction(1, 2))
 
 
 class ProlificMarket(StandIn):
-    def __init__(self, balance_cents=1_000_000, fee_rate=1 / 3, vat_rate=0.2, currency="GBP"):
+    def __init__(
+        self,
+        balance_cents: int = 1_000_000,
+        fee_rate: float = 1 / 3,
+        vat_rate: float = 0.2,
+        currency: str = "GBP",
+    ) -> None:
         super().__init__(from_cents(balance_cents))
         self.fee_rate = fee_rate
         self.vat_rate = vat_rate
@@ -35,18 +42,18 @@ class ProlificMarket(StandIn):
         self.token = secrets.token_hex(20)
         self.project_id = new_id()
         self.workspace_id = new_id()
-        self.studies = {}
-        self.submissions = {}
-        self.groups = {}
+        self.studies: dict[str, Study] = {}
+        self.submissions: dict[str, Submission] = {}
+        self.groups: dict[str, Group] = {}
         # By participant. Anyone else is ordinary, and is not counted as eligible.
-        self.profiles = {}
+        self.profiles: dict[str, Json] = {}
         self.settles_at_once = True
         self.decides_at_once = True
-        self._processing = []
-        self._bulk_bonuses = {}
-        self._unsettled_bonuses = []
+        self._processing: list[tuple[Submission, Callable[[], object]]] = []
+        self._bulk_bonuses: dict[str, list[tuple[Submission, int]]] = {}
+        self._unsettled_bonuses: list[tuple[Submission, int]] = []
 
-    def start(self, study_id, participant_id):
+    def start(self, study_id: str, participant_id: str) -> tuple[str, str]:
         with self.lock:
             self._catch_up()
             study = self.studies[study_id]
@@ -63,7 +70,7 @@ class ProlificMarket(StandIn):
             )
             return submission.id, url
 
-    def complete(self, submission_id, code):
+    def complete(self, submission_id: str, code: str) -> None:
         """Any code is taken, as on Prolific; one the study does not know just awaits review."""
         with self.lock:
             submission = self._move(submission_id, ("ACTIVE",), "AWAITING REVIEW")
@@ -72,13 +79,13 @@ class ProlificMarket(StandIn):
             for action in self.studies[submission.study_id].codes.get(code, []):
                 self._carry_out(action, submission)
 
-    def give_back(self, submission_id):
+    def give_back(self, submission_id: str) -> None:
         self._move(submission_id, ("ACTIVE", "AWAITING REVIEW", "TIMED-OUT"), "RETURNED")
 
-    def time_out(self, submission_id):
+    def time_out(self, submission_id: str) -> None:
         self._move(submission_id, ("ACTIVE", "TIMED-OUT"), "TIMED-OUT")
 
-    def finish_processing(self):
+    def finish_processing(self) -> None:
         with self.lock:
             self.decides_at_once = True
             while self._processing:
@@ -86,7 +93,7 @@ class ProlificMarket(StandIn):
                 submission.status = "AWAITING REVIEW"
                 decide()
 
-    def settle_bonuses(self):
+    def settle_bonuses(self) -> None:
         with self.lock:
             for submission, cents in self._unsettled_bonuses:
                 submission.bonus_cents.append(cents)
@@ -94,7 +101,7 @@ class ProlificMarket(StandIn):
             self._unsettled_bonuses.clear()
 
     @property
-    def held(self):
+    def held(self) -> Decimal:
         with self.lock:
             for_places = sum(
                 study.places_funded * self._cost(study.reward_cents)
@@ -103,7 +110,7 @@ class ProlificMarket(StandIn):
             for_bonuses = sum(self._cost(cents) for _, cents in self._unsettled_bonuses)
             return from_cents(for_places + for_bonuses)
 
-    def _move(self, submission_id, sources, status):
+    def _move(self, submission_id: str, sources: Collection[str], status: str) -> Submission:
         with self.lock:
             self._catch_up()
             submission = self.submissions[submission_id]
@@ -112,7 +119,7 @@ class ProlificMarket(StandIn):
             submission.status = status
             return submission
 
-    def _check_room(self, study):
+    def _check_room(self, study: Study) -> None:
         if study.status != "ACTIVE":
             raise Unavailable(f"The study is {study.status}")
         if study.places_taken >= study.places:
@@ -121,7 +128,7 @@ class ProlificMarket(StandIn):
         if 0 < at_once <= study.count("ACTIVE"):
             raise Unavailable("Too many participants are at work")
 
-    def _check_eligible(self, study, participant_id):
+    def _check_eligible(self, study: Study, participant_id: str) -> None:
         earlier = [each for each in study.submissions if each.participant_id == participant_id]
         if any(submission.status == "ACTIVE" for submission in earlier):
             raise Unavailable("The participant is already at work")
@@ -133,28 +140,29 @@ class ProlificMarket(StandIn):
             if not self._passes(chosen, participant_id):
                 raise Unavailable(f"The participant is kept out by {chosen['filter_id']}")
 
-    def _passes(self, chosen, participant_id):
+    def _passes(self, chosen: Json, participant_id: str) -> bool:
         if chosen["filter_id"] in (filters.BLOCKLIST, filters.ALLOWLIST):
             is_in = any(
                 participant_id in self.groups[pk].members for pk in chosen["selected_values"]
             )
-            return is_in == (chosen["filter_id"] == filters.ALLOWLIST)
+            return is_in if chosen["filter_id"] == filters.ALLOWLIST else not is_in
         profile = filters.ORDINARY_PARTICIPANT | self.profiles.get(participant_id, {})
         return filters.passes(chosen, profile)
 
-    def _carry_out(self, action, submission):
-        group = self.groups.get(action.get("participant_group"))
+    def _carry_out(self, action: Json, submission: Submission) -> None:
         match action["action"]:
             case "AUTOMATICALLY_APPROVE":
                 self._approve(submission)
             case "REQUEST_RETURN":
                 submission.return_requested = self.now()
             case "ADD_TO_PARTICIPANT_GROUP":
-                group.add([submission.participant_id], self.now())
+                self.groups[action["participant_group"]].add(
+                    [submission.participant_id], self.now()
+                )
             case "REMOVE_FROM_PARTICIPANT_GROUP":
-                group.remove([submission.participant_id])
+                self.groups[action["participant_group"]].remove([submission.participant_id])
 
-    def _catch_up(self):
+    def _catch_up(self) -> None:
         now = self.now()
         for submission in self.submissions.values():
             if submission.status == "ACTIVE":
@@ -163,27 +171,28 @@ class ProlificMarket(StandIn):
                     submission.status = "TIMED-OUT"
             elif (
                 submission.status == "AWAITING REVIEW"
+                and submission.completed_at
                 and now > submission.completed_at + AUTO_APPROVAL_DELAY
             ):
                 self._approve(submission)
 
-    def _approve(self, submission):
+    def _approve(self, submission: Submission) -> None:
         submission.status = "APPROVED"
         self._pay_cents("reward", submission, self.studies[submission.study_id].reward_cents)
 
-    def _fee_and_vat(self, cents):
+    def _fee_and_vat(self, cents: int) -> tuple[int, int]:
         # Prolific documents no rounding. Here it is per payment, half up to a cent:
         # first the fee, then the VAT on the rounded fee.
         fee = share(cents, self.fee_rate)
         return fee, share(fee, self.vat_rate)
 
-    def _cost(self, cents):
+    def _cost(self, cents: int) -> int:
         return cents + sum(self._fee_and_vat(cents))
 
-    def _pay_cents(self, kind, submission, cents):
+    def _pay_cents(self, kind: str, submission: Submission, cents: int) -> None:
         amount, fee = from_cents(cents), from_cents(self._cost(cents) - cents)
         self._pay(Paid(kind, submission.participant_id, submission.id, amount, fee))
 
-    def _require_funds(self, cents):
+    def _require_funds(self, cents: int) -> None:
         if from_cents(cents) > self.available:
             raise Refusal("Insufficient funds in the workspace.")

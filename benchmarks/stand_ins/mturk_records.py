@@ -3,13 +3,16 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any
+
+from benchmarks.stand_ins.server import Json
 
 FREED = ("Returned", "Abandoned")
 DECIDED = ("Approved", "Rejected")
 SUBMITTED = ("Submitted", *DECIDED)  # All that the API shows.
 
 
-def document(**members):
+def document(**members: Any) -> Json:
     """MTurk leaves out what is unset, and gives times in seconds since the epoch."""
     return {
         name: int(value.timestamp()) if isinstance(value, datetime) else value
@@ -22,7 +25,7 @@ def document(**members):
 class Hit:
     id: str
     type_id: str
-    properties: dict  # Of its type, as sent to CreateHITType.
+    properties: Json  # Of its type, as sent to CreateHITType.
     question: str
     url: str
     max_assignments: int
@@ -32,30 +35,30 @@ class Hit:
     is_expired: bool = False
     is_reviewing: bool = False
     is_deleted: bool = False
-    assignments: dict = field(default_factory=dict, repr=False)
+    assignments: dict[str, "Assignment"] = field(default_factory=dict, repr=False)
 
     @property
-    def reward(self):
+    def reward(self) -> Decimal:
         return Decimal(self.properties["Reward"])
 
     @property
-    def duration(self):
+    def duration(self) -> timedelta:
         return timedelta(seconds=self.properties["AssignmentDurationInSeconds"])
 
     @property
-    def auto_approval_delay(self):
+    def auto_approval_delay(self) -> timedelta:
         return timedelta(seconds=self.properties["AutoApprovalDelayInSeconds"])
 
     @property
-    def untaken(self):
+    def untaken(self) -> int:
         return self.max_assignments - self.count("Accepted", *SUBMITTED)
 
     @property
-    def assignments_funded(self):
+    def assignments_funded(self) -> int:
         return self.count("Accepted", "Submitted") + (0 if self.is_expired else self.untaken)
 
     @property
-    def status(self):
+    def status(self) -> str:
         if self.is_deleted:
             return "Disposed"
         if self.untaken and not self.is_expired:
@@ -64,10 +67,10 @@ class Hit:
             return "Unassignable"
         return "Reviewing" if self.is_reviewing else "Reviewable"
 
-    def count(self, *statuses):
+    def count(self, *statuses: str) -> int:
         return sum(assignment.status in statuses for assignment in self.assignments.values())
 
-    def detail(self):
+    def detail(self) -> Json:
         return document(
             **self.properties,
             HITId=self.id,
@@ -100,9 +103,9 @@ class Assignment:
     decided_at: datetime | None = None
     answer: str | None = None
     feedback: str | None = None
-    bonuses: list = field(default_factory=list)  # As ListBonusPayments shows them.
+    bonuses: list[Json] = field(default_factory=list)  # As ListBonusPayments shows them.
 
-    def detail(self):
+    def detail(self) -> Json:
         return document(
             AssignmentId=self.id,
             HITId=self.hit_id,
@@ -125,10 +128,10 @@ class Qualification:
     description: str
     status: str
     created_at: datetime
-    scores: dict = field(default_factory=dict)  # By worker id.
-    emailed: list = field(default_factory=list)  # Workers who were told of a grant.
+    scores: dict[str, int] = field(default_factory=dict)  # By worker id.
+    emailed: list[str] = field(default_factory=list)  # Workers who were told of a grant.
 
-    def detail(self):
+    def detail(self) -> Json:
         return document(
             QualificationTypeId=self.id,
             Name=self.name,

@@ -1,0 +1,1 @@
+"""Marketplaces on loopback, for the tests and the fault benchmark."""
