@@ -3,7 +3,7 @@
     python -m benchmarks.crowd PICTURES [--deployed] [--workers 600] [--seconds 60] [--think 20]
 
 Each does what a browser does: it leases the next page ahead, fetches the pictures that it lacks,
-submits, and asks for its progress. One in ten is on a slow line. PICTURES is a folder of JPEG files.
+submits, and asks for its progress. One in ten is on a slow line. PICTURES is a folder of JPEGs.
 """
 
 import argparse

@@ -5,6 +5,7 @@ It shares nothing with the code that it checks but the stopping rules' arithmeti
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from annotation.consensus import weights
 from annotation.consensus.rules import (
@@ -61,7 +62,7 @@ class Record:
         yield from self._of_what_is_asked()
         yield from self._of_flags()
 
-    def miscounts(self, model_version: str) -> Iterator[str]:
+    def miscounts(self, model_version: Any) -> Iterator[str]:
         """In what curators are shown, for a project whose guesses are all by that version."""
         live = [q for q in self.questions.values() if q.material_id in self.live]
         if count_questions(self.project) != Counter((q.stage, q.state) for q in live):
@@ -120,7 +121,9 @@ class Record:
             if question.stage == "presence":
                 is_right = question.outcome == _as_presence(verdict, tally, rule)
             else:
-                is_right = question.outcome == verdict if question.stage == "fine" else verdict
+                is_right = (
+                    question.outcome == verdict if question.stage == "fine" else bool(verdict)
+                )
             if question.outcome and not is_right:
                 yield f"{question} is {question.outcome!r}, and its votes say {verdict!r}"
 

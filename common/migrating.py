@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -56,7 +57,8 @@ def migrate_if_needed() -> None:
 def create_tables() -> None:
     """In an empty database, straight from the models: the migrations would take seconds."""
     with connection.schema_editor() as editor:
-        for model in (*apps.get_models(), MigrationRecorder.Migration):
+        tables: list[Any] = [*apps.get_models(), MigrationRecorder.Migration]
+        for model in tables:
             editor.create_model(model)
         record_every_migration()
     emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)

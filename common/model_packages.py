@@ -42,7 +42,7 @@ def guard_imports() -> None:
 
 
 class _Guard(MetaPathFinder):
-    def find_spec(self, name: str, *where: Any) -> None:  # type: ignore[override]
+    def find_spec(self, name: str, *where: Any) -> None:
         if name in PACKAGES:
             if are_arriving():
                 print(ARRIVING, file=sys.stderr)

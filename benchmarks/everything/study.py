@@ -52,7 +52,7 @@ def placeholders() -> dict[str, object]:
     def first(rows: QuerySet[Any]) -> object:
         return rows.order_by("pk").values_list("pk", flat=True).first()
 
-    firsts = {
+    firsts: dict[str, Any] = {
         "subset": project.saved_subsets,
         "worker": project.workers,
         "job": Job.objects.filter(kind="export"),

@@ -11,7 +11,6 @@ import json
 import sys
 import tempfile
 from contextlib import ExitStack
-from decimal import Decimal
 from pathlib import Path
 
 from benchmarks import servers, sites
@@ -31,7 +30,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
         database = stack.enter_context(servers.postgres()) if asked.deployed else None
         bucket = stack.enter_context(servers.bucket()) if asked.deployed else {}
-        side = ProlificSide(stack.enter_context(ProlificStandIn(balance=Decimal(10_000))))
+        side = ProlificSide(stack.enter_context(ProlificStandIn()))
         public = side.environment() | {"IMPASTO_URL": SITE}
         start_django(Path(home), database.url if database else "", **bucket, **public)
         from benchmarks.faults.running import run_under_faults

@@ -1,12 +1,14 @@
 """What must hold once the faults are over. Labels are worked out here afresh, from the answers."""
 
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from decimal import Decimal
 
 from django.db import connection
 from django.db.models import Count
+from django.utils import timezone
 
-from annotation.campaigns import decisions, steering
+from annotation.campaigns import decisions, rounds, steering
 from annotation.learning import fits
 from annotation.models import Answer, Campaign, Learning, Page, Payment, Question
 from annotation.pipeline import projects_behind
@@ -25,8 +27,8 @@ from jobs.sweeping import MAX_ATTEMPTS
 from ml.inference import indexing
 from ml.inference.outlines import regions_failed, regions_owed
 
-# A killed job is taken up again after a minute, a round after two and a fit after five.
 SETTLING_SECONDS = 900
+STILL_FOR = timedelta(seconds=15)
 
 
 def what_is_stuck(studies: Studies, campaign: Campaign, meanwhile: Callable[[], None]) -> list[str]:
@@ -36,6 +38,7 @@ def what_is_stuck(studies: Studies, campaign: Campaign, meanwhile: Callable[[], 
 
     def owed() -> list[str]:
         meanwhile()
+        _hasten_what_was_killed()
         is_indexed = studies.learned.rules.presence.rule == "learned"
         kinds = {
             "labels": projects_behind().exists(),
@@ -91,6 +94,19 @@ def totals(people: People) -> dict[str, int]:
         "jobs given up": Job.objects.filter(state=Job.State.FAILED).count(),
         **people.counts,
     }
+
+
+def _hasten_what_was_killed() -> None:
+    """Ages a claim that has stood still for some seconds, in place of waiting minutes for it."""
+    now, long_ago = timezone.now(), timezone.now() - timedelta(hours=1)
+    silent = Job.objects.filter(state__in=Job.ACTIVE, heartbeat_at__lt=now - STILL_FOR)
+    silent.update(heartbeat_at=long_ago)
+    Campaign.objects.filter(claimed_until__lt=now + rounds.CLAIM - STILL_FOR).update(
+        claimed_until=long_ago
+    )
+    Learning.objects.filter(is_running=True, due_at__lt=now + fits.CLAIM - STILL_FOR).update(
+        due_at=long_ago
+    )
 
 
 def _lost_or_doubled(people: People) -> Iterator[str]:

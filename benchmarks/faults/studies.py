@@ -75,7 +75,7 @@ def start_campaign(project: Project, marketplace: str) -> Campaign:
         currency="EUR",
         accepts_one_vote=True,
         reward=Decimal(1),
-        budget=Decimal(5000),
+        budget=Decimal(2000),
         wage_floor=Decimal(9),
         box_bonus=Decimal(0),
     )

@@ -108,7 +108,9 @@ class MTurkStandIn(MTurkMarket):
             "AutoApprovalDelayInSeconds": 30 * rules.DAY,
             "QualificationRequirements": [],
         }
-        properties = defaults | asked | {"Reward": f"{Decimal(asked['Reward']):.2f}"}
+        properties: dict[str, Any] = (
+            defaults | asked | {"Reward": f"{Decimal(asked['Reward']):.2f}"}
+        )
         rules.check_requirements(properties["QualificationRequirements"], self.qualifications)
         same = [type_id for type_id, known in self.hit_types.items() if known == properties]
         type_id = same[0] if same else new_id()

@@ -4,9 +4,10 @@ import json
 from operator import itemgetter
 from typing import Any
 
+from common.chunks import chunks
 from curation.common.addresses import site_url
 from curation.models import Release
-from datasets.exporters.base import Dataset, Destination, chunks
+from datasets.exporters.base import Dataset, Destination
 from datasets.exporters.tables import label_tables
 
 TERMS = (

@@ -14,9 +14,10 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from pydantic_core import from_json, to_json
 
+from common.chunks import chunks
 from common.raw_rows import column_blocks, row_blocks
 from curation.models import Release
-from datasets.exporters.base import CHUNK_SIZE, Destination, Table, chunks
+from datasets.exporters.base import CHUNK_SIZE, Destination, Table
 from datasets.exporters.tables import write_table
 from datasets.models import Image
 from datasets.subsets import Subset

@@ -70,7 +70,7 @@ def _places(
     project: Project, regions: QuerySet[Region], order: str, after: Place | None
 ) -> list[Place]:
     """Of a screenful, and of one more."""
-    later = in_order(regions, order, after)
+    later: QuerySet[Any] = in_order(regions, order, after)
     if ORDERS[order].is_slow:
         first = in_order(regions, order, None)
         later = shortlisted(project, later, first_of=first, least=TILES_AT_A_TIME + 1)

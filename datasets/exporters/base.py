@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any, Protocol, TypeVar
 
 from django.db import connection
 from django.utils.text import slugify
 
+from common.chunks import chunks
 from common.progress import Progress, no_progress
 from datasets.images.files import derivative_name, file_blocks
 from datasets.images.pixels import FULL
@@ -75,12 +75,6 @@ class Format:
     omissions: dict[str, str] = field(default_factory=dict)
     # What else a user must know of an export with these counts, in sentences.
     remarks: Callable[[Counts], list[str]] = lambda counts: []
-
-
-def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
 
 
 def reporting(

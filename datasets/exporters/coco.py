@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from common.chunks import chunks
 from common.raw_rows import column_blocks, row_blocks
 from datasets.exporters.base import (
     CHUNK_SIZE,
@@ -18,7 +19,6 @@ from datasets.exporters.base import (
     Dataset,
     Destination,
     Format,
-    chunks,
     copy_image,
     exported_file_name,
     reporting,

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from pydantic_core import from_json
 
+from common.chunks import chunks
 from common.raw_rows import row_blocks
-from datasets.exporters.base import CHUNK_SIZE, IMAGES_PER_CHUNK, Dataset, chunks, file_stem
+from datasets.exporters.base import CHUNK_SIZE, IMAGES_PER_CHUNK, Dataset, file_stem
 from datasets.geometry import Box
 from datasets.masks import Segmentation
 from datasets.models import Presence

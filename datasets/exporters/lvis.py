@@ -11,16 +11,9 @@ from dataclasses import replace
 
 from django.db.models import Count, QuerySet
 
+from common.chunks import chunks
 from datasets.exporters import coco
-from datasets.exporters.base import (
-    Counts,
-    Dataset,
-    Destination,
-    Format,
-    chunks,
-    in_split,
-    reporting,
-)
+from datasets.exporters.base import Counts, Dataset, Destination, Format, in_split, reporting
 from datasets.models import Region, Split
 from datasets.subsets import Subset
 

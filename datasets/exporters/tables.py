@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import QuerySet
 
 from common.cells import escape_cell
+from common.chunks import chunks
 from common.raw_rows import column_blocks, row_blocks
 from datasets.exporters.base import (
     CHUNK_SIZE,
@@ -20,7 +21,6 @@ from datasets.exporters.base import (
     Destination,
     Format,
     Table,
-    chunks,
     exported_file_name,
 )
 from datasets.models import EXTRA, Image

@@ -20,7 +20,7 @@ class Reply:
         cookies = (("Set-Cookie", it.OutputString()) for it in response.cookies.values())
         self.headers = encoded([*response.items(), *cookies])
         self._response: HttpResponseBase | None = response
-        self._parts: Iterator[bytes] = iter(response)  # type: ignore[call-overload]
+        self._parts: Iterator[bytes] = iter(response)
         self._first = self._read()
 
     async def send(self, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Count
 
+from common.chunks import chunks
 from common.errors import Refusal
 from datasets import changes, geometry
 from datasets.labels.guesses import SAME_REGION_IOU, PeoplesWord, overlaps
@@ -24,7 +25,7 @@ from ml.vision.detectors.base import Detection
 from ml.vision.detectors.scoring import judge_detections
 from ml.vision.examples import Example
 
-IMAGES_PER_BATCH = 500
+IMAGES_PER_BATCH = 50
 
 
 @dataclass(frozen=True)
@@ -44,22 +45,24 @@ class Densify(Action):
     adds_regions = True
 
     def apply(self, loaded: Loaded[Any]) -> dict[str, int]:
-        """Looks in every image first, then changes the regions in one transaction."""
+        """Looks in every image first, then changes a few images' regions in each transaction.
+
+        Running it again goes on where it was cut off, since what it finds again is kept.
+        """
         version, project = loaded.version, loaded.version.project
         found = self._find_everywhere(loaded)
         # Those kept are the same version's, found again.
-        counts, image_ids = {"added": 0, "kept": 0, "removed": 0}, list(found)
-        with transaction.atomic():
-            changes.lock_project(project)
-            if not ModelVersion.objects.filter(pk=version.pk, is_current=True).update(
-                densify_owed=False
-            ):
-                raise Refusal(f"{version} is no longer current, so its regions were not added.")
-            _refuse_during_audit(version)
-            for start in range(0, len(image_ids), IMAGES_PER_BATCH):
-                batch = {pk: found[pk] for pk in image_ids[start : start + IMAGES_PER_BATCH]}
-                _replace_regions(version, batch, counts)
-            changes.outlines_owed.send(Project, project=project)
+        counts = {"added": 0, "kept": 0, "removed": 0}
+        current = ModelVersion.objects.filter(pk=version.pk, is_current=True)
+        for image_ids in chunks(found, IMAGES_PER_BATCH):
+            with transaction.atomic():
+                changes.lock_project(project)
+                if not current.exists():
+                    raise Refusal(f"{version} is no longer current, so its regions were not added.")
+                _refuse_during_audit(version)
+                _replace_regions(version, {pk: found[pk] for pk in image_ids}, counts)
+        current.update(densify_owed=False)
+        changes.outlines_owed.send(Project, project=project)
         return counts
 
     def foresee(self, loaded: Loaded[Any]) -> None:

@@ -197,7 +197,10 @@ function inTiles(pyramid, baseUrl) {
 function inOnePiece(pyramid, baseUrl) {
   const side = Math.max(pyramid.width, pyramid.height);
   const thumbnail = { name: "thumbnail.jpg", scale: pyramid.thumbnail_size / side };
-  const levels = [...(thumbnail.scale < 1 ? [thumbnail] : []), { name: "tiles/whole.jpg", scale: 1 }];
+  const levels = [
+    ...(thumbnail.scale < 1 ? [thumbnail] : []),
+    { name: "tiles/whole.jpg", scale: 1 },
+  ];
   return {
     tileSize: side,
     tileOverlap: 0,

@@ -8,9 +8,10 @@ from typing import Any
 
 from pycocotools import mask as coco_mask
 
+from common.chunks import chunks
 from datasets import masks
 from datasets.exporters import coco
-from datasets.exporters.base import IMAGES_PER_CHUNK, chunks, exported_file_name
+from datasets.exporters.base import IMAGES_PER_CHUNK, exported_file_name
 from datasets.exporters.folder_names import folder_name
 from datasets.images.files import derivative_name, read_file
 from datasets.images.pixels import FULL

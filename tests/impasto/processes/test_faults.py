@@ -9,15 +9,15 @@ from tests.support import parts
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The quota is Linux's prlimit")
-@pytest.mark.parametrize(
-    ("options", "kinds"), [([], 9), (["--deployed"], 11)], ids=["embedded", "deployed"]
-)
-def test_a_study_survives_one_fault_of_each_kind(options, kinds):
+@pytest.mark.parametrize("options", [[], ["--deployed"]], ids=["embedded", "deployed"])
+def test_studies_and_their_pay_survive_a_round_of_faults(options):
     if options:
         parts.require_programs("initdb", "redis-server")
-    command = [sys.executable, "-m", "benchmarks.faults", "--faults", str(kinds), *options]
+    command = [sys.executable, "-m", "benchmarks.faults", "--faults=11", "--no-models", *options]
     result = subprocess.run(command, cwd=APPS_ROOT, capture_output=True, text=True)
     assert result.stdout, result.stderr
     report = json.loads(result.stdout)
-    assert (report["problems"], len(report["faults"])) == ([], kinds)
+    assert report["problems"] == []
+    # Under `up`, a process that has no work is not there to be killed.
+    assert len(report["faults"]) >= (11 if options else 4)
     assert min(report["answers"], report["retries"]) > 0
