@@ -193,7 +193,7 @@ class Record:
                 yield ("presence", _subject(pair)), _rule(rules.presence, 2)
             kept = [region for region in regions if region.review not in ("rejected", "replaced")]
             is_boxed = any(r.support is None and not r.maker_id for r in kept)
-            if self._state(pair) == "present" and not is_boxed:
+            if self._state(pair) == "present" and rules.clicks.enabled and not is_boxed:
                 yield ("clicks", _subject(pair)), Collect(rules.clicks.workers)
 
             choices = sum(not f.retired and f.material_id == pair[1] for f in self.labels)

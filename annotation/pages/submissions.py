@@ -22,6 +22,7 @@ from annotation.quality.standing import record_page
 from annotation.questions import queues, tallies
 from annotation.stages import STAGES
 from annotation.stages.base import Reply
+from common.bulk import create_rows
 from common.errors import Refusal
 from common.wording import count_of
 from datasets.study.rules import Rules
@@ -93,7 +94,7 @@ def _submit(worker: Worker, page_id: int, answers: Sequence[Submitted]) -> Page:
     excused = _count_excused(page, replies, gone, rows)
     _grade_gold(page, rows, replies, rules)
     _count_votes(page, questions, rows, replies, standing)
-    Answer.objects.bulk_create(rows.values())
+    create_rows([*rows.values()])
 
     page.state, page.submitted_at = Page.State.SUBMITTED, timezone.now()
     page.submission_digest, page.saved_answers = digest, len(rows)

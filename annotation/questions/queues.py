@@ -17,6 +17,7 @@ from annotation.models import HAS_OPEN_SLOT, Answer, Question, Report, Standing
 from annotation.models.experiments import second_image
 from annotation.prepared import Prepared
 from annotation.stages.base import Stage
+from datasets.models import Image
 
 PLACES_PER_RANK = 2**60
 # A place is given before its transaction commits, by a clock that may be another machine's.
@@ -29,6 +30,11 @@ LOOK_BACK_EVERY = timedelta(minutes=5)
 SKIPS_LAST_FOR = timedelta(minutes=30)
 SKIPS_KEPT = 200
 PAGES_AHEAD = 6
+# Reading these would be a third of a lease.
+NEVER_SHOWN = (
+    *("support", "prior", "image__corrections", "image__extra", "image__created_at"),
+    *(f"image__{name}" for name in Image.METADATA_FIELDS),
+)
 
 
 def requeue(question: Question, moment: datetime) -> None:
@@ -164,7 +170,7 @@ def _first_free(
     elif of_one_material and count > 1:
         # The subquery locks too, so the material has a question that nobody else is taking.
         free = free.filter(material=Subquery(free.values("material")[:1]))
-    return free.select_related("image", "material")[:count]
+    return free.select_related("image", "material").defer(*NEVER_SHOWN)[:count]
 
 
 @Prepared

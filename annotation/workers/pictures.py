@@ -19,6 +19,7 @@ MEDIA_ROUTE = rf"^work/media/(?P<token>[^/]+)/(?P<which>[0-9]{{1,3}})/(?P<name>{
 THUMBNAIL_ROUTE = (
     rf"^work/thumbnails/(?P<token>[^/]+)/(?P<which>[0-9a-f]{{32}})/(?P<name>{re.escape(SMALL)})$"
 )
+_MEDIA, _THUMBNAIL = re.compile(MEDIA_ROUTE), re.compile(THUMBNAIL_ROUTE)
 # A worker meets an image again for each material, over the weeks of a study.
 CACHED = "private, max-age=2592000, immutable"
 
@@ -43,7 +44,7 @@ class Asked(NamedTuple):
 
 
 def asked_at(path: str) -> Asked | None:
-    found = re.match(THUMBNAIL_ROUTE, path[1:]) or re.match(MEDIA_ROUTE, path[1:])
+    found = _THUMBNAIL.match(path[1:]) or _MEDIA.match(path[1:])
     return Asked(**found.groupdict()) if found else None
 
 

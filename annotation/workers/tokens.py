@@ -1,7 +1,10 @@
 """Signed tokens. They stand for a worker, one paid task, their pictures or a study's examples."""
 
+import hashlib
+from functools import lru_cache
 from typing import Any
 
+from django.conf import settings
 from django.core.signing import BadSignature, Signer
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -112,7 +115,14 @@ def _mask(tag: str) -> int:
 
 
 def _digest(purpose: str, text: str) -> str:
-    return salted_hmac(f"impasto.{purpose}", text, algorithm="sha256").hexdigest()
+    """Keyed BLAKE2, since each picture needs three and Django's HMAC takes ten times as long."""
+    key = _key_for(purpose, settings.SECRET_KEY)
+    return hashlib.blake2b(text.encode(), key=key, digest_size=16).hexdigest()
+
+
+@lru_cache
+def _key_for(purpose: str, secret: str) -> bytes:
+    return salted_hmac(f"impasto.{purpose}", "", secret, algorithm="sha256").digest()
 
 
 def _signer(purpose: str) -> Signer:

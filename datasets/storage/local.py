@@ -1,3 +1,4 @@
+import os
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,8 +21,8 @@ class LocalStorage(FileSystemStorage):
         return (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
 
     def blocks(self, name: str, part: range | None = None) -> Iterator[bytes]:
-        part = range(self.size(name)) if part is None else part
-        with self.open(name) as file:
+        with open(self.path(name), "rb") as file:  # noqa: PTH123  A Path takes as long to make.
+            part = range(os.fstat(file.fileno()).st_size) if part is None else part
             file.seek(part.start)
             for start in part[::BLOCK_BYTES]:
                 yield file.read(min(BLOCK_BYTES, part.stop - start))

@@ -1,4 +1,4 @@
-"""One child process of `impasto up`: `web FD`, `models FD`, `worker[-on-call] QUEUE` or `beat`."""
+"""One child process of `impasto up`: `web FD`, `models FD`, or `worker[-on-call] QUEUE`."""
 
 import os
 import socket
@@ -8,7 +8,7 @@ import threading
 from impasto.processes import roles
 
 
-def main(role: str, argument: str = "") -> None:
+def main(role: str, argument: str) -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
     if role == "web":
         from impasto.server.running import serve
@@ -16,13 +16,10 @@ def main(role: str, argument: str = "") -> None:
         serve(socket.socket(fileno=int(argument)))
     elif role == "models":
         roles.serve_models(socket.socket(fileno=int(argument)))
-    elif role == "worker":
-        roles.work([argument])
-    elif role == "worker-on-call":
-        roles.end_when_idle()
-        roles.work([argument])
     else:
-        roles.schedule()
+        if role == "worker-on-call":
+            roles.end_when_idle()
+        roles.work([argument])
 
 
 def exit_with_parent() -> None:

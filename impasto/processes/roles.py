@@ -1,5 +1,6 @@
 """The site's other processes: model service, Celery workers and beat. No call returns."""
 
+import logging
 import math
 import os
 import socket
@@ -12,9 +13,11 @@ from typing import Any
 
 import django
 
+logger = logging.getLogger(__name__)
+
 # These take every core for minutes, while people wait for the site and the model service.
 NICENESS = {"infer": 10, "train": 15}
-IDLE_SECONDS = 180
+IDLE_SECONDS, RETRY_SECONDS = 180, 2
 MAX_MODEL_CALL_BYTES = 16 * 2**20
 
 
@@ -75,7 +78,18 @@ def end_when_idle() -> None:
 
 
 def schedule() -> None:
-    _celery(["beat"], "beat")
+    """Sends each periodic task by its name, so it imports none of them."""
+    from impasto.celery import app
+    from jobs.clock import Scheduler
+
+    scheduler = Scheduler(app)
+    while True:
+        try:
+            time.sleep(scheduler.tick())
+        except Exception:
+            logger.exception("The scheduler could not reach the broker")
+            time.sleep(RETRY_SECONDS)
+            scheduler = Scheduler(app)
 
 
 def _celery(roles: Sequence[str], *arguments: str) -> None:
@@ -87,6 +101,8 @@ def _celery(roles: Sequence[str], *arguments: str) -> None:
     def keep_our_logging(**kwargs: Any) -> None:
         """Celery leaves logging alone if this signal has a receiver."""
 
+    # They would import every view.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     django.setup()
     from jobs.pulses import start_pulse
 

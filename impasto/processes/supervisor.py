@@ -6,6 +6,7 @@ import select
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,8 +19,8 @@ from filelock import FileLock, Timeout
 
 from common import model_packages, model_service
 from common.errors import Refusal
-from impasto.processes.roles import NICENESS, child_environment
-from jobs.pulses import start_pulse
+from impasto.processes.roles import NICENESS, child_environment, schedule
+from jobs.pulses import BEAT, start_pulse
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +86,6 @@ class Site:
             self.web,
             *(Child("worker", queue) for queue in settings.QUEUES if queue not in self.on_call),
             *self.on_call.values(),
-            Child("beat"),
             Child("models", listener=for_models, is_wanted=partial(_is_called, for_models)),
         ]
 
@@ -105,7 +105,9 @@ class Site:
             raise Refusal("The web server did not start. Its error is printed above.")
 
     def supervise(self) -> None:
-        start_pulse(self._resting_queues)
+        """The scheduler is a thread of this process, which spares another's memory."""
+        threading.Thread(target=schedule, daemon=True).start()
+        start_pulse(lambda: [BEAT, *self._resting_queues()])
         while True:
             for child in self.children:
                 child.tend()

@@ -6,16 +6,23 @@ runs share the next, so a crowd costs less for each picture than one worker does
 
 import asyncio
 import time
+from contextlib import suppress
 
+from django.core.files.storage import default_storage
 from django.core.signals import request_started
 from uvicorn._types import ASGISendCallable, HTTPScope
 
 from annotation.workers import pictures
 from annotation.workers.pictures import Asked
 from datasets.images.files import read_file
+from datasets.storage import store
+from datasets.storage.local import LocalStorage
 from impasto.server import lanes
 from impasto.server.replies import encoded, send_whole
 from impasto.web.logs import log_request
+
+# Briefly, since a repair replaces a picture under its name.
+KEPT_SECONDS, MOST_KEPT_BYTES = 20, 2**26
 
 Waiting = list[tuple[Asked, asyncio.Future[str | None]]]
 
@@ -24,6 +31,8 @@ class Pictures:
     def __init__(self) -> None:
         self._waiting: Waiting = []
         self._checking: asyncio.Task[None] | None = None
+        self._kept: dict[str, bytes] = {}
+        self._kept_bytes, self._kept_until = 0, 0.0
 
     async def try_to_send(self, scope: HTTPScope, send: ASGISendCallable) -> bool:
         """False for anything out of the ordinary, which Django's view then refuses or reports."""
@@ -31,12 +40,26 @@ class Pictures:
         asked = pictures.asked_at(scope["path"]) if scope["method"] == "GET" else None
         if not (asked and (stored_name := await self._check(asked))):
             return False
-        if not (content := await lanes.FILES.run(_read, stored_name)):
+        if not (content := await self._content_of(stored_name)):
             return False
         headers = [*asked.headers.items(), ("Content-Length", str(len(content)))]
         await send_whole(send, 200, encoded(headers), content)
         log_request("GET", "/work/(a picture)", 200, began)
         return True
+
+    async def _content_of(self, stored_name: str) -> bytes:
+        if isinstance(default_storage, LocalStorage):
+            # A small file comes sooner than a thread would take it up.
+            with suppress(OSError):
+                if content := b"".join(store.blocks(stored_name)):
+                    return content
+        # A crowd is asked about the same images at about the same time.
+        if time.monotonic() > self._kept_until or self._kept_bytes > MOST_KEPT_BYTES:
+            self._kept, self._kept_bytes, self._kept_until = {}, 0, time.monotonic() + KEPT_SECONDS
+        if not (content := self._kept.get(stored_name)):
+            content = self._kept[stored_name] = await lanes.FILES.run(_read, stored_name)
+            self._kept_bytes += len(content)
+        return content
 
     def _check(self, asked: Asked) -> asyncio.Future[str | None]:
         answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()

@@ -2,6 +2,7 @@ from typing import Any
 
 from common.commands import BaseCommand
 from impasto.processes import deployment, roles
+from jobs import pulses
 
 
 class Command(BaseCommand):
@@ -9,4 +10,5 @@ class Command(BaseCommand):
 
     def run(self, **options: Any) -> None:
         deployment.require_shared_services()
+        pulses.start_pulse(lambda: [pulses.BEAT])
         roles.schedule()

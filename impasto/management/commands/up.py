@@ -1,6 +1,6 @@
 import signal
 from argparse import ArgumentParser
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,15 +9,10 @@ from django.conf import settings
 from common.commands import BaseCommand, Outcome
 from common.errors import Refusal
 from curation.common import addresses, sign_in
-from curation.imports import background, foreground
 from curation.imports.encoding_options import add_encoding_options, encodings_in
-from curation.imports.reports import describe_report
-from datasets.importers.annotations.finding import NO_LABELS
 from datasets.projects import lifecycle
 from impasto.processes import supervisor
 from jobs import sweeping
-
-MOST_IMAGES_BEFORE_SERVING = 250
 
 
 class Command(BaseCommand):
@@ -54,29 +49,10 @@ class Command(BaseCommand):
                 site.supervise()
 
     def import_source(self, source: str, encodings: dict[str, Any]) -> str:
-        """A long import is left to the site, so that work can begin on its first images."""
-        name = lifecycle.name_for_origin(foreground.origin_of(source))
-        with ExitStack() as resources:
-            ready = self.look(resources, name, source, encodings)
-            new = ready.preview.images - ready.preview.already_here
-            if ready.preview.downloads or new > MOST_IMAGES_BEFORE_SERVING:
-                project, labels = ready.project(), ready.labels_name or NO_LABELS
-                background.continue_for_operator(project, source, labels=labels, **encodings)
-                text = f"{project.name}: {new:,} images are being imported. You can begin at once."
-            else:
-                with self.progress("Importing") as progress:
-                    project, report = ready.run(progress)
-                text = describe_report(project, report)
+        """Returns the project's address."""
+        # Only now, since this process keeps the importers' memory for as long as it runs.
+        from curation.imports.at_start import import_at_start
+
+        project, text = import_at_start(source, encodings, partial(self.progress, "Importing"))
         self.stderr.write(text, style_func=str)
         return project.get_absolute_url()
-
-    def look(
-        self, resources: ExitStack, name: str, source: str, encodings: dict[str, Any]
-    ) -> foreground.Ingestion:
-        """Labels come only with a new project, or each start would undo what curators did."""
-        prepare = partial(foreground.prepare, name, source, is_routine=True, **encodings)
-        if not lifecycle.find_project(name):
-            # Labels that need a choice or a repair are no reason not to start.
-            with suppress(Refusal):
-                return resources.enter_context(prepare())
-        return resources.enter_context(prepare(annotations=NO_LABELS))

@@ -19,5 +19,5 @@ def test_studies_and_their_pay_survive_a_round_of_faults(options):
     report = json.loads(result.stdout)
     assert report["problems"] == []
     # Under `up`, a process that has no work is not there to be killed.
-    assert len(report["faults"]) >= (11 if options else 4)
+    assert len(report["faults"]) >= (11 if options else 3)
     assert min(report["answers"], report["retries"]) > 0

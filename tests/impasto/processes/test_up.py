@@ -35,7 +35,7 @@ def is_alive(process):
 @pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGKILL])
 def test_no_child_outlives_the_command(tmp_path, stop_signal):
     with Installation.migrated(tmp_path).up() as site:
-        eventually(lambda: len(children_of(site)) == 3)
+        eventually(lambda: len(children_of(site)) == 2)
         children = children_of(site)
         site.process.send_signal(stop_signal)
         assert site.process.wait() == (0 if stop_signal == signal.SIGINT else -stop_signal)

@@ -129,8 +129,8 @@ def test_pictures_asked_for_together_are_each_checked_as_things_stand(site):
 
 
 def test_a_lost_picture_is_made_again(site):
-    path = site.lease(site.workers[0])["items"][0]["thumbnail"]
-    before = site.ask(path)
-    for file in site.impasto.home.glob(f"files/derivatives/*/*/{path.rpartition('/')[2]}"):
+    path, lost = f"{site.lease(site.workers[0])['media']}0/thumbnail.jpg", []
+    for file in site.impasto.home.glob("files/derivatives/*/*/thumbnail.jpg"):
+        lost.append((200, file.read_bytes()))
         file.unlink()
-    assert site.ask(path) == before
+    assert site.ask(path) in lost
