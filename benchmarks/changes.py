@@ -67,15 +67,17 @@ def main() -> None:
 
 def measure(port: int) -> Iterator[list[str]]:
     from annotation.pipeline import projects_behind
+    from annotation.workers import invitations, tokens
     from benchmarks.everything.study import SLUG, curators_token
-    from benchmarks.projects import new_tokens
     from datasets.models import Project
+    from datasets.projects.lifecycle import operator
     from jobs.models import Job
 
     project = Project.objects.get(slug=SLUG)
-    project.campaigns.update(budget=1_000_000)
+    # A curator's own pages, since the study's campaign has only a small budget.
+    token = tokens.worker_token(invitations.curator_as_worker(project, operator()))
     curator = Caller(port, curators_token(), f"/api/projects/{SLUG}/")
-    (saver := Saver(Caller(port, *new_tokens(project, 1)))).start()
+    (saver := Saver(Caller(port, token))).start()
 
     def has_followed() -> bool:
         jobs = Job.objects.filter(state__in=Job.ACTIVE).exclude(kind__in=["preview", "outline"])

@@ -1,5 +1,6 @@
 import pytest
 
+from curation.imports import at_start
 from curation.imports.background import import_job
 from curation.imports.encoding_options import encodings_in
 from datasets.models import Project
@@ -10,7 +11,7 @@ from tests.support.pictures import save_pictures
 
 @pytest.mark.parametrize("most_before_serving", [0, 1], ids=["in the background", "at once"])
 def test_up_imports_in_the_encodings_named(db, tmp_path, monkeypatch, most_before_serving):
-    monkeypatch.setattr(up, "MOST_IMAGES_BEFORE_SERVING", most_before_serving)
+    monkeypatch.setattr(at_start, "MOST_IMAGES_BEFORE_SERVING", most_before_serving)
     files = {
         "café.png": (save_pictures(tmp_path / "a", 1) / "00.png").read_bytes(),
         "titles.csv": "file,title\ncafé.png,Été\n".encode("cp1252"),

@@ -1,5 +1,6 @@
 import pytest
 
+from curation.imports import at_start
 from curation.imports.background import import_job
 from datasets.models import Project
 from impasto.management.commands import up
@@ -10,7 +11,7 @@ FILES = {"a.png": None, "c.json": coco_text([("a.png", "cat", [1, 1, 9, 9])])}
 
 @pytest.fixture(params=[0, 1], ids=["in the background", "at once"])
 def start(request, db, tmp_path, monkeypatch):
-    monkeypatch.setattr(up, "MOST_IMAGES_BEFORE_SERVING", request.param)
+    monkeypatch.setattr(at_start, "MOST_IMAGES_BEFORE_SERVING", request.param)
 
     def run(files):
         command = up.Command()
