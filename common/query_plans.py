@@ -2,7 +2,8 @@
 
 With no statistics it takes every index for a narrow one, and reads a whole project to find one
 image's rows. ANALYZE would hold the write lock for seconds, and change plans as a study grows.
-These figures are fixed, so tests meet the plans that users do. sqlite.org/lang_analyze.html, 4.1.
+These figures are fixed, so tests meet the plans that users do.
+SQLite's manual calls it “manual control of query plans using sqlite_stat tables”.
 """
 
 from collections.abc import Iterator

@@ -30,3 +30,13 @@ def test_no_tab_is_cut_off_and_every_one_is_reached_by_keyboard(impasto, project
         page.keyboard.press(key)
     expect(tabs.locator("[aria-current]")).to_have_text("Workers")
     assert tabs.evaluate(CUT_OFF) == []
+
+
+def test_the_menu_is_closed_on_an_images_page_which_has_menus_of_its_own(
+    impasto, project, page, tmp_path
+):
+    impasto.json("ingest", project, save_pictures(tmp_path, 1))
+    page.goto(f"/p/{project}/images")
+    page.locator(".gallery a").first.click()
+    expect(page.get_by_role("button", name="Add a region")).to_be_visible()
+    expect(page.locator("#more")).to_be_hidden()

@@ -158,20 +158,26 @@ def test_a_phone_on_its_side_can_finish_a_page(ingest, new_page, project):
     expect(page.locator("[data-text=summary]")).to_contain_text("4 of 4 seen")
 
 
+FETCHED = "performance.getEntriesByType('resource').filter(it => it.name.includes('thumbnails'))"
+
+
 def test_the_next_pages_images_are_fetched_while_this_one_is_worked_on(ingest, page, project):
+    ingest(41)
+    open_stage(page, project, "presence")
+    eventually(lambda: page.evaluate(f"new Set({FETCHED}.map(it => it.name)).size") == 41)
+    expect(page.locator(".choices img")).to_have_count(40)
+
+
+def test_a_picture_is_sent_once_however_many_labels_it_is_asked_about(ingest, page, project):
     ingest(1)
-    thumbnails = set()
-    page.on("request", lambda request: "thumbnail" in request.url and thumbnails.add(request.url))
     open_stage(page, project, "presence")
     expect(page.get_by_alt_text("Image 1")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_alt_text("Image 1").click()
-    fetched = "performance.getEntriesByType('resource').filter(e => e.name.includes('thumb'))"
-    eventually(lambda: page.evaluate(f"{fetched}.length > 1"))
-    prefetched = set(thumbnails)
     save_page(page)
 
     expect(page.locator(".ask")).to_contain_text("ceramic")
-    assert page.get_by_alt_text("Image 1").evaluate("image => image.src") in prefetched
+    expect(page.get_by_alt_text("Image 1")).not_to_have_js_property("naturalWidth", 0)
+    assert page.evaluate(f"{FETCHED}.filter(it => it.transferSize).length") == 1
 
 
 def test_an_invited_worker_is_their_link_until_it_is_revoked(ingest, page, new_page, project):

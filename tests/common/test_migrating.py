@@ -38,7 +38,9 @@ def sqlite_schema(site):
 def postgresql_schema(site):
     queries = [
         "SELECT table_name, column_name, udt_name, is_nullable, column_default, is_identity, "
-        "character_maximum_length FROM information_schema.columns WHERE table_schema = 'public'",
+        "character_maximum_length FROM information_schema.columns WHERE table_schema = 'public' "
+        # Django's own migrations give its tables of permissions a wider id than its models do.
+        "AND NOT (table_name LIKE 'auth%' AND column_name = 'id')",
         "SELECT conrelid::regclass::text, pg_get_constraintdef(oid) FROM pg_constraint",
         "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'",
         "SELECT trigger_name FROM information_schema.triggers",
