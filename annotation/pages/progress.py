@@ -11,7 +11,7 @@ from annotation.prepared import Prepared
 from annotation.quality import admission
 from annotation.quality.standing import standing_of
 from annotation.questions import queues
-from annotation.stages import STAGES, stages_of
+from annotation.stages import stages_of
 from annotation.stages.base import Stage
 from annotation.stages.experiment import is_of_a_whole_image
 from datasets.models import IN_STUDY, Project
@@ -60,8 +60,8 @@ def count_questions(project: Project) -> dict[tuple[str, str], int]:
     """By stage and state, for the materials that are in the study."""
     counts = Counter[tuple[str, str]]()
     # An index alone gives each of these, where a count by state would read every row.
-    for stage in STAGES:
-        counts[stage, State.DECIDED] = project.questions.filter(stage=stage).count()
+    for stage, count in project.questions.values_list("stage").annotate(count=Count("*")):
+        counts[stage, State.DECIDED] = count
     for state in State.OPEN, State.CANCELLED:
         stages = project.questions.filter(state=state).values_list("stage")
         for stage, count in stages.annotate(count=Count("*")):

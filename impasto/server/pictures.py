@@ -56,7 +56,7 @@ class Pictures:
         # A crowd is asked about the same images at about the same time.
         if time.monotonic() > self._kept_until or self._kept_bytes > MOST_KEPT_BYTES:
             self._kept, self._kept_bytes, self._kept_until = {}, 0, time.monotonic() + KEPT_SECONDS
-        if not (content := self._kept.get(stored_name)):
+        if not (content := self._kept.get(stored_name, b"")):
             content = self._kept[stored_name] = await lanes.FILES.run(_read, stored_name)
             self._kept_bytes += len(content)
         return content

@@ -22,6 +22,7 @@ LONGEST_KEPT_STATEMENT = 20_000
 
 # By database. A thread that waits on one is woken at once, where SQLite would have it poll.
 _writing = defaultdict[str, threading.Lock](threading.Lock)
+_convert_query = base.SQLiteCursorWrapper.convert_query  # type: ignore[attr-defined]
 
 
 class Cursor(base.SQLiteCursorWrapper):
@@ -29,12 +30,12 @@ class Cursor(base.SQLiteCursorWrapper):
         """Django rewrites each placeholder each time, and a page's statements have thousands."""
         if param_names is None and len(query) < LONGEST_KEPT_STATEMENT:
             return _with_question_marks(query)
-        return super().convert_query(query, param_names=param_names)
+        return str(_convert_query(self, query, param_names=param_names))
 
 
 @lru_cache(256)
 def _with_question_marks(query: str) -> str:
-    return base.SQLiteCursorWrapper.convert_query(None, query)  # type: ignore[arg-type]
+    return str(_convert_query(None, query))
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

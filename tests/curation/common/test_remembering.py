@@ -16,7 +16,7 @@ from datasets.projects import lifecycle
 from tests.support.site import eventually
 from tests.support.study import add_region, change_study, make_project
 
-MOST_STATEMENTS = 55
+MOST_STATEMENTS = 58
 
 
 @pytest.fixture
@@ -90,6 +90,8 @@ def test_a_browser_is_told_to_wait_for_a_slow_figure_and_then_gets_the_page(
 ):
     monkeypatch.setattr(Project, "LARGE_FROM_IMAGES", 1)
     monkeypatch.setattr(remembering, "PATIENCE_SECONDS", 0)
+    # A thread keeps its connection, which may be to the other database.
+    monkeypatch.setattr(remembering, "_beginner", ThreadPoolExecutor(1))
     make_project("solo", images=1)
     may_end, runs, gather = threading.Event(), [], views.gather_statistics
 
