@@ -105,7 +105,10 @@ def measure(
 
     def work(caller: Caller, count: int) -> None:
         for _ in range(count):
-            _, page = caller.call("pages", {"stage": "presence"})
+            # A worker who outpaces the checks of their work is told to wait.
+            while (reply := caller.call("pages", {"stage": "presence"}))[0] == 204:
+                time.sleep(0.01)
+            page = reply[1]
             votes = [{"present": random.random() < 0.38} for _ in page["items"]]
             status, _ = caller.call(f"pages/{page['id']}/submit", submission(votes))
             assert status == 200, status

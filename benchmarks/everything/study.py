@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.test import Client
 from django.utils import timezone
 
-from annotation.models import Answer, Payment, Task
+from annotation.models import Answer, Payment, Standing, Task
 from annotation.pipeline import catch_up
 from benchmarks import synthetic
 from benchmarks.clients import submission
@@ -43,6 +43,9 @@ def make(scale: float, materials: int, pictures: Path) -> None:
     synthetic.add_search_vectors(project)
     _furnish(project)
     catch_up(project)
+    # A running site would have fitted the crowd by now. `benchmarks.fits` times that.
+    Standing.objects.update(weighing_owed=False)
+    project.learnings.update(is_owed=False)
 
 
 def placeholders() -> dict[str, object]:
