@@ -12,6 +12,7 @@ from django.db import Error, connection
 from django.db.models import F
 from django.utils import timezone
 
+from common.broken_imports import end_process_if_import_broke
 from common.errors import GPU_IS_FULL, Refusal, is_out_of_gpu_memory
 from common.outages import is_outage
 from common.progress import Progress, no_progress
@@ -79,7 +80,8 @@ def run_job(job_id: int, show: Progress = no_progress) -> None:
             attempt.result = JOB_KINDS[job.kind].work(job, attempt.progress)
     except (Stopped, Refusal):
         return
-    except Exception:
+    except Exception as error:
+        end_process_if_import_broke(error)
         logger.exception("Job %s (%s) failed", job_id, job.kind)
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.core.cache import cache
 
+from common.broken_imports import end_process_if_import_broke
 from common.errors import first_line
 from common.model_service import Busy, Unavailable
 from common.wording import count_of
@@ -145,6 +146,7 @@ class Outlining:
             cache.set(NO_WEIGHTS, str(error), FAILURE_SECONDS)
         # One image that cannot be read must not stop the rest.
         except Exception as error:
+            end_process_if_import_broke(error)
             logger.exception("Could not encode the picture %s", view[0].sha256)
             cause = f"The model could not read this image: {first_line(error)}"
             cache.set(_failure_key(view), cause, FAILURE_SECONDS)

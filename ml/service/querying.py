@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from django.core.cache import cache
 
+from common.broken_imports import end_process_if_import_broke
 from common.model_service import Busy, Unavailable
 from datasets.geometry import Box
 from ml.inference.queries import PATIENCE_SECONDS, InThisProcess
@@ -57,13 +58,16 @@ class Querying:
     def _do(self, work: Work) -> list[float]:
         if cause := cache.get(NO_WEIGHTS):
             raise Unavailable(cause)
-        self._embedder = self._embedder or InThisProcess()
         try:
+            self._embedder = self._embedder or InThisProcess()
             return work(self._embedder)
         except WeightsUnavailable as error:
             logger.warning("%s", error)
             cache.set(NO_WEIGHTS, str(error), outlining.FAILURE_SECONDS)
             raise Unavailable(str(error)) from error
+        except OSError as error:
+            end_process_if_import_broke(error)
+            raise
         finally:
             self._put_off_letting_go()
 
