@@ -161,18 +161,28 @@ def test_a_phone_on_its_side_can_finish_a_page(ingest, new_page, project):
 FETCHED = "performance.getEntriesByType('resource').filter(it => it.name.includes('thumbnails'))"
 
 
-def test_the_next_pages_images_are_fetched_while_this_one_is_worked_on(ingest, page, project):
-    ingest(41)
+def mark_the_first_image(page):
+    expect(page.locator("[data-text=summary]")).to_contain_text("1 of 1 seen")
+    page.get_by_alt_text("Image 1").click()
+    expect(page.locator("[data-text=summary]")).to_contain_text("1 marked yes")
+
+
+def test_the_next_pages_images_are_fetched_while_this_one_is_worked_on(
+    ingest, page, project, tmp_path_factory
+):
+    study = tmp_path_factory.mktemp("study") / "study.toml"
+    study.write_text("presence.page_size = 1\n[materials.wax]")
+    ingest(2, study)
     open_stage(page, project, "presence")
-    eventually(lambda: page.evaluate(f"new Set({FETCHED}.map(it => it.name)).size") == 41)
-    expect(page.locator(".choices img")).to_have_count(40)
+    mark_the_first_image(page)
+    eventually(lambda: page.evaluate(f"new Set({FETCHED}.map(it => it.name)).size") == 2)
+    expect(page.locator(".choices img")).to_have_count(1)
 
 
 def test_a_picture_is_sent_once_however_many_labels_it_is_asked_about(ingest, page, project):
     ingest(1)
     open_stage(page, project, "presence")
-    expect(page.get_by_alt_text("Image 1")).not_to_have_js_property("naturalWidth", 0)
-    page.get_by_alt_text("Image 1").click()
+    mark_the_first_image(page)
     save_page(page)
 
     expect(page.locator(".ask")).to_contain_text("ceramic")
