@@ -15,6 +15,7 @@ CONVERTERS: dict[type, Callable[[Any], Any]] = {
     models.JSONField: lambda value: "{}" if value == {} else json.dumps(value),
     models.FloatField: float,
     models.BooleanField: bool,
+    models.DateTimeField: lambda moment: connection.ops.adapt_datetimefield_value(moment),
 }
 
 
@@ -26,7 +27,7 @@ def insert_rows(
 ) -> list[int]:
     """Returns their ids. The fields that are not named get their defaults.
 
-    A value is None, a number, a text or a bool, or else anything for a JSON field.
+    A value is None, a number, a text, a bool or a datetime, or else anything for a JSON field.
     """
     meta, given = model._meta, _fields(model, names)
     rest = [
@@ -83,6 +84,17 @@ def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
             f"UPDATE {meta.db_table} SET {settings} WHERE {_quoted([meta.pk])[0]}=%s",
             [[*as_stored([getattr(row, f.attname) for f in fields]), row.pk] for row in rows],
         )
+
+
+def add_one(model: type[models.Model], name: str, ids: Sequence[int]) -> None:
+    column, key = _quoted([*_fields(model, [name]), model._meta.pk])
+    if ids:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {model._meta.db_table} SET {column}={column}+1 "
+                f"WHERE {key} IN ({','.join(['%s'] * len(ids))})",
+                ids,
+            )
 
 
 def _fields(model: type[models.Model], names: Sequence[str]) -> list["models.Field[Any, Any]"]:

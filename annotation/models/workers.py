@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import models, transaction
 
 from annotation.consensus.accuracy import PROVEN_UP_TO, Accuracy, balanced_accuracy
+from common.bulk import update_rows
 from datasets.models import Image, Project
 
 
@@ -203,8 +204,11 @@ class Standing(models.Model):
 
     def save_as_worked(self) -> None:
         """All but what a fit may have written since it was read."""
-        own = {field.name for field in self._meta.concrete_fields} - {"id", *self.LEARNT_FIELDS}
-        self.save(update_fields=own if self.pk else None)
+        if not self.pk:
+            self.save()
+            return
+        names = (field.name for field in self._meta.concrete_fields)
+        update_rows([self], [name for name in names if name not in ("id", *self.LEARNT_FIELDS)])
 
     @property
     def pace(self) -> float | None:

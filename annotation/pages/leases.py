@@ -6,7 +6,6 @@ campaign.
 
 from datetime import datetime, timedelta
 
-from django.db.models import F
 from django.utils import timezone
 
 from annotation.campaigns import invited, task_progress
@@ -18,6 +17,7 @@ from annotation.quality import admission
 from annotation.questions import slots
 from annotation.stages.base import Stage
 from annotation.workers import consent
+from common.bulk import add_one, create_rows
 
 
 def lease_page(
@@ -93,7 +93,8 @@ def _lease(worker: Worker, stage: Stage, after: int | None, task: Task | None) -
         return None
     if campaign:
         task, pay = invited.reserve_page(worker, campaign, stage)
-    page = worker.pages.create(
+    page = Page(
+        worker=worker,
         task=task,
         pay=pay,
         stage=stage.name,
@@ -103,10 +104,12 @@ def _lease(worker: Worker, stage: Stage, after: int | None, task: Task | None) -
         gold_ids=[entry.gold_id for entry in entries],
         check_ids=[entry.question.pk for entry in entries if entry.is_check],
         items=contents.show(entries, kind, situation.standing, rules),
+        leased_at=timezone.now(),
         expires_at=_expiry(worker),
     )
+    [page.pk], page._state.adding = create_rows([page]), False
     page.image_ids = {entry.question.pk: entry.question.image_id for entry in entries}
-    Question.objects.filter(pk__in=page.slot_question_ids).update(held=F("held") + 1)
+    add_one(Question, "held", page.slot_question_ids)
     return page
 
 

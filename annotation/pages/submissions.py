@@ -22,7 +22,7 @@ from annotation.quality.standing import record_page
 from annotation.questions import queues, tallies
 from annotation.stages import STAGES
 from annotation.stages.base import Reply
-from common.bulk import create_rows
+from common.bulk import create_rows, update_rows
 from common.errors import Refusal
 from common.wording import count_of
 from datasets.study.rules import Rules
@@ -107,7 +107,7 @@ def _submit(worker: Worker, page_id: int, answers: Sequence[Submitted]) -> Page:
     if page.kind in Page.REAL_WORK and checks.is_watched(stage, rules):
         checks.note_answers(standing, stage, [row.choice for row in rows.values()])
     page.notice = f"{_describe_unsaved(page, unsaved)} {record_page(standing, page, rules)}".strip()
-    page.save(update_fields=RECEIPT_FIELDS)
+    update_rows([page], RECEIPT_FIELDS)
     if standing.weighing_owed or any(question.label_owed for question in locked):
         wake_soon(tasks.advance, worker.project_id)
     if page.task:

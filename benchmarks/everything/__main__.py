@@ -68,7 +68,7 @@ def report(found: dict[str, dict[str, Timing]]) -> None:
 
 
 def describe(timing: Timing) -> str:
-    warm = "-" if timing.warm is None else f"{timing.warm:.2f}"
+    warm = "-" if timing.warm is None else f"{timing.warm:.3f}"
     return f"{timing.cold:.2f}; {warm}; {timing.megabytes:.0f}" if timing.was_done else "refused"
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from statistics import median
 from typing import Any
 
 from django.core.cache import caches
@@ -16,7 +17,7 @@ from benchmarks.everything.timings import Timing
 from curation.filters import grid
 
 PAGE, API = "p/<slug>/", "api/projects/<slug>/"
-# A worker's calls are timed by `throughput` and `crowd`.
+WORKING = "A worker's lease and submit"
 LEFT_OUT = re.compile(r"admin/.|(api/)?work/|sign-|join/")
 # Beside each route as it stands.
 VARIANTS = [
@@ -43,6 +44,16 @@ def time_calls(wanted: re.Pattern[str]) -> Iterator[Timing]:
             if wanted.search(name) and not LEFT_OUT.match(route):
                 body = next((its for end, its in bodies.items() if route.endswith(end)), {})
                 yield from _timed(name, client, method, address(route, rows), body)
+    if wanted.search(WORKING):
+        yield _time_working()
+
+
+def _time_working() -> Timing:
+    with transaction.atomic():
+        worker = study.workers_client()
+        cold, *warm = (cost_of(lambda: study.do_a_page(worker)) for _ in range(21))
+        transaction.set_rollback(True)
+    return Timing(WORKING, cold.seconds, median(it.seconds for it in warm), cold.megabytes)
 
 
 def _timed(name: str, client: Client, method: str, path: str, body: object) -> Iterator[Timing]:

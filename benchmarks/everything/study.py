@@ -37,6 +37,18 @@ def curators_client() -> Client:
     return client
 
 
+def workers_client() -> Client:
+    [token] = new_tokens(Project.objects.get(slug=SLUG), 1)
+    return Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"})
+
+
+def do_a_page(worker: Client) -> None:
+    page = worker.post("/api/work/pages", {"stage": "presence"}, "application/json").json()
+    votes = submission([{"present": True}] * len(page["items"]))
+    saved = worker.post(f"/api/work/pages/{page['id']}/submit", votes, "application/json")
+    assert saved.status_code == 200, saved.content
+
+
 def make(scale: float, materials: int, pictures: Path) -> None:
     project = synthetic.make_study(SLUG, scale, materials=materials).project
     lend_pictures(project, pictures)
@@ -90,9 +102,8 @@ def placeholders() -> dict[str, object]:
 def _furnish(project: Project) -> None:
     client, region = curators_client(), project.regions.earliest("id")
 
-    def send(path: str, body: object, method: str = "post", client: Client = client) -> Any:
-        address = path if path.startswith("/") else f"/api/projects/{SLUG}/{path}"
-        reply = getattr(client, method)(address, body, "application/json")
+    def send(path: str, body: object) -> Any:
+        reply = client.post(f"/api/projects/{SLUG}/{path}", body, "application/json")
         assert reply.status_code < 300, (path, reply.content)
         return reply.json()
 
@@ -107,11 +118,7 @@ def _furnish(project: Project) -> None:
     terms = {"stage": "presence", "marketplace": "invitations", "budget": 50}
     send("campaigns/launch", {"seen": send("campaigns/quote", terms)["seen"]})
 
-    [token] = new_tokens(project, 1)
-    worker = Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"})
-    page = send("/api/work/pages", {"stage": "presence"}, client=worker)
-    votes = submission([{"present": True}] * len(page["items"]))
-    send(f"/api/work/pages/{page['id']}/submit", votes, client=worker)
+    do_a_page(workers_client())
 
     project.workers.earliest("id").reports.create(image=region.image, text="Dark")
     project.images.update(imported_in=project.imports.create())

@@ -17,7 +17,7 @@ from benchmarks.sites import ROLES, Site
 OUTAGE_SECONDS = 1
 # They take many seconds to load a model, and must get some work done between blows.
 RARER = ("kill models", "kill infer", "kill train")
-RARER_SHARE = 0.25
+RARER_SHARE = 0.12
 
 
 def in_rounds(names: Collection[str], chance: random.Random) -> Iterator[str]:

@@ -18,6 +18,8 @@ from benchmarks.stand_ins.sides import SITE, Side
 
 PATIENCE_SECONDS = 180
 PAID_WORKERS = 40
+# One label in eight is then present. More would leave SAM a quarter of an hour behind.
+YES_SHARE = 0.45
 
 
 class People:
@@ -130,7 +132,7 @@ class People:
 
 def _answer(stage: str, item: dict[str, Any], chance: random.Random) -> dict[str, Any]:
     if stage == "presence":
-        return {"present": chance.random() < 0.7}
+        return {"present": chance.random() < YES_SHARE}
     if stage == "fine":
         return {"label": item["options"][chance.random() < 0.2]["id"]}
     x, y = chance.choice([10, 110]) + chance.randrange(5), 20 + chance.randrange(5)

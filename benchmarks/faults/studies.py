@@ -60,6 +60,8 @@ def make_studies(folder: Path, *, images: int, with_models: bool) -> Studies:
             "learned",
             "paper",
             presence={"page_size": 5, "rule": "learned" if with_models else "weighted"},
+            # Its workers vote by chance.
+            quality={"stop_careless": False},
             **only_presence,
         ),
         make("paid", "solo", presence={"page_size": 2}, **only_presence),

@@ -1,6 +1,9 @@
 """Images, regions and statistics, under the explorer's filters."""
 
-from django.db.models import Prefetch, QuerySet
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -74,7 +77,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         ]
 
     def get_presence(self, image: Image) -> dict[str, str]:
-        return {presence.material.name: presence.state for presence in image.presences.all()}
+        return dict(self.context["presence"][image.pk])
 
     def get_page_url(self, image: Image) -> str:
         return str(self.context["view"].address("image", image.pk))
@@ -101,30 +104,41 @@ class DatasetView(ProjectView):
         return select(self.project, filters, self.embargo.sight)
 
 
-def with_presence(images: QuerySet[Image], sight: Sight) -> QuerySet[Image]:
-    live = Presence.objects.filter(sight.labels, IN_STUDY).select_related("material")
-    return images.prefetch_related(Prefetch("presences", live.order_by("material__position")))
+def presence_of(images: Iterable[Image], sight: Sight) -> dict[int, dict[str, str]]:
+    """By image and material. With many materials, models would cost ten times as much."""
+    states: dict[int, dict[str, str]] = {image.pk: {} for image in images}
+    live = Presence.objects.filter(sight.labels, IN_STUDY, image__in=[*states])
+    rows = live.order_by("material__position").values_list("image", "material__name", "state")
+    for image_id, name, state in rows:
+        states[image_id][name] = state
+    return states
+
+
+class ImagesView(DatasetView):
+    serializer_class = ImageSerializer
+
+    def get_serializer(self, *shown: Any, **options: Any) -> Any:
+        serializer = super().get_serializer(*shown, **options)
+        if shown:
+            images = shown[0] if options.get("many") else shown
+            serializer.context["presence"] = presence_of(images, self.embargo.sight)
+        return serializer
 
 
 @extend_schema(tags=["dataset"], parameters=[ExplorerFilters])
-class ImageListView(DatasetView, ListAPIView[Image]):
+class ImageListView(ImagesView, ListAPIView[Image]):
     """The selected images."""
 
-    serializer_class = ImageSerializer
-
     def get_queryset(self) -> QuerySet[Image]:
-        subset = self.subset()
-        return with_presence(subset.images(), subset.sight)
+        return self.subset().images()
 
 
 @extend_schema(tags=["dataset"])
-class ImageView(DatasetView):
-    serializer_class = ImageSerializer
-
+class ImageView(ImagesView):
     def get(self, request: Request, slug: str, image_id: int) -> Response:
         """One image."""
-        images = with_presence(self.project.images.all(), self.embargo.sight)
-        return Response(self.get_serializer(get_object_or_404(images, pk=image_id)).data)
+        image = get_object_or_404(self.project.images, pk=image_id)
+        return Response(self.get_serializer(image).data)
 
     @extend_schema(request=CorrectionSerializer)
     def patch(self, request: Request, slug: str, image_id: int) -> Response:
