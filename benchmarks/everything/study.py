@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from django.db import connection
 from django.db.models import QuerySet
 from django.test import Client
 from django.utils import timezone
@@ -50,9 +51,14 @@ def do_a_page(worker: Client) -> None:
 
 
 def make(scale: float, materials: int, pictures: Path) -> None:
+    # A journal slows the largest many times over. The next connection has one again.
+    with connection.cursor() as cursor:
+        for pragma in "journal_mode=OFF", "synchronous=OFF", "cache_size=-4000000":
+            cursor.execute(f"PRAGMA {pragma}")
     project = synthetic.make_study(SLUG, scale, materials=materials).project
     lend_pictures(project, pictures)
     synthetic.add_search_vectors(project)
+    connection.close()
     _furnish(project)
     catch_up(project)
     # A running site would have fitted the crowd by now. `benchmarks.fits` times that.

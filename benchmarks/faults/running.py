@@ -48,7 +48,7 @@ def run_under_faults(
     problems = checks.what_is_stuck(studies, campaign, site.revive) + people.surprises
     problems += checks.problems(studies, people)
     problems += checks.problems_of_pay(campaign, side, people, opening_balance)
-    return {"faults": dealt, **checks.totals(people), "problems": Counter(problems)}
+    return {"faults": dealt, **checks.totals(people), "problems": list(dict.fromkeys(problems))}
 
 
 def _parts(people: People, studies: Studies, side: Side) -> Iterator[Callable[[int], None]]:

@@ -20,6 +20,8 @@ from datasets.subsets import Subset
 
 CHUNK_SIZE = 2000
 IMAGES_PER_CHUNK = 100
+# Most names, which are their own slugs. Making one costs more than an image's whole entry.
+PLAIN_NAME = re.compile(r"(?:.*/)?([A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*)\.\w+")
 
 # How many of each thing was written. "images" and "regions" are checked against the database,
 # together with "images_left_out" and "regions_left_out" where a format cannot hold some.
@@ -97,8 +99,11 @@ def in_split(subset: Subset, split: str) -> Subset:
 
 def file_stem(image_id: int, source_name: str) -> str:
     """Unique by its id, and plain ASCII, so that no file system or tool can confuse two."""
-    stem = slugify(re.sub(r"\W+", "-", PurePosixPath(source_name).stem))[:60]
-    return f"{image_id:06d}{'_' if stem else ''}{stem}"
+    if plain := PLAIN_NAME.fullmatch(source_name):
+        stem = plain[1].lower()
+    else:
+        stem = slugify(re.sub(r"\W+", "-", PurePosixPath(source_name).stem))
+    return f"{image_id:06d}{'_' if stem else ''}{stem[:60]}"
 
 
 def exported_file_name(image_id: int, source_name: str) -> str:

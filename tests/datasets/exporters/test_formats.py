@@ -1,17 +1,21 @@
 """Every format is read back by a reader that is not ours: supervision, torchvision or Pillow."""
 
 import json
+import re
 import tracemalloc
+from unittest import mock
 
 import numpy as np
 import pytest
 import supervision as sv
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
 from common.errors import Refusal
-from datasets.exporters import FORMATS, label_masks
+from datasets.exporters import FORMATS, base, label_masks
 from datasets.exporters.writing import omissions
 from datasets.models import Outline, Region
 from datasets.projects.studies import load_study
@@ -245,3 +249,11 @@ def test_coco_out_and_in_again_is_the_same_dataset(gallery, tmp_path, filters):
     assert report.refused == []
     assert len(first["annotations"]) >= 4
     assert dataset(copy, tmp_path / "second") == first
+
+
+@given(st.text("aZ9_-./ é", max_size=12))
+def test_a_plain_name_gets_the_stem_that_a_slug_would_give(name):
+    with mock.patch.object(base, "PLAIN_NAME", re.compile("(?!)")):
+        by_slug = base.file_stem(7, name)
+    assert base.file_stem(7, name) == by_slug
+    assert base.file_stem(7, "2024/IMG_0012-b.JPG") == "000007_img_0012-b"
