@@ -67,17 +67,13 @@ def main() -> None:
 
 def measure(port: int) -> Iterator[list[str]]:
     from annotation.pipeline import projects_behind
-    from annotation.workers import invitations, tokens
-    from benchmarks.everything.study import SLUG, curators_token
+    from benchmarks.everything.study import SLUG, curators_token, curators_token_as_worker
     from datasets.models import Project
-    from datasets.projects.lifecycle import operator
     from jobs.models import Job
 
     project = Project.objects.get(slug=SLUG)
-    # A curator's own pages, since the study's campaign has only a small budget.
-    token = tokens.worker_token(invitations.curator_as_worker(project, operator()))
     curator = Caller(port, curators_token(), f"/api/projects/{SLUG}/")
-    (saver := Saver(Caller(port, token))).start()
+    (saver := Saver(Caller(port, curators_token_as_worker()))).start()
 
     def has_followed() -> bool:
         jobs = Job.objects.filter(state__in=Job.ACTIVE).exclude(kind__in=["preview", "outline"])

@@ -11,6 +11,8 @@ from datasets.models import IN_STUDY, Project
 
 # Always the same few, since anyone with the address can see them.
 MAX_ITEMS = 8
+# If these have enough questions, a large project's others need not be sorted.
+EARLY_IMAGES = 200
 
 
 def example_page(project: Project, stage: Stage) -> dict[str, Any] | None:
@@ -22,6 +24,9 @@ def example_page(project: Project, stage: Stage) -> dict[str, Any] | None:
         image__on_hold=False,
         golds=None,
     ).exclude(state=Question.State.CANCELLED)
+    early_ids = project.images.order_by("id").values_list("id", flat=True)[:EARLY_IMAGES]
+    early = shown.filter(image__in=list(early_ids))
+    shown = early if early[MAX_ITEMS - 1 :].exists() else shown
     first = shown.order_by("id").first()
     if first is None:
         return None

@@ -50,7 +50,7 @@ def time_calls(wanted: re.Pattern[str]) -> Iterator[Timing]:
 
 def _time_working() -> Timing:
     with transaction.atomic():
-        worker = study.workers_client()
+        worker = study.workers_client(study.curators_token_as_worker())
         cold, *warm = (cost_of(lambda: study.do_a_page(worker)) for _ in range(21))
         transaction.set_rollback(True)
     return Timing(WORKING, cold.seconds, median(it.seconds for it in warm), cold.megabytes)

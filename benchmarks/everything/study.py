@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotation.models import Answer, Payment, Standing, Task
 from annotation.pipeline import catch_up
+from annotation.workers import invitations, tokens
 from benchmarks import synthetic
 from benchmarks.clients import submission
 from benchmarks.pictures import lend_pictures
@@ -38,9 +39,14 @@ def curators_client() -> Client:
     return client
 
 
-def workers_client() -> Client:
-    [token] = new_tokens(Project.objects.get(slug=SLUG), 1)
+def workers_client(token: str) -> Client:
     return Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"})
+
+
+def curators_token_as_worker() -> str:
+    """Their own pages need none of the campaign's small budget."""
+    project = Project.objects.get(slug=SLUG)
+    return tokens.worker_token(invitations.curator_as_worker(project, lifecycle.operator()))
 
 
 def do_a_page(worker: Client) -> None:
@@ -124,7 +130,7 @@ def _furnish(project: Project) -> None:
     terms = {"stage": "presence", "marketplace": "invitations", "budget": 50}
     send("campaigns/launch", {"seen": send("campaigns/quote", terms)["seen"]})
 
-    do_a_page(workers_client())
+    do_a_page(workers_client(*new_tokens(project, 1)))
 
     project.workers.earliest("id").reports.create(image=region.image, text="Dark")
     project.images.update(imported_in=project.imports.create())
