@@ -55,16 +55,16 @@ class Order:
     title: str
     # Rising; ties go to the newest.
     key: Combinable
-    # Its key is in other tables.
-    is_slow: bool = False
+    # It takes reading every region.
+    is_slow: bool = True
 
 
 ORDERS = {
-    "newest": Order("Newest first", Value(0.0)),
+    "newest": Order("Newest first", Value(0.0), is_slow=False),
     "lowest_score": Order("Lowest score first", Coalesce("score", NO_VALUE)),
     "highest_score": Order("Highest score first", Coalesce(-F("score"), NO_VALUE)),
-    "least_agreed": Order("Least agreed first", agreement(), is_slow=True),
-    "worst_outline": Order("Worst outline first", _unapproved_quality(), is_slow=True),
+    "least_agreed": Order("Least agreed first", agreement()),
+    "worst_outline": Order("Worst outline first", _unapproved_quality()),
 }
 
 
