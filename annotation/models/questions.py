@@ -91,6 +91,9 @@ class Question(models.Model):
                 condition=Q(state="cancelled"),
                 name="question_cancelled",
             ),
+            models.Index(
+                fields=["image", "material"], condition=Q(stage="clicks"), name="question_of_boxes"
+            ),
             models.Index(fields=["project"], condition=IS_SPLIT_OR_DOUBTED, name="question_split"),
             models.Index(
                 fields=["trial"], condition=Q(trial__isnull=False), name="question_of_trial"

@@ -12,7 +12,7 @@ from datasets.models import IN_STUDY, Project
 # Always the same few, since anyone with the address can see them.
 MAX_ITEMS = 8
 # If these have enough questions, a large project's others need not be sorted.
-EARLY_IMAGES = 200
+EARLY_IMAGES = 30
 
 
 def example_page(project: Project, stage: Stage) -> dict[str, Any] | None:

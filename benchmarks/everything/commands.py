@@ -18,9 +18,10 @@ from impasto.environment import SQLITE_FILE
 
 # One that takes longer is run only once.
 REPEATED_UNDER_SECONDS = 3
+# Not `doctor` and `repair`, which would find every lent picture wrong.
 COMMANDS = [
-    *("--help", "link", "token", "allow owner", "doctor"),
-    *(f"{name} {SLUG}" for name in ("stats", "forecast", "experiment", "reconcile", "repair")),
+    *("--help", "link", "token"),
+    *(f"{name} {SLUG}" for name in ("stats", "forecast", "experiment", "reconcile")),
     f"invite {SLUG} Second",
     f"ledger {SLUG} --out OUT",
     f"search {SLUG} --like 50.jpg",
