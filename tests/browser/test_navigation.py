@@ -37,6 +37,6 @@ def test_the_menu_is_closed_on_an_images_page_which_has_menus_of_its_own(
 ):
     impasto.json("ingest", project, save_pictures(tmp_path, 1))
     page.goto(f"/p/{project}/images")
-    page.locator(".gallery a").first.click()
+    page.locator("main a[href*='/images/']").first.click()
     expect(page.get_by_role("button", name="Add a region")).to_be_visible()
     expect(page.locator("#more")).to_be_hidden()
