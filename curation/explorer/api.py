@@ -19,11 +19,11 @@ from curation.filters.explorer import MAX_YEAR, ExplorerFilters, read_api_filter
 from curation.filters.selecting import select
 from datasets.exporters.base import snapshot
 from datasets.importers.metadata import corrections
-from datasets.models import IN_STUDY, Image, Outline, Presence, Region, Review
+from datasets.models import Image, Outline, Region, Review
 from datasets.models.labels import Attention
 from datasets.statistics.heatmaps import heatmaps
 from datasets.statistics.report import gather_statistics
-from datasets.subsets import Sight, Subset
+from datasets.subsets import Subset
 
 REGION_NEEDS = ("material", "fine_label", "outline")
 YEAR = {"min_value": -MAX_YEAR, "max_value": MAX_YEAR}
@@ -104,12 +104,11 @@ class DatasetView(ProjectView):
         return select(self.project, filters, self.embargo.sight)
 
 
-def presence_of(images: Iterable[Image], sight: Sight) -> dict[int, dict[str, str]]:
+def presence_of(images: Iterable[Image], visible: Subset) -> dict[int, dict[str, str]]:
     """By image and material. With many materials, models would cost ten times as much."""
     states: dict[int, dict[str, str]] = {image.pk: {} for image in images}
-    live = Presence.objects.filter(sight.labels, IN_STUDY, image__in=[*states])
-    rows = live.order_by("material__position").values_list("image", "material__name", "state")
-    for image_id, name, state in rows:
+    rows = visible.presences_in([*states]).order_by("material__position")
+    for image_id, name, state in rows.values_list("image", "material__name", "state"):
         states[image_id][name] = state
     return states
 
@@ -121,7 +120,8 @@ class ImagesView(DatasetView):
         serializer = super().get_serializer(*shown, **options)
         if shown:
             images = shown[0] if options.get("many") else shown
-            serializer.context["presence"] = presence_of(images, self.embargo.sight)
+            visible = Subset.whole(self.project, sight=self.embargo.sight)
+            serializer.context["presence"] = presence_of(images, visible)
         return serializer
 
 

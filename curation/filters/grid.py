@@ -55,12 +55,10 @@ class Order:
     title: str
     # Rising; ties go to the newest.
     key: Combinable
-    # It takes reading every region.
-    is_slow: bool = True
 
 
 ORDERS = {
-    "newest": Order("Newest first", Value(0.0), is_slow=False),
+    "newest": Order("Newest first", Value(0.0)),
     "lowest_score": Order("Lowest score first", Coalesce("score", NO_VALUE)),
     "highest_score": Order("Highest score first", Coalesce(-F("score"), NO_VALUE)),
     "least_agreed": Order("Least agreed first", agreement()),

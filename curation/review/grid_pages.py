@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from curation.common.guards import ProjectRequest
 from curation.common.remembering import shortlisted
 from curation.filters.explorer import Filters
-from curation.filters.grid import ORDERS, agreement, in_order
+from curation.filters.grid import agreement, in_order
 from curation.filters.queries import Query
 from curation.filters.selecting import mentioning
 from curation.search import ranking
@@ -71,7 +71,8 @@ def _places(
 ) -> list[Place]:
     """Of a screenful, and of one more."""
     later: QuerySet[Any] = in_order(regions, order, after)
-    if ORDERS[order].is_slow:
+    # Any other order takes reading every region.
+    if order != "newest":
         first = in_order(regions, order, None)
         later = shortlisted(project, later, first_of=first, least=TILES_AT_A_TIME + 1)
     return list(map(Place._make, later.values_list("sort_key", "id")[: TILES_AT_A_TIME + 1]))

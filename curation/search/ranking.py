@@ -78,8 +78,9 @@ def rank(
 ) -> Ranking:
     """`rows` are images or regions. An example must be among what is `visible` to whoever asks."""
     project = visible.project
-    # A process takes seconds to read a large index at first, and a page then says so.
-    remembered(project, ("index", rows.model), lambda: len(matrix_of(project, rows.model)))
+    if project.is_large:
+        # A process takes seconds to read its index at first, and a page then says so.
+        remembered(project, ("index", rows.model), lambda: len(matrix_of(project, rows.model)))
     if not len(matrix := matrix_of(project, rows.model)):
         return Ranking([], _missing(project, rows))
     vector = scoring.blend(matrix, _vectors(query, visible, embedder))
