@@ -11,6 +11,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Model, QuerySet
 
+from common import kept_plans
+
 Row = TypeVar("Row", bound=Model)
 
 
@@ -34,6 +36,8 @@ class Compiled(NamedTuple):
     sql: str
     parameters: tuple[Any, ...]
     converters: Any
+    # For PostgreSQL to keep.
+    statement: str | None
 
 
 class Prepared(Generic[Row]):
@@ -49,7 +53,8 @@ class Prepared(Generic[Row]):
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
         connection = connections[DEFAULT_DB_ALIAS]
-        once, parameters = self._filled(connection.vendor, shape, values)
+        once = self._once(connection.vendor, shape, values)
+        sent = _planned(connection, once, values) if once.statement else _plain(once, values)
         # Shallow copies, since other threads are using the originals.
         rows: QuerySet[Row]
         compiler, query, rows = (
@@ -57,7 +62,7 @@ class Prepared(Generic[Row]):
             copy(once.rows.query),
             QuerySet(once.rows.model),
         )
-        compiler.connection, compiler.as_sql = connection, lambda: (once.sql, parameters)
+        compiler.connection, compiler.as_sql = connection, lambda: sent
         compiler.get_converters = lambda columns: once.converters
         query.get_compiler = lambda using: compiler
         rows.query = query
@@ -65,17 +70,14 @@ class Prepared(Generic[Row]):
 
     def count(self, *shape: Hashable, **values: Any) -> int:
         connection = connections[DEFAULT_DB_ALIAS]
-        once, parameters = self._filled(connection.vendor, shape, values)
+        sql, parameters = _plain(self._once(connection.vendor, shape, values), values)
         with connection.cursor() as cursor:
-            cursor.execute(f"SELECT COUNT(*) FROM ({once.sql}) counted", parameters)
+            cursor.execute(f"SELECT COUNT(*) FROM ({sql}) counted", parameters)
             return int(cursor.fetchone()[0])
 
-    def _filled(
-        self, vendor: str, shape: tuple[Hashable, ...], values: dict[str, Any]
-    ) -> tuple[Compiled, list[Any]]:
+    def _once(self, vendor: str, shape: tuple[Hashable, ...], values: dict[str, Any]) -> Compiled:
         lengths = tuple((k, len(v) if isinstance(v, list) else None) for k, v in values.items())
-        once = self._compiled(vendor, shape, lengths)
-        return once, [p.value_in(values) if isinstance(p, Slot) else p for p in once.parameters]
+        return self._compiled(vendor, shape, lengths)
 
     def _compile(
         self, vendor: str, shape: tuple[Hashable, ...], lengths: tuple[tuple[str, int | None], ...]
@@ -88,4 +90,16 @@ class Prepared(Generic[Row]):
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, parameters = compiler.as_sql()
         converters = compiler.get_converters([column for column, _, _ in compiler.select])
-        return Compiled(rows, compiler, sql, parameters, converters)
+        statement = None
+        if vendor == "postgresql":
+            statement = kept_plans.with_constants(compiler.connection, sql, parameters, Slot)
+        return Compiled(rows, compiler, sql, parameters, converters, statement)
+
+
+def _plain(once: Compiled, values: dict[str, Any]) -> tuple[str, list[Any]]:
+    return once.sql, [p.value_in(values) if isinstance(p, Slot) else p for p in once.parameters]
+
+
+def _planned(connection: Any, once: Compiled, values: dict[str, Any]) -> tuple[str, list[Any]]:
+    given = [p.value_in(values) for p in once.parameters if isinstance(p, Slot)]
+    return kept_plans.call_of(connection, once.statement, len(given)), given

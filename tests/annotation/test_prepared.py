@@ -3,6 +3,7 @@
 import gc
 import re
 
+import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -35,7 +36,10 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
     def compared(self, *shape, **values):
         rows, sql = with_statement(lambda: prepared(self, *shape, **values))
         plain_rows, plain_sql = with_statement(lambda: list(self.build(*shape, **values)))
-        assert sql == plain_sql
+        if connection.vendor == "postgresql":
+            assert [it.partition(" kept_")[0] for it in sql] == ["EXECUTE"]
+        else:
+            assert sql == plain_sql
         assert list(map(plainly, rows)) == list(map(plainly, plain_rows))
         used.add(self)
         return rows
@@ -61,3 +65,12 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
         api.post(f"/api/work/pages/{page['id']}/submit", answers, "application/json")
         assert worker.answers.count() == 1
     assert used == {each for each in gc.get_objects() if type(each) is Prepared}
+
+
+@pytest.mark.parametrize("call", ["submit", "renew", "release"])
+def test_an_id_that_no_column_can_hold_is_not_found(solo, call):
+    token = tokens.worker_token(new_worker(solo, ["presence"]))
+    answers = {"answers": [{"position": 0, "content": {"present": True}}]}
+    api = Client(headers={"Authorization": f"Bearer {token}"})
+    reply = api.post(f"/api/work/pages/{10**30}/{call}", answers, "application/json")
+    assert reply.status_code == 404
