@@ -54,6 +54,9 @@ def add(project: Project, label: Label, source: Source, *, is_right: bool, why: 
     sha256, jpeg = _picture_of(source)
     with transaction.atomic():
         changes.lock_project(project)
+        # The request may have been sent twice.
+        if same := of_label(project, label).filter(jpeg=jpeg, is_right=is_right, why=why).first():
+            return same
         if objection := _objection(project, label, sha256):
             raise Refusal(objection)
         example = _store(project, label, sha256, jpeg=jpeg, is_right=is_right, why=why)

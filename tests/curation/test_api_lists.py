@@ -24,7 +24,7 @@ def test_no_list_asks_for_each_row(db, script_for, tmp_path):
         worker = vote(project, "yyynn")[0]
         worker.reports.create(image=image, text="Dark")
         remarks.make_remark(worker.pages.get(), 0, "Does bark count?")
-        examples.add(project, wood.fine_labels.first(), picture, is_right=True, why="Grain.")
+        examples.add(project, wood.fine_labels.first(), picture, is_right=True, why=f"{image}.")
         project.flags.create(kind="contradicted", image=image, material=wood)
         project.images.filter(pk=image.pk).update(looks_like=images[-1])
         campaign.events.create(

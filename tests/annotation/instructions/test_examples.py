@@ -178,3 +178,12 @@ def test_examples_are_copied_by_name_once_and_never_onto_gold(db, tmp_path):
     assert (shown(target, "presence"), shown(target, "fine")) == (["A plank."], ["A table."])
     original = source.examples.get(why="A plank.")
     assert bytes(target.examples.get(why="A plank.").jpeg) == bytes(original.jpeg)
+
+
+def test_an_example_that_is_sent_twice_is_added_once(solo, wood, tmp_path):
+    Image.new("RGB", (300, 200), "red").save(path := tmp_path / "a.png")
+    first, again, other = (
+        examples.add(solo, wood, path, is_right=True, why=why) for why in ("Red.", "Red. ", "Flat.")
+    )
+    assert first == again != other
+    assert examples.live(solo).count() == 2
