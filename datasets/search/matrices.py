@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from itertools import islice
 from typing import Any
+from weakref import WeakMethod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ from datasets.models import Image, Project
 
 WIDTH = 768
 KEPT_MATRICES = 4
+# After so long unused, a matrix gives its memory back.
+IDLE_SECONDS = 30 * 60
 _ROWS_READ_AT_A_TIME = 2000
 # So that a block, once turned into floats, is still in the processor's cache when it is used.
 _VECTORS_IN_A_BLOCK = 256
@@ -73,11 +76,12 @@ class _Follower:
 
     def __init__(self, subject: Subject) -> None:
         self._subject, self._lock = subject, threading.Lock()
-        self._last_row_id = self._count = 0
-        self._room = self._empty(0)
+        self._idling: threading.Timer | None = None
+        self._forget()
 
     def current(self, project: Project) -> Matrix:
         with self._lock:
+            self._put_off_forgetting()
             new = embeddings.search_rows(project, self._subject, after=self._last_row_id)
             if coming := new.count():
                 rows = new.iterator(_ROWS_READ_AT_A_TIME)
@@ -87,6 +91,20 @@ class _Follower:
                     coming -= len(batch)
             used = slice(self._count)
             return Matrix(self._room.ids[used], self._room.levels[used], self._room.scales[used])
+
+    def _forget(self) -> None:
+        with self._lock:
+            self._last_row_id = self._count = 0
+            self._room = self._empty(0)
+
+    def _put_off_forgetting(self) -> None:
+        if self._idling:
+            self._idling.cancel()
+        # Weakly, or the timer would keep a follower that the cache has dropped.
+        forget = WeakMethod(self._forget)
+        self._idling = threading.Timer(IDLE_SECONDS, lambda: (alive := forget()) and alive())
+        self._idling.daemon = True
+        self._idling.start()
 
     def _add(self, batch: list[tuple[int, int, bytes]]) -> None:
         row_ids, subject_ids, blobs = zip(*batch, strict=True)

@@ -1,7 +1,11 @@
+import threading
+import weakref
+
 import numpy as np
 import pytest
 
 from datasets.models import Image
+from datasets.search import matrices
 from datasets.search.matrices import matrix_of
 from datasets.search.ranks import Place, best_rows
 from tests.support.searching import index_image
@@ -33,3 +37,12 @@ def test_a_byte_a_number_keeps_the_products_as_the_matrix_grows(db):
         matrix = matrix_of(project, Image)
     products = matrix.times(vectors.T.astype(np.float32))
     assert np.abs(products - (vectors @ vectors.T)[:, None]).max() < 0.002
+
+
+def test_an_idle_matrix_gives_its_memory_back_and_is_read_again(db, monkeypatch):
+    project, is_freed = make_project("solo", images=1), threading.Event()
+    index_image(project.images.get(), np.ones(768))
+    monkeypatch.setattr(matrices, "IDLE_SECONDS", 0.01)
+    weakref.finalize(matrix_of(project, Image).levels.base, is_freed.set)
+    assert is_freed.wait(30)
+    assert matrix_of(project, Image).ids.tolist() == [project.images.get().pk]
