@@ -144,7 +144,7 @@ def _add_presence_questions(project: Project) -> None:
         "rule": rule_document(Threshold(5, 0.8)),
         "rank": Question.Rank.PART_ANSWERED,
     }
-    settled = {"state": "decided", "needed": 0, "votes": VOTES}
+    settled = {"state": "decided", "needed": 0, "votes": VOTES, "probability": 0.99}
     # So an image shows as many materials, however many the study has.
     spread = max(100, 100 * project.materials.count() // 15)
     for outcome, tally, hundredths in [
@@ -153,7 +153,8 @@ def _add_presence_questions(project: Project) -> None:
         ("absent", {"no": 6}, "> 42"),
     ]:
         those = f"{pairs} i.id % 10 > 0 AND (i.id * 107 + m.id * 13) % {spread} {hundredths}"
-        insert(Question, those, **asked | settled, outcome=outcome, tally=tally)
+        dissent = VOTES - max(tally.values())
+        insert(Question, those, **asked | settled, outcome=outcome, tally=tally, dissent=dissent)
         insert(
             Presence, those, **about, state=outcome, by_votes=outcome, votes=tally, origin="worker"
         )

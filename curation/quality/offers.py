@@ -22,6 +22,8 @@ from datasets.labels.history import Decider
 from datasets.models import Material, Presence, Project, Region
 
 OFFERS_FOR_A_REASON = 12
+# A large project is searched whole only if so many of its labels hold too few offers.
+LABELS_TRIED_FIRST = 5000
 
 
 class Reason(StrEnum):
@@ -99,9 +101,12 @@ def _unanimous(
     if not isinstance(stage, VotedStage):
         return
     agreed = gold.unanimous(project, stage).filter(**only).order_by("turn", "id")
+    some_images = _images_by_chance(project)
     # Most unanimous votes are noes, and gold needs as many of each class.
     for pool in _by_class(stage, agreed, "tally__has_key"):
-        for question in shortlisted(project, pool)[: _share(len(stage.gold_classes))]:
+        share = _share(len(stage.gold_classes))
+        quickly = _if_enough(project, pool.filter(image__in=some_images), share)
+        for question in quickly or shortlisted(project, pool)[:share]:
             row = stage.row_of(question)
             if content := stage.offer(row):
                 words = stage.describe(question, content, names)
@@ -132,11 +137,23 @@ def _recently_settled(
     was_gold = Exists(Gold.objects.filter(question__stage=stage.name, **same))
     pools = stage.labelled(project)
     for pool in pools:
-        latest = pool.filter(**only).order_by("-id")
-        free = shortlisted(project, latest.filter(~was_gold), first_of=latest)
-        for row in free.select_related("image", "material")[: _share(len(pools))]:
+        latest, share = pool.filter(**only).order_by("-id"), _share(len(pools))
+        free = latest.filter(~was_gold).select_related("image", "material")
+        newest = pool.model.objects.order_by("-id").values("id")[:LABELS_TRIED_FIRST]
+        quickly = _if_enough(project, free.filter(pk__in=newest), share)
+        for row in quickly or shortlisted(project, free, first_of=latest)[:share]:
             words = stage.label_of(row).words if isinstance(stage, VotedStage) else ""
             yield Offer(Reason.SETTLED, row, words, describe_tally(getattr(row, "votes", {}), {}))
+
+
+def _images_by_chance(project: Project) -> QuerySet[Any, Any]:
+    count = LABELS_TRIED_FIRST // max(project.materials.count(), 1) + 1
+    return project.images.order_by("sha256").values("id")[:count]
+
+
+def _if_enough(project: Project, rows: QuerySet[Any], count: int) -> list[Any]:
+    found = list(rows[:count]) if project.is_large else []
+    return found if len(found) == count else []
 
 
 def _by_class(stage: Stage, rows: QuerySet[Any], lookup: str) -> list[QuerySet[Any]]:
