@@ -84,10 +84,15 @@ def fit_to_project(labels: Labels, reading: Reading, project: Project) -> Fittin
     return fitting
 
 
-@transaction.atomic
 def adopt(project: Project, fitting: Fitting, *, seen_revision: int) -> None:
-    if not (fitting.is_whole_study or fitting.naming.unknown):
-        return
+    if fitting.is_whole_study and first_labels.is_unused(project):
+        first_labels.clear_the_way(project, load_study(project).materials_by_id.keys())
+    if fitting.is_whole_study or fitting.naming.unknown:
+        _adopt(project, fitting, seen_revision)
+
+
+@transaction.atomic
+def _adopt(project: Project, fitting: Fitting, seen_revision: int) -> None:
     lock_project(project)
     if fitting.is_whole_study and first_labels.is_unused(project):
         first_labels.start_with(project, fitting.study, seen_revision=seen_revision)

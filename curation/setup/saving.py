@@ -17,6 +17,8 @@ def save_if_harmless(project: Project, study: Study, *, opened_at: str | None) -
 
     Also if it could undo a change made since `opened_at`, the revision that its page showed.
     """
+    if opened_at in (None, str(project.study_revision)):
+        first_labels.clear_the_way(project, _labels_dropped(project, study))
     with transaction.atomic():
         lock_project(project)
         current = load_study(project)
@@ -24,9 +26,8 @@ def save_if_harmless(project: Project, study: Study, *, opened_at: str | None) -
             return True
         if opened_at not in (None, str(project.study_revision)) or first_labels.is_begun(project):
             return False
-        kept = identify_labels(project, study).materials_by_id.keys()
         is_labelled = first_labels.is_labelled(project)
-        if is_labelled and current.materials_by_id.keys() - kept:
+        if is_labelled and _labels_dropped(project, study):
             return False
         changes.change_study(project, study, seen_revision=project.study_revision)
         release_pages(first_labels.pages_of(project))
@@ -51,3 +52,8 @@ def begin(project: Project, *, pilot_size: int | None) -> None:
     # Someone has now chosen this study, even if it is the default one.
     if changes.is_as_created(project):
         changes.adjust_rules(project)
+
+
+def _labels_dropped(project: Project, study: Study) -> set[int]:
+    kept = identify_labels(project, study).materials_by_id.keys()
+    return load_study(project).materials_by_id.keys() - kept

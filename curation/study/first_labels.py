@@ -1,15 +1,22 @@
 """A study's labels can be exchanged without a trace for as long as nothing rests on them."""
 
+from collections.abc import Collection
+
+from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.models import Page, Question
 from annotation.questions.slots import release_pages
+from common.chunks import chunks
 from common.errors import Refusal
 from curation.study import changes
-from datasets.models import Material, Presence, Project
+from datasets.changes import lock_project
+from datasets.models import Image, Material, Presence, Project
 from datasets.projects import used_ids
 from datasets.projects.studies import save_study
 from datasets.study.taxonomy import Study
+
+QUESTIONS_PER_BATCH = 5000
 
 
 def is_unused(project: Project) -> bool:
@@ -25,6 +32,26 @@ def start_with(project: Project, study: Study, *, seen_revision: int) -> None:
     release_pages(pages_of(project))
     _delete(project, project.materials.all())
     save_study(project, study)
+
+
+def clear_the_way(project: Project, label_ids: Collection[int]) -> None:
+    """Call it outside any transaction, before those labels go, which then takes only a moment.
+
+    Their unasked questions go a batch at a time. If the labels stay, the questions are made again.
+    """
+    if not label_ids:
+        return
+    image_ids = list(project.images.order_by("id").values_list("id", flat=True))
+    for some in chunks(image_ids, max(QUESTIONS_PER_BATCH // len(label_ids), 1)):
+        with transaction.atomic():
+            lock_project(project)
+            if is_begun(project) or is_labelled(project):
+                return
+            unasked = Question.objects.filter(image__in=some, material__in=label_ids, held=0)
+            used_ids.note_last_ids(Question)
+            ids = list(unasked.order_by("id").select_for_update().values_list("id", flat=True))
+            Question.objects.filter(pk__in=ids).only("id").delete()
+            Image.objects.filter(pk__in=some).update(questions_owed=True)
 
 
 def is_begun(project: Project) -> bool:
