@@ -1,13 +1,11 @@
 """Tells a passing failure of the database, the disk, the bucket or the GPU from a fault."""
 
-import errno
 import sys
 
 from django.db import InterfaceError, OperationalError
 
-from common.errors import is_out_of_gpu_memory
+from common.errors import is_out_of_disk, is_out_of_gpu_memory
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 BUSY_OR_DOWN = (429, 500, 502, 503, 504)
 
 
@@ -15,9 +13,7 @@ def is_outage(error: BaseException) -> bool:
     """Whether trying later may work."""
     return (
         isinstance(error, OperationalError | InterfaceError)
-        or (isinstance(error, OSError) and error.errno in NO_ROOM)
-        # How tempfile says that there is no room, if that is so at its first use.
-        or (isinstance(error, FileNotFoundError) and "No usable temporary" in str(error))
+        or is_out_of_disk(error)
         or _is_bucket_out(error)
         or is_out_of_gpu_memory(error)
     )

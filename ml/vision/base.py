@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from common.errors import Refusal, is_out_of_gpu_memory
+from common.errors import Refusal, is_out_of_disk, is_out_of_gpu_memory
 from datasets.geometry import Correction
 from datasets.masks import Drawing
 
@@ -74,11 +74,11 @@ class WeightsUnavailable(Refusal):
 
 @contextmanager
 def loading_weights(problem: str) -> Iterator[None]:
-    """Turns any failure but a full GPU into WeightsUnavailable."""
+    """Turns any failure but a full GPU or disk into WeightsUnavailable."""
     try:
         yield
     # The hub client, its HTTP library, safetensors and pickle share no narrower base class.
     except Exception as error:
-        if is_out_of_gpu_memory(error):
+        if is_out_of_gpu_memory(error) or is_out_of_disk(error):
             raise
         raise WeightsUnavailable(problem) from error

@@ -8,6 +8,7 @@ from impasto import APPS_ROOT
 
 PROGRAM = """
 from common.broken_imports import end_process_if_import_broke
+from ml.vision.base import loading_weights
 
 def work():
     {work}
@@ -27,6 +28,7 @@ NO_ROOM = "raise OSError(28, 'No space left on device')"
     ("work", "module", "status"),
     [
         ("import heavy", NO_ROOM, os.EX_TEMPFAIL),
+        ("with loading_weights('No weights'): import heavy", NO_ROOM, os.EX_TEMPFAIL),
         ("import heavy", "raise ValueError", 0),
         (NO_ROOM, "", 0),
     ],
