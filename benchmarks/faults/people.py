@@ -12,14 +12,14 @@ from typing import Any
 
 from benchmarks.clients import Caller, submission
 from benchmarks.faults.books import Ending
+from benchmarks.faults.studies import CROWDED_WIDTH
 from benchmarks.servers import wait_for
 from benchmarks.stand_ins.server import Unavailable
 from benchmarks.stand_ins.sides import SITE, Side
 
 PATIENCE_SECONDS = 180
 PAID_WORKERS = 40
-# One label in eight is then present. More would leave SAM a quarter of an hour behind.
-YES_SHARE = 0.45
+USUAL_YES_SHARE, CROWDED_YES_SHARE = 0.2, 0.7
 
 
 class People:
@@ -132,7 +132,8 @@ class People:
 
 def _answer(stage: str, item: dict[str, Any], chance: random.Random) -> dict[str, Any]:
     if stage == "presence":
-        return {"present": chance.random() < YES_SHARE}
+        is_crowded = item["image"]["width"] == CROWDED_WIDTH
+        return {"present": chance.random() < (CROWDED_YES_SHARE if is_crowded else USUAL_YES_SHARE)}
     if stage == "fine":
         return {"label": item["options"][chance.random() < 0.2]["id"]}
     x, y = chance.choice([10, 110]) + chance.randrange(5), 20 + chance.randrange(5)

@@ -16,7 +16,9 @@ from curation.imports import foreground
 from datasets.models import Project
 from datasets.projects import lifecycle
 
-SIZE_WH = (200, 150)
+HEIGHT, USUAL_WIDTH = 150, 200
+# Workers find most regions in these few, which they know by their width. SAM's time goes by images.
+CROWDED_EVERY, CROWDED_WIDTH = 10, 210
 CONSENT = {"contact": "The lab"}
 
 
@@ -32,9 +34,8 @@ class Studies(NamedTuple):
 def make_studies(folder: Path, *, images: int, with_models: bool) -> Studies:
     folder.mkdir()
     for number in range(images):
-        noise = np.random.default_rng(number).integers(
-            256, size=(*SIZE_WH[::-1], 3), dtype=np.uint8
-        )
+        width = USUAL_WIDTH if number % CROWDED_EVERY else CROWDED_WIDTH
+        noise = np.random.default_rng(number).integers(256, size=(HEIGHT, width, 3), dtype=np.uint8)
         pyvips.Image.new_from_array(noise).write_to_file(str(folder / f"{number}.png"))
 
     def make(name: str, preset: str, **rules: Any) -> Project:
