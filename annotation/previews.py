@@ -5,7 +5,8 @@ which lets it go a few images at a time, and keep no worker waiting long.
 """
 
 import random
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from annotation.models import Answer, Question, Worker
 from annotation.quality import voiding
 from annotation.questions import tallies
 from annotation.stages import STAGES
+from common.chunks import chunks
 from common.progress import Progress, no_progress
 from datasets import changes
 from datasets.models import Image, Project, Region
@@ -96,29 +98,41 @@ def voiding_of(worker: Worker) -> Change:
 
 
 def preview(change: Change, progress: Progress = no_progress) -> Preview:
-    return _try_on(
-        change, list(change.images.order_by("id").values_list("id", flat=True)), progress
-    )
-
-
-def estimate(change: Change, *, images: int) -> Preview:
-    """From so many of its images, drawn at random."""
     every = list(change.images.order_by("id").values_list("id", flat=True))
-    drawn = sorted(random.Random(0).sample(every, min(images, len(every))))
-    result = _try_on(change, drawn, no_progress)
+
+    def tries() -> Iterator[list[int]]:
+        for start in range(0, len(every), step := images_per_try(change.project)):
+            progress(start, len(every))
+            yield every[start : start + step]
+
+    return _try_on(change, tries())
+
+
+def estimate(change: Change, *, most_tries: int, seconds: float) -> tuple[Preview, int]:
+    """With how many images it is from. They are drawn at random, until tries or time run out."""
+    every = list(change.images.order_by("id").values_list("id", flat=True))
+    step, deadline = images_per_try(change.project), time.monotonic() + seconds
+    drawn, tried = random.Random(0).sample(every, min(most_tries * step, len(every))), list[int]()
+
+    def tries() -> Iterator[list[int]]:
+        for some in chunks(drawn, step):
+            tried.extend(some)
+            yield sorted(some)
+            if time.monotonic() > deadline:
+                return
+
+    result = _try_on(change, tries())
     for counts in (result, *result.effects):
         for name, count in vars(counts).items():
             if isinstance(count, int) and count:
-                setattr(counts, name, int(float(f"{count * len(every) / len(drawn):.2g}")))
-    return result
+                setattr(counts, name, int(float(f"{count * len(every) / len(tried):.2g}")))
+    return result, len(tried)
 
 
-def _try_on(change: Change, image_ids: list[int], progress: Progress) -> Preview:
-    result = Preview([Effect(stage.title) for stage in STAGES.values()])
-    step, reopened_ids = images_per_try(change.project), []
-    for start in range(0, len(image_ids), step):
-        progress(start, len(image_ids))
-        before, after = _try_out(change, image_ids[start : start + step])
+def _try_on(change: Change, tries: Iterable[list[int]]) -> Preview:
+    result, reopened_ids = Preview([Effect(stage.title) for stage in STAGES.values()]), []
+    for image_ids in tries:
+        before, after = _try_out(change, image_ids)
         reopened_ids += _count_questions(result, before, after)
         _count_regions(result, before, after)
 

@@ -25,6 +25,8 @@ REASON = {"reason": "To see how long it takes."}
 RULE = {"rules": {"presence": {"votes": 9}}}
 # A preview's job is watched for so long, and then stopped by whatever comes next.
 WATCHED_SECONDS = 5
+# The last change takes many minutes, all alike.
+FOLLOWED_SECONDS = 60
 
 
 class Saver(threading.Thread):
@@ -90,8 +92,11 @@ def measure(port: int) -> Iterator[list[str]]:
         replied = time.perf_counter() - began
         if is_preview := title.startswith("Preview"):
             time.sleep(WATCHED_SECONDS)
-        servers.wait_for(title, has_followed, 1800)
-        followed = "" if is_preview else f"{time.perf_counter() - began:.1f}"
+        try:
+            servers.wait_for(title, has_followed, FOLLOWED_SECONDS)
+            followed = "" if is_preview else f"{time.perf_counter() - began:.1f}"
+        except TimeoutError:
+            followed = f"Over {FOLLOWED_SECONDS}"
         time.sleep(0.5)
         print(
             row := [title, f"{replied:.2f}", followed, f"{max(saver.waits):.2f}"], file=sys.stderr

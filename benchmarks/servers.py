@@ -76,7 +76,7 @@ class Postgres:
         every = (
             "SELECT sum(calls) FROM pg_stat_statements "
             "WHERE query !~ 'pg_stat_statements|set_config' "
-            r"AND query ~* '^[\s(]*(select|insert|update|delete|with)'"
+            r"AND query ~* '^[\s(]*(select|insert|update|delete|with|prepare \w+ as)'"
         )
         sent, with_checks = self.sql(f"{every} AND query !~ 'FOR KEY SHARE OF x'"), self.sql(every)
         self.sql("SELECT pg_stat_statements_reset()")

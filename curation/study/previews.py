@@ -24,6 +24,8 @@ from jobs.kinds import cancel_job, job_kind
 from jobs.models import Job
 
 MOST_TRIES_AT_ONCE, TRIES_FOR_AN_ESTIMATE = 10, 6
+# On a busy site, each try waits its turn.
+ESTIMATING_SECONDS = 1
 KEPT_FOR = timedelta(hours=1)
 
 _study_as_json = TypeAdapter(Study)
@@ -65,6 +67,6 @@ def _now_or_later(change: Change, **arguments: Any) -> Preview | Job:
             return job
     earlier.filter(finished_at__lt=timezone.now() - KEPT_FOR).delete()
     stop(project)
-    images = TRIES_FOR_AN_ESTIMATE * per_try
-    guess = asdict(estimate(change, images=images)) | {"from_images": images}
+    found, images = estimate(change, most_tries=TRIES_FOR_AN_ESTIMATE, seconds=ESTIMATING_SECONDS)
+    guess = asdict(found) | {"from_images": images}
     return preview_job.start(project.pk, "Trying the change out", **arguments, estimate=guess)

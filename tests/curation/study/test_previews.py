@@ -131,11 +131,13 @@ def test_in_a_large_project_the_page_awaits_a_job(transactional_db, voter, owner
     assert cells(owner.get(path).text, "Presence")[0] == 5
 
 
+@pytest.mark.parametrize(("seconds", "images"), [(600, 2), (-1, 1)])
 def test_until_a_large_change_is_counted_it_is_estimated_from_a_sample(
-    voter, owner, small_batches, monkeypatch
+    voter, owner, small_batches, monkeypatch, seconds, images
 ):
+    monkeypatch.setattr(previews, "ESTIMATING_SECONDS", seconds)
     monkeypatch.setattr(previews, "TRIES_FOR_AN_ESTIMATE", 2)
     page = owner.get(f"/p/solo/workers/{voter.pk}/undo").text
-    assert "estimated from 2 images" in page
+    assert f"estimated from {images} image" in page
     assert cells(page, "Presence") == [5, 0, 0, 0, 0]
-    assert page.count('class="tile"') == 2
+    assert page.count('class="tile"') == images
