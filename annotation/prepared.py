@@ -54,7 +54,7 @@ class Prepared(Generic[Row]):
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
         connection = connections[DEFAULT_DB_ALIAS]
         once = self._once(connection.vendor, shape, values)
-        sent = _planned(connection, once, values) if once.statement else _plain(once, values)
+        sent = _to_send(connection, once, values)
         # Shallow copies, since other threads are using the originals.
         rows: QuerySet[Row]
         compiler, query, rows = (
@@ -100,6 +100,8 @@ def _plain(once: Compiled, values: dict[str, Any]) -> tuple[str, list[Any]]:
     return once.sql, [p.value_in(values) if isinstance(p, Slot) else p for p in once.parameters]
 
 
-def _planned(connection: Any, once: Compiled, values: dict[str, Any]) -> tuple[str, list[Any]]:
+def _to_send(connection: Any, once: Compiled, values: dict[str, Any]) -> tuple[str, list[Any]]:
+    if not once.statement:
+        return _plain(once, values)
     given = [p.value_in(values) for p in once.parameters if isinstance(p, Slot)]
     return kept_plans.call_of(connection, once.statement, len(given)), given

@@ -2,7 +2,7 @@ import gc
 import sys
 from pathlib import Path
 
-__version__ = "0.8.0"
+__version__ = "0.8.1"
 
 # A wheel keeps the apps inside this package; a checkout keeps them beside it.
 _package = Path(__file__).resolve().parent
