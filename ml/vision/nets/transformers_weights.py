@@ -34,9 +34,9 @@ def read_pretrained(read: Callable[..., Loaded], name_or_folder: str, **options:
 
 def read_model(model_class: Any, name_or_folder: str, dtype: torch.dtype = torch.float32) -> Any:
     """On the device. Raises ValueError, among others, if the checkpoint is of another model."""
-    model, report = read_pretrained(
-        model_class.from_pretrained, name_or_folder, dtype=dtype, output_loading_info=True
-    )
+    # Or transformers may swap layers for code that it downloads for the GPU.
+    options = {"dtype": dtype, "output_loading_info": True, "use_kernels": False}
+    model, report = read_pretrained(model_class.from_pretrained, name_or_folder, **options)
     # transformers fills what a checkpoint lacks with random numbers, and only warns.
     if report["missing_keys"]:
         raise ValueError(f"{name_or_folder} lacks {len(report['missing_keys'])} tensors")
