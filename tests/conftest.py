@@ -77,6 +77,8 @@ def same_draws(db):
         "datasets_region",
         "annotation_question",
         "annotation_worker",
+        "annotation_experiment",
+        "annotation_trial",
     )
     sequences = [{"table": table, "column": "id"} for table in drawn_by]
     connection = connections["default"]
