@@ -119,7 +119,8 @@ def main() -> None:
         with sites.embedded({}, Path(home) / "log") as site:
             seconds = cold_start(site.port, *projects.new_tokens(project, 1))
             print(f"From a cold start, the first outline took {seconds:.1f} s.\n")
-            [service] = [it for it in site.processes() if it.cmdline()[-1:] == ["models"]]
+            service = site.process_of("models")
+            assert service
             for count in asked.workers or (1, 4, 8):
                 working = partial(work, site.port, asked.seconds, waits := Waits())
                 with ThreadPoolExecutor(count) as pool:

@@ -73,12 +73,18 @@ class Site:
 
 
 class Embedded(Site):
-    def kill(self, role: str) -> bool:
+    def process_of(self, role: str) -> psutil.Process | None:
         for process in self.processes():
             with suppress(psutil.Error):
-                if "impasto.processes.child" in process.cmdline() and role in process.cmdline():
-                    process.kill()
-                    return True
+                if {"impasto.processes.child", role} <= {*process.cmdline()}:
+                    return process
+        return None
+
+    def kill(self, role: str) -> bool:
+        with suppress(psutil.Error):
+            if process := self.process_of(role):
+                process.kill()
+                return True
         return False
 
 
@@ -118,7 +124,7 @@ def embedded(
     *,
     checkout: Path = APPS_ROOT,
     probe: str = "/healthz/workers",
-) -> Iterator[Site]:
+) -> Iterator[Embedded]:
     site = Embedded(environment, log, checkout)
     with ExitStack() as stack:
         stack.callback(site.stop)
