@@ -19,7 +19,12 @@ from datasets.projects import lifecycle
 HEIGHT, USUAL_WIDTH = 150, 200
 # Workers find most regions in these few, which they know by their width. SAM's time goes by images.
 CROWDED_EVERY, CROWDED_WIDTH = 10, 210
-CONSENT = {"contact": "The lab"}
+SHARED_RULES: dict[str, Any] = {
+    "consent": {"contact": "The lab"},
+    "leases": {"minutes": 2},
+    # The workers vote by chance, and would rightly be stopped.
+    "quality": {"stop_careless": False},
+}
 
 
 class Studies(NamedTuple):
@@ -39,9 +44,7 @@ def make_studies(folder: Path, *, images: int, with_models: bool) -> Studies:
         pyvips.Image.new_from_array(noise).write_to_file(str(folder / f"{number}.png"))
 
     def make(name: str, preset: str, **rules: Any) -> Project:
-        project = projects.new_project(
-            name, images=0, preset=preset, consent=CONSENT, leases={"minutes": 2}, **rules
-        )
+        project = projects.new_project(name, images=0, preset=preset, **SHARED_RULES, **rules)
         with foreground.prepare(project.name, str(folder)) as ready:
             ready.run(no_progress)
         catch_up(project)
@@ -61,8 +64,6 @@ def make_studies(folder: Path, *, images: int, with_models: bool) -> Studies:
             "learned",
             "paper",
             presence={"page_size": 5, "rule": "learned" if with_models else "weighted"},
-            # Its workers vote by chance.
-            quality={"stop_careless": False},
             **only_presence,
         ),
         make("paid", "solo", presence={"page_size": 2}, **only_presence),
