@@ -12,6 +12,7 @@ from weakref import WeakMethod
 import numpy as np
 from numpy.typing import NDArray
 
+from common.idle_timer import IdleTimer
 from datasets.images import embeddings
 from datasets.images.embeddings import Subject
 from datasets.images.parts import PARTS
@@ -76,7 +77,7 @@ class _Follower:
 
     def __init__(self, subject: Subject) -> None:
         self._subject, self._lock = subject, threading.Lock()
-        self._idling: threading.Timer | None = None
+        self._idle_timer = IdleTimer()
         self._forget()
 
     def current(self, project: Project) -> Matrix:
@@ -98,13 +99,9 @@ class _Follower:
             self._room = self._empty(0)
 
     def _put_off_forgetting(self) -> None:
-        if self._idling:
-            self._idling.cancel()
         # Weakly, or the timer would keep a follower that the cache has dropped.
         forget = WeakMethod(self._forget)
-        self._idling = threading.Timer(IDLE_SECONDS, lambda: (alive := forget()) and alive())
-        self._idling.daemon = True
-        self._idling.start()
+        self._idle_timer.restart(IDLE_SECONDS, lambda: (alive := forget()) and alive())
 
     def _add(self, batch: list[tuple[int, int, bytes]]) -> None:
         row_ids, subject_ids, blobs = zip(*batch, strict=True)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from django.core.cache import cache
 
 from common.broken_imports import end_process_if_import_broke
+from common.idle_timer import IdleTimer
 from common.model_service import Busy, Unavailable
 from datasets.geometry import Box
 from ml.inference.queries import PATIENCE_SECONDS, InThisProcess
@@ -29,7 +30,7 @@ class Querying:
         self._thread = ThreadPoolExecutor(1, "queries")
         self._room = threading.BoundedSemaphore(MOST_WAITING)
         self._embedder: InThisProcess | None = None
-        self._idle_timer: threading.Timer | None = None
+        self._idle_timer = IdleTimer()
 
     def embed_words(self, words: str) -> list[float]:
         return self._wait_for(lambda embedder: embedder.embed_words(words))
@@ -69,16 +70,9 @@ class Querying:
             end_process_if_import_broke(error)
             raise
         finally:
-            self._put_off_letting_go()
-
-    def _put_off_letting_go(self) -> None:
-        if self._idle_timer:
-            self._idle_timer.cancel()
-        self._idle_timer = threading.Timer(
-            outlining.IDLE_SECONDS, self._thread.submit, [self._let_go]
-        )
-        self._idle_timer.daemon = True
-        self._idle_timer.start()
+            self._idle_timer.restart(
+                outlining.IDLE_SECONDS, lambda: self._thread.submit(self._let_go)
+            )
 
     def _let_go(self) -> None:
         self._embedder = None
