@@ -18,7 +18,7 @@ def save_if_harmless(project: Project, study: Study, *, opened_at: str | None) -
     Also if it could undo a change made since `opened_at`, the revision that its page showed.
     """
     if opened_at in (None, str(project.study_revision)):
-        first_labels.clear_the_way(project, _labels_dropped(project, study))
+        first_labels.clear_the_way(project, _labels_dropped(project, load_study(project), study))
     with transaction.atomic():
         lock_project(project)
         current = load_study(project)
@@ -27,7 +27,7 @@ def save_if_harmless(project: Project, study: Study, *, opened_at: str | None) -
         if opened_at not in (None, str(project.study_revision)) or first_labels.is_begun(project):
             return False
         is_labelled = first_labels.is_labelled(project)
-        if is_labelled and _labels_dropped(project, study):
+        if is_labelled and _labels_dropped(project, current, study):
             return False
         changes.change_study(project, study, seen_revision=project.study_revision)
         release_pages(first_labels.pages_of(project))
@@ -54,6 +54,5 @@ def begin(project: Project, *, pilot_size: int | None) -> None:
         changes.adjust_rules(project)
 
 
-def _labels_dropped(project: Project, study: Study) -> set[int]:
-    kept = identify_labels(project, study).materials_by_id.keys()
-    return load_study(project).materials_by_id.keys() - kept
+def _labels_dropped(project: Project, current: Study, new: Study) -> set[int]:
+    return current.materials_by_id.keys() - identify_labels(project, new).materials_by_id.keys()
