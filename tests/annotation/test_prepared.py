@@ -8,7 +8,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from annotation.prepared import Prepared
+from annotation.prepared import Prepared, Slot
 from annotation.workers import pictures, tokens
 from tests.support.gold import make_gold_project
 from tests.support.study import new_worker
@@ -20,6 +20,15 @@ def with_statement(read):
     # A slot, unlike a value, is put in brackets by some lookups.
     sql = [re.sub(r"[()]", "", statement["sql"]) for statement in sent]
     return rows, sql
+
+
+def as_executed(once, values):
+    """The statement that PostgreSQL keeps, with its values in place."""
+    given = [it.value_in(values) for it in once.parameters if isinstance(it, Slot)]
+    with connection.cursor() as cursor:
+        literals = [cursor.mogrify("%s", [it]).decode() for it in given]
+    filled = re.sub(r"\$(\d+)", lambda number: literals[int(number[1]) - 1], once.statement)
+    return re.sub(r"[()]", "", filled)
 
 
 def plainly(row):
@@ -38,8 +47,8 @@ def test_every_prepared_query_is_the_one_that_the_orm_would_send(db, monkeypatch
         plain_rows, plain_sql = with_statement(lambda: list(self.build(*shape, **values)))
         if connection.vendor == "postgresql":
             assert [it.partition(" kept_")[0] for it in sql] == ["EXECUTE"]
-        else:
-            assert sql == plain_sql
+            sql = [as_executed(self._once(connection.vendor, shape, values), values)]
+        assert sql == plain_sql
         assert list(map(plainly, rows)) == list(map(plainly, plain_rows))
         used.add(self)
         return rows
