@@ -34,6 +34,13 @@ class Busy(Unavailable):
     """Asking again in a moment should work."""
 
 
+class Loading(Busy):
+    """It will, once a model's weights are in memory."""
+
+
+REFUSALS = {kind.__name__: kind for kind in (Unavailable, Busy, Loading)}
+
+
 def address_file() -> Path:
     """Where a service that `impasto up` started says which port it took."""
     return Path(settings.IMPASTO_HOME, "model-service")
@@ -85,5 +92,5 @@ def _exchange(name: str, arguments: dict[str, Any], seconds: float) -> Any:
     except signing.BadSignature as error:
         raise Unavailable("The model service has another IMPASTO_SECRET_KEY.") from error
     if "refusal" in reply:
-        raise (Busy if reply["is_passing"] else Unavailable)(reply["refusal"])
+        raise REFUSALS[reply["kind"]](reply["refusal"])
     return reply["result"]

@@ -41,6 +41,7 @@ class Search:
     ranking: Ranking = field(default_factory=lambda: Ranking([], 0))
     # Why the pictures were not searched.
     trouble: str = ""
+    awaits_model: bool = False
 
     @property
     def results(self) -> list[Result]:
@@ -122,6 +123,9 @@ def search_for_page(
             count=count,
             after=after,
         )
+    except model_service.Loading:
+        search.trouble = "The search model is still loading. This page goes on by itself."
+        search.awaits_model = True
     except model_service.Unavailable as error:
         search.trouble = told(error, request.access)
     # Such as that its example has gone. Sending them back could bring them here again.

@@ -6,6 +6,7 @@ SUBSET = "subsets/<int:subset_id>"
 
 pages = [
     path("search/warm-up", views.warm_up, name="warm-up-search"),
+    path("search/await-model", views.await_model, name="await-search-model"),
     path("subsets", views.subsets, name="subsets"),
     path("subsets/save", views.save, name="save-subset"),
     path(f"{SUBSET}/crowd", views.give_to_crowd, name="subset-to-crowd"),

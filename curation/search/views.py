@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
+from common import model_service
 from common.errors import Refusal
 from curation.common.guards import project_button, project_view, public_view
 from curation.filters.addresses import filtered
@@ -58,3 +59,13 @@ def warm_up(request: HttpRequest, project: Project) -> HttpResponse:
     if project.images.filter(search_owed=False).exists():
         ByTheService().warm_up()
     return HttpResponse(status=204)
+
+
+@public_view
+def await_model(request: HttpRequest, project: Project) -> HttpResponse:
+    """Has the page load again once there is more to show, or another cause to give."""
+    try:
+        is_loading = ByTheService().is_loading()
+    except model_service.Unavailable as error:
+        is_loading = isinstance(error, model_service.Busy)
+    return HttpResponse(status=204) if is_loading else HttpResponse(headers={"HX-Refresh": "true"})

@@ -10,7 +10,7 @@ from ml.data.pictures import StoredPicture
 if TYPE_CHECKING:
     from ml.vision.embedders.siglip import SiglipEmbedder, SiglipReader
 
-# Enough for the service to load the model.
+# Usually enough for the service to load the model.
 PATIENCE_SECONDS = 25
 
 
@@ -54,6 +54,9 @@ class ByTheService:
 
     def warm_up(self) -> None:
         model_service.hint("warm_up_search", {})
+
+    def is_loading(self) -> bool:
+        return bool(model_service.call("is_search_loading", {}, seconds=PATIENCE_SECONDS))
 
     def _call(self, name: str, **arguments: object) -> list[float]:
         return list(model_service.call(name, arguments, seconds=PATIENCE_SECONDS + 5))

@@ -8,7 +8,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from django.core import signing
 
 from common.errors import GPU_IS_FULL, first_line, is_out_of_gpu_memory
-from common.model_service import CALL_SALT, REPLY_SALT, Busy, Unavailable
+from common.model_service import CALL_SALT, REPLY_SALT, Unavailable
 from ml.service.outlining import Outlining
 from ml.service.querying import Querying
 
@@ -27,6 +27,7 @@ def make_application(outlining: Outlining | None = None) -> WSGIApplication:
         "embed_words": querying.embed_words,
         "embed_box": querying.embed_box,
         "warm_up_search": querying.warm_up,
+        "is_search_loading": querying.is_loading,
     }
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -47,9 +48,13 @@ def _reply(handle: Callable[[], Any]) -> dict[str, Any]:
     try:
         return {"result": handle()}
     except Unavailable as refusal:
-        return {"refusal": str(refusal), "is_passing": isinstance(refusal, Busy)}
+        return _refusing(refusal)
     # Whatever went wrong, the page must go on without its outline.
     except Exception as error:
         logger.exception("A call failed")
         cause = GPU_IS_FULL if is_out_of_gpu_memory(error) else first_line(error)
-        return {"refusal": f"The model service failed: {cause}", "is_passing": False}
+        return _refusing(Unavailable(f"The model service failed: {cause}"))
+
+
+def _refusing(refusal: Unavailable) -> dict[str, Any]:
+    return {"refusal": str(refusal), "kind": type(refusal).__name__}

@@ -10,7 +10,7 @@ from django.core.cache import cache
 
 from common.broken_imports import end_process_if_import_broke
 from common.idle_timer import IdleTimer
-from common.model_service import Busy, Unavailable
+from common.model_service import Busy, Loading, Unavailable
 from datasets.geometry import Box
 from ml.inference.queries import PATIENCE_SECONDS, InThisProcess
 from ml.service import outlining
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 MOST_WAITING = 8
 NO_WEIGHTS = "model-service:no-search-weights"
+STILL_LOADING = "The search model is still loading. Try again in a moment."
 
 Work = Callable[[InThisProcess], list[float]]
 
@@ -31,6 +32,8 @@ class Querying:
         self._room = threading.BoundedSemaphore(MOST_WAITING)
         self._embedder: InThisProcess | None = None
         self._idle_timer = IdleTimer()
+        # The last query that its asker gave up on.
+        self._overdue: Future[list[float]] | None = None
 
     def embed_words(self, words: str) -> list[float]:
         return self._wait_for(lambda embedder: embedder.embed_words(words))
@@ -43,14 +46,21 @@ class Querying:
             with suppress(Busy):
                 self._begin(lambda embedder: embedder.embed_words(""))
 
+    def is_loading(self) -> bool:
+        return self._overdue is not None and not self._overdue.done()
+
     def _wait_for(self, work: Work) -> list[float]:
+        future = self._begin(work)
         try:
-            return self._begin(work).result(PATIENCE_SECONDS)
+            return future.result(PATIENCE_SECONDS)
         except TimeoutError:
-            raise Busy("The search model is still loading. Try again in a moment.") from None
+            self._overdue = future
+            raise Loading(STILL_LOADING) from None
 
     def _begin(self, work: Work) -> Future[list[float]]:
         if not self._room.acquire(blocking=False):
+            if self.is_loading():
+                raise Loading(STILL_LOADING)
             raise Busy("The search model is busy. Try again in a moment.")
         future = self._thread.submit(self._do, work)
         future.add_done_callback(lambda _: self._room.release())

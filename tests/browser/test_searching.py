@@ -70,6 +70,7 @@ def test_from_an_import_to_a_search_a_subset_and_a_decision(impasto, page, tmp_p
     page.mouse.move(*end, steps=4)
     page.mouse.up()
     expect(page.get_by_text("like a part of an image")).to_be_visible()
+    expect(page.locator(".guess")).to_be_visible()
     assert set(names(page)[:2]) == {"b.png", "c.png"}
 
     page.goto("/p/things/duplicates")

@@ -39,7 +39,7 @@ GROUPS = {
     (READER, READER): [
         PAGE,
         *under(PAGE, "images regions statistics statistics/<table>.csv heatmaps exports"),
-        *under(PAGE, "releases releases/<name> search/warm-up"),
+        *under(PAGE, "releases releases/<name> search/warm-up search/await-model"),
         *under(f"{PAGE}{IMAGE}", f"/ /map.png /crop.jpg /{PIXELS}"),
         *under(API, "exports exports/<job_id> exports/<job_id>/download"),
     ],

@@ -1,8 +1,10 @@
 import re
+import threading
 from html import unescape
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from django.test import Client
 
 from curation.review import grid_pages
@@ -11,10 +13,14 @@ from datasets import changes
 from datasets.labels import editing
 from datasets.models import Image, Presence
 from datasets.projects import lifecycle
+from ml.service import querying
+from ml.service.outlining import Outlining
 from tests.support.commands import impasto
 from tests.support.gold import region_gold
+from tests.support.outlines import serving
 from tests.support.pictures import extreme_points
 from tests.support.searching import index_image, index_regions, know_the_words, look
+from tests.support.site import eventually
 from tests.support.study import add_region, know, make_project, make_region
 
 LAST_PART = 13
@@ -131,6 +137,29 @@ def test_with_no_model_the_box_searches_the_catalogue_and_says_why(
     text = owner.get(f"/p/solo/{page}", {"q": "lute"}, follow=True).text
     assert "The model service is not running" in text
     assert re.findall(r"<strong>(\d.jpg|The Lute Player)", text) == ["The Lute Player"]
+
+
+@pytest.mark.parametrize("asked_before", [0, querying.MOST_WAITING])
+def test_a_page_that_outwaits_the_models_loading_loads_again_when_that_ends(
+    project, owner, monkeypatch, settings, asked_before
+):
+    loaded = threading.Event()
+    monkeypatch.undo()
+    monkeypatch.setattr(
+        querying.InThisProcess, "embed_words", lambda *_: loaded.wait(60) and look(lute=1).tolist()
+    )
+    with serving(Outlining()) as settings.IMPASTO_MODEL_SERVICE:
+        with monkeypatch.context() as hurried:
+            hurried.setattr(querying, "PATIENCE_SECONDS", 0)
+            for _ in range(asked_before):
+                assert owner.get("/api/projects/solo/search?words=dog").json()["is_passing"]
+            page = BeautifulSoup(owner.get("/p/solo/images?words=lute").text, "html.parser")
+        polled = page.find(string=re.compile("still loading")).parent["hx-get"]
+        assert "HX-Refresh" not in owner.get(polled)
+
+        loaded.set()
+        eventually(lambda: "HX-Refresh" in owner.get(polled))
+        assert 'class="guess"' in owner.get("/p/solo/images?words=lute").text
 
 
 def test_the_grid_pages_through_a_ranking_without_loss(project, owner, monkeypatch):
