@@ -17,6 +17,7 @@ from annotation.models import Answer, Question, Standing, Worker
 from annotation.quality import gold, voiding
 from annotation.questions import next_pairs, planning, recounts
 from annotation.stages import STAGES
+from common.progress import Progress, no_progress
 from datasets import changes
 from datasets.labels import derived, guesses
 from datasets.models import Image, Project
@@ -41,12 +42,17 @@ def advance_one_batch(project: Project) -> bool:
     return sum(step(project) for step in steps) > 0
 
 
-def catch_up(project: Project, *, with_fits: bool = False) -> None:
-    """`with_fits` is for whoever needs the labels' probabilities too."""
+def catch_up(
+    project: Project, *, with_fits: bool = False, progress: Progress = no_progress
+) -> None:
+    """`with_fits` is for whoever needs the labels' probabilities too.
+
+    Each batch can bring more, so `progress` gets no total, only the chance to stop the work.
+    """
     if with_fits:
-        fits.catch_up(project)
+        fits.catch_up(project, progress)
     while advance_one_batch(project):
-        pass
+        progress(0, 0)
 
 
 def catch_up_on(project: Project, image_ids: Sequence[int]) -> None:

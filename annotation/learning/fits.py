@@ -13,6 +13,7 @@ from annotation.quality.checks import is_watched
 from annotation.stages import STAGES
 from annotation.stages.base import Stage
 from annotation.stages.voted import VotedStage
+from common.progress import Progress, no_progress
 from datasets.images.embeddings import latest_embedding
 from datasets.models import Project
 
@@ -36,11 +37,11 @@ def learn_if_due(project: Project) -> None:
             learn(learning, stage)
 
 
-def catch_up(project: Project) -> None:
+def catch_up(project: Project, progress: Progress = no_progress) -> None:
     """With no rest, and until no older label lacks a probability. A fit under way is left to it."""
     for stage in _stages_owed(project):
         while (learning := _claim(project, stage, Q(is_running=False))) and learn(learning, stage):
-            pass
+            progress(0, 0)
 
 
 def ask_for_fit(project: Project) -> None:

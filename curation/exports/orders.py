@@ -152,7 +152,7 @@ def _export(
     with_contact: bool = False,
 ) -> tuple[Counts, Embargo]:
     # Answers that were acknowledged belong in the export, even if no worker has settled them.
-    catch_up(project, with_fits=True)
+    catch_up(project, with_fits=True, progress=progress)
     with snapshot():
         project.refresh_from_db()
         embargo = embargo_for(project, Access(order.access))

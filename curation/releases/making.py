@@ -163,7 +163,7 @@ def release_job(job: Job, progress: Progress) -> dict[str, Any]:
     release = Release.objects.select_related("project").get(job=job)
     if release.made_at:
         return {}
-    catch_up(release.project, with_fits=True)
+    catch_up(release.project, with_fits=True, progress=progress)
     discard_unfinished_files(release.project.releases.all())
     leftovers.clear()
     unmade = Release.objects.filter(

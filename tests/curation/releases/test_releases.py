@@ -10,6 +10,7 @@ from django.db import connection
 from pycocotools.coco import COCO
 
 from annotation.models import Payment
+from annotation.questions import planning
 from common.errors import Refusal
 from common.progress import no_progress
 from curation.releases import making
@@ -184,6 +185,18 @@ def test_one_is_made_at_a_time_and_a_cancelled_one_frees_its_name(gallery):
     cancel_job(first.job)
     add_region(gallery.images.first(), (0, 0, 9, 9))
     assert release(gallery).counts["regions"] == 4
+
+
+def test_one_can_be_stopped_while_it_waits_for_the_study_to_catch_up(gallery, monkeypatch):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(planning, "images_per_batch", lambda study: 1)
+    gallery.images.update(questions_owed=True)
+    with pytest.raises(KeyboardInterrupt):
+        release(gallery, progress=interrupt)
+    assert gallery.images.filter(questions_owed=True).count() == 3
+    assert Job.objects.get(kind="release").state == "cancelled"
 
 
 def test_what_a_killed_release_had_stored_is_cleared_by_the_next(gallery, monkeypatch):
