@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
-from django.db import transaction
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -62,12 +61,10 @@ class StudyView(ProjectView):
         if differences and not is_as_seen:
             raise Outdated("The study, or your change, is not as you saw it. Look at it again.")
         preview = None
-        if is_confirmed:
-            with transaction.atomic():
-                if differences:
-                    saving.save_confirmed(project, study, seen_revision=revision)
-                if source:
-                    copy_examples(source, project)
+        if is_confirmed and differences:
+            saving.save_confirmed(project, study, seen_revision=revision, examples_from=source)
+        elif is_confirmed and source:
+            copy_examples(source, project)
         elif differences:
             preview = changes.propose(project, study).preview
         return trial_reply(

@@ -31,6 +31,22 @@ def test_the_questions_of_labels_that_give_way_go_in_batches(project):
     assert asked(project) == [(image.pk, "dog") for image in project.images.order_by("id")]
 
 
+def test_no_transaction_is_open_round_the_batches_of_a_change_by_the_api(
+    transactional_db, project, script_for, monkeypatch
+):
+    were_in_one, clear = [], first_labels.clear_the_way
+
+    def watched(*arguments):
+        were_in_one.append(connection.in_atomic_block)
+        clear(*arguments)
+
+    monkeypatch.setattr(first_labels, "clear_the_way", watched)
+    script, change = script_for(project), {"toml": "[materials.dog]"}
+    script.post("study", **change, seen=script.post("study", **change)["seen"])
+    assert were_in_one == [False]
+    assert [label.name for label in project.materials.all()] == ["dog"]
+
+
 def test_they_come_back_if_the_change_never_follows(project):
     before = asked(project)
     first_labels.clear_the_way(project, [project.materials.get().pk])
