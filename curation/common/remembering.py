@@ -66,12 +66,22 @@ def remembered(project: Project, about: object, work_out: Callable[[], Value]) -
     """`about` names the figure, with all that it depends on beside the project's rows."""
     if not project.is_large:
         return work_out()
-    named = repr((project.pk, project.created_at, project.study_revision, about))
-    key = hashlib.sha256(named.encode()).hexdigest()
+    key = _key(project, about)
     memory = cache.get(key) or _first_memory(key, work_out)
     if time.monotonic() > memory.fresh_until:
         _begin(_refresher, key, work_out)
     return cast(Value, memory.value)
+
+
+def remembered_once_ready(
+    project: Project, about: object, work_out: Callable[[], Value]
+) -> Value | None:
+    """None until then, for a page that keeps itself fresh and has more pressing things to say."""
+    key = _key(project, about)
+    if project.is_large and not connection.in_atomic_block and key not in cache:
+        _begin(_beginner, key, work_out)
+        return None
+    return remembered(project, about, work_out)
 
 
 def remembered_of(subset: Subset, about: object, work_out: Callable[[], Value]) -> Value:
@@ -101,6 +111,11 @@ def shortlisted(
     ids = remembered(project, ("first", _sql_of(first)), lambda: list(first.all()))
     still = rows.filter(pk__in=ids)
     return still if len(ids) < SHORTLIST or still.order_by()[least - 1 :].exists() else rows
+
+
+def _key(project: Project, about: object) -> str:
+    named = repr((project.pk, project.created_at, project.study_revision, about))
+    return hashlib.sha256(named.encode()).hexdigest()
 
 
 def _sql_of(rows: QuerySet[Any, Any]) -> object:

@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from annotation.learning import lessons
 from annotation.pages.progress import StageProgress, count_questions, study_progress
 from curation.common.drawing import DRAWING_NEEDS, DrawnRegion
-from curation.common.remembering import remembered
+from curation.common.remembering import remembered, remembered_once_ready
 from curation.dashboard.alerts import alerts_for
 from curation.dashboard.next_step import next_step
 from curation.dashboard.situation import Situation
@@ -73,11 +73,13 @@ def _about_errors(project: Project) -> dict[str, Any]:
 def _about_regions(project: Project) -> dict[str, Any]:
     regions = Region.objects.filter(project=project).exportable()
     latest = regions.prefetch_related(*DRAWING_NEEDS).order_by("-id")[:PICTURES_SHOWN]
-    return {
-        "regions": remembered(project, "regions", lambda: count_regions(regions)),
-        "outline_makers": remembered(project, "makers", lambda: _outline_makers(regions)),
-        "latest": [DrawnRegion(region) for region in latest],
-    }
+    drawn = {"latest": [DrawnRegion(region) for region in latest]}
+    totals = remembered_once_ready(
+        project,
+        "regions",
+        lambda: {"regions": count_regions(regions), "outline_makers": _outline_makers(regions)},
+    )
+    return drawn | (totals or {"is_counting_regions": True})
 
 
 def count_regions(regions: QuerySet[Region]) -> dict[str, int]:

@@ -108,3 +108,13 @@ def test_a_browser_is_told_to_wait_for_a_slow_figure_and_then_gets_the_page(
     may_end.set()
     eventually(lambda: browser.get("/p/solo/statistics").status_code == 200)
     assert runs == [True]
+
+
+def test_a_large_dashboard_does_not_wait_for_its_regions_to_be_counted(
+    transactional_db, solo, owner, all_are_large, monkeypatch
+):
+    monkeypatch.setattr(remembering, "_beginner", ThreadPoolExecutor(1))
+    add_region(solo.images.get())
+    assert "Counting the regions" in owner.get("/p/solo/").text
+    eventually(lambda: "of 1 region<" in owner.get("/p/solo/").text)
+    assert "Counting the regions" not in owner.get("/p/solo/").text
