@@ -8,7 +8,6 @@ import hypothesis
 import pytest
 from django.conf import settings as django_settings
 from django.core.cache import caches
-from django.core.management.color import no_style
 from django.db import connections
 from django.test.utils import setup_databases, teardown_databases
 from moto.server import ThreadedMotoServer
@@ -18,7 +17,7 @@ from annotation.marketplaces import base
 from common import migrating
 from impasto import environment
 from ml.service.outlining import Outlining
-from tests.support import markets, outlines, parts
+from tests.support import ids, markets, outlines, parts
 from tests.support.gallery import make_gallery
 from tests.support.study import make_project
 
@@ -67,24 +66,13 @@ def empty_caches():
         caches[name].clear()
 
 
-@pytest.fixture
-def same_draws(db):
-    """For a scripted crowd. Questions are shuffled by chance, and drawn by their ids."""
-    random.seed(0)
-    drawn_by = (
-        "datasets_image",
-        "datasets_material",
-        "datasets_region",
-        "annotation_question",
-        "annotation_worker",
-        "annotation_experiment",
-        "annotation_trial",
-    )
-    sequences = [{"table": table, "column": "id"} for table in drawn_by]
-    connection = connections["default"]
-    with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_by_name_sql(no_style(), sequences):
-            cursor.execute(statement)
+@pytest.fixture(autouse=True)
+def same_draws(request):
+    """Whatever ran before. Questions are shuffled by chance, and drawn by their ids."""
+    if {"db", "transactional_db"} & set(request.fixturenames):
+        request.getfixturevalue("db")
+        random.seed(0)
+        ids.start_afresh()
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def open_count(project):
     return project.questions.filter(stage="pairs", state="open").count()
 
 
-def test_later_pairs_are_closer_and_the_budget_is_known_first_and_kept(same_draws):
+def test_later_pairs_are_closer_and_the_budget_is_known_first_and_kept(db):
     experiment = paired(30, pairs=120)
     project, gaps = experiment.project, []
     assert open_count(project) == 120

@@ -30,7 +30,7 @@ from tests.support.study import (
     submit,
 )
 
-pytestmark = pytest.mark.usefixtures("same_draws")
+pytestmark = pytest.mark.usefixtures("db")
 
 QUALITY = {"gold_rate": 0.05, "all_votes_share": 0.05}
 

@@ -24,7 +24,7 @@ def all_are_large(monkeypatch):
     monkeypatch.setattr(Project, "LARGE_FROM_IMAGES", 1)
 
 
-def test_no_page_takes_more_statements_as_the_project_grows(transactional_db, same_draws, owner):
+def test_no_page_takes_more_statements_as_the_project_grows(transactional_db, owner):
     def statements(project, page):
         ids = {
             "image": project.regions.earliest("id").image_id,

@@ -8,7 +8,7 @@ from datasets.models import Project
 
 @pytest.mark.parametrize("tried_first", [1, 150])
 def test_a_large_project_has_as_many_offers_wherever_they_lie(
-    transactional_db, same_draws, monkeypatch, tried_first
+    transactional_db, monkeypatch, tried_first
 ):
     project = make_study("study", 40 / IMAGES).project
 
