@@ -49,14 +49,14 @@ def count_eligible(project: Project, stage: Stage) -> int:
 
 def on_trial(project: Project, stage: Stage) -> QuerySet[Worker]:
     """Candidates whose trial work no curator has judged yet."""
-    return project.workers.filter(
-        voided_at=None,
-        pages__stage=stage.name,
-        pages__kind=Kind.TRIAL,
-        pages__saved_answers__gt=0,
-        standings__stage=stage.name,
-        standings__state=Standing.State.CANDIDATE,
-    ).order_by("id")
+    trials = Page.objects.filter(stage=stage.name, kind=Kind.TRIAL, saved_answers__gt=0)
+    # The few candidates go first. In one join, SQLite would begin with every page.
+    candidates = Standing.objects.filter(
+        Exists(trials.filter(worker=OuterRef("worker"))),
+        stage=stage.name,
+        state=Standing.State.CANDIDATE,
+    )
+    return project.workers.filter(voided_at=None, pk__in=candidates.values("worker")).order_by("id")
 
 
 def waiting_for_gold(project: Project, stage: Stage, *, among_latest: int) -> list[Worker]:
