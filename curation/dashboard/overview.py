@@ -73,13 +73,16 @@ def _about_errors(project: Project) -> dict[str, Any]:
 def _about_regions(project: Project) -> dict[str, Any]:
     regions = Region.objects.filter(project=project).exportable()
     latest = regions.prefetch_related(*DRAWING_NEEDS).order_by("-id")[:PICTURES_SHOWN]
-    drawn = {"latest": [DrawnRegion(region) for region in latest]}
     totals = remembered_once_ready(
         project,
         "regions",
         lambda: {"regions": count_regions(regions), "outline_makers": _outline_makers(regions)},
     )
-    return drawn | (totals or {"is_counting_regions": True})
+    return {
+        **(totals or {}),
+        "is_counting_regions": totals is None,
+        "latest": [DrawnRegion(region) for region in latest],
+    }
 
 
 def count_regions(regions: QuerySet[Region]) -> dict[str, int]:
